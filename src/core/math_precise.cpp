@@ -1,0 +1,33 @@
+// The few cases in which 128 working bits are not enough, in Boost's 256-bit floats.
+#include <boost/multiprecision/cpp_bin_float.hpp>
+
+#include "core/math.h"
+#include "core/math_wide.h"
+
+namespace qt::math {
+namespace {
+
+namespace mp = boost::multiprecision;
+using Precise = mp::number<mp::cpp_bin_float<256, mp::digit_base_2>, mp::et_off>;
+
+// For a finite value.
+Precise to_precise(Quad x) {
+  if (x.is_zero()) return 0;
+  const auto [significand, exponent] = x.parts();
+  const Precise whole = ldexp(Precise(high_word(significand)), 64) + low_word(significand);
+  return ldexp(x.is_negative() ? -whole : whole, exponent - Quad::kFractionBits);
+}
+
+Wide to_wide(const Precise& x) {
+  int exponent = 0;
+  const Precise top = ldexp(frexp(abs(x), &exponent), 63);
+  const auto high = static_cast<uint64_t>(top);
+  const auto low = static_cast<uint64_t>(ldexp(top - high, 63));
+  return {x < 0, Uint128{high} << 63 | low, exponent - 126};
+}
+
+}  // namespace
+
+Quad pow_precisely(Quad x, Quad y) { return to_wide(exp(to_precise(y) * log(to_precise(x)))).rounded(); }
+
+}  // namespace qt::math

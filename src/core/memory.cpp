@@ -1,0 +1,160 @@
+#include "core/memory.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+#include <deque>
+#include <mutex>
+#include <new>
+
+#ifndef _WIN32
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
+
+#include "core/bits.h"
+#include "core/error.h"
+
+namespace qt {
+namespace {
+
+constexpr std::align_val_t kAlignment{64};
+constexpr int64_t kLargeBytes = int64_t{1} << 17;
+constexpr int64_t kHugePageBytes = int64_t{1} << 21;
+constexpr int64_t kSpareLimit = int64_t{256} << 20;
+
+std::atomic<int64_t> live{0};
+std::atomic<int64_t> peak{0};
+
+// A system that overcommits grants more than it has, and kills the process that uses it.
+int64_t physical_bytes() {
+#ifdef _SC_PHYS_PAGES
+  static const int64_t bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+  if (bytes > 0) return bytes;
+#endif
+  return int64_t{1} << 56;
+}
+
+// Large blocks bypass malloc, whose heap seldom shrinks.
+std::byte* map_pages(int64_t bytes) {
+#ifdef _WIN32
+  return static_cast<std::byte*>(::operator new(bytes, kAlignment, std::nothrow));
+#else
+  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+  if (pages == MAP_FAILED) return nullptr;
+#ifdef MADV_HUGEPAGE
+  if (bytes >= kHugePageBytes) madvise(pages, bytes, MADV_HUGEPAGE);
+#endif
+  return static_cast<std::byte*>(pages);
+#endif
+}
+
+void unmap_pages(std::byte* pages, [[maybe_unused]] int64_t bytes) {
+#ifdef _WIN32
+  ::operator delete(pages, kAlignment);
+#else
+  munmap(pages, bytes);
+#endif
+}
+
+class SpareBlocks {
+ public:
+  std::byte* take(int64_t bytes) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    const auto match = std::find_if(spares_.rbegin(), spares_.rend(), [&](const Spare& s) { return s.bytes == bytes; });
+    if (match == spares_.rend()) {
+      trim(kSpareLimit - bytes);
+      return nullptr;
+    }
+    std::byte* data = match->data;
+    spares_.erase(std::next(match).base());
+    total_ -= bytes;
+    return data;
+  }
+
+  void give(std::byte* data, int64_t bytes) {
+    if (bytes > kSpareLimit) return unmap_pages(data, bytes);
+    const std::lock_guard<std::mutex> lock(mutex_);
+    spares_.push_back({data, bytes});
+    total_ += bytes;
+    trim(kSpareLimit);
+  }
+
+  void clear() {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    trim(0);
+  }
+
+ private:
+  struct Spare {
+    std::byte* data;
+    int64_t bytes;
+  };
+
+  void trim(int64_t limit) {
+    for (; total_ > limit && !spares_.empty(); spares_.pop_front()) {
+      unmap_pages(spares_.front().data, spares_.front().bytes);
+      total_ -= spares_.front().bytes;
+    }
+  }
+
+  std::mutex mutex_;
+  std::deque<Spare> spares_;  // Oldest first.
+  int64_t total_ = 0;
+};
+
+// Never destroyed: static tensors may outlive it at exit.
+SpareBlocks& spare_blocks() {
+  static auto* blocks = new SpareBlocks;
+  return *blocks;
+}
+
+// Sixteen sizes to each power of two, so that near sizes share blocks.
+int64_t size_class(int64_t bytes) { return round_up(bytes, int64_t{1} << (59 - __builtin_clzll(bytes))); }
+
+std::byte* allocate_large(int64_t bytes) {
+  if (std::byte* spare = spare_blocks().take(bytes)) return spare;
+  if (std::byte* fresh = map_pages(bytes)) return fresh;
+  release_spare_blocks();
+  return map_pages(bytes);
+}
+
+[[noreturn]] void fail_to_allocate(int64_t count, int64_t width) {
+  char size[32];
+  std::snprintf(size, sizeof size, "%.0f", static_cast<double>(count) * static_cast<double>(width) / 1e6);
+  fail(Fault::memory, "cannot allocate ", size, " MB of memory for ", counted(count, "element"), ".");
+}
+
+}  // namespace
+
+Block::Block(int64_t count, int64_t width) {
+  if (__builtin_mul_overflow(count, width, &bytes_) || bytes_ > physical_bytes()) fail_to_allocate(count, width);
+  if (bytes_ >= kLargeBytes) {
+    bytes_ = size_class(bytes_);
+    data_ = allocate_large(bytes_);
+  } else {
+    data_ = static_cast<std::byte*>(::operator new(bytes_, kAlignment, std::nothrow));
+  }
+  if (data_ == nullptr) fail_to_allocate(count, width);
+  const int64_t now = live += bytes_;
+  for (int64_t seen = peak; seen < now && !peak.compare_exchange_weak(seen, now);) {
+  }
+}
+
+Block::~Block() {
+  if (data_ == nullptr) return;
+  live -= bytes_;
+  if (bytes_ >= kLargeBytes) {
+    spare_blocks().give(data_, bytes_);
+  } else {
+    ::operator delete(data_, kAlignment);
+  }
+}
+
+int64_t live_bytes() { return live; }
+
+int64_t take_peak_bytes() { return peak.exchange(live); }
+
+void release_spare_blocks() { spare_blocks().clear(); }
+
+}  // namespace qt

@@ -1,0 +1,66 @@
+// Random bits, drawn as PyTorch's CPU generator draws them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "core/quad.h"
+
+namespace qt {
+
+// The Mersenne Twister of Matsumoto and Nishimura (1998). It is written out because the state of
+// std::mt19937 cannot be stored portably.
+class Generator {
+ public:
+  // As in PyTorch, only the seed's low 32 bits count.
+  explicit Generator(uint64_t seed);
+  // All 64 count, so that streams do not repeat in a program that seeds a million times.
+  static Generator from_full_seed(uint64_t seed);
+
+  uint64_t seed() const { return seed_; }
+  uint32_t next32() {
+    if (position_ == kWords) twist();
+    uint32_t x = state_[position_++];
+    x ^= x >> 11;
+    x ^= x << 7 & 0x9d2c5680;
+    x ^= x << 15 & 0xefc60000;
+    return x ^ x >> 18;
+  }
+  uint64_t next64() {
+    const uint64_t high = next32();
+    return high << 32 | next32();
+  }
+
+  // In [0, 1), with as many random bits as T has precision.
+  template <class T>
+  T uniform() {
+    if constexpr (std::is_same_v<T, float>) {
+      return static_cast<float>(next32() & 0xffffff) * 0x1p-24F;
+    } else if constexpr (std::is_same_v<T, double>) {
+      return static_cast<double>(static_cast<int64_t>(next64() & low_bits(53))) * 0x1p-53;
+    } else {
+      const uint64_t high = next64();
+      return Quad::round(false, join_words(high, next64()) & low_bits(Quad::kPrecision), -Quad::kPrecision);
+    }
+  }
+
+  // Box and Muller's method. The second value of each pair waits for the next call.
+  double normal();
+
+ private:
+  static constexpr int kWords = 624;
+  void twist();
+
+  std::array<uint32_t, kWords> state_{};
+  int position_ = kWords;
+  uint64_t seed_;
+  std::optional<double> spare_normal_;
+};
+
+// The generator for one operation's draws. Without a manual seed, the host seeds it each time.
+Generator& default_generator();
+void set_manual_seed(std::optional<uint64_t> seed);
+void set_seed_source(uint64_t (*source)());
+
+}  // namespace qt
