@@ -1,0 +1,49 @@
+// The matrices of a tensor whose leading dims are a batch.
+#pragma once
+
+#include "core/tensor.h"
+#include "core/threads.h"
+#include "kernels/matrix.h"
+
+namespace qt::kernels {
+
+// T is const for reading. The tensor broadcasts to the batch shape.
+template <class T>
+class Batch {
+ public:
+  Batch(const Tensor& tensor, const Shape& batch)
+      : layout_(tensor.layout().expanded(concatenated(batch, {tensor.size(-2), tensor.size(-1)}))) {
+    if constexpr (std::is_const_v<T>) {
+      data_ = tensor.read<T>();
+    } else {
+      data_ = tensor.write<T>();
+    }
+  }
+
+  Matrix<T> operator[](int64_t index) const {
+    const int64_t rows = layout_.rank() - 2;
+    T* data = data_;
+    for (int64_t d = rows - 1; d >= 0; --d) {
+      data += index % layout_.shape[d] * layout_.strides[d];
+      index /= layout_.shape[d];
+    }
+    return {data, layout_.shape[rows], layout_.shape[rows + 1], layout_.strides[rows], layout_.strides[rows + 1]};
+  }
+
+ private:
+  Layout layout_;
+  T* data_;
+};
+
+inline Shape batch_shape(const Tensor& matrices) { return {matrices.shape().begin(), matrices.shape().end() - 2}; }
+
+// Calls body(index) for each matrix of a batch. `cost` is the rough time for one in nanoseconds.
+// Small matrices are dealt among the threads. Large ones go in turn, and use the threads themselves.
+template <class F>
+void for_each_matrix(int64_t count, double cost, const F& body) {
+  constexpr double large = 1e6;
+  if (cost < large) return parallel_each(count, grain_for(static_cast<int64_t>(cost)), body);
+  for (int64_t index = 0; index < count; ++index) body(index);
+}
+
+}  // namespace qt::kernels

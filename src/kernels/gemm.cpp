@@ -1,0 +1,196 @@
+// The blocking is Goto and van de Geijn's (2008), for a C stored by rows.
+#include "kernels/gemm.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/bits.h"
+#include "core/memory.h"
+#include "core/threads.h"
+#include "kernels/simd.h"
+
+namespace qt::kernels {
+namespace {
+
+// Products with fewer multiplications than these are not worth packing, or a second thread.
+constexpr int64_t kTinyWork = 1 << 9;
+constexpr int64_t kSerialWork = 1 << 19;
+constexpr int64_t kBlockRows = 1024;
+constexpr int64_t kLargestTile = 8 * 48;
+
+template <class T>
+const GemmKernel<T>& kernel_for() {
+  if constexpr (std::is_same_v<T, float>)
+    return simd().gemm_float;
+  else if constexpr (std::is_same_v<T, double>)
+    return simd().gemm_double;
+  else
+    return simd().gemm_integer;
+}
+
+template <class T, class Source>
+void copy_run(T* to, const Source* from, int64_t count) {
+  constexpr int width = 8;
+  int64_t i = 0;
+  for (; i + width <= count; i += width) {
+    T block[width];
+    for (int j = 0; j < width; ++j) block[j] = from[i + j];
+    std::memcpy(to + i, block, sizeof block);
+  }
+  for (; i < count; ++i) to[i] = from[i];
+}
+
+// Strips of `width` rows, each stored column by column and padded with zeros.
+template <class T, class Source>
+void pack(T* packed, Matrix<const Source> source, int64_t width) {
+  const int64_t depth = source.columns;
+  const int64_t whole = source.rows / width * width;
+  if (whole < source.rows) std::fill_n(packed + whole * depth, width * depth, T{});
+  if (source.row_stride == 1) {
+    for (int64_t p = 0; p < depth; ++p) {
+      for (int64_t first = 0; first < source.rows; first += width) {
+        copy_run(packed + first * depth + p * width, &source(first, p), std::min(width, source.rows - first));
+      }
+    }
+    return;
+  }
+  for (int64_t first = 0; first < source.rows; first += width) {
+    const int64_t count = std::min(width, source.rows - first);
+    for (int64_t p = 0; p < depth; ++p) {
+      const Source* from = &source(first, p);
+      T* to = packed + first * depth + p * width;
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < count; ++i) to[i] = from[i * source.row_stride];
+    }
+  }
+}
+
+template <class T>
+void multiply_packed(Matrix<T> c, const T* a, const T* b, int64_t depth, T scale, bool accumulate) {
+  const GemmKernel<T>& kernel = kernel_for<T>();
+  for (int64_t i = 0; i < c.rows; i += kernel.tile_rows) {
+    const int64_t rows = std::min<int64_t>(kernel.tile_rows, c.rows - i);
+    for (int64_t j = 0; j < c.columns; j += kernel.tile_columns) {
+      const int64_t columns = std::min<int64_t>(kernel.tile_columns, c.columns - j);
+      if (rows == kernel.tile_rows && columns == kernel.tile_columns) {
+        kernel.tile(depth, a + i * depth, b + j * depth, &c(i, j), c.row_stride, scale, accumulate);
+        continue;
+      }
+      T edge[kLargestTile];
+      kernel.tile(depth, a + i * depth, b + j * depth, edge, kernel.tile_columns, scale, false);
+      for (int64_t r = 0; r < rows; ++r) {
+        if (!accumulate) std::fill_n(&c(i + r, j), columns, T{});
+        kernel.axpy(columns, 1, edge + r * kernel.tile_columns, &c(i + r, j));
+      }
+    }
+  }
+}
+
+template <class T, class Source>
+void multiply_blocked(Matrix<T> c, Matrix<const Source> a, Matrix<const Source> b, T scale, bool accumulate) {
+  const GemmKernel<T>& kernel = kernel_for<T>();
+  const int64_t block_depth = std::min<int64_t>(kernel.block_depth, a.columns);
+  const Buffer<T> packed_a(round_up(c.rows, kernel.tile_rows) * block_depth);
+  const Buffer<T> packed_b(std::min<int64_t>(kernel.block_columns, round_up(c.columns, kernel.tile_columns)) *
+                           block_depth);
+  for (int64_t p = 0; p < a.columns; p += block_depth) {
+    const int64_t depth = std::min(block_depth, a.columns - p);
+    pack(packed_a.data(), a.column_range(p, depth), kernel.tile_rows);
+    for (int64_t j = 0; j < c.columns; j += kernel.block_columns) {
+      check_interrupt();
+      const int64_t columns = std::min<int64_t>(kernel.block_columns, c.columns - j);
+      pack(packed_b.data(), b.block(p, j, depth, columns).transposed(), kernel.tile_columns);
+      multiply_packed(c.column_range(j, columns), packed_a.data(), packed_b.data(), depth, scale, accumulate || p > 0);
+    }
+  }
+}
+
+// Each thread packs for itself, so parts of C that are near square pack the least.
+template <class T, class Source>
+void multiply_threaded(Matrix<T> c, Matrix<const Source> a, Matrix<const Source> b, T scale, bool accumulate) {
+  const GemmKernel<T>& kernel = kernel_for<T>();
+  const int64_t threads =
+      std::clamp<int64_t>(c.rows * c.columns / divide_up(kSerialWork, a.columns), 1, thread_count());
+  int64_t down = divide_up(c.rows, kBlockRows);
+  int64_t across = 1;
+  while (down * across % threads != 0 && down * across < 4 * threads)
+    ++(c.rows / down >= c.columns / across ? down : across);
+  const int64_t rows = round_up(divide_up(c.rows, down), kernel.tile_rows);
+  const int64_t columns = round_up(divide_up(c.columns, across), kernel.tile_columns);
+  across = divide_up(c.columns, columns);
+  parallel_each(divide_up(c.rows, rows) * across, 1, [&](int64_t part) {
+    const int64_t i = part / across * rows;
+    const int64_t j = part % across * columns;
+    const Matrix<T> target = c.block(i, j, std::min(rows, c.rows - i), std::min(columns, c.columns - j));
+    multiply_blocked(target, a.row_range(i, target.rows), b.column_range(j, target.columns), scale, accumulate);
+  });
+}
+
+// y += scale A x, where A has unit stride one way. Summing by blocks keeps a long sum accurate.
+template <class T>
+void multiply_vector(Matrix<T> y, Matrix<const T> a, Matrix<const T> x, T scale) {
+  constexpr int64_t block = 1024;
+  using Total = std::conditional_t<std::is_same_v<T, float>, double, T>;
+  const GemmKernel<T>& kernel = kernel_for<T>();
+  const int64_t depth = a.columns;
+  const Buffer<T> gathered(x.row_stride == 1 ? 0 : depth);
+  for (int64_t p = 0; x.row_stride != 1 && p < depth; ++p) gathered[p] = x(p, 0);
+  const T* vector = x.row_stride == 1 ? x.data : gathered.data();
+  if (a.column_stride == 1) {
+    parallel_each(a.rows, grain_for(depth / 4), [&](int64_t i) {
+      Total total = 0;
+      for (int64_t p = 0; p < depth; p += block) total += kernel.dot(std::min(block, depth - p), &a(i, p), vector + p);
+      y(i, 0) += scale * static_cast<T>(total);
+    });
+    return;
+  }
+  parallel_for(a.rows, block, [&](int64_t first, int64_t end) {
+    T partial[block];
+    for (int64_t begin = 0; begin < depth; begin += block) {
+      check_interrupt();
+      std::fill_n(partial, end - first, T{});
+      for (int64_t p = begin; p < std::min(depth, begin + block); ++p)
+        kernel.axpy(end - first, vector[p], &a(first, p), partial);
+      for (int64_t i = first; i < end; ++i) y(i, 0) += scale * partial[i - first];
+    }
+  });
+}
+
+}  // namespace
+
+template <class T, class Source>
+void gemm(Matrix<T> c, ConstMatrix<Source> a, ConstMatrix<Source> b, Update update) {
+  if (c.rows == 0 || c.columns == 0) return;
+  const auto transpose = [&] {
+    c = c.transposed();
+    a = std::exchange(b, a.transposed()).transposed();
+  };
+  const bool accumulate = update == Update::subtract;
+  const auto scale = static_cast<T>(accumulate ? -1 : 1);
+  if (a.columns <= kTinyWork / (c.rows * c.columns)) {
+    for (int64_t i = 0; i < c.rows; ++i) {
+      for (int64_t j = 0; j < c.columns; ++j) {
+        T total = 0;
+        for (int64_t p = 0; p < a.columns; ++p) total += static_cast<T>(a(i, p)) * static_cast<T>(b(p, j));
+        c(i, j) = accumulate ? c(i, j) - total : total;
+      }
+    }
+    return;
+  }
+  if constexpr (std::is_same_v<T, Source>) {
+    if (c.rows == 1) transpose();
+    if (c.columns == 1 && (a.column_stride == 1 || a.row_stride == 1)) {
+      for (int64_t i = 0; !accumulate && i < c.rows; ++i) c(i, 0) = 0;
+      return multiply_vector(c, a, b, scale);
+    }
+  }
+  if (c.column_stride != 1) transpose();
+  multiply_threaded(c, a, b, scale, accumulate);
+}
+
+template void gemm<float>(Matrix<float>, ConstMatrix<float>, ConstMatrix<float>, Update);
+template void gemm<double>(Matrix<double>, ConstMatrix<double>, ConstMatrix<double>, Update);
+template void gemm<double, float>(Matrix<double>, ConstMatrix<float>, ConstMatrix<float>, Update);
+template void gemm<uint64_t>(Matrix<uint64_t>, ConstMatrix<uint64_t>, ConstMatrix<uint64_t>, Update);
+
+}  // namespace qt::kernels

@@ -1,0 +1,35 @@
+#include "kernels/matmul.h"
+
+#include "kernels/batch.h"
+#include "kernels/copy.h"
+#include "kernels/gemm.h"
+#include "kernels/map.h"
+
+namespace qt::kernels {
+
+Tensor matmul(const Tensor& a, const Tensor& b, ProductRoute route) {
+  const DType computed = compute_dtype(a.dtype());
+  const Shape batch = broadcast_shapes(batch_shape(a), batch_shape(b));
+  const Tensor result = Tensor::uninitialized(concatenated(batch, {a.size(-2), b.size(-1)}), computed);
+  if (result.numel() == 0) return converted(result, a.dtype());
+  const Tensor left = converted(a, computed);
+  const Tensor right = converted(b, computed);
+  const double terms = static_cast<double>(a.size(-2) * b.size(-1)) * static_cast<double>(a.size(-1));
+  visit_computed(computed, [&](auto zero) {
+    using T = Wrapping<decltype(zero)>;
+    const Batch<T> targets(result, batch);
+    const Batch<const T> lefts(left, batch);
+    const Batch<const T> rights(right, batch);
+    constexpr bool quad = std::is_same_v<T, Quad>;
+    for_each_matrix(element_count(batch), 50 + terms * (quad ? 1 : 0.05), [&](int64_t i) {
+      if constexpr (quad) {
+        quad_product(targets[i], lefts[i], rights[i], route);
+      } else {
+        gemm<T>(targets[i], lefts[i], rights[i]);
+      }
+    });
+  });
+  return converted(result, a.dtype());
+}
+
+}  // namespace qt::kernels

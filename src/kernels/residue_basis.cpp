@@ -1,0 +1,133 @@
+#include "kernels/residue_basis.h"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <mutex>
+
+#include "kernels/simd.h"
+
+namespace qt::kernels {
+namespace {
+
+constexpr int64_t kLimbMask = (int64_t{1} << kLimbBits) - 1;
+
+// The margin under 2^23 leaves room for residues that are not quite centred, and for a carried sum.
+std::vector<int64_t> largest_primes(int count) {
+  std::vector<int64_t> primes;
+  for (int64_t candidate = (1 << 23) - 65; static_cast<int>(primes.size()) < count; candidate -= 2) {
+    int64_t divisor = 3;
+    while (divisor * divisor <= candidate && candidate % divisor != 0) divisor += 2;
+    if (divisor * divisor > candidate) primes.push_back(candidate);
+  }
+  return primes;
+}
+
+int64_t inverse_modulo(int64_t x, int64_t prime) {
+  int64_t result = 1;
+  for (int64_t power = prime - 2; power > 0; power /= 2, x = x * x % prime) {
+    if (power % 2 != 0) result = result * x % prime;
+  }
+  return result;
+}
+
+double centred(int64_t residue, int64_t modulus) {
+  return static_cast<double>(2 * residue > modulus ? residue - modulus : residue);
+}
+
+// The centred limbs of the product of the primes, without the one at `skipped`.
+std::vector<double> product_limbs(const std::vector<int64_t>& primes, size_t skipped, int count) {
+  std::vector<int64_t> limbs(count);
+  limbs[0] = 1;
+  for (size_t i = 0; i < primes.size(); ++i) {
+    if (i == skipped) continue;
+    int64_t carry = 0;
+    for (int64_t& limb : limbs) {
+      const int64_t value = limb * primes[i] + carry;
+      carry = (value + kLimbMask / 2) >> kLimbBits;
+      limb = value - carry * (kLimbMask + 1);
+    }
+  }
+  return {limbs.begin(), limbs.end()};
+}
+
+// From signed limbs of up to 53 bits, `stride` apart.
+LongSum from_limbs(const double* limbs, int count, int64_t stride) {
+  constexpr int window = 7;  // 182 bits, of which at least 157 are significant.
+  int64_t digits[window + ResidueBasis::kMaxLimbs];
+  std::fill_n(digits, window, 0);
+  int64_t carry = 0;
+  for (int j = 0; j < count; ++j) {
+    digits[window + j] = static_cast<int64_t>(limbs[j * stride]);
+    carry = (carry + digits[window + j]) >> kLimbBits;
+  }
+  const int64_t flip = carry;  // All ones if the number is negative, and else zero.
+  carry = 0;
+  int end = window;
+  for (int j = window; j < window + count; ++j) {
+    carry += (digits[j] ^ flip) - flip;
+    digits[j] = carry & kLimbMask;
+    carry >>= kLimbBits;
+    end = digits[j] != 0 ? j + 1 : end;
+  }
+  const int64_t* top = digits + end - window;
+  int64_t below = 0;
+  for (const int64_t* digit = digits; digit < top; ++digit) below |= *digit;
+  const auto pair = [&](int j) { return static_cast<uint64_t>(top[j + 1] << kLimbBits | top[j]); };
+  const auto third = static_cast<uint64_t>(top[2]);
+  const Uint128 high = Uint128{pair(5)} << 66 | Uint128{pair(3)} << 14 | third >> 12;
+  return LongSum::from_words(flip != 0, high, third << 52 | pair(0), below != 0, (end - 2 * window) * kLimbBits);
+}
+
+}  // namespace
+
+// Each prime exceeds 2^22.99. Two spare bits hold the sign, and keep join()'s quotient from a half.
+int ResidueBasis::moduli_for(int bits) { return static_cast<int>(divide_up((bits + 2) * int64_t{100}, 2299)); }
+
+const ResidueBasis& ResidueBasis::with_moduli(int count) {
+  static std::array<std::unique_ptr<ResidueBasis>, kMaxModuli + 1> bases;
+  static std::mutex mutex;
+  const std::lock_guard<std::mutex> lock(mutex);
+  if (!bases[count]) bases[count] = std::make_unique<ResidueBasis>(count);
+  return *bases[count];
+}
+
+ResidueBasis::ResidueBasis(int count) : limbs_(count * 23 / kLimbBits + 2) {
+  const std::vector<int64_t> primes = largest_primes(count);
+  for (const int64_t prime : primes) {
+    moduli_.push_back(static_cast<double>(prime));
+    inverse_moduli_.push_back(1 / moduli_.back());
+    int64_t cofactor = 1;
+    for (const int64_t other : primes) cofactor = other == prime ? cofactor : cofactor * other % prime;
+    for (int64_t residue : {int64_t{1}, inverse_modulo(cofactor, prime)}) {
+      for (int j = 0; j < kMaxOperandLimbs; ++j, residue = (residue << kLimbBits) % prime) {
+        limb_residues_.push_back(centred(residue, prime));
+      }
+    }
+  }
+  const size_t terms = primes.size() + 1;
+  cofactor_limbs_.resize(limbs_ * terms);
+  for (size_t i = 0; i < terms; ++i) {
+    const std::vector<double> limbs = product_limbs(primes, i, limbs_);
+    for (int j = 0; j < limbs_; ++j) cofactor_limbs_[j * terms + i] = i < primes.size() ? limbs[j] : -limbs[j];
+  }
+}
+
+// x = sum(y_i M / m_i) - q M, where q = round(sum(y_i / m_i)). Each limb of that is a sum of at
+// most 41 products under 2^47, which a double holds exactly.
+void ResidueBasis::join(int64_t count, const float* residues, int64_t stride, LongSum* integers) const {
+  const SimdKernels& kernels = simd();
+  double rows[(kMaxModuli + 1) * kJoinBatch];
+  double limbs[kMaxLimbs * kJoinBatch];
+  for (int i = 0; i < size(); ++i) std::copy_n(residues + i * stride, count, rows + i * count);
+  double* quotients = rows + size() * count;
+  kernels.combine(count, size(), inverse_moduli_.data(), rows, quotients);
+  constexpr double rounder = 0x1.8p52;
+  for (int64_t e = 0; e < count; ++e) quotients[e] = quotients[e] + rounder - rounder;
+  const int terms = size() + 1;
+  for (int64_t j = 0; j < limbs_; ++j)
+    kernels.combine(count, terms, &cofactor_limbs_[j * terms], rows, limbs + j * count);
+  for (int64_t e = 0; e < count; ++e) integers[e] = from_limbs(limbs + e, limbs_, count);
+}
+
+}  // namespace qt::kernels

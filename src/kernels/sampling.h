@@ -1,0 +1,28 @@
+// Filling a tensor with random draws, in row order and as PyTorch's CPU kernels make them.
+#pragma once
+
+#include "core/random.h"
+#include "core/tensor.h"
+#include "core/threads.h"
+
+namespace qt::kernels {
+
+// A new tensor whose i-th element, in row order, is draw(i).
+template <class F>
+Tensor drawn(const Shape& shape, const F& draw) {
+  using T = decltype(draw(int64_t{}));
+  Tensor result = Tensor::uninitialized(shape, dtype_of<T>());
+  T* out = result.write<T>();
+  for (int64_t i = 0, count = result.numel(); i < count; ++i) {
+    if (i % 4096 == 4095) check_interrupt();
+    out[i] = draw(i);
+  }
+  return result;
+}
+
+// In [low, high), for a floating dtype.
+Tensor uniform(const Shape& shape, DType dtype, Quad low, Quad high, Generator& generator);
+// PyTorch takes another route for a target that is not contiguous.
+Tensor normal(const Shape& shape, DType dtype, Quad mean, Quad deviation, bool contiguous, Generator& generator);
+
+}  // namespace qt::kernels

@@ -1,0 +1,72 @@
+// The loops that are compiled once for each CPU level, and the choice among the levels.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// GCC on Windows does not align the stack for the spills of AVX registers.
+#if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))
+#define QT_X86_LEVELS
+#endif
+
+namespace qt::kernels {
+
+template <class T>
+struct GemmKernel {
+  int tile_rows;
+  int tile_columns;
+  int block_depth;    // So that a strip of A stays in the first cache,
+  int block_columns;  // and a block of B in the second.
+  // C = scale A B, or C += that, on one tile. A and B are packed strips, depth outermost.
+  void (*tile)(int64_t depth, const T* a, const T* b, T* c, int64_t c_stride, T scale, bool accumulate);
+  T (*dot)(int64_t count, const T* x, const T* y);
+  void (*axpy)(int64_t count, T scale, const T* x, T* y);
+};
+
+// The window dot makes this many sums at once, on every level.
+constexpr int kLanes = 8;
+
+// A quad as (limb 0 + limb 1 + limb 2) * 2^exponent, with 53, 52 and 8 bits in the limbs.
+struct WindowTerms {
+  const double* limbs;
+  const int32_t* exponents;
+};
+
+// Lane i sums to (high * 2^-44 + middle * 2^-90 + low * 2^-134) * 2^top, where no term reaches 2^(top + 2).
+struct WindowSums {
+  int64_t high[kLanes];
+  int64_t middle[kLanes];
+  int64_t low[kLanes];
+  int32_t top[kLanes];
+};
+
+constexpr int64_t kMaxWindowDepth = 1 << 16;
+// Loops over residues take their counts in multiples of this.
+constexpr int kResidueBatch = 32;
+
+struct SimdKernels {
+  std::string_view level;
+  GemmKernel<float> gemm_float;
+  GemmKernel<double> gemm_double;
+  GemmKernel<uint64_t> gemm_integer;
+  // `shared` has one term for each step of depth, and `lanes` has kLanes, limb by limb.
+  void (*window_dot)(int64_t depth, WindowTerms shared, WindowTerms lanes, WindowSums& sums);
+  // out[e] = the sum over i of weights[i] * rows[i * count + e].
+  void (*combine)(int64_t count, int terms, const double* weights, const double* rows, double* out);
+  // Whole numbers under 2^53, plus what `out` holds if asked, to their centred residues.
+  void (*reduce)(int64_t count, double modulus, const double* in, float* out, bool accumulate);
+};
+
+// The best level of this CPU, unless the environment variable QUADTORCH_CPU names another.
+const SimdKernels& simd();
+// The levels that this CPU can run, best last.
+std::vector<std::string> cpu_levels();
+void set_cpu_level(std::string_view level);
+
+const SimdKernels& plain_kernels();
+const SimdKernels& avx2_kernels();
+const SimdKernels& avx512_kernels();
+
+}  // namespace qt::kernels

@@ -1,0 +1,46 @@
+#include "kernels/simd.h"
+
+#ifdef QT_X86_LEVELS
+
+#include <immintrin.h>
+
+#include <cstring>
+
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
+#else
+#pragma GCC push_options
+#pragma GCC target("avx2,fma")
+#endif
+
+#include "kernels/simd_loops.h"
+
+namespace qt::kernels {
+namespace {
+
+struct Avx2 {
+  static constexpr int kBytes = 32;
+  static constexpr int kTileRows = 6;
+  static constexpr int kTileVectors = 2;
+  static constexpr int kBlockTiles = 12;
+  static constexpr bool kHasFma = true;
+  static __m256d fma(__m256d a, __m256d b, __m256d c) { return _mm256_fmadd_pd(a, b, c); }
+  static __m256i widen(VectorType<int32_t, kBytes / 2>::Type x) {
+    return _mm256_cvtepu32_epi64(reinterpret_cast<__m128i>(x));
+  }
+};
+
+constexpr SimdKernels kTable = SimdLoops<Avx2>::table("avx2");
+
+}  // namespace
+}  // namespace qt::kernels
+
+#ifdef __clang__
+#pragma clang attribute pop
+#else
+#pragma GCC pop_options
+#endif
+
+const qt::kernels::SimdKernels& qt::kernels::avx2_kernels() { return kTable; }
+
+#endif

@@ -1,0 +1,31 @@
+// What every CPU has: SSE2 on x86-64, and NEON on Arm.
+#include "kernels/simd_loops.h"
+
+namespace qt::kernels {
+namespace {
+
+struct Plain {
+  using Doubles = VectorType<double, 16>::Type;
+  using Words = VectorType<int64_t, 16>::Type;
+  static constexpr int kBytes = 16;
+  static constexpr int kTileRows = 6;
+  static constexpr int kTileVectors = 2;
+  static constexpr int kBlockTiles = 24;
+#if defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__aarch64__)
+  static constexpr bool kHasFma = true;
+  static Doubles fma(Doubles a, Doubles b, Doubles c) {
+    return Doubles{__builtin_fma(a[0], b[0], c[0]), __builtin_fma(a[1], b[1], c[1])};
+  }
+#else
+  static constexpr bool kHasFma = false;
+#endif
+  static Words widen(VectorType<int32_t, 8>::Type x) { return __builtin_convertvector(x, Words); }
+};
+
+constexpr SimdKernels kTable = SimdLoops<Plain>::table("plain");
+
+}  // namespace
+
+const SimdKernels& plain_kernels() { return kTable; }
+
+}  // namespace qt::kernels

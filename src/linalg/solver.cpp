@@ -1,0 +1,209 @@
+#include "linalg/solver.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/convert.h"
+#include "core/math.h"
+#include "core/threads.h"
+#include "linalg/singularity.h"
+
+namespace qt::linalg {
+namespace {
+
+using Kind = Verdict::Kind;
+
+// std::ldexp and std::ilogb are calls, and would take longer than the factorization's O(n^2) parts.
+template <class T>
+T scaled_by(T x, int power) {
+  if constexpr (!std::is_same_v<T, Quad>) {
+    if (std::abs(power) < 1023) return static_cast<T>(x * bit_cast<double>(static_cast<uint64_t>(power + 1023) << 52));
+  }
+  return power == 0 ? x : math::ldexp(x, power);
+}
+
+template <class T>
+int exponent_of(T x) {
+  if constexpr (!std::is_same_v<T, Quad>) {
+    const auto biased = static_cast<int>(bit_cast<uint64_t>(double{x}) >> 52) & 0x7ff;
+    if (biased != 0) return biased - 1023;
+  }
+  return x == 0 ? kNoExponent : math::ilogb(x);
+}
+
+template <class T, class F>
+void for_each_entry(Matrix<T> a, const F& visit) {
+  parallel_each(a.rows, grain_for(2 * a.columns * sizeof(T) / 4), [&](int64_t i) {
+    for (int64_t j = 0; j < a.columns; ++j) visit(i, j);
+  });
+}
+
+template <class T>
+void scale_rows(Matrix<T> b, const std::vector<int>& powers) {
+  if (std::all_of(powers.begin(), powers.end(), [](int power) { return power == 0; })) return;
+  for_each_entry(b, [&](int64_t i, int64_t j) { b(i, j) = scaled_by(b(i, j), powers[i]); });
+}
+
+template <class T>
+Quad column_norm(Matrix<T> a, int64_t column) {
+  T sum = 0;
+  for (int64_t i = 0; i < a.rows; ++i) sum += math::abs(a(i, column));
+  return math::isfinite(sum) ? convert<Quad>(sum) : Quad::infinity();
+}
+
+}  // namespace
+
+template <class T>
+Verdict Solver<T>::factor(Matrix<const T> a, Quad tolerance) {
+  size_ = a.rows;
+  if (size_ == 0) return {};
+  for (int64_t i = 0; i < size_; ++i) {
+    for (int64_t j = 0; j < size_; ++j) {
+      if (!math::isfinite(a(i, j))) return {Kind::not_finite, i, j};
+    }
+  }
+  factors_ = Buffer<T>(size_ * size_);
+  pivots_.resize(size_);
+  const Buffer<int> buffer(size_ * size_);
+  const auto exponents = Matrix<int>::row_major(buffer.data(), size_, size_);
+  for_each_entry(a, [&](int64_t i, int64_t j) { exponents(i, j) = exponent_of(a(i, j)); });
+
+  // The cheap scaling serves most matrices. Those that it fails get a second try.
+  Verdict verdict{Kind::dependent};
+  for (const auto choose : {column_scaling, matching_scaling}) {
+    std::optional<Scaling> scaling = choose(exponents);
+    if (!scaling) continue;
+    scaling_ = std::move(*scaling);
+    verdict = factor_scaled(a);
+    if (verdict.kind != Kind::regular) continue;
+    if (tolerance == 0 && !has_cancelled_pivot()) return verdict;
+    // Rounding leaves a singular matrix with a reciprocal condition number of about epsilon.
+    const Quad estimate = reciprocal_condition();
+    const bool suspect = estimate < convert<Quad>(std::numeric_limits<T>::epsilon()) * 4;
+    if (suspect && is_exactly_singular(a)) return {Kind::dependent};
+    if (estimate >= tolerance) return verdict;
+    verdict.kind = Kind::ill_conditioned;
+  }
+  return verdict.kind == Kind::ill_conditioned ? seek_tolerance(a, exponents, tolerance) : verdict;
+}
+
+template <class T>
+Verdict Solver<T>::factor_scaled(Matrix<const T> a) {
+  const Matrix<T> lu = factors();
+  std::vector<double> row_sums(size_);
+  parallel_each(size_, grain_for(size_ * sizeof(T)), [&](int64_t i) {
+    double sum = 0;
+    for (int64_t j = 0; j < size_; ++j) {
+      lu(i, j) = scaled_by(a(i, j), scaling_.rows[i] + scaling_.columns[j]);
+      sum += std::abs(static_cast<double>(lu(i, j)));
+    }
+    row_sums[i] = sum;
+  });
+  norm_ = *std::max_element(row_sums.begin(), row_sums.end());
+  factor_lu(lu, pivots_.data());
+  for (int64_t i = 0; i < size_; ++i) {
+    if (lu(i, i) == 0) return {Kind::zero_pivot, i, i};
+  }
+  return {};
+}
+
+template <class T>
+Verdict Solver<T>::seek_tolerance(Matrix<const T> a, Matrix<int> exponents, Quad tolerance) {
+  constexpr int attempts = 3;
+  const Buffer<T> inverse_buffer(size_ * size_);
+  const Buffer<int> exponent_buffer(size_ * size_);
+  const auto inverse = Matrix<T>::row_major(inverse_buffer.data(), size_, size_);
+  const auto inverse_exponents = Matrix<int>::row_major(exponent_buffer.data(), size_, size_);
+  Quad best = reciprocal_condition();
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    invert_scaled(inverse);
+    for_each_entry(a, [&](int64_t i, int64_t j) {
+      exponents(i, j) = exponent_of(a(i, j)) + scaling_.rows[i] + scaling_.columns[j];
+      inverse_exponents(i, j) = exponent_of(inverse(i, j));
+    });
+    improve_scaling(scaling_, exponents, inverse_exponents);
+    if (factor_scaled(a).kind != Kind::regular) break;
+    const Quad estimate = reciprocal_condition();
+    if (estimate >= tolerance) return {};
+    const bool stalled = estimate <= best * 16;
+    best = std::max(best, estimate);
+    if (stalled) break;
+  }
+  return {Kind::ill_conditioned, 0, 0, best};
+}
+
+// The scaled entries are near 1, so a pivot that lost a third of its digits is small outright.
+template <class T>
+bool Solver<T>::has_cancelled_pivot() const {
+  for (int64_t i = 0; i < size_; ++i) {
+    if (exponent_of(factors()(i, i)) < -std::numeric_limits<T>::digits / 3) return true;
+  }
+  return false;
+}
+
+template <class T>
+void Solver<T>::solve_scaled(Matrix<T> b, bool transposed) const {
+  const Matrix<const T> lu = transposed ? factors().transposed() : factors();
+  for (int64_t i = 0; !transposed && i < size_; ++i) swap_rows(b, i, pivots_[i]);
+  solve_triangular(lu, Triangle::lower, transposed ? Diagonal::stored : Diagonal::unit, b);
+  solve_triangular(lu, Triangle::upper, transposed ? Diagonal::unit : Diagonal::stored, b);
+  for (int64_t i = size_ - 1; transposed && i >= 0; --i) swap_rows(b, i, pivots_[i]);
+}
+
+// Swapping the columns last lets the first solve skip the zeros of the identity.
+template <class T>
+void Solver<T>::invert_scaled(Matrix<T> inverse) const {
+  for_each_entry(inverse, [&](int64_t i, int64_t j) { inverse(i, j) = i == j ? T{1} : T{}; });
+  const Matrix<const T> lu = factors();
+  solve_triangular(lu, Triangle::lower, Diagonal::unit, inverse);
+  solve_triangular(lu, Triangle::upper, Diagonal::stored, inverse);
+  parallel_each(size_, grain_for(2 * size_), [&](int64_t i) {
+    for (int64_t j = size_ - 1; j >= 0; --j) std::swap(inverse(i, j), inverse(i, pivots_[j]));
+  });
+}
+
+// In the infinity norm, by one round of Hager's ascent (1984) from Higham's two starts (1988).
+// The estimate of the inverse's norm is never too large, and seldom half the truth.
+template <class T>
+Quad Solver<T>::reciprocal_condition() const {
+  constexpr int64_t starts = 2;
+  const Buffer<T> buffer(size_ * starts);
+  const auto x = Matrix<T>::row_major(buffer.data(), size_, starts);
+  for (int64_t i = 0; i < size_; ++i) {
+    x(i, 0) = 1;
+    x(i, 1) = convert<T>((i % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i) / static_cast<double>(size_)));
+  }
+  solve_scaled(x, true);
+  Quad largest = std::max(column_norm(x, 0), column_norm(x, 1) / 2) / size_;
+  for_each_entry(x, [&](int64_t i, int64_t j) { x(i, j) = x(i, j) < 0 ? -1 : 1; });
+  solve_scaled(x, false);
+  for (int64_t j = 0; j < starts; ++j) {
+    int64_t steepest = 0;
+    for (int64_t i = 0; i < size_; ++i) steepest = math::abs(x(i, j)) > math::abs(x(steepest, j)) ? i : steepest;
+    for (int64_t i = 0; i < size_; ++i) x(i, j) = i == steepest ? 1 : 0;
+  }
+  solve_scaled(x, true);
+  largest = std::max({largest, column_norm(x, 0), column_norm(x, 1)});
+  return 1 / (largest * norm_);
+}
+
+template <class T>
+void Solver<T>::solve(Matrix<T> b, bool transposed) const {
+  scale_rows(b, transposed ? scaling_.columns : scaling_.rows);
+  solve_scaled(b, transposed);
+  scale_rows(b, transposed ? scaling_.rows : scaling_.columns);
+}
+
+template <class T>
+void Solver<T>::invert(Matrix<T> inverse) const {
+  invert_scaled(inverse);
+  for_each_entry(inverse, [&](int64_t i, int64_t j) {
+    inverse(i, j) = scaled_by(inverse(i, j), scaling_.columns[i] + scaling_.rows[j]);
+  });
+}
+
+template class Solver<float>;
+template class Solver<double>;
+template class Solver<Quad>;
+
+}  // namespace qt::linalg
