@@ -1,0 +1,42 @@
+# Everything is installed under build/, so none of this needs root.
+LIBRARY := $(CURDIR)/build/library
+export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CXX_FILES = $(shell find src tools -name '*.cpp' -o -name '*.h')
+
+.PHONY: demo test bench install document format lint clean
+
+demo: install  ## The main job. CSV=path inverts that file instead.
+	@Rscript inst/scripts/invert.R $(if $(CSV),"$$CSV")
+
+test: install  ## FILTER=name runs only the test files that match.
+	@Rscript tools/install-missing.R testthat bit64 callr withr --optional Rmpfr
+	@Rscript tools/run-tests.R $(FILTER)
+
+bench: install  ## PEER=path names a conda environment with PyTorch and python-flint. ONLY=name runs one benchmark.
+	@Rscript tools/bench/run.R $(ONLY)
+
+install:
+	@mkdir -p "$(LIBRARY)"
+	@MAKEFLAGS=-j$(JOBS) Rscript tools/install-missing.R Rcpp RcppEigen BH rlang
+	@tools/list-objects.sh
+	@echo "Building quadtorch. The first time takes a few minutes."
+	@R_MAKEVARS_USER="$(CURDIR)/tools/dev.mk" MAKEFLAGS="-s -j$(JOBS)" \
+	  R CMD INSTALL --library="$(LIBRARY)" . >build/install.log 2>&1 || { cat build/install.log; exit 1; }
+
+document:
+	@mkdir -p "$(LIBRARY)"
+	@Rscript tools/install-missing.R roxygen2
+	Rscript tools/document.R
+
+format:
+	clang-format -i $(CXX_FILES)
+
+lint: install
+	@Rscript tools/install-missing.R lintr
+	clang-format --dry-run --Werror $(CXX_FILES)
+	Rscript tools/lint.R
+	tools/tidy.sh $(JOBS)
+
+clean:
+	rm -rf build src/*.so src/*.o src/*.dep src/*/*.o src/*/*.dep

@@ -1,0 +1,61 @@
+#' Gradients
+#'
+#' Operations on a tensor with `requires_grad` are recorded, through views and in-place changes too, and
+#' `backward()` adds the gradients into the `grad` of the leaves. Changing a tensor that a gradient needs is an
+#' error at `backward()`, never a wrong gradient.
+#' @eval op_docs("autograd")
+#' @examples
+#' x <- quad(c(1, 2), requires_grad = TRUE)
+#' sum(x^3)$backward()
+#' x$grad
+#' with(torch$no_grad(), x$sub_(0.1 * x$grad))
+#' @include registry.R
+NULL
+
+help_page("autograd")
+property("requires_grad", "Whether gradients are computed for it. It can be set on a leaf.", settable = TRUE)
+property("grad", "The gradient so far, or `NULL`. It can be set.", settable = TRUE)
+property("data", "The same memory, with no history. It can be set.", settable = TRUE)
+property("is_leaf", "Whether it has no recorded history.")
+property("grad_fn", "The name of the step that made it, or `NULL`.", function(self) {
+  name <- native("grad_fn", input = self)
+  if (!is.null(name)) structure(name, class = "quadtorch_grad_fn")
+})
+op(requires_grad_(input, requires_grad = TRUE), "Sets `requires_grad`, and returns the tensor.", "method")
+op(detach(input), "A tensor on the same memory, with no history.")
+op(backward(input, gradient = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL),
+  "Computes the gradients. An output of several elements needs `gradient`, of its own shape.", "method",
+  silent = TRUE
+)
+op(autograd$backward(tensors, grad_tensors = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL),
+  "The same for several outputs.", "torch",
+  same_as = "backward", silent = TRUE
+)
+op(retain_grad(input), "Makes `backward()` fill in the `grad` of a tensor that is not a leaf.", "method", silent = TRUE)
+op(is_grad_enabled(), "Whether operations are being recorded.", "torch")
+
+# `previous` is the mode to go back to, if making the object has already changed it.
+new_grad_mode <- function(enabled, previous = NULL) {
+  structure(list(enabled = enabled, previous = previous), class = "quadtorch_grad_mode")
+}
+
+r_op("no_grad", function() new_grad_mode(FALSE), "`with(torch$no_grad(), code)` records nothing.")
+r_op("enable_grad", function() new_grad_mode(TRUE), "`with(torch$enable_grad(), code)` records, even inside `no_grad`.")
+r_op("set_grad_enabled", function(mode = required) {
+  previous <- native("set_grad_enabled", mode = mode)
+  invisible(new_grad_mode(mode, previous))
+}, "Turns recording on or off: from now on, or inside `with()`.")
+
+#' @export
+with.quadtorch_grad_mode <- function(data, expr, ...) {
+  check_dots_empty(...)
+  previous <- native("set_grad_enabled", mode = data$enabled)
+  on.exit(native("set_grad_enabled", mode = if (is.null(data$previous)) previous else data$previous))
+  expr
+}
+
+#' @export
+format.quadtorch_grad_fn <- function(x, ...) paste0("<", unclass(x), ">")
+
+#' @export
+print.quadtorch_grad_fn <- function(x, ...) print_line(x)

@@ -1,0 +1,66 @@
+# Messages are pasted, never formatted, so that a user's text stays text.
+
+abort <- function(kind, ...) {
+  class <- c(paste0("quadtorch_error_", kind), "quadtorch_error")
+  stop(errorCondition(paste0(...), class = class, call = user_call()))
+}
+
+warn <- function(kind, ...) {
+  class <- c(paste0("quadtorch_warning_", kind), "quadtorch_warning")
+  warning(warningCondition(paste0(...), class = class, call = user_call()))
+}
+
+warned <- new.env(parent = emptyenv())
+
+warn_once <- function(kind, ...) {
+  if (is.null(warned[[kind]])) {
+    warned[[kind]] <- TRUE
+    warn(kind, ..., " This warning is given once.")
+  }
+}
+
+# The bridge calls these two.
+abort_op <- function(kind, message, op) abort(kind, op_prefix(op), message)
+warn_op <- function(kind, message, op) warn(kind, op_prefix(op), message)
+
+op_prefix <- function(op) {
+  if (grepl("[", op, fixed = TRUE) || endsWith(op, "<-")) paste0("`", op, "`: ") else paste0(op, "(): ")
+}
+
+is_package_frame <- function(frame) {
+  home <- environment(sys.function(frame))
+  # A method made by `x$name` lives one environment below the namespace.
+  identical(home, topenv()) || (is.environment(home) && "self" %in% names(home) && identical(parent.env(home), topenv()))
+}
+
+# The call through which the user entered the package, with a generic's name in place of its method's.
+user_call <- function() {
+  parents <- sys.parents()
+  frame <- sys.nframe()
+  # The bridge evaluates its calls in the namespace, so their parent is no frame, and their caller is just before.
+  caller <- function(frame) if (parents[frame] %in% c(0, frame) && is_bridge_call(frame)) frame - 1 else parents[frame]
+  while (caller(frame) > 0 && caller(frame) < frame && is_package_frame(caller(frame))) {
+    frame <- caller(frame)
+  }
+  call <- sys.call(frame)
+  generic <- get0(".Generic", sys.frame(frame), inherits = FALSE)
+  if (is.character(generic)) call[[1]] <- as.name(generic)
+  call
+}
+
+is_bridge_call <- function(frame) {
+  deparse1(sys.call(frame)[[1]]) %in% c("abort_op", "warn_op", "as_plain_data")
+}
+
+check_dots_empty <- function(...) {
+  if (...length() > 0) {
+    name <- c(...names(), "")[1]
+    if (!nzchar(name)) abort("argument", "There are more arguments than this function takes for a tensor.")
+    abort("unsupported", "There is no argument `", name, "` for a tensor.")
+  }
+}
+
+check_flag <- function(value, name = deparse1(substitute(value))) {
+  if (!rlang::is_bool(value)) abort("argument", "`", name, "` must be TRUE or FALSE.")
+  value
+}

@@ -1,0 +1,35 @@
+#' Linear systems and inverses
+#'
+#' These use LU with partial pivoting, in `float32`, `float64` or `float128`, on a matrix or a batch of them,
+#' and have gradients. Rows and columns are first scaled by powers of two, so that their scale costs no
+#' accuracy.
+#'
+#' A singular matrix is an error of class `quadtorch_error_singular`. Where rounding hides the zero pivot,
+#' the determinant is checked in exact modular arithmetic. `solve()` also refuses a nearly singular matrix, as
+#' base R does, but only if no scaling of its rows and columns makes it well enough conditioned.
+#'
+#' `solve()` dispatches on its first argument. For an R matrix beside a tensor, type `solve(quad(a), b)`.
+#' @eval setdiff(op_docs("solve"), "@name solve")
+#' @param a A square matrix, or a batch of them.
+#' @param b A vector or matrix of right-hand sides. Without it, the inverse is returned.
+#' @param tol The least reciprocal condition number to accept. `NULL` is the epsilon of the dtype.
+#' @param ... Must be empty.
+#' @return A tensor of the promoted dtype of `a` and `b`, or `float64` for integers.
+#' @examples
+#' hilbert <- 1 / quad(outer(1:16, 1:16, "+") - 1)
+#' solve(hilbert)[1, 1] # 256. Base R refuses this matrix.
+#'
+#' a <- quad(matrix(c(2, 1, 1, 2), 2), requires_grad = TRUE)
+#' torch$linalg$solve(a, c(1, 0))$sum()$backward()
+#' a$grad
+#' @include registry.R
+#' @export
+solve.quadtorch_tensor <- function(a, b = NULL, tol = NULL, ...) {
+  check_dots_empty(...)
+  native("solve", a = a, b = b, tol = tol)
+}
+
+help_page("solve")
+op(linalg$solve(A, B, left = TRUE), "Solves `A X = B`, or `X A = B`.", "torch")
+op(linalg$inv(A), "The inverse.", "torch")
+op(inverse(input), "The same.")

@@ -1,0 +1,90 @@
+#' PyTorch's functions
+#'
+#' `torch` holds PyTorch's functions, dtypes and submodules under PyTorch's names, with PyTorch's
+#' arguments and defaults. Dims and positions count from 0, and negative ones count from the end.
+#'
+#' A whole number needs no `L` as a size, dim or index. As a value it is a float, so
+#' `torch$arange(4)` is `float32`. A shape can be typed as `2, 3`, `c(2, 3)` or `list(2, 3)`. An R
+#' vector, matrix or array can stand wherever a tensor is wanted: see [conversion].
+#'
+#' @section Finding help:
+#' `?"torch$name"` opens the page of `torch$name` or of `x$name`, as in `?"torch$sum"`,
+#' `?"torch$view"` and `?"torch$linalg$solve"`. Tab completes the names.
+#' @format A namespace, whose members are reached with `$`.
+#' @examples
+#' x <- torch$arange(6)$view(2, 3)
+#' torch$sum(x, dim = 0)
+#' x$sum(0)
+#' @include registry.R
+#' @export
+torch <- new_namespace("")
+
+#' @export
+`$.quadtorch_namespace` <- function(x, name) {
+  prefix <- attr(x, "prefix")
+  member <- torch_members[[if (nzchar(prefix)) paste0(prefix, name) else name]]
+  if (is.null(member)) abort_unknown_name(paste0("torch$", prefix), name, names(x))
+  member
+}
+
+#' @export
+`[[.quadtorch_namespace` <- function(x, i, ...) {
+  if (!rlang::is_string(i) || !nzchar(i)) abort("argument", "A member of `torch` is named by a single string.")
+  `$.quadtorch_namespace`(x, i)
+}
+
+#' @export
+`$<-.quadtorch_namespace` <- function(x, name, value) { # nolint: object_name_linter.
+  abort("unsupported", "The members of `torch` cannot be changed.")
+}
+
+#' @export
+names.quadtorch_namespace <- function(x) {
+  prefix <- attr(x, "prefix")
+  inside <- names(torch_members)[startsWith(names(torch_members), prefix)]
+  sort(grep("$", substring(inside, nchar(prefix) + 1), fixed = TRUE, invert = TRUE, value = TRUE))
+}
+
+#' @export
+print.quadtorch_namespace <- function(x, ...) {
+  cat("Module(", gsub("$", ".", sub("[$]$", "", paste0("torch$", attr(x, "prefix"))), fixed = TRUE), ")\n", sep = "")
+  invisible(x)
+}
+
+#' @importFrom utils .DollarNames
+#' @export
+.DollarNames.quadtorch_namespace <- function(x, pattern = "") { # nolint: object_name_linter.
+  grep(pattern, names(x), value = TRUE)
+}
+
+#' @export
+`$.quadtorch_tensor` <- function(x, name) {
+  member <- tensor_members[[name]]
+  if (is.null(member)) abort_unknown_name("x$", name, names(tensor_members))
+  member(x)
+}
+
+#' @export
+`$<-.quadtorch_tensor` <- function(x, name, value) { # nolint: object_name_linter.
+  setter <- tensor_setters[[name]]
+  if (is.null(setter)) {
+    abort("name", "`x$", name, "` cannot be set. These can: ", paste0("x$", sort(names(tensor_setters)), collapse = ", "), ".")
+  }
+  native(setter, input = x, value = value)
+  x
+}
+
+#' @export
+.DollarNames.quadtorch_tensor <- function(x, pattern = "") { # nolint: object_name_linter.
+  sort(grep(pattern, names(tensor_members), value = TRUE))
+}
+
+abort_unknown_name <- function(prefix, name, known) {
+  if (paste0(prefix, name) %in% readLines(system.file("pytorch-names.txt", package = "quadtorch"))) {
+    abort("unsupported", "PyTorch has `", prefix, name, "`, but quadtorch does not.")
+  }
+  # Swapped letters count as two edits, so among equals the name with the same letters wins.
+  letters_of <- function(words) vapply(strsplit(tolower(words), ""), function(each) paste(sort(each), collapse = ""), "")
+  distance <- utils::adist(name, known, ignore.case = TRUE) + utils::adist(letters_of(name), letters_of(known))
+  abort("name", "There is no `", prefix, name, "`. Did you mean `", prefix, known[order(distance, known)[1]], "`?")
+}

@@ -1,0 +1,42 @@
+#' Tensors with gradients and true quadruple precision
+#'
+#' Start with [torch] for PyTorch's functions, [tensor] for what a tensor can do, and [quad()] for
+#' `float128`.
+#'
+#' @section Threads and CPU levels:
+#' Work is spread over the cores that the process may use, or over `OMP_NUM_THREADS` or
+#' `OMP_THREAD_LIMIT` if one of those is smaller. `torch$set_num_threads()` changes that, and never
+#' changes a result.
+#'
+#' Matrix kernels use the best instructions that the CPU has. Setting the environment variable
+#' `QUADTORCH_CPU` to `plain`, `avx2` or `avx512` before the first product forces one level.
+#'
+#' @section Conditions:
+#' Every error has the class `quadtorch_error`, and one of `quadtorch_error_argument`, `_shape`,
+#' `_dtype`, `_index`, `_value`, `_memory`, `_singular`, `_autograd`, `_format`, `_name` and
+#' `_unsupported`. Every warning has the class `quadtorch_warning`.
+#'
+#' @section Limits:
+#' A tensor has at most 64 dimensions, and lists nest at most 64 deep.
+#' @examples
+#' a <- quad(matrix(c("2", "1", "1", "2"), 2))
+#' print(solve(a), digits = 34)
+#' @useDynLib quadtorch, .registration = TRUE, .fixes = "C_"
+#' @importFrom Rcpp sourceCpp
+#' @keywords internal
+"_PACKAGE"
+
+.onUnload <- function(libpath) {
+  # The library stays loaded, since tensors that outlive the namespace still need their finalizers.
+  native("release")
+}
+
+# The bridge calls these two.
+
+collect_garbage <- function(full) {
+  gc(verbose = FALSE, full = full)
+}
+
+try_to_allocate <- function(mode, length) {
+  tryCatch(vector(mode, length), error = function(condition) NULL)
+}

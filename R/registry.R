@@ -1,0 +1,121 @@
+# One record gives an op its `torch$f`, `x$f` and `x$f_`, its Tab completion and its line of help.
+
+torch_members <- new.env(parent = emptyenv())
+# Each is a function of the tensor, which returns a method or the value of a property.
+tensor_members <- new.env(parent = emptyenv())
+tensor_setters <- new.env(parent = emptyenv())
+help_entries <- new.env(parent = emptyenv())
+current <- new.env(parent = emptyenv())
+
+# The default of a formal that has none. The bridge turns it into a classed error.
+required <- quote(required)
+
+# Runs a C++ op. Arguments are in the order of its parameters, and named for its messages.
+native <- function(.op, ...) .External(C_call, .op, ...)
+
+# The records that follow belong to this help page.
+help_page <- function(page) {
+  current$page <- page
+}
+
+# Declares a C++ op.
+#   signature: its name and formals. `...size` takes the sizes one by one, or together.
+#   faces:     "torch" for `torch$f()`, and "method" for `x$f()`, where `x` is the formal `self`.
+#   factory:   whether it also takes `dtype`, `device` and `requires_grad`.
+#   same_as:   the op that it is another name for.
+#   silent:    whether it returns invisibly.
+op <- function(signature, about, faces = c("torch", "method"), in_place = FALSE, factory = FALSE, self = 1L,
+               same_as = NULL, silent = FALSE) {
+  signature <- substitute(signature)
+  name <- deparse1(signature[[1]])
+  formals <- signature_formals(signature)
+  if (factory) formals <- c(formals, alist(dtype = NULL, device = NULL, requires_grad = FALSE))
+  target <- if (is.null(same_as)) name else same_as
+  if ("torch" %in% faces) add_torch_member(name, eval(native_function(target, formals, NULL, silent), topenv()))
+  if ("method" %in% faces) add_method(name, native_function(target, formals, self, silent))
+  if (in_place) add_method(paste0(name, "_"), native_function(paste0(target, "_"), formals, self, silent))
+  add_help(name, formals, about, faces, in_place, self)
+}
+
+# Declares a function that is written in R.
+r_op <- function(name, fun, about, faces = "torch") {
+  if ("torch" %in% faces) add_torch_member(name, fun)
+  if ("method" %in% faces) add_method(name, rlang::expr(function(...) (!!fun)(self, ...)))
+  add_help(name, as.list(formals(fun)), about, faces, FALSE, 1L)
+}
+
+# Declares `x$name`, from a C++ op or an R function. A settable one also has the op `name<-`.
+property <- function(name, about, get = name, settable = FALSE) {
+  if (is.character(get)) get <- rlang::new_function(alist(self = ), bquote(.External(C_call, .(get), input = self)), topenv())
+  tensor_members[[name]] <- get
+  if (settable) tensor_setters[[name]] <- paste0(name, "<-")
+  add_help_entry(name, paste0("x$", name), about)
+}
+
+signature_formals <- function(signature) {
+  formals <- as.list(signature)[-1]
+  bare <- !nzchar(rlang::names2(formals))
+  names(formals)[bare] <- vapply(formals[bare], as.character, "")
+  formals[bare] <- list(required)
+  formals
+}
+
+# The code of a function that passes its formals to a C++ op. Its `...` lets the op refuse others by name.
+native_function <- function(name, formals, self, silent) {
+  arguments <- lapply(names(formals), as.name)
+  variadic <- startsWith(rlang::names2(formals), "...")
+  arguments[variadic] <- list(quote(list(...)))
+  names(arguments) <- sub("^[.]{3}", "", names(formals))
+  if (any(variadic)) {
+    formals[variadic] <- alist(, )[1]
+    names(formals)[variadic] <- "..."
+  } else {
+    formals <- c(formals, alist(... = ))
+    arguments <- c(arguments, quote(...))
+  }
+  if (!is.null(self)) {
+    arguments[[self]] <- quote(self)
+    formals <- formals[-self]
+  }
+  body <- as.call(c(quote(.External), quote(C_call), name, arguments))
+  call("function", as.pairlist(formals), if (silent) call("invisible", body) else body)
+}
+
+add_method <- function(name, code) {
+  tensor_members[[name]] <- rlang::new_function(alist(self = ), code, topenv())
+}
+
+# "linalg$solve" also makes the namespace "linalg".
+add_torch_member <- function(name, value) {
+  torch_members[[name]] <- value
+  parent <- sub("[$]?[^$]*$", "", name)
+  if (nzchar(parent) && is.null(torch_members[[parent]])) add_torch_member(parent, new_namespace(paste0(parent, "$")))
+}
+
+new_namespace <- function(prefix) {
+  structure(list(), prefix = prefix, class = "quadtorch_namespace")
+}
+
+add_help <- function(name, formals, about, faces, in_place, self) {
+  usage <- function(prefix, formals) {
+    defaults <- vapply(formals, deparse1, "")
+    shown <- ifelse(defaults %in% c("required", ""), names(formals), paste(names(formals), "=", defaults))
+    paste0(prefix, name, "(", paste(sub("^[.]{3}(.+)", "\\1...", shown), collapse = ", "), ")")
+  }
+  forms <- if ("torch" %in% faces) usage("torch$", formals) else usage("x$", formals[-self])
+  if (length(faces) == 2) forms <- c(forms, paste0("x$", name, "()"))
+  if (in_place) forms <- c(forms, paste0("x$", name, "_()"))
+  add_help_entry(c(name, if (in_place) paste0(name, "_")), forms, about)
+}
+
+add_help_entry <- function(names, forms, about) {
+  help_entries[[current$page]] <- c(help_entries[[current$page]], list(list(names = names, forms = forms, about = about)))
+}
+
+# Roxygen lines that list the records of a help page.
+op_docs <- function(page) {
+  entries <- help_entries[[page]]
+  item <- function(entry) paste0("* ", paste0("`", entry$forms, "`", collapse = ", "), "\\cr ", entry$about)
+  aliases <- paste0("torch$", unique(unlist(lapply(entries, `[[`, "names"))))
+  c(paste("@name", page), paste("@aliases", paste(aliases, collapse = " ")), "@section Functions:", vapply(entries, item, ""))
+}

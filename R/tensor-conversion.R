@@ -1,0 +1,158 @@
+#' Quadruple precision
+#'
+#' `quad(x)` is short for `torch$tensor(x, dtype = torch$float128)`. On a tensor it is a
+#' differentiable cast.
+#'
+#' Strings are read to the nearest value, so `quad("0.1")` is a tenth to 34 digits, while `quad(0.1)`
+#' is the double 0.1, which is a tenth to 17. Decimal and hexadecimal numbers, surrounding spaces, a
+#' leading `+`, a Fortran `D` exponent, `"pi"`, `"Inf"`, `"NaN"` and `"NA"` are read. To keep every digit
+#' of a file, read it as text: `quad(read.csv(path, colClasses = "character"))`.
+#'
+#' `+`, `-`, `*`, `/`, `sqrt()`, `sum()` and every entry of a matrix product are correctly rounded, and so
+#' have the same bits on every machine.
+#' @param x Numbers, strings, a data frame of either, or a tensor.
+#' @param requires_grad Whether to record operations on the result.
+#' @return A `float128` tensor.
+#' @examples
+#' print(quad("pi"), digits = 34)
+#' as.character(quad(c("0.1", "1e-4000")) * 3)
+#' @export
+quad <- function(x, requires_grad = FALSE) {
+  if (missing(x)) abort("argument", "The argument `x` is missing.")
+  result <- native("quad", x = x)
+  if (check_flag(requires_grad)) result$requires_grad_() else result
+}
+
+#' Between R values and tensors
+#'
+#' @section From R:
+#' | R value | dtype without `dtype =` |
+#' |---|---|
+#' | double vector or (nested) list | the default dtype, `float32` |
+#' | double with a `dim`, or a data frame of numbers | `float64` |
+#' | integer vector or list, `bit64::integer64` | `int64` |
+#' | integer with a `dim` | `int32` |
+#' | logical | `bool` |
+#' | raw | `uint8` |
+#' | `Rmpfr::mpfr` | `float128` |
+#'
+#' With `dtype =`, the R value is converted once, and text is parsed as in [quad()]. A vector of length 1
+#' is a 0-d tensor. `m[i, j]` and `torch$tensor(m)[i, j]` are the same element. `NA` becomes NaN, and is
+#' an error in an integer or bool dtype.
+#'
+#' @section To R:
+#' `x$numpy()`, `as.array()` and `as.matrix()` give an R array: of doubles for floating dtypes and
+#' `int64`, of integers for the smaller integers, and of logicals for `bool`. `as.numeric()`,
+#' `as.integer()`, `as.logical()` and `as.vector()` flatten in R's column order. `as.data.frame()` takes a
+#' vector or a matrix. All of them detach from the graph. An `int64` past 2^53 warns.
+#'
+#' When a function of base or stats, such as `sd()` or `apply()`, converts a `float128` tensor for itself,
+#' a warning names it, since it goes on in `double`.
+#' @name conversion
+#' @examples
+#' x <- torch$tensor(matrix(1:6, 2))
+#' as.matrix(x)
+#' as.numeric(x)
+NULL
+
+# The bridge calls this on any classed object that it does not know.
+as_plain_data <- function(x) {
+  if (is.data.frame(x)) return(data_frame_matrix(x))
+  if (inherits(x, "mpfr")) return(structure(mpfr_text(x), dim = dim(x), dtype = torch$float128))
+  if (is.factor(x)) abort("argument", "Cannot make a tensor from a factor. Use as.integer() for its codes, or as.character() for its labels.")
+  if (isS4(x) || !(is.atomic(x) || inherits(x, c("list", "AsIs"))) || inherits(x, c("Date", "POSIXt", "difftime", "bigz", "bigq"))) {
+    abort("argument", "Cannot make a tensor from an object of class ", class(x)[1], ".")
+  }
+  unclass(x)
+}
+
+# Hexadecimal digits are exact.
+mpfr_text <- function(x) {
+  text <- as.character(as.numeric(x))
+  finite <- as.vector(is.finite(x) & x != 0)
+  if (any(finite)) text[finite] <- Rmpfr::formatHex(x[finite], style = " ")
+  text
+}
+
+# Beside text or 64-bit integers, numbers go as exact text.
+data_frame_matrix <- function(x) {
+  usable <- vapply(x, function(column) is.null(dim(column)) && (is.numeric(column) || is.logical(column) || is.character(column)), NA)
+  if (!all(usable)) {
+    column <- which(!usable)[1]
+    abort("argument", "Column ", column, " (", names(x)[column], ") is a ", class(x[[column]])[1], ", not numbers or text.")
+  }
+  has_text <- any(vapply(x, is.character, NA))
+  if (!has_text && !any(vapply(x, inherits, NA, "integer64"))) {
+    return(matrix(as.double(unlist(x, use.names = FALSE)), nrow(x), ncol(x)))
+  }
+  as_text <- function(column) if (is.character(column) || inherits(column, "integer64")) as.character(column) else sprintf("%a", as.double(column))
+  structure(unlist(lapply(x, as_text), use.names = FALSE), dim = dim(x), dtype = if (!has_text) torch$float64)
+}
+
+r_array <- function(x) {
+  if (is_quad(x)) warn_if_coerced()
+  native("numpy", x = x)
+}
+
+# Functions of base and stats that convert because the user asked, or only pass a function on.
+asked_conversions <- c(
+  "as.array", "as.matrix", "as.vector", "as.data.frame", "array", "matrix", "data.frame", "data.matrix",
+  "lapply", "sapply", "vapply", "mapply", "Map", "do.call", "eval", "FUN"
+)
+
+# Follows the callers outward for as long as they belong to R itself.
+warn_if_coerced <- function() {
+  parents <- sys.parents()
+  frame <- sys.nframe()
+  culprit <- NULL
+  while (parents[frame] > 0 && parents[frame] < frame) {
+    frame <- parents[frame]
+    if (is_package_frame(frame)) next
+    home <- topenv(sys.frame(frame))
+    if (environmentName(home) %in% c("graphics", "grDevices")) return(invisible())
+    if (!environmentName(home) %in% c("base", "stats")) break
+    name <- get0(".Generic", sys.frame(frame), inherits = FALSE, ifnotfound = function_name(frame, home))
+    if (!name %in% asked_conversions) culprit <- name
+  }
+  if (!is.null(culprit)) {
+    warn("precision", culprit, "() converts a float128 tensor, and computes in double. Convert it yourself to accept that.")
+  }
+}
+
+# A function that was passed to another is called by the name of a formal.
+function_name <- function(frame, home) {
+  fun <- sys.function(frame)
+  typed <- deparse1(sys.call(frame)[[1]])
+  if (identical(get0(typed, home), fun)) return(typed)
+  c(Find(function(name) identical(home[[name]], fun), getNamespaceExports(home)), "FUN")[1]
+}
+
+#' @export
+as.array.quadtorch_tensor <- function(x, ...) r_array(x)
+
+#' @export
+as.matrix.quadtorch_tensor <- function(x, ...) as.matrix(r_array(x))
+
+#' @export
+as.vector.quadtorch_tensor <- function(x, mode = "any") {
+  if (mode == "character") as.vector(as.character(x)) else as.vector(r_array(x), mode)
+}
+
+#' @export
+as.double.quadtorch_tensor <- function(x, ...) as.double(r_array(x))
+
+#' @export
+as.integer.quadtorch_tensor <- function(x, ...) as.integer(native("numpy", x = x$trunc()))
+
+#' @export
+as.logical.quadtorch_tensor <- function(x, ...) {
+  truth <- as.logical(native("numpy", x = x != 0))
+  truth[as.logical(native("numpy", x = x$isnan()))] <- NA
+  truth
+}
+
+#' @export
+as.data.frame.quadtorch_tensor <- function(x, row.names = NULL, optional = FALSE, ...) { # nolint: object_name_linter.
+  if (x$ndim > 2) abort("shape", "A data frame has rows and columns, and this tensor has ", x$ndim, " dimensions.")
+  as.data.frame(as.matrix(x), row.names = row.names, optional = optional, ...)
+}

@@ -1,0 +1,86 @@
+#' R's generics on tensors
+#'
+#' These take base R's arguments, count from 1, and return tensors with gradients:
+#'
+#' * the `Math` group (`abs()`, `sqrt()`, `exp()`, `log()`, `round()`, ...);
+#' * the `Summary` group (`sum()`, `min()`, `max()`, ...) and `mean()`. As in rTorch, `all()` and `any()` give a
+#'   `uint8` tensor and take a `dim` that counts from 0;
+#' * `t()`, `aperm()`, `is.na()`, `is.nan()`, `is.finite()` and `is.infinite()`.
+#'
+#' `dim()`, `length()`, `anyNA()` and `all.equal()` return R values. `all.equal()` compares shapes and values,
+#' with a default tolerance that is the square root of the dtype's epsilon. `c(x, y)` is a list, which
+#' `torch$cat()` takes.
+#' @seealso [operators], [subscripts], [conversion], [printing], [solve()][solve.quadtorch_tensor]
+#' @name generics
+#' @examples
+#' x <- torch$arange(6)$view(2, 3)
+#' dim(t(x))
+#' max(sqrt(x))
+#' all(x > 0, dim = 1)
+NULL
+
+#' @export
+dim.quadtorch_tensor <- function(x) unclass(native("shape", x = x))
+
+#' @export
+length.quadtorch_tensor <- function(x) native("numel", x = x)
+
+#' @export
+c.quadtorch_tensor <- function(...) {
+  do.call(base::c, lapply(list(...), function(part) if (inherits(part, "quadtorch_tensor")) list(part) else part))
+}
+
+#' @export
+t.quadtorch_tensor <- function(x) if (x$ndim < 2) x$reshape(1, length(x)) else x$t()
+
+#' @export
+aperm.quadtorch_tensor <- function(a, perm = NULL, ...) {
+  check_dots_empty(...)
+  if (is.null(perm)) return(a$T)
+  if (!is.numeric(perm) || length(perm) != a$ndim || !setequal(perm, seq_len(a$ndim))) {
+    abort("argument", "`perm` must hold each of the numbers from 1 to ", a$ndim, " once.")
+  }
+  a$permute(perm - 1)
+}
+
+#' @export
+is.na.quadtorch_tensor <- function(x) x$isnan()
+
+#' @export
+is.nan.quadtorch_tensor <- function(x) x$isnan()
+
+#' @export
+is.finite.quadtorch_tensor <- function(x) x$isfinite()
+
+#' @export
+is.infinite.quadtorch_tensor <- function(x) x$isinf()
+
+#' @export
+anyNA.quadtorch_tensor <- function(x, recursive = FALSE) x$isnan()$any()$item()
+
+#' @method all.equal quadtorch_tensor
+#' @export
+all.equal.quadtorch_tensor <- function(target, current, tolerance = NULL, ...) {
+  if (!inherits(current, "quadtorch_tensor") && !is.numeric(current) && !is.logical(current)) {
+    return(paste("target is a tensor, current is", class(current)[1]))
+  }
+  operands <- lapply(native("operands", tensors = list(target, current)), function(x) x$detach())
+  if (!identical(dim(target), dim(operands[[2]]))) {
+    return(paste0("Shapes [", toString(dim(target)), "] and [", toString(dim(operands[[2]])), "] differ"))
+  }
+  if (!torch$equal(is.na(target), is.na(operands[[2]]))) return("NaNs are in different places")
+  if (is.null(tolerance)) tolerance <- sqrt(max(vapply(list(target, current), comparison_epsilon, 1)))
+  differ <- operands[[1]] != operands[[2]] & !is.na(target)
+  if (!any(differ)) return(TRUE)
+  # As in base R: the mean difference of the elements that differ, relative to the target unless that is tiny.
+  size <- mean(abs(quad(operands[[1]][differ])))
+  relative <- as.logical(is.finite(size) & size > tolerance)
+  difference <- mean(abs(quad(operands[[1]][differ]) - operands[[2]][differ])) / if (relative) size else 1
+  if (difference <= tolerance) return(TRUE)
+  paste("Mean", if (relative) "relative" else "absolute", "difference:", format(difference, digits = 7))
+}
+
+comparison_epsilon <- function(x) {
+  if (!inherits(x, "quadtorch_tensor")) return(if (is.double(x)) .Machine$double.eps else 0)
+  if (x$is_floating_point()) as.numeric(torch$finfo(x$dtype)$eps) else 0
+}

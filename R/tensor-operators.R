@@ -1,0 +1,68 @@
+#' Operators on tensors
+#'
+#' `+ - * / ^ %% %/%`, the comparisons and `& | !` work elementwise, and broadcast as in PyTorch. They do
+#' not recycle. A comparison of single elements works in `if`, `while`, `&&`, `isTRUE()` and `stopifnot()`.
+#'
+#' As in rTorch, `&`, `|` and `!` give `bool` on `bool` tensors and `uint8` otherwise, and `as_boolean()`
+#' converts. `%**%` is the matrix product, and `%.*%` the dot product. `%*%`, and operators beside another
+#' class such as a data frame, work from R 4.3 on, and `crossprod()` and `tcrossprod()` from R 4.4 on.
+#' @param a,b,x Tensors, or R numbers.
+#' @return A tensor.
+#' @examples
+#' a <- torch$arange(4)$view(2, 2)
+#' a^2 + c(10, 20)
+#' a %**% a
+#' if (a[1, 2] == 1) "one"
+#' as_boolean(!a)
+#' @name operators
+#' @export
+`%**%` <- function(a, b) native("matmul", a = a, b = b)
+
+#' @rdname operators
+#' @export
+`%.*%` <- function(a, b) native("dot", a = a, b = b) # nolint: object_name_linter.
+
+#' @rdname operators
+#' @export
+as_boolean <- function(x) native("bool", x = x)
+
+#' @export
+Ops.quadtorch_tensor <- function(e1, e2) {
+  if (missing(e2)) {
+    return(switch(.Generic, `+` = e1, `-` = native("neg", x = e1), `!` = rtorch_truth(native("logical_not", x = e1), e1)))
+  }
+  switch(.Generic,
+    `+` = .External(C_call, "add", e1 = e1, e2 = e2, 1L),
+    `-` = .External(C_call, "sub", e1 = e1, e2 = e2, 1L),
+    `&` = rtorch_truth(native("logical_and", e1 = e1, e2 = e2), e1, e2),
+    `|` = rtorch_truth(native("logical_or", e1 = e1, e2 = e2), e1, e2),
+    `/` = .External(C_call, "div", e1 = e1, e2 = e2, NULL),
+    .External(C_call, operator_ops[[.Generic]], e1 = e1, e2 = e2)
+  )
+}
+
+operator_ops <- c(
+  `*` = "mul", `^` = "pow", `%%` = "remainder", `%/%` = "floor_divide",
+  `==` = "eq", `!=` = "ne", `<` = "lt", `<=` = "le", `>` = "gt", `>=` = "ge"
+)
+
+rtorch_truth <- function(result, ...) {
+  is_bool <- function(x) if (inherits(x, "quadtorch_tensor")) identical(x$dtype, torch$bool) else is.logical(x)
+  if (all(vapply(list(...), is_bool, NA))) result else native("as_byte_truth", x = result)
+}
+
+#' @rawNamespace if (getRversion() >= "4.3.0") {
+#'   S3method(chooseOpsMethod, quadtorch_tensor, choose_tensor_method)
+#'   S3method(matrixOps, quadtorch_tensor, multiply_tensors)
+#' }
+choose_tensor_method <- function(x, y, mx, my, cl, reverse) TRUE
+
+multiply_tensors <- function(x, y = NULL, ...) {
+  check_dots_empty(...)
+  if (.Generic == "%*%") return(x %**% y)
+  as_columns <- function(m) if (length(dim(m)) < 2) m$reshape(-1, 1) else m
+  operands <- native("operands", tensors = list(x, if (is.null(y)) x else y))
+  x <- as_columns(operands[[1]])
+  y <- as_columns(operands[[2]])
+  if (.Generic == "crossprod") x$mT %**% y else x %**% y$mT
+}

@@ -1,0 +1,198 @@
+#' Indexing with `[` and `[<-`
+#'
+#' Indices count from 1, as in rTorch.
+#'
+#' | in the brackets | takes |
+#' |---|---|
+#' | `2` | one position, and drops the dimension unless `drop = FALSE` |
+#' | `-1` | the last position: negative numbers count from the end |
+#' | nothing | the whole dimension, as do dimensions left over at the end |
+#' | `2:5`, `1:5:2`, `2:NULL`, `5:1` | a range with both ends, a step, an open end, or backward |
+#' | `NULL` | a new dimension of size 1 |
+#' | `all_dims()` | all the dimensions that are not otherwise indexed |
+#' | `c(3, 1)`, `c(TRUE, FALSE)` | as in R, so two vectors give a block |
+#' | an R matrix with a column for each dimension, or a logical array | single elements, as in R |
+#' | an integer tensor | as in PyTorch: it counts from 0, and two of them pick pairs |
+#' | a `bool` or `uint8` tensor | a mask, read in row order |
+#'
+#' Single positions, and increasing ranges that are written with `:` in the brackets, give views. Anything
+#' else gives a copy. `[<-` changes the tensor in place, broadcasts the value, and has gradients.
+#' @param x A tensor.
+#' @param ... The indices.
+#' @param drop Whether a single position drops its dimension.
+#' @param style `"python"` counts from 0 and leaves out the end of a range. `"R"` is the default without its
+#'   warning about negative numbers.
+#' @param options Finer settings, from `torch_extract_opts()`.
+#' @param value What to write.
+#' @return A tensor. `all_dims()` and `torch_extract_opts()` return objects for use in the brackets.
+#' @examples
+#' x <- torch$arange(12)$view(3, 4)
+#' x[2, ]
+#' x[, 1:4:2]
+#' x[x > 8]
+#' x[0, style = "python"]
+#' x[c(1, 3), 2:3] <- 0
+#' x
+#' @name subscripts
+#' @export
+`[.quadtorch_tensor` <- function(x, ..., drop = TRUE, style = getOption("torch.extract.style"), options = torch_extract_opts(style)) {
+  index <- read_subscripts(x, rlang::enquos0(...), options)
+  .External(C_call, "[", x = x, index = index, drop = drop, options$one_based, options$inclusive_stop, options$disallow_out_of_bounds)
+}
+
+#' @rdname subscripts
+#' @export
+`[<-.quadtorch_tensor` <- function(x, ..., style = getOption("torch.extract.style"), options = torch_extract_opts(style), value) {
+  index <- read_subscripts(x, rlang::enquos0(...), options)
+  .External(C_call, "[<-", x = x, index = index, value = value, options$one_based, options$inclusive_stop, options$disallow_out_of_bounds)
+}
+
+#' @export
+`[[.quadtorch_tensor` <- function(x, ...) {
+  abort("index", "`[[` does not index a tensor. Type `x[i]` for a tensor, or `x[i]$item()` for a number.")
+}
+
+#' @export
+`[[<-.quadtorch_tensor` <- function(x, ..., value) {
+  abort("index", "`[[<-` does not index a tensor. Type `x[i] <- value`.")
+}
+
+#' @rdname subscripts
+#' @export
+all_dims <- function() structure(list(), class = "quadtorch_all_dims")
+
+#' @rdname subscripts
+#' @param one_based Whether indices count from 1.
+#' @param inclusive_stop Whether a range includes its end.
+#' @param disallow_out_of_bounds Whether a range that passes the end is an error. If not, it is cut short.
+#' @param warn_tensors_passed_asis Whether to warn, once, that an index tensor counts from 0.
+#' @param warn_negatives_pythonic Whether to warn, once, that negative numbers count from the end.
+#' @export
+torch_extract_opts <- function(style = getOption("torch.extract.style"), ...,
+                               one_based = getOption("torch.extract.one_based", TRUE),
+                               inclusive_stop = getOption("torch.extract.inclusive_stop", TRUE),
+                               disallow_out_of_bounds = getOption("torch.extract.disallow_out_of_bounds", getOption("torch.extract.dissallow_out_of_bounds", TRUE)),
+                               warn_tensors_passed_asis = getOption("torch.extract.warn_tensors_passed_asis", FALSE),
+                               warn_negatives_pythonic = getOption("torch.extract.warn_negatives_pythonic", TRUE)) {
+  check_dots_empty(...)
+  settings <- list(
+    one_based = check_flag(one_based), inclusive_stop = check_flag(inclusive_stop),
+    disallow_out_of_bounds = check_flag(disallow_out_of_bounds),
+    warn_tensors_passed_asis = check_flag(warn_tensors_passed_asis),
+    warn_negatives_pythonic = check_flag(warn_negatives_pythonic)
+  )
+  if (!is.null(style)) {
+    if (!rlang::is_string(style) || !tolower(style) %in% c("r", "python")) abort("argument", "`style` must be NULL, \"R\" or \"python\".")
+    settings[] <- as.list(c(rep(tolower(style) == "r", 3), FALSE, FALSE))
+  }
+  class(settings) <- "torch_extract_opts"
+  settings
+}
+
+# A list of subscripts for the C++ side, each named by its kind.
+read_subscripts <- function(x, quosures, options) {
+  if (!inherits(options, "torch_extract_opts")) abort("argument", "`options` must come from torch_extract_opts().")
+  named <- nzchar(names(quosures))
+  if (any(named)) abort("unsupported", "There is no argument `", names(quosures)[named][1], "` for `[`.")
+  index <- list()
+  for (quosure in quosures) index <- c(index, read_subscript(quosure, options))
+  logical <- names(index) == "logical"
+  if (length(index) == 1 && names(index) %in% c("logical", "numbers") && length(dim(index[[1]])) > 1) {
+    return(array_subscript(x, index[[1]], options))
+  }
+  if (any(logical)) {
+    index[logical] <- Map(which_positions, index[logical], subscript_sizes(x, index)[logical], options$one_based)
+    names(index)[logical] <- "numbers"
+  }
+  index
+}
+
+read_subscript <- function(quosure, options) {
+  if (rlang::quo_is_missing(quosure)) return(list(all = NULL))
+  parts <- range_parts(rlang::quo_get_expr(quosure), rlang::quo_get_env(quosure))
+  if (!is.null(parts)) return(range_subscript(lapply(parts, eval, rlang::quo_get_env(quosure)), options))
+  value <- eval(rlang::quo_get_expr(quosure), rlang::quo_get_env(quosure))
+  if (is.null(value)) return(list(new = NULL))
+  if (inherits(value, "quadtorch_all_dims")) return(list(rest = NULL))
+  if (!inherits(value, "quadtorch_tensor")) return(vector_subscript(value, options))
+  if (options$warn_tensors_passed_asis) warn_once("tensor_index", "A tensor used as an index counts from 0.")
+  list(tensor = value)
+}
+
+# The start, stop and step of `a:b`, `a:b:c`, or a Python slice in backticks such as `::2`.
+range_parts <- function(expression, env) {
+  is_range <- function(x) is.call(x) && identical(x[[1]], quote(`:`))
+  if (is_range(expression)) {
+    start <- expression[[2]]
+    return(c(if (is_range(start)) as.list(start)[-1] else list(start), as.list(expression)[3]))
+  }
+  if (!is.name(expression)) return(NULL)
+  text <- as.character(expression)
+  if (!grepl(":", text, fixed = TRUE) || exists(text, env)) return(NULL)
+  lapply(strsplit(paste0(text, " "), ":", fixed = TRUE)[[1]], function(part) if (nzchar(trimws(part))) str2lang(part))
+}
+
+range_subscript <- function(parts, options) {
+  if (length(parts) > 3) abort("index", "A range is `start:stop` or `start:stop:step`.")
+  ends <- unlist(Filter(is.numeric, parts[1:2]))
+  if (anyNA(Filter(is.atomic, parts), recursive = TRUE)) abort("index", "An end of the range is NA.")
+  if (options$one_based && length(parts) == 2 && sum(ends < 0) == 2 && ends[1] > ends[2]) abort_negatives()
+  if (any(ends < 0)) warn_negative(options)
+  list(range = parts[1:3])
+}
+
+vector_subscript <- function(value, options) {
+  if (!is.numeric(value) && !is.logical(value)) {
+    abort("index", "Cannot index a tensor by ", if (is.factor(value)) "a factor" else paste("an object of type", typeof(value)), ".")
+  }
+  if (anyNA(value)) abort("index", "The index is NA", if (length(value) > 1) paste(" at position", which(is.na(value))[1]), ".")
+  if (is.logical(value)) return(list(logical = value))
+  if (any(value < 0)) {
+    if (length(value) > 1 && options$one_based) abort_negatives()
+    warn_negative(options)
+  }
+  list(numbers = value)
+}
+
+abort_negatives <- function() {
+  abort(
+    "index", "Several negative numbers do not leave out positions of a tensor. ",
+    "Type the positions to keep, as in `x[setdiff(seq_len(n), c(1, 2))]`, or a logical vector."
+  )
+}
+
+warn_negative <- function(options) {
+  if (options$warn_negatives_pythonic) {
+    warn_once("negative_index", "A negative index counts from the end, as in Python. It does not leave a position out, as in R.")
+  }
+}
+
+# One R array as the only subscript picks single elements.
+array_subscript <- function(x, value, options) {
+  if (is.logical(value) && identical(dim(value), dim(x))) {
+    return(list(pairs = which(value, arr.ind = TRUE) - !options$one_based))
+  }
+  if (is.logical(value) || !is.matrix(value) || ncol(value) != x$ndim) {
+    abort(
+      "index", "An array of shape [", toString(dim(value)), "] cannot index a tensor of shape [", toString(dim(x)),
+      "]. It must be logical and of that shape, or have a column for each dimension."
+    )
+  }
+  list(pairs = value)
+}
+
+# The size of the dimension that each subscript starts at. NA past the last.
+subscript_sizes <- function(x, index) {
+  is_mask <- function(value) inherits(value, "quadtorch_tensor") && unclass(value$dtype) %in% c("bool", "uint8")
+  taken <- vapply(index, function(value) if (is_mask(value)) value$ndim else 1L, 1L)
+  taken[names(index) %in% c("new", "rest")] <- 0L
+  taken[names(index) == "rest"] <- max(0L, x$ndim - sum(taken))
+  dim(x)[cumsum(taken) - taken + 1]
+}
+
+# A logical vector is recycled, as in R.
+which_positions <- function(flags, size, one_based) {
+  if (is.na(size)) size <- length(flags)
+  if (length(flags) > size) abort("index", "The logical index has length ", length(flags), ", and its dimension has size ", size, ".")
+  array(which(rep_len(c(flags, if (length(flags) == 0) FALSE), size)) - !one_based)
+}

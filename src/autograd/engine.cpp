@@ -1,0 +1,181 @@
+#include "autograd/engine.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "autograd/graph.h"
+#include "autograd/primitives.h"
+#include "core/threads.h"
+#include "kernels/copy.h"
+
+namespace qt::autograd {
+namespace {
+
+void accumulate(AutogradState& state, const Tensor& grad) {
+  if (!state.grad.defined()) {
+    state.grad = clone(grad);
+  } else if (grad_mode() || requires_grad(state.grad) || state.grad.layout().may_overlap()) {
+    state.grad = plus(state.grad, grad);
+  } else {
+    kernels::copy(state.grad, plus(state.grad, grad));
+  }
+}
+
+class Engine {
+ public:
+  // With no targets, gradients go to every tensor that keeps one.
+  Engine(const Pass& pass, const Tensors& targets)
+      : pass_(pass), results_(targets.size()), to_keepers_(targets.empty()) {
+    for (int64_t i = 0; i < length(pass.outputs); ++i) {
+      const Edge edge = edge_of(pass.outputs[i]);
+      if (!edge.node) {
+        fail(Fault::autograd, length(pass.outputs) == 1 ? "the tensor" : text("output ", i + 1),
+             " does not require a gradient: it comes from no tensor with requires_grad = TRUE.");
+      }
+      discover(edge.node);
+    }
+    for (size_t next = 0; next < order_.size(); ++next) {
+      for (const Edge& edge : order_[next]->inputs) discover(edge.node);
+    }
+    std::stable_sort(order_.begin(), order_.end(),
+                     [](const auto& a, const auto& b) { return a->sequence < b->sequence; });
+    mark_needed(targets);
+  }
+
+  Tensors run() {
+    const ScopedValue<bool> recording(grad_mode(), pass_.create_graph);
+    for (size_t i = 0; i < pass_.outputs.size(); ++i) deliver(edge_of(pass_.outputs[i]), seed(i));
+    for (; !order_.empty(); order_.pop_back()) {
+      check_interrupt();
+      visit(*order_.back());
+    }
+    return std::move(results_);
+  }
+
+ private:
+  struct Task {
+    Tensors grads;
+    std::vector<std::pair<int64_t, size_t>> captures;  // An output, and the result that it gives.
+    bool leads_on = false;                             // To a node whose gradient is wanted.
+
+    bool needed() const { return leads_on || !captures.empty(); }
+  };
+
+  void discover(const std::shared_ptr<Node>& node) {
+    if (node && tasks_.try_emplace(node.get()).second) order_.push_back(node);
+  }
+
+  bool is_needed(const Edge& edge) { return edge.node && tasks_[edge.node.get()].needed(); }
+
+  void mark_needed(const Tensors& targets) {
+    for (size_t i = 0; i < targets.size(); ++i) {
+      const Edge edge = edge_of(targets[i]);
+      if (!edge.node)
+        fail(Fault::autograd, "input ", length(results_) == 1 ? "" : text(i + 1, " "), "does not require a gradient.");
+      tasks_[edge.node.get()].captures.emplace_back(edge.output, i);
+    }
+    for (const std::shared_ptr<Node>& node : order_) {
+      tasks_[node.get()].leads_on = to_keepers_ || std::any_of(node->inputs.begin(), node->inputs.end(),
+                                                               [&](const Edge& e) { return is_needed(e); });
+    }
+  }
+
+  Tensor seed(size_t i) const {
+    const Tensor& output = pass_.outputs[i];
+    const Tensor& given = pass_.seeds[i];
+    if (!given.defined() && output.numel() != 1) {
+      fail(Fault::shape, "the output has shape ", output.shape(),
+           ", so it needs a gradient of that shape. Only a single value can do without.");
+    }
+    if (!given.defined()) return kernels::full(output.shape(), 1, output.dtype());
+    if (given.is_literal() && given.rank() == 0 && output.numel() == 1)
+      return broadcast_to(cast(given, output.dtype()), output.shape());
+    if (given.shape() != output.shape()) {
+      fail(Fault::shape, "the gradient has shape ", given.shape(), ", but the output has shape ", output.shape(), ".");
+    }
+    return given;
+  }
+
+  void deliver(const Edge& edge, const Tensor& grad) {
+    const Node::Output& output = edge.node->outputs[edge.output];
+    const Tensor fitted =
+        cast(sum_to(cast(grad, promote_types(grad.dtype(), output.dtype)), output.shape), output.dtype);
+    Tensors& grads = tasks_[edge.node.get()].grads;
+    grads.resize(edge.node->outputs.size());
+    grads[edge.output] = grads[edge.output].defined() ? plus(grads[edge.output], fitted) : fitted;
+  }
+
+  void visit(Node& node) {
+    Task& task = tasks_[&node];
+    Tensors grads = std::move(task.grads);
+    if (grads.empty() || !task.needed()) return;
+    for (size_t i = 0; i < grads.size(); ++i) {
+      if (grads[i].defined()) arrive(node, i, grads[i]);
+    }
+    for (const auto& [output, result] : task.captures) results_[result] = grads[output];
+    if (node.is_leaf() || !task.leads_on) return;
+
+    std::vector<bool> wanted;
+    for (const Edge& edge : node.inputs) wanted.push_back(is_needed(edge));
+    const Tensors saved = node.restore_saved();
+    // A copy, since code that it calls may run another pass that releases this node.
+    const Backward backward = node.backward;
+    const Tensors input_grads = backward(grads, saved, wanted);
+    if (!pass_.retain_graph) node.release_saved();
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      if (!wanted[i] || !input_grads[i].defined()) continue;
+      const Shape& shape = node.inputs[i].node->outputs[node.inputs[i].output].shape;
+      if (!broadcasts_to(shape, input_grads[i].shape())) {
+        fail(Fault::shape, node.name, " gave a gradient of shape ", input_grads[i].shape(), " for an input of shape ",
+             shape, ".");
+      }
+      deliver(node.inputs[i], input_grads[i]);
+    }
+  }
+
+  void arrive(Node& node, size_t index, Tensor& grad) const {
+    // A hook may add or remove hooks.
+    const std::vector<std::shared_ptr<Hook>> hooks = node.outputs[index].hooks;
+    for (const std::shared_ptr<Hook>& hook : hooks) {
+      const Tensor replacement = (*hook)(grad);
+      if (!replacement.defined()) continue;
+      if (replacement.shape() != grad.shape()) {
+        fail(Fault::shape, "a hook changed the shape of a gradient from ", grad.shape(), " to ", replacement.shape(),
+             ".");
+      }
+      grad = cast(replacement, grad.dtype());
+    }
+    const std::shared_ptr<AutogradState> keeper = node.outputs[index].keeper.lock();
+    if (!to_keepers_ || !keeper || !keeper->requires_grad) return;
+    const Node::Output& now = keeper->edge.node->outputs[keeper->edge.output];
+    if (now.shape != grad.shape()) {
+      fail(Fault::autograd, "a leaf's shape changed from ", grad.shape(), " to ", now.shape, " after it was used.");
+    }
+    accumulate(*keeper, cast(grad, now.dtype));
+  }
+
+  const Pass& pass_;
+  std::unordered_map<Node*, Task> tasks_;
+  std::vector<std::shared_ptr<Node>> order_;  // A node comes after all that it depends on.
+  Tensors results_;
+  bool to_keepers_;
+};
+
+}  // namespace
+
+void backward(const Pass& pass, const Tensors& inputs) {
+  const Tensors grads = Engine(pass, inputs).run();
+  const ScopedValue<bool> recording(grad_mode(), pass.create_graph);
+  for (auto input = inputs.begin(); input != inputs.end(); ++input) {
+    const bool repeated = std::any_of(inputs.begin(), input, [&](const Tensor& earlier) { return earlier.is(*input); });
+    const Tensor& grad = grads[input - inputs.begin()];
+    if (grad.defined() && !repeated) accumulate(state_of(*input), grad);
+  }
+}
+
+Tensors gradients(const Pass& pass, const Tensors& inputs) {
+  if (inputs.empty()) fail(Fault::argument, "`inputs` is empty.");
+  return Engine(pass, inputs).run();
+}
+
+}  // namespace qt::autograd

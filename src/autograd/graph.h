@@ -1,0 +1,119 @@
+// The graph of recorded operations. It is built and walked on the main thread only.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/scoped_value.h"
+#include "core/tensor.h"
+
+namespace qt::autograd {
+
+class Node;
+
+// Where a tensor's gradient goes: to one output of a node.
+struct Edge {
+  std::shared_ptr<Node> node;
+  int64_t output = 0;
+};
+
+}  // namespace qt::autograd
+
+namespace qt {
+
+struct AutogradState {
+  autograd::Edge edge;
+  bool requires_grad = false;
+  Tensor grad;
+  // Counts the times that an in-place change gave this tensor a new history.
+  uint64_t generation = 0;
+
+  // A view's history follows its base, which is never itself a view.
+  Tensor base;
+  uint64_t base_generation = 0;
+  bool made_without_grad = false;
+};
+
+}  // namespace qt
+
+namespace qt::autograd {
+
+// Whether operations are recorded.
+bool& grad_mode();
+
+// A tensor as it was when an operation used it.
+class SavedTensor {
+ public:
+  // `own_output` says which result of the saving node it is, if any: an edge there would be a cycle.
+  explicit SavedTensor(const Tensor& tensor, int64_t own_output = -1);
+  Tensor restore(Node& owner) const;
+  const Edge& edge() const { return edge_; }
+
+ private:
+  Tensor data_;
+  uint64_t version_ = 0;
+  Edge edge_;
+  int64_t own_output_;
+};
+
+// Sees a gradient, and returns its replacement or an undefined tensor.
+using Hook = std::function<Tensor(const Tensor&)>;
+
+// The gradients of a node's inputs, from those of its outputs and from its saved tensors. An
+// undefined tensor stands for zero. Results may still have the shape and dtype that broadcasting
+// and promotion gave them.
+using Backward = std::function<Tensors(const Tensors& grads, const Tensors& saved, const std::vector<bool>& wanted)>;
+
+class Node : public std::enable_shared_from_this<Node> {
+ public:
+  struct Output {
+    Shape shape;
+    DType dtype;
+    std::weak_ptr<AutogradState> keeper;  // The tensor whose `grad` collects this gradient.
+    std::vector<std::shared_ptr<Hook>> hooks;
+  };
+
+  // However long a chain of nodes is, freeing it does not recurse.
+  static std::shared_ptr<Node> make(std::string name, std::vector<Edge> inputs, Backward backward);
+
+  bool is_leaf() const { return inputs.empty(); }
+  Edge add_output(const Tensor& tensor);
+  Tensors restore_saved();
+  void release_saved();
+
+  std::string name;
+  std::vector<Edge> inputs;
+  std::vector<Output> outputs;
+  std::vector<SavedTensor> saved;
+  Backward backward;
+  // Larger than that of any node it depends on.
+  uint64_t sequence = 0;
+
+ private:
+  bool released_ = false;
+};
+
+// The sequence number of the newest node.
+uint64_t last_sequence();
+
+AutogradState& state_of(const Tensor& tensor);
+bool requires_grad(const Tensor& tensor);
+bool is_leaf(const Tensor& tensor);
+// Has no node if the tensor needs no gradient.
+Edge edge_of(const Tensor& tensor);
+void set_edge(const Tensor& tensor, Edge edge);
+// An alias of the tensor with this history.
+Tensor with_edge(const Tensor& tensor, Edge edge);
+// Empty for a leaf.
+std::string grad_fn_name(const Tensor& tensor);
+
+void set_requires_grad(const Tensor& tensor, bool wanted);
+// Points a tensor at other elements, and leaves its history alone.
+void set_data(const Tensor& tensor, const Tensor& data);
+void retain_grad(const Tensor& tensor);
+// Whether backward() fills in the tensor's `grad`.
+bool keeps_grad(const Tensor& tensor);
+
+}  // namespace qt::autograd

@@ -1,0 +1,44 @@
+#include "autograd/primitives.h"
+
+#include "autograd/record.h"
+#include "autograd/views.h"
+#include "kernels/copy.h"
+#include "kernels/map.h"
+#include "kernels/reduce.h"
+
+namespace qt::autograd {
+
+using kernels::wrapping;
+
+Tensor plus(const Operand& a, const Operand& b) {
+  const auto sum = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) + wrapping(y)); };
+  return Record("AddBackward0", kernels::map(result_type({a, b}), sum, a, b)).passes_to(a).passes_to(b);
+}
+
+Tensor cast(const Tensor& input, DType dtype) {
+  if (input.dtype() == dtype) return input.is_literal() ? input.with_layout(input.layout()) : input;
+  return Record("ToCopyBackward0", kernels::copied(input, dtype)).passes_to(input);
+}
+
+Tensor clone(const Tensor& input) {
+  return Record("CloneBackward0", kernels::copied(input, input.dtype())).passes_to(input);
+}
+
+Tensor broadcast_to(const Tensor& input, const Shape& shape) {
+  return Record("ExpandBackward0", make_view(input, input.layout().expanded(shape))).passes_to(input);
+}
+
+Tensor sum_to(const Tensor& input, const Shape& shape) {
+  if (input.shape() == shape) return input;
+  const int64_t added = input.rank() - length(shape);
+  Dims dims;
+  for (int64_t d = 0; d < input.rank(); ++d) {
+    if (d < added || shape[d - added] != input.size(d)) dims.push_back(d);
+  }
+  const Tensor sums = kernels::sum(input, dims, input.dtype()).with_layout(Layout::contiguous(shape));
+  return Record("SumBackward1", sums).wrt(input, [original = input.shape()](In grad) {
+    return broadcast_to(grad, original);
+  });
+}
+
+}  // namespace qt::autograd

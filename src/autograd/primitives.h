@@ -1,0 +1,17 @@
+// The differentiable ops that the engine itself needs.
+#pragma once
+
+#include "core/tensor.h"
+
+namespace qt::autograd {
+
+Tensor plus(const Operand& a, const Operand& b);
+// The input itself, if it has this dtype and is no literal.
+Tensor cast(const Tensor& input, DType dtype);
+// A contiguous copy.
+Tensor clone(const Tensor& input);
+Tensor broadcast_to(const Tensor& input, const Shape& shape);
+// Undoes broadcasting by summing. The input itself, if it has this shape.
+Tensor sum_to(const Tensor& input, const Shape& shape);
+
+}  // namespace qt::autograd

@@ -1,0 +1,151 @@
+#include "autograd/views.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "autograd/primitives.h"
+#include "autograd/record.h"
+#include "kernels/copy.h"
+#include "kernels/selection.h"
+
+namespace qt::autograd {
+namespace {
+
+// Undefined if the tensor is not a view, or if `data <-` has since moved its base elsewhere.
+Tensor base_of(const Tensor& tensor) {
+  if (!tensor.autograd()) return {};
+  const Tensor& base = tensor.autograd()->base;
+  return base.defined() && base.shares_storage(tensor) ? base : Tensor();
+}
+
+// Zeroed memory that covers two layouts, which are shifted to start in it.
+Tensor zeros_under(Layout& a, Layout& b, DType dtype) {
+  if (a.numel() == 0) a.offset = b.offset;
+  if (b.numel() == 0) b.offset = a.offset;
+  const int64_t start = std::min(a.offset, b.offset);
+  a.offset -= start;
+  b.offset -= start;
+  return kernels::full({std::max(a.offset + a.span(), b.offset + b.span())}, 0, dtype);
+}
+
+Tensor zero_region(const Tensor& input, const Layout& whole, const Layout& region) {
+  Layout all = whole;
+  Layout part = region;
+  const Tensor memory = zeros_under(all, part, input.dtype());
+  const Tensor result = memory.with_layout(all);
+  kernels::copy(result, input);
+  kernels::fill(memory.with_layout(part), 0);
+  return Record("CopySlices", result).wrt(input, [=](In grad) { return zero_region(grad, whole, region); });
+}
+
+void replace_history(const Tensor& tensor, Edge edge) {
+  set_edge(tensor, std::move(edge));
+  ++state_of(tensor).generation;
+}
+
+}  // namespace
+
+Tensor make_view(const Tensor& input, Layout layout) {
+  Tensor view = input.with_layout(std::move(layout));
+  if (input.is_literal()) return view.as_literal();
+  AutogradState& state = state_of(view);
+  const Tensor base = base_of(input);
+  state.base = base.defined() ? base : input;
+  state.base_generation = state_of(state.base).generation;
+  state.made_without_grad = !grad_mode() || (base.defined() && input.autograd()->made_without_grad);
+  return view;
+}
+
+Tensor view_by(std::string_view name, const Tensor& input, FunctionRef<Layout(const Layout&)> rearrange) {
+  Tensor view = make_view(input, rearrange(input.layout()));
+  if (!grad_mode() || !requires_grad(input)) return view;
+  const Layout whole = Layout::contiguous(input.shape());
+  return Record(name, view).wrt(input, [whole, part = rearrange(whole)](In grad) {
+    return restride(grad, part, whole);
+  });
+}
+
+Tensor restride(const Tensor& input, const Layout& from, const Layout& to) {
+  Layout written = from;
+  Layout read = to;
+  const Tensor memory = zeros_under(written, read, input.dtype());
+  if (written.may_overlap()) {
+    const Tensor places = Tensor::uninitialized(memory.shape(), DType::int64);
+    auto* first = places.write<int64_t>();
+    std::iota(first, first + places.numel(), 0);
+    const Tensor sums = kernels::converted(memory, compute_dtype(input.dtype()));
+    kernels::scatter(sums, {written.shape, {{places.with_layout(written)}}}, kernels::converted(input, sums.dtype()),
+                     true);
+    if (!sums.is(memory)) kernels::copy(memory, sums);
+  } else {
+    kernels::copy(memory.with_layout(written), input);
+  }
+  return Record("AsStridedBackward0", memory.with_layout(read)).wrt(input, [=](In grad) {
+    return restride(grad, to, from);
+  });
+}
+
+void check_writable(const Tensor& target, bool values_require_grad) {
+  if (target.layout().may_overlap()) {
+    fail(Fault::value,
+         "several elements of the tensor share one place in memory, as after expand(). Write into a clone() of it.");
+  }
+  if (!grad_mode()) return;
+  const Tensor base = base_of(target);
+  const Tensor& root = base.defined() ? base : target;
+  if (requires_grad(root) && is_leaf(root)) {
+    fail(Fault::autograd, base.defined() ? "a view of a leaf" : "a leaf",
+         " that requires a gradient cannot be changed in place. Do it inside with(torch$no_grad(), ...).");
+  }
+  if (!base.defined() || !(values_require_grad || requires_grad(base))) return;
+  if (target.autograd()->made_without_grad) {
+    fail(Fault::autograd,
+         "a view that was made under no_grad cannot be changed in place while gradients are recorded.");
+  }
+  if (base.layout().may_overlap())
+    fail(Fault::autograd, "the view's base has elements that share memory. Write into a clone() of it.");
+}
+
+void write_in_place(const Tensor& target, const Tensor& history, FunctionRef<void()> write) {
+  Edge edge = grad_mode() ? edge_of(history) : Edge{};
+  check_writable(target, edge.node != nullptr);
+  write();
+  if (!edge.node) return;
+  const Tensor base = base_of(target);
+  if (base.defined()) {
+    const Layout& whole = base.layout();
+    const Layout& part = target.layout();
+    const Tensor changed = Record("CopySlices", base.alias())
+                               .wrt(base, [=](In grad) { return zero_region(grad, whole, part); })
+                               .wrt(history, [=](In grad) { return restride(grad, whole, part); });
+    replace_history(base, edge_of(changed));
+  } else {
+    replace_history(target, std::move(edge));
+  }
+}
+
+void rearrange_in_place(const Tensor& target, const Tensor& view) {
+  if (requires_grad(target) && (is_leaf(target) || !grad_mode())) {
+    if (grad_mode()) check_writable(target, false);
+    set_data(target, view);
+    return;
+  }
+  Edge edge = edge_of(view);
+  target.adopt_data(view);
+  state_of(target).grad = {};
+  if (edge.node) set_edge(target, std::move(edge));
+}
+
+void follow_base(const Tensor& view) {
+  AutogradState& state = *view.autograd();
+  if (!state.base.defined() || state.made_without_grad || state.base_generation == state.base.autograd()->generation)
+    return;
+  state.base_generation = state.base.autograd()->generation;
+  const Tensor base = base_of(view);
+  if (!base.defined()) return;
+  const ScopedValue<bool> recording(grad_mode(), true);
+  const auto rule = [whole = base.layout(), part = view.layout()](In grad) { return restride(grad, part, whole); };
+  set_edge(view, edge_of(Record("AsStridedBackward0", view.alias()).wrt(base, rule)));
+}
+
+}  // namespace qt::autograd

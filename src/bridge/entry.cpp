@@ -1,0 +1,97 @@
+#include "bridge/entry.h"
+
+#include <new>
+#include <optional>
+
+#include "bridge/handle.h"
+#include "bridge/pressure.h"
+#include "bridge/values.h"
+#include "core/random.h"
+#include "core/threads.h"
+#include "ops/registry.h"
+
+namespace qt::bridge {
+namespace {
+
+void poll_r() {
+  Rcpp::unwindProtect([] {
+    R_CheckUserInterrupt();
+    return R_NilValue;
+  });
+}
+
+uint64_t seed_from_r() {
+  uint64_t seed = 0;
+  Rcpp::unwindProtect([&] {
+    GetRNGstate();
+    for (int half = 0; half < 2; ++half) seed = seed << 32 | static_cast<uint32_t>(unif_rand() * 0x1p32);
+    PutRNGstate();
+    return R_NilValue;
+  });
+  return seed;
+}
+
+SEXP run(std::string_view name, SEXP given) {
+  relieve_memory_pressure();
+  forget_stored_bytes();
+  ops::Arguments arguments;
+  arguments.values.reserve(Rf_length(given));
+  arguments.names.reserve(Rf_length(given));
+  for (SEXP cell = given; cell != R_NilValue; cell = CDR(cell)) {
+    arguments.names.emplace_back(TAG(cell) == R_NilValue ? "" : CHAR(PRINTNAME(TAG(cell))));
+    // The default of a required formal is this symbol.
+    static SEXP required = Rf_install("required");
+    if (CAR(cell) == required) fail(Fault::argument, "the argument `", arguments.names.back(), "` is missing.");
+    arguments.values.push_back(from_r(CAR(cell)));
+  }
+  const Tensor* first = arguments.values.empty() ? nullptr : arguments.values.front().get<Tensor>();
+  const Tensor self = first != nullptr ? *first : Tensor();
+  const ops::Value result = ops::call(name, arguments);
+  forget_stored_bytes();
+  const auto* tensor = result.get<Tensor>();
+  return tensor != nullptr && tensor->is(self) ? CAR(given) : to_r(result);
+}
+
+void signal(const char* function, std::string_view name, std::string_view kind, std::string_view message) {
+  const auto string = [](std::string_view content) { return Rf_ScalarString(Protected(utf8_char(content))); };
+  call_r(function, {Protected(string(kind)), Protected(string(message)), Protected(string(name))});
+}
+
+// Conditions are raised only after the op's C++ frames are gone.
+SEXP run_and_signal(std::string_view name, SEXP given) {
+  std::optional<Error> failure;
+  SEXP result = R_NilValue;
+  try {
+    result = run(name, given);
+  } catch (const Error& error) {
+    failure = error;
+  } catch (const std::bad_alloc&) {
+    failure = Error(Fault::memory, "ran out of memory.");
+  } catch (const std::length_error&) {
+    failure = Error(Fault::memory, "the result is too large for any memory.");
+  } catch (...) {
+    take_warnings();
+    throw;
+  }
+  const Protected kept(result);
+  const std::vector<Warning> warnings = take_warnings();
+  if (failure) signal("abort_op", name, fault_name(failure->fault()), failure->what());
+  for (const Warning& warning : warnings) signal("warn_op", name, warning.kind, warning.message);
+  return result;
+}
+
+}  // namespace
+
+SEXP call_op(SEXP call) {
+  BEGIN_RCPP
+  if (TYPEOF(CADR(call)) != STRSXP || Rf_length(CADR(call)) != 1) Rcpp::stop("The first argument must name an op.");
+  return run_and_signal(CHAR(STRING_ELT(CADR(call), 0)), CDDR(call));
+  END_RCPP
+}
+
+void connect_core() {
+  set_interrupt_poll(poll_r);
+  set_seed_source(seed_from_r);
+}
+
+}  // namespace qt::bridge

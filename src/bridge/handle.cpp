@@ -1,0 +1,129 @@
+#include "bridge/handle.h"
+
+#include <R_ext/Altrep.h>
+
+#include <cstdio>
+
+#include "core/memory.h"
+#include "io/tensor_bytes.h"
+
+namespace qt::bridge {
+namespace {
+
+R_altrep_class_t bytes_class;
+R_altrep_class_t truth_class;
+
+// R asks for the data once for each few kilobytes that it writes, so the bytes are kept until the
+// next tensor's are wanted, or the next operation starts.
+const Tensor* stored_owner = nullptr;
+Block stored_bytes;
+
+SEXP tensor_class() {
+  static SEXP names = constant_strings({"quadtorch_tensor", "torch.Tensor"});
+  return names;
+}
+
+SEXP handle_symbol() {
+  static SEXP symbol = Rf_install("handle");
+  return symbol;
+}
+
+// Both ALTREP classes keep the handle in data1. Only a finalizer can see one that is already freed.
+const Tensor& owner_of(SEXP altrep) {
+  const auto* tensor = static_cast<const Tensor*>(R_ExternalPtrAddr(R_altrep_data1(altrep)));
+  if (tensor == nullptr) Rf_error("The tensor has been freed.");
+  return *tensor;
+}
+
+R_xlen_t bytes_length(SEXP bytes) { return io::stored_size(owner_of(bytes)); }
+
+void* bytes_data(SEXP bytes, Rboolean /*writeable*/) {
+  const Tensor& tensor = owner_of(bytes);
+  if (stored_owner == &tensor) return stored_bytes.data();
+  char problem[256] = "interrupted";
+  try {
+    forget_stored_bytes();
+    stored_bytes = Block(io::stored_size(tensor), 1);
+    io::store_tensor(tensor, stored_bytes.data());
+    stored_owner = &tensor;
+    return stored_bytes.data();
+  } catch (const std::exception& error) {
+    std::snprintf(problem, sizeof problem, "%s", error.what());
+  } catch (...) {  // An interrupt cannot resume from here, so it becomes the error below.
+  }
+  Rf_error("Cannot serialize the tensor: %s", problem);
+}
+
+// Reads the tensor each time, so that the logical follows in-place changes.
+int truth_element(SEXP truth, R_xlen_t /*index*/) {
+  const Tensor& tensor = owner_of(truth);
+  return tensor.numel() == 1 ? static_cast<int>(tensor.at(0).to<bool>()) : NA_LOGICAL;
+}
+
+void* truth_data(SEXP truth, Rboolean /*writeable*/) {
+  if (R_altrep_data2(truth) == R_NilValue) R_set_altrep_data2(truth, Rf_allocVector(LGLSXP, 1));
+  int* cell = LOGICAL(R_altrep_data2(truth));
+  *cell = truth_element(truth, 0);
+  return cell;
+}
+
+void finalize(SEXP handle) {
+  const auto* tensor = static_cast<const Tensor*>(R_ExternalPtrAddr(handle));
+  if (tensor == stored_owner) forget_stored_bytes();
+  R_ClearExternalPtr(handle);
+  delete tensor;
+}
+
+void attach(SEXP handle, const Tensor& tensor) {
+  R_RegisterCFinalizerEx(handle, finalize, FALSE);
+  R_SetExternalPtrProtected(handle, R_new_altrep(bytes_class, handle, R_NilValue));
+  R_SetExternalPtrAddr(handle, new Tensor(tensor));
+}
+
+}  // namespace
+
+// The bytes have no Serialized_state method. With one, saveRDS(version = 2) would store nothing,
+// and saving again where the package is absent would destroy the data.
+void register_handle_classes(DllInfo* dll) {
+  bytes_class = R_make_altraw_class("tensor_bytes", "quadtorch", dll);
+  R_set_altrep_Length_method(bytes_class, bytes_length);
+  R_set_altvec_Dataptr_method(bytes_class, bytes_data);
+  truth_class = R_make_altlogical_class("tensor_truth", "quadtorch", dll);
+  R_set_altrep_Length_method(truth_class, [](SEXP) -> R_xlen_t { return 1; });
+  R_set_altlogical_Elt_method(truth_class, truth_element);
+  R_set_altvec_Dataptr_method(truth_class, truth_data);
+}
+
+SEXP wrap_tensor(const Tensor& tensor) {
+  const Protected handle(R_MakeExternalPtr(nullptr, package_namespace(), R_NilValue));
+  attach(handle, tensor);
+  Rf_classgets(handle, tensor_class());
+  return handle;
+}
+
+SEXP wrap_truth(const Tensor& tensor) {
+  const Protected handle(wrap_tensor(tensor));
+  const Protected truth(R_new_altrep(truth_class, handle, R_NilValue));
+  Rf_setAttrib(truth, handle_symbol(), handle);
+  Rf_classgets(truth, tensor_class());
+  return truth;
+}
+
+Tensor unwrap_tensor(SEXP object) {
+  SEXP handle = TYPEOF(object) == LGLSXP ? Rf_getAttrib(object, handle_symbol()) : object;
+  if (TYPEOF(handle) != EXTPTRSXP) fail(Fault::argument, "an object has the class of a tensor, but holds none.");
+  if (R_ExternalPtrAddr(handle) == nullptr) {
+    SEXP bytes = R_ExternalPtrProtected(handle);
+    if (TYPEOF(bytes) != RAWSXP || R_altrep_inherits(bytes, bytes_class))
+      fail(Fault::format, "the tensor has lost its data.");
+    attach(handle, io::load_tensor(reinterpret_cast<const std::byte*>(RAW(bytes)), Rf_xlength(bytes)));
+  }
+  return *static_cast<const Tensor*>(R_ExternalPtrAddr(handle));
+}
+
+void forget_stored_bytes() {
+  stored_owner = nullptr;
+  stored_bytes = {};
+}
+
+}  // namespace qt::bridge

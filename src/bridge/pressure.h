@@ -1,0 +1,8 @@
+#pragma once
+
+namespace qt::bridge {
+
+// R's collector cannot see the memory of tensors. This runs it when that memory has grown enough.
+void relieve_memory_pressure();
+
+}  // namespace qt::bridge

@@ -1,0 +1,16 @@
+// R objects to the values of ops, and back.
+#pragma once
+
+#include "bridge/r.h"
+#include "ops/value.h"
+
+namespace qt::bridge {
+
+// The result may borrow the object's memory.
+ops::Value from_r(SEXP object);
+SEXP to_r(const ops::Value& value);
+
+// A tensor on the memory of an R vector, which is in column order.
+Tensor borrow(void* data, const Shape& shape, DType dtype);
+
+}  // namespace qt::bridge

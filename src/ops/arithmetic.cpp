@@ -1,0 +1,154 @@
+#include "core/decimal.h"
+#include "core/math.h"
+#include "kernels/map.h"
+#include "ops/ops.h"
+#include "ops/registry.h"
+
+namespace qt::ops {
+
+using kernels::wrapping;
+
+namespace {
+
+void refuse_bool(const Tensor& operand) {
+  if (operand.dtype() == DType::boolean && !operand.is_literal()) {
+    fail(Fault::dtype, "bool has no negative numbers. Use `!` or logical_xor(), or cast to an integer dtype.");
+  }
+}
+
+void check_factor(const Scalar& factor, DType dtype) {
+  if (!is_floating(dtype) && !factor.is_whole())
+    fail(Fault::dtype, "the factor ", factor, " must be whole for a result of dtype ", dtype, ".");
+}
+
+Tensor add_scaled(std::string_view name, const Operand& a, const Operand& b, const Scalar& alpha) {
+  const DType dtype = result_type({a, b});
+  check_factor(alpha, dtype);
+  const auto sum = [](auto x, auto y, auto scale) {
+    return static_cast<decltype(x)>(wrapping(x) + wrapping(scale) * wrapping(y));
+  };
+  return Record(name, kernels::map(dtype, sum, a, b, Operand(alpha))).passes_to(a).wrt(b, [alpha](In grad) {
+    return grad * alpha;
+  });
+}
+
+Tensor add(const Operand& a, const Operand& b, const Scalar& alpha) {
+  return alpha.value() == 1 ? a + b : add_scaled("AddBackward0", a, b, alpha);
+}
+
+Tensor sub(const Operand& a, const Operand& b, const Scalar& alpha) {
+  if (alpha.value() == 1) return a - b;
+  refuse_bool(a);
+  refuse_bool(b);
+  return add_scaled("SubBackward0", a, b, -alpha.value());
+}
+
+Tensor div(const Operand& a, const Operand& b, const std::optional<std::string>& rounding_mode) {
+  if (!rounding_mode) return a / b;
+  if (*rounding_mode == "floor") return floor_divide(a, b);
+  if (*rounding_mode == "trunc") return trunc_divide(a, b);
+  fail(Fault::argument, "`rounding_mode` must be NULL, \"trunc\" or \"floor\", not \"", *rounding_mode, "\".");
+}
+
+int64_t whole_power(int64_t base, int64_t exponent) {
+  if (exponent < 0) return base == 1 || base == -1 ? whole_power(base, exponent & 1) : 0;
+  uint64_t result = 1;
+  for (auto square = wrapping(base); exponent != 0; exponent /= 2, square *= square) {
+    if (exponent % 2 != 0) result *= square;
+  }
+  return static_cast<int64_t>(result);
+}
+
+Tensor power_values(const Operand& base, const Operand& exponent) {
+  const DType dtype = result_type({base, exponent});
+  if (!is_floating(dtype) && exponent.is_literal() && any_true(lt(exponent, 0))) {
+    fail(Fault::value, "an integer cannot be raised to a negative integer power. Cast it to a floating dtype.");
+  }
+  if (exponent.rank() == 0 && exponent.item().value() == 2) {
+    return kernels::map(
+        dtype, [](auto x) { return static_cast<decltype(x)>(wrapping(x) * wrapping(x)); }, base);
+  }
+  if (!is_floating(dtype)) return kernels::map_as<int64_t>(dtype, &whole_power, base, exponent);
+  return kernels::map_floating(
+      dtype, [](auto x, auto y) { return math::pow(x, y); }, base, exponent);
+}
+
+}  // namespace
+
+Tensor operator-(const Operand& a, const Operand& b) {
+  refuse_bool(a);
+  refuse_bool(b);
+  const auto difference = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) - wrapping(y)); };
+  return Record(a.is_literal() ? "RsubBackward1" : "SubBackward0", kernels::map(result_type({a, b}), difference, a, b))
+      .passes_to(a)
+      .wrt(b, [](In grad) { return -grad; });
+}
+
+Tensor operator*(const Operand& a, const Operand& b) {
+  const auto product = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) * wrapping(y)); };
+  const auto times = [](In grad, In other) { return grad * other; };
+  return Record("MulBackward0", kernels::map(result_type({a, b}), product, a, b)).wrt(a, times, b).wrt(b, times, a);
+}
+
+Tensor operator/(const Operand& a, const Operand& b) {
+  const DType dtype = floating_dtype(result_type({a, b}));
+  return Record("DivBackward0", kernels::map_floating(
+                                    dtype, [](auto x, auto y) { return x / y; }, a, b))
+      .wrt(
+          a, [](In grad, In b) { return grad / b; }, b)
+      .wrt(
+          b, [](In grad, In a, In b) { return -grad * (a / b / b); }, a, b);
+}
+
+Tensor operator-(const Tensor& input) {
+  refuse_bool(input);
+  const auto negative = [](auto x) { return static_cast<decltype(x)>(-wrapping(x)); };
+  return Record("NegBackward0", kernels::map(input.dtype(), negative, input)).wrt(input, [](In grad) { return -grad; });
+}
+
+Tensor abs(const Tensor& input) {
+  const auto magnitude = [](auto x) {
+    if constexpr (std::is_integral_v<decltype(x)>)
+      return x < 0 ? static_cast<int64_t>(-wrapping(x)) : x;
+    else
+      return math::abs(x);
+  };
+  return Record("AbsBackward0", kernels::map(input.dtype(), magnitude, input))
+      .wrt(
+          input, [](In grad, In x) { return grad * sign(x); }, input);
+}
+
+Tensor sign(const Tensor& input) {
+  const auto signum = [](auto x) { return static_cast<decltype(x)>((x > 0 ? 1 : 0) - (x < 0 ? 1 : 0)); };
+  return Record("SignBackward0", kernels::map(input.dtype(), signum, input)).constant_in(input);
+}
+
+// At x^0 and at 0^y the formulas give 0 times infinity, where the derivative is 0.
+Tensor pow(const Operand& base, const Operand& exponent) {
+  const Tensor power = power_values(base, exponent);
+  const auto by_base = [](In grad, In x, In y) {
+    const bool square = y.rank() == 0 && !autograd::requires_grad(y) && y.item().value() == 2;
+    if (square) return grad * (x * 2);
+    const Tensor constant = eq(y, 0);
+    return grad * (y * pow(any_true(constant) ? where(constant & logical_not(isfinite(1 / x)), 1, x) : x, y - 1));
+  };
+  const auto by_exponent = [](In grad, In x, In y, In result) {
+    return grad * (result * log(where(eq(x, 0) & ge(y, 0), 1, cast(x, result.dtype()))));
+  };
+  const char* name = exponent.is_literal() ? "PowBackward0" : base.is_literal() ? "PowBackward2" : "PowBackward1";
+  return Record(name, power).wrt(base, by_base, base, exponent).wrt(exponent, by_exponent, base, exponent, power);
+}
+
+const Family kArithmetic{
+    {"add", add},
+    {"sub", sub},
+    {"mul", +[](const Operand& a, const Operand& b) { return a * b; }},
+    {"div", div},
+    {"true_divide", +[](const Operand& a, const Operand& b) { return a / b; }},
+    {"neg", +[](In input) { return -input; }},
+    {"abs", abs},
+    {"sign", sign},
+    {"pow", pow},
+};
+
+}  // namespace qt::ops

@@ -1,0 +1,85 @@
+// The autograd API.
+#include "autograd/engine.h"
+#include "autograd/graph.h"
+#include "ops/literal.h"
+#include "ops/ops.h"
+#include "ops/registry.h"
+
+namespace qt::ops {
+namespace {
+
+// One seed for each output, from NULL, a tensor, or a list of either.
+autograd::Pass make_pass(const Tensors& outputs, const Argument& seeds, std::optional<bool> retain_graph,
+                         bool create_graph) {
+  autograd::Pass pass{outputs, {}, retain_graph.value_or(create_graph), create_graph};
+  const auto* list = seeds.value().get<List>();
+  const bool per_output =
+      list != nullptr &&
+      (outputs.size() != 1 || (list->items.size() == 1 && list->items.front().get<Scalar>() == nullptr));
+  const std::vector<Value> given =
+      per_output ? list->items : std::vector<Value>(seeds.value().is_none() ? outputs.size() : 1, seeds.value());
+  if (given.size() != outputs.size())
+    fail(Fault::argument, "got ", counted(length(given), "gradient"), " for ", counted(length(outputs), "output"), ".");
+  for (const Value& seed : given)
+    pass.seeds.push_back(seed.is_none() ? Tensor() : Tensor(seeds.item(seed).as<Operand>()));
+  return pass;
+}
+
+void backward(const Tensors& outputs, const Argument& seeds, std::optional<bool> retain_graph, bool create_graph,
+              const std::optional<Tensors>& inputs) {
+  if (inputs && inputs->empty()) fail(Fault::argument, "`inputs` is empty.");
+  autograd::backward(make_pass(outputs, seeds, retain_graph, create_graph), inputs.value_or(Tensors{}));
+}
+
+Tensor get_grad(const Tensor& input) {
+  Tensor grad = input.autograd() ? input.autograd()->grad : Tensor();
+  if (!grad.defined() && !autograd::is_leaf(input) && !autograd::keeps_grad(input)) {
+    warn("autograd",
+         "this tensor is not a leaf, so backward() does not fill in its `grad`. Call retain_grad() on it first.");
+  }
+  return grad;
+}
+
+void set_grad(const Tensor& input, const std::optional<Operand>& value) {
+  Tensor grad;
+  if (value) {
+    grad = settle_literal(*value, input.dtype());
+    if (grad.is(input)) fail(Fault::autograd, "a tensor cannot be its own gradient.");
+    if (grad.shape() != input.shape() || grad.dtype() != input.dtype()) {
+      fail(grad.dtype() != input.dtype() ? Fault::dtype : Fault::shape, "a ", input.dtype(), " tensor of shape ",
+           input.shape(), " cannot have a ", grad.dtype(), " gradient of shape ", grad.shape(), ".");
+    }
+  }
+  autograd::state_of(input).grad = grad;
+}
+
+void set_data(const Tensor& input, const Operand& value) {
+  if (!value.is(input)) autograd::set_data(input, settle_literal(value, result_type({input, value})));
+}
+
+Tensor set_requires_grad(const Tensor& input, bool wanted) {
+  autograd::set_requires_grad(input, wanted);
+  return input;
+}
+
+Value grad_fn(const Tensor& input) { return autograd::is_leaf(input) ? Value() : Value(autograd::grad_fn_name(input)); }
+
+const Family kGradients{
+    {"backward", backward},
+    {"requires_grad", autograd::requires_grad},
+    {"requires_grad_", set_requires_grad},
+    {"requires_grad<-", set_requires_grad},
+    {"grad", get_grad},
+    {"grad<-", set_grad},
+    {"data", +[](In input) { return input.alias(); }},
+    {"data<-", set_data},
+    {"detach", +[](In input) { return input.alias(); }},
+    {"grad_fn", grad_fn},
+    {"is_leaf", autograd::is_leaf},
+    {"retain_grad", autograd::retain_grad},
+    {"is_grad_enabled", +[] { return bool{grad_mode()}; }},
+    {"set_grad_enabled", +[](bool mode) { return std::exchange(grad_mode(), mode); }},
+};
+
+}  // namespace
+}  // namespace qt::ops

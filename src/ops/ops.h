@@ -1,0 +1,109 @@
+// The ops that other ops and gradients are composed from. The rest are private to their families.
+#pragma once
+
+#include <optional>
+
+#include "autograd/primitives.h"
+#include "autograd/record.h"
+#include "core/tensor.h"
+#include "kernels/selection.h"
+
+namespace qt::ops {
+
+using autograd::broadcast_to, autograd::cast, autograd::clone, autograd::sum_to;
+using autograd::grad_mode, autograd::In, autograd::named, autograd::Record;
+
+// arithmetic.cpp
+inline Tensor operator+(const Operand& a, const Operand& b) { return autograd::plus(a, b); }
+Tensor operator-(const Operand& a, const Operand& b);
+Tensor operator*(const Operand& a, const Operand& b);
+Tensor operator/(const Operand& a, const Operand& b);
+Tensor operator-(const Tensor& input);
+Tensor abs(const Tensor& input);
+Tensor sign(const Tensor& input);
+Tensor pow(const Operand& base, const Operand& exponent);
+
+// rounding.cpp
+Tensor floor(const Tensor& input);
+Tensor floor_divide(const Operand& a, const Operand& b);
+Tensor trunc_divide(const Operand& a, const Operand& b);
+
+// exponential.cpp
+Tensor sqrt(const Tensor& input);
+Tensor exp(const Tensor& input);
+Tensor log(const Tensor& input);
+
+// logic.cpp
+Tensor eq(const Operand& a, const Operand& b);
+Tensor ne(const Operand& a, const Operand& b);
+Tensor lt(const Operand& a, const Operand& b);
+Tensor le(const Operand& a, const Operand& b);
+inline Tensor gt(const Operand& a, const Operand& b) { return lt(b, a); }
+inline Tensor ge(const Operand& a, const Operand& b) { return le(b, a); }
+Tensor operator&(const Tensor& a, const Tensor& b);
+Tensor operator|(const Tensor& a, const Tensor& b);
+Tensor logical_not(const Tensor& input);
+Tensor isnan(const Tensor& input);
+Tensor isinf(const Tensor& input);
+Tensor isfinite(const Tensor& input);
+bool any_true(const Tensor& input);
+Tensor where(const Tensor& condition, const Operand& a, const Operand& b);
+
+// extremes.cpp
+Tensor maximum(const Operand& a, const Operand& b);
+Tensor minimum(const Operand& a, const Operand& b);
+Tensor amax(const Tensor& input, const std::optional<Dims>& dims, bool keepdim);
+
+// reductions.cpp
+// The wrapped dims of a reduction. None, or an empty list, means all of them.
+Dims reduced_dims(const Tensor& input, const std::optional<Dims>& dims);
+// Takes away the reduced dims, which have size 1, unless they are to be kept.
+Tensor drop_dims(const Tensor& kept, const Dims& dims, bool keepdim);
+int64_t reduced_count(const Tensor& input, const Dims& dims);
+Tensor sum(const Tensor& input, const std::optional<Dims>& dims = {}, bool keepdim = false,
+           std::optional<DType> dtype = {});
+Tensor mean(const Tensor& input, const std::optional<Dims>& dims = {}, bool keepdim = false,
+            std::optional<DType> dtype = {});
+
+// views.cpp
+Tensor reshape(const Tensor& input, const Shape& shape);
+Tensor flattened(const Tensor& input);
+Tensor permute(const Tensor& input, const Dims& dims);
+Tensor transpose(const Tensor& input, int64_t first, int64_t second);
+inline Tensor mT(const Tensor& input) { return transpose(input, -2, -1); }
+Tensor unsqueeze(const Tensor& input, int64_t dim);
+Tensor select(const Tensor& input, int64_t dim, int64_t index);
+// The dim is wrapped, and the positions are in range.
+Tensor slice(const Tensor& input, int64_t dim, int64_t start, int64_t count, int64_t step = 1);
+Tensor diagonal(const Tensor& input, int64_t offset, int64_t first, int64_t second);
+
+// joining.cpp
+Tensor cat(const Tensors& tensors, int64_t dim);
+Tensor stack(const Tensors& tensors, int64_t dim);
+
+// selection.cpp
+using kernels::Selection;
+Tensor pick(const Tensor& input, const Selection& selection);
+// Writes or adds into the target, in place.
+void put(const Tensor& target, const Selection& selection, const Operand& values, bool accumulate);
+// Positions along one dim, and all of each other dim. They have the input's rank, and are in range.
+Selection along(const Tensor& positions, int64_t dim);
+// A copy with negative indices counted from the end. Fails on one that is out of range.
+Tensor checked_positions(const Tensor& indices, int64_t dim, int64_t size);
+
+// casts.cpp
+void warn_if_narrowed(const Tensor& source, const Tensor& target);
+void assign(const Tensor& target, const Operand& source);
+
+// creation.cpp
+Tensor zeros(const Shape& shape, DType dtype);
+inline Tensor zeros_like(const Tensor& input) { return zeros(input.shape(), input.dtype()); }
+// 0, 1, ..., count - 1, as int64.
+Tensor counting(int64_t count);
+
+// products.cpp
+Tensor matmul(const Operand& a, const Operand& b);
+// The dtype of operands that PyTorch does not promote. Literals and float128 still are.
+DType shared_dtype(const Tensors& operands);
+
+}  // namespace qt::ops

@@ -1,0 +1,44 @@
+#include "ops/value.h"
+
+#include "core/decimal.h"
+
+namespace qt::ops {
+
+Value::Value(Tensor tensor) {
+  if (tensor.defined()) content = std::move(tensor);
+}
+Value::Value(const Tensors& tensors) : content(List{{tensors.begin(), tensors.end()}, {}}) {}
+Value::Value(std::string string) : content(Strings{{std::move(string)}, {}, {}}) {}
+Value::Value(const Value&) = default;
+Value::Value(Value&&) noexcept = default;
+Value& Value::operator=(const Value&) = default;
+Value& Value::operator=(Value&&) noexcept = default;
+Value::~Value() = default;
+
+void describe(std::string& out, const Value& value) {
+  if (value.is_none()) {
+    out += "NULL";
+  } else if (const auto* tensor = value.get<Tensor>()) {
+    out += text("a tensor of dtype ", tensor->dtype(), " and shape ", tensor->shape());
+  } else if (const auto* scalar = value.get<Scalar>()) {
+    out += scalar->category() != Category::boolean ? text(*scalar) : scalar->to<bool>() ? "TRUE" : "FALSE";
+  } else if (const auto* dtype = value.get<DType>()) {
+    out += text("the dtype ", *dtype);
+  } else if (const auto* array = value.get<Array>()) {
+    const Tensor& values = array->values;
+    const bool missing = values.rank() == 0 && values.item().value().is_nan();
+    out += missing             ? "NA"
+           : values.rank() > 1 ? text("an array of shape ", values.shape())
+                               : text("a vector of length ", values.numel());
+  } else if (const auto* strings = value.get<Strings>()) {
+    out += strings->shape.empty() ? text("\"", strings->items.front(), "\"") : "a character vector";
+  } else {
+    out += value.get<List>() != nullptr ? "a list" : "a function or another object";
+  }
+}
+
+Value parts(std::vector<std::string> names, const Tensors& tensors) {
+  return List{{tensors.begin(), tensors.end()}, std::move(names)};
+}
+
+}  // namespace qt::ops
