@@ -4,7 +4,7 @@ export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CXX_FILES = $(shell find src tools -name '*.cpp' -o -name '*.h')
 
-.PHONY: demo test bench install document format lint clean
+.PHONY: demo test bench fixtures install document format lint clean
 
 demo: install  ## The main job. CSV=path inverts that file instead.
 	@Rscript inst/scripts/invert.R $(if $(CSV),"$$CSV")
@@ -40,3 +40,7 @@ lint: install
 
 clean:
 	rm -rf build src/*.so src/*.o src/*.dep src/*/*.o src/*/*.dep
+
+fixtures:  ## Records PyTorch's answers. PEER names a conda environment with pytorch-cpu, r-base and r-reticulate.
+	"$(PEER)/bin/python" tools/fixtures/pytorch-names.py
+	R_LIBS= LD_LIBRARY_PATH="$(PEER)/lib" RETICULATE_PYTHON="$(PEER)/bin/python" "$(PEER)/bin/Rscript" tools/fixtures/record-ops.R

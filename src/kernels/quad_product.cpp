@@ -55,6 +55,7 @@ std::vector<BitSpan> bit_spans(Matrix<const Quad> vectors) {
   parallel_each(divide_up(vectors.rows, group), grain_for(4 * group * vectors.columns), [&](int64_t g) {
     for (int64_t p = 0; p < vectors.columns; ++p) {
       for (int64_t i = g * group; i < std::min(vectors.rows, (g + 1) * group); ++i) include(i, p);
+      if (p % 4096 == 4095) check_interrupt();
     }
   });
   return spans;

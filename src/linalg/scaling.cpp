@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <numeric>
 
 #include "core/threads.h"
 
@@ -49,7 +50,7 @@ class Matching {
       int64_t nearest = kNone;
       for (int64_t j = 0; j < n; ++j) {
         if (reached[j] != 0) continue;
-        const int through = so_far - (exponents_(row, j) + scaling_.rows[row] + scaling_.columns[j]);
+        const int through = so_far + slack(row, j);
         if (through < distance[j]) {
           distance[j] = through;
           previous[j] = column;
@@ -74,11 +75,47 @@ class Matching {
     return true;
   }
 
-  const Scaling& scaling() const { return scaling_; }
+  // Many scalings fit one assignment, and assign() ends at an extreme one, where entries tie with
+  // the assigned ones and upset the pivoting. The shortest paths from a column, and to it, give two
+  // opposite extremes. Their mean is the same however the matrix was scaled to begin with.
+  Scaling centred() const {
+    const std::vector<int> outward = path_lengths([&](int64_t from, int64_t to) { return slack(owner_[from], to); });
+    const std::vector<int> inward = path_lengths([&](int64_t to, int64_t from) { return slack(owner_[from], to); });
+    Scaling scaling = scaling_;
+    for (int64_t j = 0; j < exponents_.rows; ++j) {
+      if (std::max(outward[j], inward[j]) == kUnreachable) return scaling_;
+      const int shift = (outward[j] - inward[j]) >> 1;
+      scaling.columns[j] += shift;
+      scaling.rows[owner_[j]] -= shift;
+    }
+    return scaling;
+  }
 
  private:
   static constexpr int64_t kNone = -1;
   static constexpr int kUnreachable = -kNoExponent / 2;
+
+  // How many binades a scaled entry is under 1.
+  int slack(int64_t row, int64_t column) const {
+    return -(exponents_(row, column) + scaling_.rows[row] + scaling_.columns[column]);
+  }
+
+  // From column 0.
+  template <class Length>
+  std::vector<int> path_lengths(const Length& length_of) const {
+    std::vector<int> distance(exponents_.rows, kUnreachable);
+    std::vector<int64_t> open(exponents_.rows);
+    std::iota(open.begin(), open.end(), 0);
+    distance[0] = 0;
+    while (!open.empty()) {
+      std::iter_swap(open.end() - 1, std::min_element(open.begin(), open.end(),
+                                                      [&](int64_t a, int64_t b) { return distance[a] < distance[b]; }));
+      const int64_t nearest = open.back();
+      open.pop_back();
+      for (const int64_t j : open) distance[j] = std::min(distance[j], distance[nearest] + length_of(nearest, j));
+    }
+    return distance;
+  }
 
   Exponents exponents_;
   Scaling scaling_;
@@ -122,7 +159,7 @@ std::optional<Scaling> matching_scaling(Exponents exponents) {
     check_interrupt();
     if (!matching.assign(row)) return std::nullopt;
   }
-  return matching.scaling();
+  return matching.centred();
 }
 
 void improve_scaling(Scaling& scaling, Exponents scaled, Exponents inverse) {

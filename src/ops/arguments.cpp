@@ -121,8 +121,8 @@ int64_t Argument::read(Tag<int64_t> /*tag*/) const {
   if (value_->is_none() || value_->get<Strings>() != nullptr) reject("a whole number");
   const auto number = as<Scalar>();
   if (!number.is_whole() || number.category() == Category::boolean) {
-    item(number).reject(number.value().is_nan() || number.fits(DType::int64) ? "a whole number"
-                                                                             : "a whole number of at most 19 digits");
+    if (number.value().is_nan()) fail(Fault::argument, "`", name_, "` must be a whole number, not NA.");
+    item(number).reject(number.fits(DType::int64) ? "a whole number" : "a whole number of at most 19 digits");
   }
   return number.to<int64_t>();
 }

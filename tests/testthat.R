@@ -1,0 +1,4 @@
+library(testthat)
+library(quadtorch)
+
+test_check("quadtorch")

@@ -1,0 +1,57 @@
+test_that("a misspelled name suggests the nearest, and a PyTorch name that we lack says so", {
+  x <- torch$ones(2)
+  expect_refused(torch$zeors, "name", "Did you mean `torch\\$zeros`")
+  expect_refused(torch$linalg$slove, "name", "Did you mean `torch\\$linalg\\$solve`")
+  expect_refused(x$reshpae(2), "name", "Did you mean `x\\$reshape`")
+  expect_refused(torch$fft, "unsupported", "PyTorch has `torch\\$fft`")
+  expect_refused(x$shape <- 1, "name", "cannot be set")
+})
+
+test_that("names complete with Tab", {
+  expect_true(all(c("zeros", "zeros_like") %in% utils::.DollarNames(torch, "^ze")))
+  expect_true("solve" %in% utils::.DollarNames(torch$linalg, ""))
+  expect_true(all(c("add", "add_") %in% utils::.DollarNames(torch$ones(1), "^ad")))
+})
+
+test_that("no argument is ignored or misread", {
+  x <- torch$ones(2, 3)
+  expect_refused(torch$add(x, x, out = x), "unsupported", "no argument `out`")
+  expect_refused(torch$zeros(2, pin_memory = TRUE), "unsupported", "no argument `pin_memory`")
+  expect_refused(sum(x, dim = 0), "unsupported", "x\\$sum\\(\\)")
+  expect_refused(x$exp(1), "argument", "takes 1 argument, and got 2")
+  expect_refused(torch$add(x), "argument", "`other` is missing")
+  expect_refused(x$sum(0.5), "argument", "`dim` must be a whole number, not 0.5")
+  expect_refused(torch$zeros(NA), "argument", "not NA")
+  expect_refused(x$sum(2), "index", "dim 2 is out of range")
+  expect_refused(x$sum(0, keepdim = "yes"), "argument", "`keepdim` must be TRUE or FALSE")
+  expect_refused(x$to("cuda"), "unsupported", "\"cuda\" is not available")
+  expect_refused(x + "1", "argument", "a tensor or numbers")
+})
+
+test_that("wrong shapes and dtypes are named", {
+  x <- torch$ones(2, 3)
+  expect_refused(x$view(4, -1), "shape", "6 elements in the shape \\[4, -1\\]")
+  expect_refused(x$t()$view(6), "shape", "reshape\\(\\)")
+  expect_refused(torch$cat(list(x, x$t())), "shape", "\\[2, 3\\] and \\[3, 2\\]")
+  expect_refused(x$item(), "shape", "6 elements")
+  expect_refused(x[1, ]$add_(x), "shape", "does not fit in place")
+  expect_refused(x$long()$div_(2), "dtype", "float32.*int64")
+  expect_refused(x$long() %/% 0L, "value", "division by zero")
+})
+
+test_that("an absurd size is an ordinary error", {
+  expect_refused(torch$zeros(1e7, 1e7), "memory", "cannot allocate 400000000 MB")
+  expect_refused(torch$zeros(1e15, 1e15), "memory", "too large")
+  expect_refused(torch$arange(1e300), "memory", "too large")
+  expect_refused(torch$zeros(1e30), "argument", "at most 19 digits")
+  expect_refused(torch$zeros(-1), "shape", "negative size")
+  expect_refused(torch$zeros(rep(1, 65)), "shape", "at most 64 dimensions")
+  expect_refused(as.numeric(torch$zeros(1)$expand(1e15)), "memory", "R cannot allocate")
+})
+
+test_that("an error carries the call that the user typed", {
+  x <- torch$ones(2, 3)
+  for (call in alist(torch$mm(x, x), x$view(5), x + c(1, 2), solve(x), x[9, ], torch$tensor(factor(1)))) {
+    expect_identical(conditionCall(tryCatch(eval(call), quadtorch_error = identity)), call)
+  }
+})

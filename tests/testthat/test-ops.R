@@ -1,0 +1,37 @@
+for (name in names(op_records)) {
+  record <- op_records[[name]]
+
+  test_that(paste(name, "gives PyTorch's values, dtypes and gradients, and the same in float128"), {
+    set.seed(1)
+    references <- pytorch$ops[[name]]
+    expect_identical(names(references), vapply(record$calls, deparse1, ""))
+    faults <- Map(function(text, call, reference) {
+      found <- c(check_against_pytorch(call, reference), check_quad_values(call, reference), if (record$smooth) check_differences(call))
+      if (length(found) > 0) paste(text, "in", found)
+    }, names(references), record$calls, references)
+    faults <- c(unlist(faults), check_in_place(name, record$calls[[1]], references[[1]]))
+    expect(length(faults) == 0, paste(faults, collapse = "\n"))
+  })
+
+  if (!is.null(record$mpfr)) {
+    test_that(paste(name, "in float128 is as close to MPFR as promised"), {
+      skip_if_not_installed("Rmpfr")
+      set.seed(2)
+      expect_null(check_against_mpfr(record))
+    })
+  }
+}
+
+test_that("every op on the help pages of ops has a record", {
+  pages <- setdiff(names(help_entries), c("autograd", "dtypes", "random", "tensor"))
+  declared <- vapply(do.call(c, mget(pages, help_entries)), function(entry) entry$names[1], "")
+  # PyTorch's empty tensors hold arbitrary values, and it has no quad() or R arrays.
+  expect_setequal(setdiff(declared, names(op_records)), c("empty", "empty_like", "quad", "from_numpy"))
+})
+
+test_that("the checks notice a wrong value, dtype or gradient", {
+  reference <- pytorch$ops$exp[["torch$exp(x)"]]
+  expect_match(check_against_pytorch(quote(torch$exp(x) * (1 + 1e-11)), reference), "float64: values", all = FALSE)
+  expect_match(check_against_pytorch(quote(torch$exp(x)$double()), reference), "dtype float64 for float32", all = FALSE)
+  expect_match(check_differences(quote(x$double()$exp()$quad())), "derivative 1 is off", all = FALSE)
+})

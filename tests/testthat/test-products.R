@@ -1,0 +1,44 @@
+# Small whole numbers make every dtype's product exact, so base R is the reference.
+whole_matrix <- function(rows, columns) matrix(sample(-3:3, rows * columns, TRUE), rows, columns)
+
+test_that("products of any shape and layout are right at each CPU level", {
+  set.seed(1)
+  shapes <- list(c(1, 3000, 1), c(70, 300, 1), c(1, 300, 1100), c(9, 1, 70), c(13, 270, 53), c(1030, 20, 33), c(30, 40, 600))
+  for (shape in shapes) {
+    a <- whole_matrix(shape[1], shape[2])
+    b <- whole_matrix(shape[2], shape[3])
+    wrong <- 0
+    on_each_cpu_setting(for (dtype in list(torch$float32, torch$float64, torch$int32)) {
+      for (layout in list(identity, function(x) x$t()$contiguous()$t(), scattered_in_memory)) {
+        product <- layout(torch$tensor(a, dtype)) %**% layout(torch$tensor(b, dtype))
+        wrong <- wrong + !torch$equal(product, a %*% b)
+      }
+    })
+    expect_identical(wrong, 0)
+  }
+})
+
+test_that("a product has the same bits on one thread and on two", {
+  set.seed(2)
+  a <- torch$randn(301, 530)
+  withr::defer(torch$set_num_threads(2))
+  on_two <- list(a %**% a$t(), a$sum(), a$double()$sum(0), solve(a[, 1:301]))
+  torch$set_num_threads(1)
+  expect_true(all(mapply(torch$equal, on_two, list(a %**% a$t(), a$sum(), a$double()$sum(0), solve(a[, 1:301])))))
+})
+
+test_that("16-bit products and sums accumulate in a wider type", {
+  ones <- torch$ones(5000, dtype = torch$bfloat16)
+  expect_same(ones %.*% ones, 4992)
+  expect_same(torch$ones(100000, dtype = torch$float16)$mean(), 1)
+  expect_same(torch$ones(4096, 2, dtype = torch$float16)$sum(0), c(4096, 4096))
+})
+
+test_that("mismatched operands are refused by shape or dtype", {
+  x <- torch$ones(2, 3)
+  expect_refused(torch$mm(x, x), "shape", "mm\\(\\): cannot multiply shapes \\[2, 3\\] and \\[2, 3\\]: 3 columns against 2 rows")
+  expect_refused(x %.*% x, "shape", "two vectors")
+  expect_refused(x %**% x$t()$double(), "dtype", "float32 and float64")
+  expect_identical((x %**% quad(x$t()))$dtype, torch$float128)
+  expect_same(x$double() %**% c(0.1, 0, 0), c(0.1, 0.1))
+})
