@@ -77,19 +77,22 @@ class Matching {
 
   // Many scalings fit one assignment, and assign() ends at an extreme one, where entries tie with
   // the assigned ones and upset the pivoting. The shortest paths from a column, and to it, give two
-  // opposite extremes. Their mean is the same however the matrix was scaled to begin with.
-  Scaling centred() const {
+  // opposite extremes. Their mean is the same however the matrix was scaled to begin with. A block triangular
+  // matrix lacks some of the paths, and has no such centre.
+  std::optional<Scaling> centred() const {
     const std::vector<int> outward = path_lengths([&](int64_t from, int64_t to) { return slack(owner_[from], to); });
     const std::vector<int> inward = path_lengths([&](int64_t to, int64_t from) { return slack(owner_[from], to); });
     Scaling scaling = scaling_;
     for (int64_t j = 0; j < exponents_.rows; ++j) {
-      if (std::max(outward[j], inward[j]) == kUnreachable) return scaling_;
+      if (std::max(outward[j], inward[j]) == kUnreachable) return std::nullopt;
       const int shift = (outward[j] - inward[j]) >> 1;
       scaling.columns[j] += shift;
       scaling.rows[owner_[j]] -= shift;
     }
     return scaling;
   }
+
+  const Scaling& extreme() const { return scaling_; }
 
  private:
   static constexpr int64_t kNone = -1;
@@ -135,10 +138,11 @@ std::vector<double> log_product(Exponents a, const std::vector<double>& v) {
   return result;
 }
 
-}  // namespace
+// In binades.
+constexpr int kToleratedSpread = 6;
 
-std::optional<Scaling> column_scaling(Exponents exponents) {
-  constexpr int tolerated_spread = 6;
+// Scales the columns alone, if that leaves no row small.
+std::optional<Scaling> columns_alone(Exponents exponents) {
   Scaling scaling{std::vector<int>(exponents.rows), std::vector<int>(exponents.rows, kNoExponent)};
   for (int64_t i = 0; i < exponents.rows; ++i) {
     for (int64_t j = 0; j < exponents.columns; ++j) scaling.columns[j] = std::max(scaling.columns[j], exponents(i, j));
@@ -148,9 +152,17 @@ std::optional<Scaling> column_scaling(Exponents exponents) {
     scale = -scale;
   }
   for (const int largest : row_maxima(exponents, scaling.columns)) {
-    if (largest < -tolerated_spread) return std::nullopt;
+    if (largest < -kToleratedSpread) return std::nullopt;
   }
   return scaling;
+}
+
+}  // namespace
+
+std::optional<Scaling> column_scaling(Exponents exponents) {
+  const std::vector<int> maxima = row_maxima(exponents, std::vector<int>(exponents.rows));
+  const auto [smallest, largest] = std::minmax_element(maxima.begin(), maxima.end());
+  return *largest - *smallest <= kToleratedSpread ? columns_alone(exponents) : std::nullopt;
 }
 
 std::optional<Scaling> matching_scaling(Exponents exponents) {
@@ -159,7 +171,8 @@ std::optional<Scaling> matching_scaling(Exponents exponents) {
     check_interrupt();
     if (!matching.assign(row)) return std::nullopt;
   }
-  return matching.centred();
+  if (std::optional<Scaling> centred = matching.centred()) return centred;
+  return columns_alone(exponents).value_or(matching.extreme());
 }
 
 void improve_scaling(Scaling& scaling, Exponents scaled, Exponents inverse) {

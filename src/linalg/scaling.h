@@ -20,7 +20,7 @@ struct Scaling {
 constexpr int kNoExponent = -(1 << 28);
 using Exponents = kernels::Matrix<const int>;
 
-// Scales the columns alone, which changes no pivot, if that leaves no row small.
+// Scales the columns alone, which changes no pivot, if the rows are of one size before and after.
 std::optional<Scaling> column_scaling(Exponents exponents);
 
 // Makes every entry under 2, and at least 1 along some permutation (Olschowka and Neumaier, 1996).
