@@ -31,6 +31,7 @@ document:
 
 format:
 	clang-format -i $(CXX_FILES)
+	air format .
 
 lint: install
 	@Rscript tools/install-missing.R lintr

@@ -4,6 +4,7 @@
 #' `backward()` adds the gradients into the `grad` of the leaves. Changing a tensor that a gradient needs is an
 #' error at `backward()`, never a wrong gradient.
 #' @eval op_docs("autograd")
+#' @seealso [derivatives], [custom-gradients]
 #' @examples
 #' x <- quad(c(1, 2), requires_grad = TRUE)
 #' sum(x^3)$backward()
@@ -23,13 +24,38 @@ property("grad_fn", "The name of the step that made it, or `NULL`.", function(se
 })
 op(requires_grad_(input, requires_grad = TRUE), "Sets `requires_grad`, and returns the tensor.", "method")
 op(detach(input), "A tensor on the same memory, with no history.")
-op(backward(input, gradient = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL),
-  "Computes the gradients. An output of several elements needs `gradient`, of its own shape.", "method",
+op(
+  backward(input, gradient = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL),
+  "Computes the gradients. An output of several elements needs `gradient`, of its own shape.",
+  "method",
   silent = TRUE
 )
-op(autograd$backward(tensors, grad_tensors = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL),
-  "The same for several outputs.", "torch",
-  same_as = "backward", silent = TRUE
+op(
+  autograd$backward(tensors, grad_tensors = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL),
+  "The same for several outputs.",
+  "torch",
+  same_as = "backward",
+  silent = TRUE
+)
+op(
+  autograd$grad(
+    outputs,
+    inputs,
+    grad_outputs = NULL,
+    retain_graph = NULL,
+    create_graph = FALSE,
+    allow_unused = NULL,
+    materialize_grads = FALSE
+  ),
+  "Returns a list of the gradients, and changes no `grad`. With `create_graph`, they can be differentiated again.",
+  "torch"
+)
+r_op(
+  "autograd$Variable",
+  function(data = required, requires_grad = FALSE) {
+    torch$as_tensor(data)$detach()$requires_grad_(requires_grad)
+  },
+  "A new leaf on the same memory."
 )
 op(retain_grad(input), "Makes `backward()` fill in the `grad` of a tensor that is not a leaf.", "method", silent = TRUE)
 op(is_grad_enabled(), "Whether operations are being recorded.", "torch")
@@ -41,10 +67,14 @@ new_grad_mode <- function(enabled, previous = NULL) {
 
 r_op("no_grad", function() new_grad_mode(FALSE), "`with(torch$no_grad(), code)` records nothing.")
 r_op("enable_grad", function() new_grad_mode(TRUE), "`with(torch$enable_grad(), code)` records, even inside `no_grad`.")
-r_op("set_grad_enabled", function(mode = required) {
-  previous <- native("set_grad_enabled", mode = mode)
-  invisible(new_grad_mode(mode, previous))
-}, "Turns recording on or off: from now on, or inside `with()`.")
+r_op(
+  "set_grad_enabled",
+  function(mode = required) {
+    previous <- native("set_grad_enabled", mode = mode)
+    invisible(new_grad_mode(mode, previous))
+  },
+  "Turns recording on or off: from now on, or inside `with()`."
+)
 
 #' @export
 with.quadtorch_grad_mode <- function(data, expr, ...) {

@@ -30,7 +30,8 @@ op_prefix <- function(op) {
 is_package_frame <- function(frame) {
   home <- environment(sys.function(frame))
   # A method made by `x$name` lives one environment below the namespace.
-  identical(home, topenv()) || (is.environment(home) && "self" %in% names(home) && identical(parent.env(home), topenv()))
+  identical(home, topenv()) ||
+    (is.environment(home) && "self" %in% names(home) && identical(parent.env(home), topenv()))
 }
 
 # The call through which the user entered the package, with a generic's name in place of its method's.
@@ -44,7 +45,9 @@ user_call <- function() {
   }
   call <- sys.call(frame)
   generic <- get0(".Generic", sys.frame(frame), inherits = FALSE)
-  if (is.character(generic)) call[[1]] <- as.name(generic)
+  if (is.character(generic)) {
+    call[[1]] <- as.name(generic)
+  }
   call
 }
 
@@ -55,12 +58,16 @@ is_bridge_call <- function(frame) {
 check_dots_empty <- function(...) {
   if (...length() > 0) {
     name <- c(...names(), "")[1]
-    if (!nzchar(name)) abort("argument", "There are more arguments than this function takes for a tensor.")
-    abort("unsupported", "There is no argument `", name, "` for a tensor.")
+    if (!nzchar(name)) {
+      abort("argument", "There are more arguments than this function takes.")
+    }
+    abort("unsupported", "There is no argument `", name, "` in quadtorch.")
   }
 }
 
 check_flag <- function(value, name = deparse1(substitute(value))) {
-  if (!rlang::is_bool(value)) abort("argument", "`", name, "` must be TRUE or FALSE.")
+  if (!rlang::is_bool(value)) {
+    abort("argument", "`", name, "` must be TRUE or FALSE.")
+  }
   value
 }

@@ -16,31 +16,59 @@ help_page("dtypes")
 
 new_dtype <- function(name) structure(name, class = "quadtorch_dtype")
 
-declare_dtype <- function(name, aliases, constructor, about) {
+constructors <- c(
+  bool = "BoolTensor",
+  uint8 = "ByteTensor",
+  int8 = "CharTensor",
+  int16 = "ShortTensor",
+  int32 = "IntTensor",
+  int64 = "LongTensor",
+  float16 = "HalfTensor",
+  bfloat16 = "BFloat16Tensor",
+  float32 = "FloatTensor",
+  float64 = "DoubleTensor",
+  float128 = "QuadTensor"
+)
+
+declare_dtype <- function(name, aliases, about) {
+  constructor <- constructors[[name]]
   dtype <- new_dtype(name)
-  for (each in c(name, aliases)) add_torch_member(each, dtype)
-  add_torch_member(constructor, eval(bquote(function(...) .External(C_call, "Tensor", size = list(...), dtype = .(dtype))), topenv()))
+  for (each in c(name, aliases)) {
+    add_torch_member(each, dtype)
+  }
+  add_torch_member(
+    constructor,
+    eval(bquote(function(...) .External(C_call, "Tensor", size = list(...), dtype = .(dtype))), topenv())
+  )
   add_help_entry(c(name, aliases, constructor), paste0("torch$", c(name, aliases, paste0(constructor, "()"))), about)
 }
 
-declare_dtype("bool", NULL, "BoolTensor", "`TRUE` or `FALSE`.")
-declare_dtype("uint8", NULL, "ByteTensor", "Whole numbers from 0 to 255.")
-declare_dtype("int8", NULL, "CharTensor", "8-bit integers.")
-declare_dtype("int16", "short", "ShortTensor", "16-bit integers.")
-declare_dtype("int32", "int", "IntTensor", "32-bit integers.")
-declare_dtype("int64", "long", "LongTensor", "64-bit integers.")
-declare_dtype("float16", "half", "HalfTensor", "About 3 digits, up to 65504.")
-declare_dtype("bfloat16", NULL, "BFloat16Tensor", "About 2 digits, with the range of `float32`.")
-declare_dtype("float32", "float", "FloatTensor", "About 7 digits. The default.")
-declare_dtype("float64", "double", "DoubleTensor", "About 16 digits: R's `double`.")
-declare_dtype("float128", "quad", "QuadTensor", "IEEE 754 binary128: about 34 digits, up to 1e4932.")
-op(Tensor(...size, dtype = NULL), faces = "torch", paste(
-  "The same constructor for the default dtype. Given single numbers, as in `FloatTensor(2, 3)`, they all",
-  "return zeros of that shape. Given a vector, list or array, they convert it."
-))
+declare_dtype("bool", NULL, "`TRUE` or `FALSE`.")
+declare_dtype("uint8", NULL, "Whole numbers from 0 to 255.")
+declare_dtype("int8", NULL, "8-bit integers.")
+declare_dtype("int16", "short", "16-bit integers.")
+declare_dtype("int32", "int", "32-bit integers.")
+declare_dtype("int64", "long", "64-bit integers.")
+declare_dtype("float16", "half", "About 3 digits, up to 65504.")
+declare_dtype("bfloat16", NULL, "About 2 digits, with the range of `float32`.")
+declare_dtype("float32", "float", "About 7 digits. The default.")
+declare_dtype("float64", "double", "About 16 digits: R's `double`.")
+declare_dtype("float128", "quad", "IEEE 754 binary128: about 34 digits, up to 1e4932.")
+op(
+  Tensor(...size, dtype = NULL),
+  faces = "torch",
+  paste(
+    "The same constructor for the default dtype. Given single numbers, as in `FloatTensor(2, 3)`, they all",
+    "return zeros of that shape. Given a vector, list or array, they convert it."
+  )
+)
 op(get_default_dtype(), "The dtype of real numbers when none is asked for.", "torch")
 op(set_default_dtype(d), "Makes any floating dtype the default.", "torch", silent = TRUE)
-op(finfo(type = NULL), "`bits`, `eps`, `max`, `min`, `tiny` and `resolution`. For `float128` they are tensors.", "torch")
+op(
+  finfo(type = NULL),
+  "`bits`, `eps`, `max`, `min`, `tiny` and `resolution`. For `float128` they are tensors.",
+  "torch"
+)
 op(iinfo(type), "`bits`, `max` and `min`. For `int64` the last two are tensors.", "torch")
 op(promote_types(type1, type2), "The smallest dtype that holds both.", "torch")
 op(result_type(tensor, other), "The dtype of `tensor + other`.", "torch")

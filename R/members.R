@@ -23,18 +23,23 @@ torch <- new_namespace("")
 `$.quadtorch_namespace` <- function(x, name) {
   prefix <- attr(x, "prefix")
   member <- torch_members[[if (nzchar(prefix)) paste0(prefix, name) else name]]
-  if (is.null(member)) abort_unknown_name(paste0("torch$", prefix), name, names(x))
+  if (is.null(member)) {
+    abort_unknown_name(paste0("torch$", prefix), name, names(x))
+  }
   member
 }
 
 #' @export
 `[[.quadtorch_namespace` <- function(x, i, ...) {
-  if (!rlang::is_string(i) || !nzchar(i)) abort("argument", "A member of `torch` is named by a single string.")
+  if (!rlang::is_string(i) || !nzchar(i)) {
+    abort("argument", "A member of `torch` is named by a single string.")
+  }
   `$.quadtorch_namespace`(x, i)
 }
 
 #' @export
-`$<-.quadtorch_namespace` <- function(x, name, value) { # nolint: object_name_linter.
+`$<-.quadtorch_namespace` <- function(x, name, value) {
+  # nolint: object_name_linter.
   abort("unsupported", "The members of `torch` cannot be changed.")
 }
 
@@ -53,29 +58,41 @@ print.quadtorch_namespace <- function(x, ...) {
 
 #' @importFrom utils .DollarNames
 #' @export
-.DollarNames.quadtorch_namespace <- function(x, pattern = "") { # nolint: object_name_linter.
+.DollarNames.quadtorch_namespace <- function(x, pattern = "") {
+  # nolint: object_name_linter.
   grep(pattern, names(x), value = TRUE)
 }
 
 #' @export
 `$.quadtorch_tensor` <- function(x, name) {
   member <- tensor_members[[name]]
-  if (is.null(member)) abort_unknown_name("x$", name, names(tensor_members))
+  if (is.null(member)) {
+    abort_unknown_name("x$", name, names(tensor_members))
+  }
   member(x)
 }
 
 #' @export
-`$<-.quadtorch_tensor` <- function(x, name, value) { # nolint: object_name_linter.
+`$<-.quadtorch_tensor` <- function(x, name, value) {
+  # nolint: object_name_linter.
   setter <- tensor_setters[[name]]
   if (is.null(setter)) {
-    abort("name", "`x$", name, "` cannot be set. These can: ", paste0("x$", sort(names(tensor_setters)), collapse = ", "), ".")
+    abort(
+      "name",
+      "`x$",
+      name,
+      "` cannot be set. These can: ",
+      paste0("x$", sort(names(tensor_setters)), collapse = ", "),
+      "."
+    )
   }
   native(setter, input = x, value = value)
   x
 }
 
 #' @export
-.DollarNames.quadtorch_tensor <- function(x, pattern = "") { # nolint: object_name_linter.
+.DollarNames.quadtorch_tensor <- function(x, pattern = "") {
+  # nolint: object_name_linter.
   sort(grep(pattern, names(tensor_members), value = TRUE))
 }
 
@@ -84,7 +101,18 @@ abort_unknown_name <- function(prefix, name, known) {
     abort("unsupported", "PyTorch has `", prefix, name, "`, but quadtorch does not.")
   }
   # Swapped letters count as two edits, so among equals the name with the same letters wins.
-  letters_of <- function(words) vapply(strsplit(tolower(words), ""), function(each) paste(sort(each), collapse = ""), "")
+  letters_of <- function(words) {
+    vapply(strsplit(tolower(words), ""), function(each) paste(sort(each), collapse = ""), "")
+  }
   distance <- utils::adist(name, known, ignore.case = TRUE) + utils::adist(letters_of(name), letters_of(known))
   abort("name", "There is no `", prefix, name, "`. Did you mean `", prefix, known[order(distance, known)[1]], "`?")
+}
+
+# `x$name` for the small classes, whose methods are functions of `self` in a list.
+bound_method <- function(self, name, methods, prefix) {
+  method <- methods[[name]]
+  if (is.null(method)) {
+    abort_unknown_name(prefix, name, names(methods))
+  }
+  function(...) method(self, ...)
 }

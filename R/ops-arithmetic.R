@@ -14,7 +14,11 @@ help_page("arithmetic")
 op(add(input, other, alpha = 1L), "`input + alpha * other`.", in_place = TRUE)
 op(sub(input, other, alpha = 1L), "`input - alpha * other`.", in_place = TRUE)
 op(mul(input, other), "`input * other`.", in_place = TRUE)
-op(div(input, other, rounding_mode = NULL), "`input / other`, or that rounded by `\"trunc\"` or `\"floor\"`.", in_place = TRUE)
+op(
+  div(input, other, rounding_mode = NULL),
+  "`input / other`, or that rounded by `\"trunc\"` or `\"floor\"`.",
+  in_place = TRUE
+)
 op(true_divide(input, other), "`input / other`.", in_place = TRUE)
 op(pow(input, exponent), "`input^exponent`.", in_place = TRUE)
 op(neg(input), "`-input`.", in_place = TRUE)

@@ -12,7 +12,11 @@
 NULL
 
 help_page("casts")
-op(to(input, device = NULL, dtype = NULL, non_blocking = FALSE, copy = FALSE), "Casts to a dtype, or to that of another tensor. The device must be the CPU.", "method")
+op(
+  to(input, device = NULL, dtype = NULL, non_blocking = FALSE, copy = FALSE),
+  "Casts to a dtype, or to that of another tensor. The device must be the CPU.",
+  "method"
+)
 op(type_as(input, other), "Casts to the dtype of `other`.", "method")
 op(bool(input), "To `bool`.", "method")
 op(byte(input), "To `uint8`.", "method")
@@ -32,3 +36,21 @@ op(copy_(input, src, non_blocking = FALSE), "Overwrites it with `src`, which is 
 op(fill_(input, value), "Overwrites it with one value.", "method")
 op(zero_(input), "Overwrites it with zeros.", "method")
 op(fill_diagonal_(input, fill_value, wrap = FALSE), "Overwrites its diagonal.", "method")
+r_op(
+  "type",
+  function(input, dtype = NULL, non_blocking = FALSE) {
+    names <- paste0("torch.", constructors)
+    if (is.null(dtype)) {
+      return(names[match(unclass(input$dtype), names(constructors))])
+    }
+    if (is.function(dtype)) {
+      dtype <- dtype()$dtype
+    }
+    if (rlang::is_string(dtype) && unclass(dtype) %in% names) {
+      dtype <- torch[[sub("torch.", "", dtype, fixed = TRUE)]]()$dtype
+    }
+    input$to(dtype = dtype, non_blocking = non_blocking)
+  },
+  "Casts to a dtype, a constructor such as `torch$FloatTensor`, or its name. With none, gives that name.",
+  "method"
+)

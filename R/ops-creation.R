@@ -5,7 +5,7 @@
 #' @examples
 #' torch$tensor(list(c(1, 2), c(3, 4)))
 #' torch$full(c(2, 2), "0.1", dtype = torch$float128)
-#' torch$arange(0L, 10L, 3L)
+#' torch$eye(2)
 #' @include registry.R
 NULL
 
@@ -27,5 +27,3 @@ op(new_zeros(input, ...size), "Zeros, likewise.", "method", factory = TRUE)
 op(new_ones(input, ...size), "Ones, likewise.", "method", factory = TRUE)
 op(new_full(input, size, fill_value), "One value, likewise.", "method", factory = TRUE)
 op(eye(n, m = NULL), "The identity matrix.", "torch", factory = TRUE)
-op(arange(start = NULL, end = NULL, step = 1L), "From `start`, or 0, up to but not including `end`.", "torch", factory = TRUE)
-op(range(start = NULL, end = NULL, step = 1L), "The same with `end` included, in a floating dtype.", "torch", factory = TRUE)

@@ -1,7 +1,7 @@
 #' Roots, exponentials and logarithms
 #'
 #' Integers come out in the default dtype. In `float128`, `sqrt()` is correctly rounded and the others are within
-#' one unit in the last place.
+#' two units in the last place.
 #' @eval op_docs("exponential")
 #' @examples
 #' print(exp(quad(1)), digits = 34)
@@ -18,3 +18,6 @@ op(log(input), "The natural logarithm.", in_place = TRUE)
 op(log2(input), "The logarithm to base 2.", in_place = TRUE)
 op(log10(input), "The logarithm to base 10.", in_place = TRUE)
 op(log1p(input), "`log(1 + input)`, accurate near 0.", in_place = TRUE)
+op(rsqrt(input), "`1 / sqrt(input)`.", in_place = TRUE)
+op(logaddexp(input, other), "`log(exp(input) + exp(other))`, with no overflow on the way.")
+op(xlogy(input, other), "`input * log(other)`, and 0 where `input` is 0.", in_place = TRUE)

@@ -11,7 +11,10 @@
 NULL
 
 help_page("extremes")
-op(max(input, dim = NULL, keepdim = FALSE, other = NULL), "The largest element; with a `dim`, the `values` and `indices` along it; with a second tensor, `maximum()`.")
+op(
+  max(input, dim = NULL, keepdim = FALSE, other = NULL),
+  "The largest element; with a `dim`, the `values` and `indices` along it; with a second tensor, `maximum()`."
+)
 op(min(input, dim = NULL, keepdim = FALSE, other = NULL), "Likewise the smallest.")
 op(amax(input, dim = NULL, keepdim = FALSE), "The largest values over any dims.")
 op(amin(input, dim = NULL, keepdim = FALSE), "The smallest.")

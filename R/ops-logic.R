@@ -27,3 +27,12 @@ op(logical_xor(input, other), "Where just one is.", in_place = TRUE)
 op(logical_not(input), "Where it is zero.", in_place = TRUE)
 op(all(input, dim = NULL, keepdim = FALSE), "Whether no element is zero.")
 op(any(input, dim = NULL, keepdim = FALSE), "Whether some element is not zero.")
+op(
+  isclose(input, other, rtol = 1e-5, atol = 1e-8, equal_nan = FALSE),
+  "Where `abs(input - other) <= atol + rtol * abs(other)`."
+)
+op(allclose(input, other, rtol = 1e-5, atol = 1e-8, equal_nan = FALSE), "`TRUE` if that holds everywhere.")
+op(bitwise_and(input, other), "The bits that both integers have.", in_place = TRUE)
+op(bitwise_or(input, other), "Those that either has.", in_place = TRUE)
+op(bitwise_xor(input, other), "Those that just one has.", in_place = TRUE)
+op(bitwise_not(input), "Those that it lacks.", in_place = TRUE)

@@ -13,3 +13,8 @@ NULL
 help_page("reductions")
 op(sum(input, dim = NULL, keepdim = FALSE, dtype = NULL), "The sum.")
 op(mean(input, dim = NULL, keepdim = FALSE, dtype = NULL), "The mean.")
+op(nansum(input, dim = NULL, keepdim = FALSE, dtype = NULL), "The sum of what is not NaN.")
+op(nanmean(input, dim = NULL, keepdim = FALSE, dtype = NULL), "The mean of what is not NaN.")
+op(prod(input, dim = NULL, keepdim = FALSE, dtype = NULL), "The product, over one dim or all.")
+op(count_nonzero(input, dim = NULL), "How many elements are not zero.")
+op(trace(input), "The sum of the diagonal of a matrix.")

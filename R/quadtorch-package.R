@@ -23,6 +23,7 @@
 #' print(solve(a), digits = 34)
 #' @useDynLib quadtorch, .registration = TRUE, .fixes = "C_"
 #' @importFrom Rcpp sourceCpp
+#' @importFrom rlang %||%
 #' @keywords internal
 "_PACKAGE"
 

@@ -24,31 +24,55 @@ help_page <- function(page) {
 #   factory:   whether it also takes `dtype`, `device` and `requires_grad`.
 #   same_as:   the op that it is another name for.
 #   silent:    whether it returns invisibly.
-op <- function(signature, about, faces = c("torch", "method"), in_place = FALSE, factory = FALSE, self = 1L,
-               same_as = NULL, silent = FALSE) {
+op <- function(
+  signature,
+  about,
+  faces = c("torch", "method"),
+  in_place = FALSE,
+  factory = FALSE,
+  self = 1L,
+  same_as = NULL,
+  silent = FALSE
+) {
   signature <- substitute(signature)
-  name <- deparse1(signature[[1]])
+  name <- deparse1(signature[[1]], backtick = FALSE)
   formals <- signature_formals(signature)
-  if (factory) formals <- c(formals, alist(dtype = NULL, device = NULL, requires_grad = FALSE))
+  if (factory) {
+    formals <- c(formals, alist(dtype = NULL, device = NULL, requires_grad = FALSE))
+  }
   target <- if (is.null(same_as)) name else same_as
-  if ("torch" %in% faces) add_torch_member(name, eval(native_function(target, formals, NULL, silent), topenv()))
-  if ("method" %in% faces) add_method(name, native_function(target, formals, self, silent))
-  if (in_place) add_method(paste0(name, "_"), native_function(paste0(target, "_"), formals, self, silent))
+  if ("torch" %in% faces) {
+    add_torch_member(name, eval(native_function(target, formals, NULL, silent), topenv()))
+  }
+  if ("method" %in% faces) {
+    add_method(name, native_function(target, formals, self, silent))
+  }
+  if (in_place) {
+    add_method(paste0(name, "_"), native_function(paste0(target, "_"), formals, self, silent))
+  }
   add_help(name, formals, about, faces, in_place, self)
 }
 
-# Declares a function that is written in R.
+# Declares a function that is written in R. It too refuses other arguments by name.
 r_op <- function(name, fun, about, faces = "torch") {
-  if ("torch" %in% faces) add_torch_member(name, fun)
-  if ("method" %in% faces) add_method(name, rlang::expr(function(...) (!!fun)(self, ...)))
   add_help(name, as.list(formals(fun)), about, faces, FALSE, 1L)
+  formals(fun) <- c(formals(fun), alist(... = ))
+  body(fun) <- call("{", quote(check_dots_empty(...)), body(fun))
+  if ("torch" %in% faces) {
+    add_torch_member(name, fun)
+  }
+  if ("method" %in% faces) add_method(name, rlang::expr(function(...) (!!fun)(self, ...)))
 }
 
 # Declares `x$name`, from a C++ op or an R function. A settable one also has the op `name<-`.
 property <- function(name, about, get = name, settable = FALSE) {
-  if (is.character(get)) get <- rlang::new_function(alist(self = ), bquote(.External(C_call, .(get), input = self)), topenv())
+  if (is.character(get)) {
+    get <- rlang::new_function(alist(self = ), bquote(.External(C_call, .(get), input = self)), topenv())
+  }
   tensor_members[[name]] <- get
-  if (settable) tensor_setters[[name]] <- paste0(name, "<-")
+  if (settable) {
+    tensor_setters[[name]] <- paste0(name, "<-")
+  }
   add_help_entry(name, paste0("x$", name), about)
 }
 
@@ -67,7 +91,7 @@ native_function <- function(name, formals, self, silent) {
   arguments[variadic] <- list(quote(list(...)))
   names(arguments) <- sub("^[.]{3}", "", names(formals))
   if (any(variadic)) {
-    formals[variadic] <- alist(, )[1]
+    formals[variadic] <- alist(,)[1]
     names(formals)[variadic] <- "..."
   } else {
     formals <- c(formals, alist(... = ))
@@ -103,13 +127,20 @@ add_help <- function(name, formals, about, faces, in_place, self) {
     paste0(prefix, name, "(", paste(sub("^[.]{3}(.+)", "\\1...", shown), collapse = ", "), ")")
   }
   forms <- if ("torch" %in% faces) usage("torch$", formals) else usage("x$", formals[-self])
-  if (length(faces) == 2) forms <- c(forms, paste0("x$", name, "()"))
-  if (in_place) forms <- c(forms, paste0("x$", name, "_()"))
+  if (length(faces) == 2) {
+    forms <- c(forms, paste0("x$", name, "()"))
+  }
+  if (in_place) {
+    forms <- c(forms, paste0("x$", name, "_()"))
+  }
   add_help_entry(c(name, if (in_place) paste0(name, "_")), forms, about)
 }
 
 add_help_entry <- function(names, forms, about) {
-  help_entries[[current$page]] <- c(help_entries[[current$page]], list(list(names = names, forms = forms, about = about)))
+  help_entries[[current$page]] <- c(
+    help_entries[[current$page]],
+    list(list(names = names, forms = forms, about = about))
+  )
 }
 
 # Roxygen lines that list the records of a help page.
@@ -117,5 +148,10 @@ op_docs <- function(page) {
   entries <- help_entries[[page]]
   item <- function(entry) paste0("* ", paste0("`", entry$forms, "`", collapse = ", "), "\\cr ", entry$about)
   aliases <- paste0("torch$", unique(unlist(lapply(entries, `[[`, "names"))))
-  c(paste("@name", page), paste("@aliases", paste(aliases, collapse = " ")), "@section Functions:", vapply(entries, item, ""))
+  c(
+    paste("@name", page),
+    paste("@aliases", paste(aliases, collapse = " ")),
+    "@section Functions:",
+    vapply(entries, item, "")
+  )
 }

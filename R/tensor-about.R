@@ -42,10 +42,27 @@ op(Size(sizes = list()), "A shape.", "torch")
 
 new_device <- function(type) structure(type, class = "quadtorch_device")
 
-r_op("device", function(type = required) {
-  torch$zeros(0, device = type)$device
-}, "The device `\"cpu\"`, for scripts that pass `device =`.")
+r_op(
+  "device",
+  function(type = required) {
+    torch$zeros(0, device = type)$device
+  },
+  "The device `\"cpu\"`, for scripts that pass `device =`."
+)
 r_op("cuda$is_available", function() FALSE, "Always `FALSE`: quadtorch does not use GPUs.")
+op(
+  set_printoptions(
+    precision = NULL,
+    threshold = NULL,
+    edgeitems = NULL,
+    linewidth = NULL,
+    profile = NULL,
+    sci_mode = NULL
+  ),
+  "Changes how tensors print. `profile = \"default\"` resets it.",
+  "torch",
+  silent = TRUE
+)
 op(get_num_threads(), "How many threads an operation may use.", "torch")
 op(set_num_threads(n), "Sets that. Results do not depend on it.", "torch", silent = TRUE)
 
@@ -73,15 +90,21 @@ Ops.quadtorch_size <- function(e1, e2) {
 # rTorch scripts reach a named part as `r[1L]`, counting from 0.
 #' @export
 `[.quadtorch_parts` <- function(x, i) {
-  if (missing(i) || !is.numeric(i) || length(i) != 1) return(unclass(x)[i])
-  if (!i %in% (seq_along(x) - 1)) abort("index", "`[", i, "]` counts from 0, and the result has ", length(x), " parts.")
+  if (missing(i) || !is.numeric(i) || length(i) != 1) {
+    return(unclass(x)[i])
+  }
+  if (!i %in% (seq_along(x) - 1)) {
+    abort("index", "`[", i, "]` counts from 0, and the result has ", length(x), " parts.")
+  }
   warn_once("parts", "`r[", i, "]` counts from 0, as in rTorch. Write `r$", names(x)[i + 1], "` instead.")
   x[[i + 1]]
 }
 
 #' @export
 `$.quadtorch_parts` <- function(x, name) {
-  if (!name %in% names(x)) abort("name", "The result has no `", name, "`. Its parts are: ", toString(names(x)), ".")
+  if (!name %in% names(x)) {
+    abort("name", "The result has no `", name, "`. Its parts are: ", toString(names(x)), ".")
+  }
   x[[name]]
 }
 

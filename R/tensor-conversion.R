@@ -18,9 +18,15 @@
 #' as.character(quad(c("0.1", "1e-4000")) * 3)
 #' @export
 quad <- function(x, requires_grad = FALSE) {
-  if (missing(x)) abort("argument", "The argument `x` is missing.")
+  if (missing(x)) {
+    abort("argument", "The argument `x` is missing.")
+  }
   result <- native("quad", x = x)
-  if (check_flag(requires_grad)) result$requires_grad_() else result
+  if (!check_flag(requires_grad) || result$requires_grad) {
+    return(result)
+  }
+  # A quad tensor comes back as itself, and must not be changed.
+  (if (torch$is_tensor(x)) result$clone() else result)$requires_grad_()
 }
 
 #' Between R values and tensors
@@ -57,47 +63,98 @@ NULL
 
 # The bridge calls this on any classed object that it does not know.
 as_plain_data <- function(x) {
-  if (is.data.frame(x)) return(data_frame_matrix(x))
-  if (inherits(x, "mpfr")) return(structure(mpfr_text(x), dim = dim(x), dtype = torch$float128))
-  if (is.factor(x)) abort("argument", "Cannot make a tensor from a factor. Use as.integer() for its codes, or as.character() for its labels.")
-  if (isS4(x) || !(is.atomic(x) || inherits(x, c("list", "AsIs"))) || inherits(x, c("Date", "POSIXt", "difftime", "bigz", "bigq"))) {
+  if (inherits(x, "quadtorch_generator")) {
+    return(generator_state(x))
+  }
+  if (is.data.frame(x)) {
+    return(data_frame_matrix(x))
+  }
+  if (inherits(x, "mpfr")) {
+    return(structure(mpfr_text(x), dim = dim(x), dtype = torch$float128))
+  }
+  if (is.factor(x)) {
+    abort(
+      "argument",
+      "Cannot make a tensor from a factor. Use as.integer() for its codes, or as.character() for its labels."
+    )
+  }
+  if (
+    isS4(x) ||
+      !(is.atomic(x) || inherits(x, c("list", "AsIs"))) ||
+      inherits(x, c("Date", "POSIXt", "difftime", "bigz", "bigq"))
+  ) {
     abort("argument", "Cannot make a tensor from an object of class ", class(x)[1], ".")
   }
   unclass(x)
 }
 
-# Hexadecimal digits are exact.
+# A digit for each bit, and some more, so that the only rounding is that into the dtype.
 mpfr_text <- function(x) {
-  text <- as.character(as.numeric(x))
-  finite <- as.vector(is.finite(x) & x != 0)
-  if (any(finite)) text[finite] <- Rmpfr::formatHex(x[finite], style = " ")
-  text
+  if (length(x) == 0) {
+    return(character())
+  }
+  as.vector(Rmpfr::formatMpfr(x, digits = max(Rmpfr::getPrec(x)) + 40, scientific = TRUE, decimal.mark = "."))
 }
 
 # Beside text or 64-bit integers, numbers go as exact text.
 data_frame_matrix <- function(x) {
-  usable <- vapply(x, function(column) is.null(dim(column)) && (is.numeric(column) || is.logical(column) || is.character(column)), NA)
+  usable <- vapply(
+    x,
+    function(column) is.null(dim(column)) && (is.numeric(column) || is.logical(column) || is.character(column)),
+    NA
+  )
   if (!all(usable)) {
     column <- which(!usable)[1]
-    abort("argument", "Column ", column, " (", names(x)[column], ") is a ", class(x[[column]])[1], ", not numbers or text.")
+    abort(
+      "argument",
+      "Column ",
+      column,
+      " (",
+      names(x)[column],
+      ") is a ",
+      class(x[[column]])[1],
+      ", not numbers or text."
+    )
   }
   has_text <- any(vapply(x, is.character, NA))
   if (!has_text && !any(vapply(x, inherits, NA, "integer64"))) {
     return(matrix(as.double(unlist(x, use.names = FALSE)), nrow(x), ncol(x)))
   }
-  as_text <- function(column) if (is.character(column) || inherits(column, "integer64")) as.character(column) else sprintf("%a", as.double(column))
+  as_text <- function(column) {
+    if (is.character(column) || inherits(column, "integer64")) {
+      as.character(column)
+    } else {
+      sprintf("%a", as.double(column))
+    }
+  }
   structure(unlist(lapply(x, as_text), use.names = FALSE), dim = dim(x), dtype = if (!has_text) torch$float64)
 }
 
 r_array <- function(x) {
-  if (is_quad(x)) warn_if_coerced()
+  if (is_quad(x)) {
+    warn_if_coerced()
+  }
   native("numpy", x = x)
 }
 
 # Functions of base and stats that convert because the user asked, or only pass a function on.
 asked_conversions <- c(
-  "as.array", "as.matrix", "as.vector", "as.data.frame", "array", "matrix", "data.frame", "data.matrix",
-  "lapply", "sapply", "vapply", "mapply", "Map", "do.call", "eval", "FUN"
+  "as.array",
+  "as.matrix",
+  "as.vector",
+  "as.data.frame",
+  "array",
+  "matrix",
+  "data.frame",
+  "data.matrix",
+  "lapply",
+  "sapply",
+  "vapply",
+  "mapply",
+  "Map",
+  "do.call",
+  "eval",
+  "FUN"
 )
 
 # Follows the callers outward for as long as they belong to R itself.
@@ -107,15 +164,25 @@ warn_if_coerced <- function() {
   culprit <- NULL
   while (parents[frame] > 0 && parents[frame] < frame) {
     frame <- parents[frame]
-    if (is_package_frame(frame)) next
+    if (is_package_frame(frame)) {
+      next
+    }
     home <- topenv(sys.frame(frame))
-    if (environmentName(home) %in% c("graphics", "grDevices")) return(invisible())
-    if (!environmentName(home) %in% c("base", "stats")) break
+    if (environmentName(home) %in% c("graphics", "grDevices")) {
+      return(invisible())
+    }
+    if (!environmentName(home) %in% c("base", "stats")) {
+      break
+    }
     name <- get0(".Generic", sys.frame(frame), inherits = FALSE, ifnotfound = function_name(frame, home))
     if (!name %in% asked_conversions) culprit <- name
   }
   if (!is.null(culprit)) {
-    warn("precision", culprit, "() converts a float128 tensor, and computes in double. Convert it yourself to accept that.")
+    warn(
+      "precision",
+      culprit,
+      "() converts a float128 tensor, and computes in double. Convert it yourself to accept that."
+    )
   }
 }
 
@@ -123,15 +190,20 @@ warn_if_coerced <- function() {
 function_name <- function(frame, home) {
   fun <- sys.function(frame)
   typed <- deparse1(sys.call(frame)[[1]])
-  if (identical(get0(typed, home), fun)) return(typed)
+  if (identical(get0(typed, home), fun)) {
+    return(typed)
+  }
   c(Find(function(name) identical(home[[name]], fun), getNamespaceExports(home)), "FUN")[1]
 }
 
 #' @export
-as.array.quadtorch_tensor <- function(x, ...) r_array(x)
+as.array.quadtorch_tensor <- function(x, ...) {
+  check_dots_empty(...)
+  r_array(x)
+}
 
 #' @export
-as.matrix.quadtorch_tensor <- function(x, ...) as.matrix(r_array(x))
+as.matrix.quadtorch_tensor <- function(x, ...) as.matrix(as.array(x, ...))
 
 #' @export
 as.vector.quadtorch_tensor <- function(x, mode = "any") {
@@ -152,7 +224,10 @@ as.logical.quadtorch_tensor <- function(x, ...) {
 }
 
 #' @export
-as.data.frame.quadtorch_tensor <- function(x, row.names = NULL, optional = FALSE, ...) { # nolint: object_name_linter.
-  if (x$ndim > 2) abort("shape", "A data frame has rows and columns, and this tensor has ", x$ndim, " dimensions.")
+as.data.frame.quadtorch_tensor <- function(x, row.names = NULL, optional = FALSE, ...) {
+  # nolint: object_name_linter.
+  if (x$ndim > 2) {
+    abort("shape", "A data frame has rows and columns, and this tensor has ", x$ndim, " dimensions.")
+  }
   as.data.frame(as.matrix(x), row.names = row.names, optional = optional, ...)
 }

@@ -5,9 +5,15 @@
 #' * the `Math` group (`abs()`, `sqrt()`, `exp()`, `log()`, `round()`, ...);
 #' * the `Summary` group (`sum()`, `min()`, `max()`, ...) and `mean()`. As in rTorch, `all()` and `any()` give a
 #'   `uint8` tensor and take a `dim` that counts from 0;
-#' * `t()`, `aperm()`, `is.na()`, `is.nan()`, `is.finite()` and `is.infinite()`.
+#' * `t()`, `aperm()`, `cbind()`, `rbind()`, `diff()`, `is.na()`, `is.nan()`, `is.finite()` and `is.infinite()`;
+#' * `rev()`, `rep()`, `sort()`, `median()`, `as.list()` and `cumsum()` and its kin, which read a matrix in column
+#'   order, as base R does.
 #'
-#' `dim()`, `length()`, `anyNA()` and `all.equal()` return R values. `all.equal()` compares shapes and values,
+#' R picks these methods by the first argument, so type `max(x, 1)` and not `max(1, x)`.
+#'
+#' `plot()` and `image()` draw a vector or a matrix. `dim()`, `length()`, `anyNA()`, `order()`, `isSymmetric()`,
+#' `summary()` and `all.equal()` return R values.
+#' `all.equal()` compares shapes and values,
 #' with a default tolerance that is the square root of the dtype's epsilon. `c(x, y)` is a list, which
 #' `torch$cat()` takes.
 #' @seealso [operators], [subscripts], [conversion], [printing], [solve()][solve.quadtorch_tensor]
@@ -36,7 +42,9 @@ t.quadtorch_tensor <- function(x) if (x$ndim < 2) x$reshape(1, length(x)) else x
 #' @export
 aperm.quadtorch_tensor <- function(a, perm = NULL, ...) {
   check_dots_empty(...)
-  if (is.null(perm)) return(a$T)
+  if (is.null(perm)) {
+    return(a$T)
+  }
   if (!is.numeric(perm) || length(perm) != a$ndim || !setequal(perm, seq_len(a$ndim))) {
     abort("argument", "`perm` must hold each of the numbers from 1 to ", a$ndim, " once.")
   }
@@ -60,7 +68,17 @@ anyNA.quadtorch_tensor <- function(x, recursive = FALSE) x$isnan()$any()$item()
 
 #' @method all.equal quadtorch_tensor
 #' @export
-all.equal.quadtorch_tensor <- function(target, current, tolerance = NULL, ...) {
+all.equal.quadtorch_tensor <- function(
+  target,
+  current,
+  tolerance = NULL,
+  ...,
+  check.attributes = TRUE,
+  check.names = TRUE
+) {
+  # nolint: object_name_linter.
+  # A tensor has no names or other attributes for the last two to skip.
+  check_dots_empty(...)
   if (!inherits(current, "quadtorch_tensor") && !is.numeric(current) && !is.logical(current)) {
     return(paste("target is a tensor, current is", class(current)[1]))
   }
@@ -68,19 +86,29 @@ all.equal.quadtorch_tensor <- function(target, current, tolerance = NULL, ...) {
   if (!identical(dim(target), dim(operands[[2]]))) {
     return(paste0("Shapes [", toString(dim(target)), "] and [", toString(dim(operands[[2]])), "] differ"))
   }
-  if (!torch$equal(is.na(target), is.na(operands[[2]]))) return("NaNs are in different places")
-  if (is.null(tolerance)) tolerance <- sqrt(max(vapply(list(target, current), comparison_epsilon, 1)))
+  if (!torch$equal(is.na(target), is.na(operands[[2]]))) {
+    return("NaNs are in different places")
+  }
+  if (is.null(tolerance)) {
+    tolerance <- sqrt(max(vapply(list(target, current), comparison_epsilon, 1)))
+  }
   differ <- operands[[1]] != operands[[2]] & !is.na(target)
-  if (!any(differ)) return(TRUE)
+  if (!any(differ)) {
+    return(TRUE)
+  }
   # As in base R: the mean difference of the elements that differ, relative to the target unless that is tiny.
   size <- mean(abs(quad(operands[[1]][differ])))
   relative <- as.logical(is.finite(size) & size > tolerance)
   difference <- mean(abs(quad(operands[[1]][differ]) - operands[[2]][differ])) / if (relative) size else 1
-  if (difference <= tolerance) return(TRUE)
+  if (difference <= tolerance) {
+    return(TRUE)
+  }
   paste("Mean", if (relative) "relative" else "absolute", "difference:", format(difference, digits = 7))
 }
 
 comparison_epsilon <- function(x) {
-  if (!inherits(x, "quadtorch_tensor")) return(if (is.double(x)) .Machine$double.eps else 0)
+  if (!inherits(x, "quadtorch_tensor")) {
+    return(if (is.double(x)) .Machine$double.eps else 0)
+  }
   if (x$is_floating_point()) as.numeric(torch$finfo(x$dtype)$eps) else 0
 }

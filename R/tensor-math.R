@@ -3,7 +3,9 @@
 #' @export
 Math.quadtorch_tensor <- function(x, ...) {
   special <- math_methods[[.Generic]]
-  if (!is.null(special)) return(special(x, ...))
+  if (!is.null(special)) {
+    return(special(x, ...))
+  }
   check_dots_empty(...)
   `$.quadtorch_tensor`(x, .Generic)()
 }
@@ -12,12 +14,39 @@ Math.quadtorch_tensor <- function(x, ...) {
 math_methods <- list(
   ceiling = function(x) x$ceil(),
   round = function(x, digits = 0, ...) x$round(decimals = digits, ...),
+  signif = function(x, digits = 6) {
+    # The second term gives the gradient of zero that round() has.
+    torch$tensor(format(quad(x), digits = digits), dtype = x$dtype)$view(dim(x)) + x$sign() * 0L
+  },
   log = function(x, base = NULL) {
-    if (is.null(base)) return(x$log())
-    logarithm <- x$log()
-    logarithm / torch$as_tensor(base, dtype = logarithm$dtype)$log()
-  }
+    if (is.null(base)) {
+      return(x$log())
+    }
+    if (is.numeric(base) && length(base) == 1 && base %in% c(2, 10)) {
+      return(if (base == 2) x$log2() else x$log10())
+    }
+    dtype <- torch$result_type(x * 1, base)
+    x$to(dtype)$log() / torch$as_tensor(base, dtype = dtype)$log()
+  },
+  gamma = function(x) native("gamma", x = x),
+  trigamma = function(x) native("trigamma", x = x),
+  sinpi = function(x) sin_pi(x * 1),
+  cospi = function(x) cos_pi(x * 1),
+  tanpi = function(x) torch$where(cos_pi(x * 1) == 0, NaN, sin_pi(x * 1) / cos_pi(x * 1)),
+  cumsum = function(x) as_column(x)$cumsum(0),
+  cumprod = function(x) as_column(x)$cumprod(0),
+  cummax = function(x) native("cummax", x = as_column(x)),
+  cummin = function(x) native("cummin", x = as_column(x))
 )
+
+# Whole half turns come off exactly, so that the zeros are exact.
+half_turn_sign <- function(x) 1 - 2 * x$detach()$round()$remainder(2)
+times_pi <- function(x) x * torch$tensor("pi", dtype = x$dtype)
+sin_pi <- function(x) half_turn_sign(x) * sin(times_pi(x - x$round()))
+cos_pi <- function(x) {
+  rest <- x - x$round()
+  half_turn_sign(x) * torch$where(abs(rest) < 0.25, cos(times_pi(rest)), sin(times_pi(0.5 - abs(rest))))
+}
 
 # The elements as a vector, in R's column order.
 as_column <- function(x) x$T$flatten()
@@ -25,11 +54,22 @@ as_column <- function(x) x$T$flatten()
 without_missing <- function(x, na_rm) if (check_flag(na_rm, "na.rm")) x[!x$isnan()] else x
 
 #' @export
-Summary.quadtorch_tensor <- function(..., na.rm = FALSE) { # nolint: object_name_linter.
-  if (.Generic %in% c("all", "any")) return(quantify(.Generic, ..., na_rm = na.rm))
+Summary.quadtorch_tensor <- function(..., na.rm = FALSE) {
+  # nolint: object_name_linter.
+  if (.Generic %in% c("all", "any")) {
+    return(quantify(.Generic, ..., na_rm = na.rm))
+  }
   named <- setdiff(...names(), "")
   if (length(named) > 0) {
-    abort("unsupported", .Generic, "() has no argument `", named[1], "`. For PyTorch's arguments, type `x$", .Generic, "()`.")
+    abort(
+      "unsupported",
+      .Generic,
+      "() has no argument `",
+      named[1],
+      "`. For PyTorch's arguments, type `x$",
+      .Generic,
+      "()`."
+    )
   }
   x <- if (...length() == 1) ..1 else torch$cat(lapply(native("operands", tensors = list(...)), as_column))
   x <- without_missing(x, na.rm)
@@ -40,16 +80,21 @@ Summary.quadtorch_tensor <- function(..., na.rm = FALSE) { # nolint: object_name
 quantify <- function(generic, x, dim = NULL, ..., na_rm) {
   reduce <- function(x, dim = NULL) native(generic, x = x, dim = dim, keepdim = FALSE)
   if (inherits(dim, "quadtorch_tensor") || is.logical(dim)) {
-    x <- torch$cat(lapply(list(x, dim, ...), function(part) without_missing(torch$as_tensor(part), na_rm)$flatten()$bool()))
+    x <- torch$cat(lapply(list(x, dim, ...), function(part) {
+      without_missing(torch$as_tensor(part), na_rm)$flatten()$bool()
+    }))
     return(native("as_byte_truth", x = reduce(x)))
   }
   check_dots_empty(...)
-  if (check_flag(na_rm, "na.rm")) x <- if (generic == "all") x | x$isnan() else x & !x$isnan()
+  if (check_flag(na_rm, "na.rm")) {
+    x <- if (generic == "all") x | x$isnan() else x & !x$isnan()
+  }
   native("as_byte_truth", x = reduce(x, dim))
 }
 
 #' @export
-mean.quadtorch_tensor <- function(x, ..., na.rm = FALSE) { # nolint: object_name_linter.
+mean.quadtorch_tensor <- function(x, ..., na.rm = FALSE) {
+  # nolint: object_name_linter.
   check_dots_empty(...)
-  without_missing(x, na.rm)$mean(dtype = if (!x$is_floating_point()) torch$float64)
+  as_reals(without_missing(x, na.rm))$mean()
 }

@@ -29,9 +29,15 @@ as_boolean <- function(x) native("bool", x = x)
 #' @export
 Ops.quadtorch_tensor <- function(e1, e2) {
   if (missing(e2)) {
-    return(switch(.Generic, `+` = e1, `-` = native("neg", x = e1), `!` = rtorch_truth(native("logical_not", x = e1), e1)))
+    return(switch(
+      .Generic,
+      `+` = e1,
+      `-` = native("neg", x = e1),
+      `!` = rtorch_truth(native("logical_not", x = e1), e1)
+    ))
   }
-  switch(.Generic,
+  switch(
+    .Generic,
     `+` = .External(C_call, "add", e1 = e1, e2 = e2, 1L),
     `-` = .External(C_call, "sub", e1 = e1, e2 = e2, 1L),
     `&` = rtorch_truth(native("logical_and", e1 = e1, e2 = e2), e1, e2),
@@ -42,8 +48,16 @@ Ops.quadtorch_tensor <- function(e1, e2) {
 }
 
 operator_ops <- c(
-  `*` = "mul", `^` = "pow", `%%` = "remainder", `%/%` = "floor_divide",
-  `==` = "eq", `!=` = "ne", `<` = "lt", `<=` = "le", `>` = "gt", `>=` = "ge"
+  `*` = "mul",
+  `^` = "pow",
+  `%%` = "remainder",
+  `%/%` = "floor_divide",
+  `==` = "eq",
+  `!=` = "ne",
+  `<` = "lt",
+  `<=` = "le",
+  `>` = "gt",
+  `>=` = "ge"
 )
 
 rtorch_truth <- function(result, ...) {
@@ -59,7 +73,9 @@ choose_tensor_method <- function(x, y, mx, my, cl, reverse) TRUE
 
 multiply_tensors <- function(x, y = NULL, ...) {
   check_dots_empty(...)
-  if (.Generic == "%*%") return(x %**% y)
+  if (.Generic == "%*%") {
+    return(x %**% y)
+  }
   as_columns <- function(m) if (length(dim(m)) < 2) m$reshape(-1, 1) else m
   operands <- native("operands", tensors = list(x, if (is.null(y)) x else y))
   x <- as_columns(operands[[1]])

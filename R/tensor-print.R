@@ -6,7 +6,7 @@
 #' @param x A tensor.
 #' @param digits How many significant digits to show. `NULL` is PyTorch's 4 decimals for `print()`, and all
 #'   that are needed for `format()`.
-#' @param ... Not used.
+#' @param ... Must be empty.
 #' @return `print()` returns `x` invisibly. The others return strings shaped like `x`.
 #' @examples
 #' third <- quad(1) / 3
@@ -16,13 +16,17 @@
 #' @name printing
 #' @export
 print.quadtorch_tensor <- function(x, digits = NULL, ...) {
+  check_dots_empty(...)
   cat(native("print", x = x, digits = digits), "\n", sep = "")
   invisible(x)
 }
 
 #' @rdname printing
 #' @export
-format.quadtorch_tensor <- function(x, digits = NULL, ...) native("format", x = x, digits = digits)
+format.quadtorch_tensor <- function(x, digits = NULL, ...) {
+  check_dots_empty(...)
+  native("format", x = x, digits = digits)
+}
 
 #' @rdname printing
 #' @export

@@ -35,16 +35,46 @@
 #' x
 #' @name subscripts
 #' @export
-`[.quadtorch_tensor` <- function(x, ..., drop = TRUE, style = getOption("torch.extract.style"), options = torch_extract_opts(style)) {
+`[.quadtorch_tensor` <- function(
+  x,
+  ...,
+  drop = TRUE,
+  style = getOption("torch.extract.style"),
+  options = torch_extract_opts(style)
+) {
   index <- read_subscripts(x, rlang::enquos0(...), options)
-  .External(C_call, "[", x = x, index = index, drop = drop, options$one_based, options$inclusive_stop, options$disallow_out_of_bounds)
+  .External(
+    C_call,
+    "[",
+    x = x,
+    index = index,
+    drop = drop,
+    options$one_based,
+    options$inclusive_stop,
+    options$disallow_out_of_bounds
+  )
 }
 
 #' @rdname subscripts
 #' @export
-`[<-.quadtorch_tensor` <- function(x, ..., style = getOption("torch.extract.style"), options = torch_extract_opts(style), value) {
+`[<-.quadtorch_tensor` <- function(
+  x,
+  ...,
+  style = getOption("torch.extract.style"),
+  options = torch_extract_opts(style),
+  value
+) {
   index <- read_subscripts(x, rlang::enquos0(...), options)
-  .External(C_call, "[<-", x = x, index = index, value = value, options$one_based, options$inclusive_stop, options$disallow_out_of_bounds)
+  .External(
+    C_call,
+    "[<-",
+    x = x,
+    index = index,
+    value = value,
+    options$one_based,
+    options$inclusive_stop,
+    options$disallow_out_of_bounds
+  )
 }
 
 #' @export
@@ -68,21 +98,34 @@ all_dims <- function() structure(list(), class = "quadtorch_all_dims")
 #' @param warn_tensors_passed_asis Whether to warn, once, that an index tensor counts from 0.
 #' @param warn_negatives_pythonic Whether to warn, once, that negative numbers count from the end.
 #' @export
-torch_extract_opts <- function(style = getOption("torch.extract.style"), ...,
-                               one_based = getOption("torch.extract.one_based", TRUE),
-                               inclusive_stop = getOption("torch.extract.inclusive_stop", TRUE),
-                               disallow_out_of_bounds = getOption("torch.extract.disallow_out_of_bounds", getOption("torch.extract.dissallow_out_of_bounds", TRUE)),
-                               warn_tensors_passed_asis = getOption("torch.extract.warn_tensors_passed_asis", FALSE),
-                               warn_negatives_pythonic = getOption("torch.extract.warn_negatives_pythonic", TRUE)) {
+torch_extract_opts <- function(
+  style = getOption("torch.extract.style"),
+  ...,
+  one_based = getOption("torch.extract.one_based", TRUE),
+  inclusive_stop = getOption("torch.extract.inclusive_stop", TRUE),
+  disallow_out_of_bounds = getOption(
+    "torch.extract.disallow_out_of_bounds",
+    getOption("torch.extract.dissallow_out_of_bounds", TRUE)
+  ),
+  warn_tensors_passed_asis = getOption("torch.extract.warn_tensors_passed_asis", FALSE),
+  warn_negatives_pythonic = getOption("torch.extract.warn_negatives_pythonic", TRUE)
+) {
   check_dots_empty(...)
   settings <- list(
-    one_based = check_flag(one_based), inclusive_stop = check_flag(inclusive_stop),
-    disallow_out_of_bounds = check_flag(disallow_out_of_bounds),
-    warn_tensors_passed_asis = check_flag(warn_tensors_passed_asis),
-    warn_negatives_pythonic = check_flag(warn_negatives_pythonic)
+    one_based = one_based,
+    inclusive_stop = inclusive_stop,
+    disallow_out_of_bounds = disallow_out_of_bounds,
+    warn_tensors_passed_asis = warn_tensors_passed_asis,
+    warn_negatives_pythonic = warn_negatives_pythonic
   )
+  flags <- unlist(settings, use.names = FALSE)
+  if (!is.logical(flags) || length(flags) != length(settings) || anyNA(flags)) {
+    Map(check_flag, settings, names(settings))
+  }
   if (!is.null(style)) {
-    if (!rlang::is_string(style) || !tolower(style) %in% c("r", "python")) abort("argument", "`style` must be NULL, \"R\" or \"python\".")
+    if (!rlang::is_string(style) || !tolower(style) %in% c("r", "python")) {
+      abort("argument", "`style` must be NULL, \"R\" or \"python\".")
+    }
     settings[] <- as.list(c(rep(tolower(style) == "r", 3), FALSE, FALSE))
   }
   class(settings) <- "torch_extract_opts"
@@ -91,11 +134,17 @@ torch_extract_opts <- function(style = getOption("torch.extract.style"), ...,
 
 # A list of subscripts for the C++ side, each named by its kind.
 read_subscripts <- function(x, quosures, options) {
-  if (!inherits(options, "torch_extract_opts")) abort("argument", "`options` must come from torch_extract_opts().")
+  if (!inherits(options, "torch_extract_opts")) {
+    abort("argument", "`options` must come from torch_extract_opts().")
+  }
   named <- nzchar(names(quosures))
-  if (any(named)) abort("unsupported", "There is no argument `", names(quosures)[named][1], "` for `[`.")
+  if (any(named)) {
+    abort("unsupported", "There is no argument `", names(quosures)[named][1], "` for `[`.")
+  }
   index <- list()
-  for (quosure in quosures) index <- c(index, read_subscript(quosure, options))
+  for (quosure in quosures) {
+    index <- c(index, read_subscript(quosure, options))
+  }
   logical <- names(index) == "logical"
   if (length(index) == 1 && names(index) %in% c("logical", "numbers") && length(dim(index[[1]])) > 1) {
     return(array_subscript(x, index[[1]], options))
@@ -107,15 +156,35 @@ read_subscripts <- function(x, quosures, options) {
   index
 }
 
+# True for an argument that the caller was not given.
+is_absent <- function(value) missing(value)
+
 read_subscript <- function(quosure, options) {
-  if (rlang::quo_is_missing(quosure)) return(list(all = NULL))
-  parts <- range_parts(rlang::quo_get_expr(quosure), rlang::quo_get_env(quosure))
-  if (!is.null(parts)) return(range_subscript(lapply(parts, eval, rlang::quo_get_env(quosure)), options))
-  value <- eval(rlang::quo_get_expr(quosure), rlang::quo_get_env(quosure))
-  if (is.null(value)) return(list(new = NULL))
-  if (inherits(value, "quadtorch_all_dims")) return(list(rest = NULL))
-  if (!inherits(value, "quadtorch_tensor")) return(vector_subscript(value, options))
-  if (options$warn_tensors_passed_asis) warn_once("tensor_index", "A tensor used as an index counts from 0.")
+  if (rlang::quo_is_missing(quosure)) {
+    return(list(all = NULL))
+  }
+  expression <- rlang::quo_get_expr(quosure)
+  env <- rlang::quo_get_env(quosure)
+  if (is.name(expression) && eval(as.call(list(is_absent, expression)), env)) {
+    return(list(all = NULL))
+  }
+  parts <- range_parts(expression, env)
+  if (!is.null(parts)) {
+    return(range_subscript(lapply(parts, eval, env), options))
+  }
+  value <- eval(expression, env)
+  if (is.null(value)) {
+    return(list(new = NULL))
+  }
+  if (inherits(value, "quadtorch_all_dims")) {
+    return(list(rest = NULL))
+  }
+  if (!inherits(value, "quadtorch_tensor")) {
+    return(vector_subscript(value, options))
+  }
+  if (options$warn_tensors_passed_asis) {
+    warn_once("tensor_index", "A tensor used as an index counts from 0.")
+  }
   list(tensor = value)
 }
 
@@ -126,29 +195,52 @@ range_parts <- function(expression, env) {
     start <- expression[[2]]
     return(c(if (is_range(start)) as.list(start)[-1] else list(start), as.list(expression)[3]))
   }
-  if (!is.name(expression)) return(NULL)
+  if (!is.name(expression)) {
+    return(NULL)
+  }
   text <- as.character(expression)
-  if (!grepl(":", text, fixed = TRUE) || exists(text, env)) return(NULL)
+  if (!grepl(":", text, fixed = TRUE) || exists(text, env)) {
+    return(NULL)
+  }
   lapply(strsplit(paste0(text, " "), ":", fixed = TRUE)[[1]], function(part) if (nzchar(trimws(part))) str2lang(part))
 }
 
 range_subscript <- function(parts, options) {
-  if (length(parts) > 3) abort("index", "A range is `start:stop` or `start:stop:step`.")
-  ends <- unlist(Filter(is.numeric, parts[1:2]))
-  if (anyNA(Filter(is.atomic, parts), recursive = TRUE)) abort("index", "An end of the range is NA.")
-  if (options$one_based && length(parts) == 2 && sum(ends < 0) == 2 && ends[1] > ends[2]) abort_negatives()
-  if (any(ends < 0)) warn_negative(options)
+  if (length(parts) > 3) {
+    abort("index", "A range is `start:stop` or `start:stop:step`.")
+  }
+  ends <- c(if (is.numeric(parts[[1]])) parts[[1]], if (is.numeric(parts[[2]])) parts[[2]])
+  if (anyNA(parts)) {
+    abort("index", "An end of the range is NA.")
+  }
+  if (options$one_based && length(parts) == 2 && sum(ends < 0) == 2 && ends[1] > ends[2]) {
+    abort_negatives()
+  }
+  if (any(ends < 0)) {
+    warn_negative(options)
+  }
   list(range = parts[1:3])
 }
 
 vector_subscript <- function(value, options) {
   if (!is.numeric(value) && !is.logical(value)) {
-    abort("index", "Cannot index a tensor by ", if (is.factor(value)) "a factor" else paste("an object of type", typeof(value)), ".")
+    abort(
+      "index",
+      "Cannot index a tensor by ",
+      if (is.factor(value)) "a factor" else paste("an object of type", typeof(value)),
+      "."
+    )
   }
-  if (anyNA(value)) abort("index", "The index is NA", if (length(value) > 1) paste(" at position", which(is.na(value))[1]), ".")
-  if (is.logical(value)) return(list(logical = value))
+  if (anyNA(value)) {
+    abort("index", "The index is NA", if (length(value) > 1) paste(" at position", which(is.na(value))[1]), ".")
+  }
+  if (is.logical(value)) {
+    return(list(logical = value))
+  }
   if (any(value < 0)) {
-    if (length(value) > 1 && options$one_based) abort_negatives()
+    if (length(value) > 1 && options$one_based) {
+      abort_negatives()
+    }
     warn_negative(options)
   }
   list(numbers = value)
@@ -156,14 +248,18 @@ vector_subscript <- function(value, options) {
 
 abort_negatives <- function() {
   abort(
-    "index", "Several negative numbers do not leave out positions of a tensor. ",
+    "index",
+    "Several negative numbers do not leave out positions of a tensor. ",
     "Type the positions to keep, as in `x[setdiff(seq_len(n), c(1, 2))]`, or a logical vector."
   )
 }
 
 warn_negative <- function(options) {
   if (options$warn_negatives_pythonic) {
-    warn_once("negative_index", "A negative index counts from the end, as in Python. It does not leave a position out, as in R.")
+    warn_once(
+      "negative_index",
+      "A negative index counts from the end, as in Python. It does not leave a position out, as in R."
+    )
   }
 }
 
@@ -174,7 +270,11 @@ array_subscript <- function(x, value, options) {
   }
   if (is.logical(value) || !is.matrix(value) || ncol(value) != x$ndim) {
     abort(
-      "index", "An array of shape [", toString(dim(value)), "] cannot index a tensor of shape [", toString(dim(x)),
+      "index",
+      "An array of shape [",
+      toString(dim(value)),
+      "] cannot index a tensor of shape [",
+      toString(dim(x)),
       "]. It must be logical and of that shape, or have a column for each dimension."
     )
   }
@@ -192,7 +292,11 @@ subscript_sizes <- function(x, index) {
 
 # A logical vector is recycled, as in R.
 which_positions <- function(flags, size, one_based) {
-  if (is.na(size)) size <- length(flags)
-  if (length(flags) > size) abort("index", "The logical index has length ", length(flags), ", and its dimension has size ", size, ".")
+  if (is.na(size)) {
+    size <- length(flags)
+  }
+  if (length(flags) > size) {
+    abort("index", "The logical index has length ", length(flags), ", and its dimension has size ", size, ".")
+  }
   array(which(rep_len(c(flags, if (length(flags) == 0) FALSE), size)) - !one_based)
 }

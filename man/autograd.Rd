@@ -11,6 +11,8 @@
 \alias{torch$detach}
 \alias{torch$backward}
 \alias{torch$autograd$backward}
+\alias{torch$autograd$grad}
+\alias{torch$autograd$Variable}
 \alias{torch$retain_grad}
 \alias{torch$is_grad_enabled}
 \alias{torch$no_grad}
@@ -34,6 +36,8 @@ error at \code{backward()}, never a wrong gradient.
 \item \code{torch$detach(input)}, \code{x$detach()}\cr A tensor on the same memory, with no history.
 \item \code{x$backward(gradient = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL)}\cr Computes the gradients. An output of several elements needs \code{gradient}, of its own shape.
 \item \code{torch$autograd$backward(tensors, grad_tensors = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL)}\cr The same for several outputs.
+\item \code{torch$autograd$grad(outputs, inputs, grad_outputs = NULL, retain_graph = NULL, create_graph = FALSE, allow_unused = NULL, materialize_grads = FALSE)}\cr Returns a list of the gradients, and changes no \code{grad}. With \code{create_graph}, they can be differentiated again.
+\item \code{torch$autograd$Variable(data, requires_grad = FALSE)}\cr A new leaf on the same memory.
 \item \code{x$retain_grad()}\cr Makes \code{backward()} fill in the \code{grad} of a tensor that is not a leaf.
 \item \code{torch$is_grad_enabled()}\cr Whether operations are being recorded.
 \item \code{torch$no_grad()}\cr \code{with(torch$no_grad(), code)} records nothing.
@@ -47,4 +51,7 @@ x <- quad(c(1, 2), requires_grad = TRUE)
 sum(x^3)$backward()
 x$grad
 with(torch$no_grad(), x$sub_(0.1 * x$grad))
+}
+\seealso{
+\link{derivatives}, \link{custom-gradients}
 }

@@ -22,6 +22,7 @@
 \alias{torch$fill_}
 \alias{torch$zero_}
 \alias{torch$fill_diagonal_}
+\alias{torch$type}
 \title{Casting, copying and filling}
 \description{
 A cast rounds once, has a gradient, and returns the tensor itself if it already has the dtype. Floats truncate
@@ -50,6 +51,7 @@ into integers.
 \item \code{x$fill_(value)}\cr Overwrites it with one value.
 \item \code{x$zero_()}\cr Overwrites it with zeros.
 \item \code{x$fill_diagonal_(fill_value, wrap = FALSE)}\cr Overwrites its diagonal.
+\item \code{x$type(dtype = NULL, non_blocking = FALSE)}\cr Casts to a dtype, a constructor such as \code{torch$FloatTensor}, or its name. With none, gives that name.
 }
 }
 

@@ -19,8 +19,6 @@
 \alias{torch$new_ones}
 \alias{torch$new_full}
 \alias{torch$eye}
-\alias{torch$arange}
-\alias{torch$range}
 \title{Making tensors}
 \description{
 See \link{conversion} for the dtype that R data takes, and \code{\link[=quad]{quad()}} for \code{float128}.
@@ -45,13 +43,11 @@ See \link{conversion} for the dtype that R data takes, and \code{\link[=quad]{qu
 \item \code{x$new_ones(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Ones, likewise.
 \item \code{x$new_full(size, fill_value, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr One value, likewise.
 \item \code{torch$eye(n, m = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr The identity matrix.
-\item \code{torch$arange(start = NULL, end = NULL, step = 1L, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr From \code{start}, or 0, up to but not including \code{end}.
-\item \code{torch$range(start = NULL, end = NULL, step = 1L, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr The same with \code{end} included, in a floating dtype.
 }
 }
 
 \examples{
 torch$tensor(list(c(1, 2), c(3, 4)))
 torch$full(c(2, 2), "0.1", dtype = torch$float128)
-torch$arange(0L, 10L, 3L)
+torch$eye(2)
 }

@@ -18,10 +18,15 @@
 \alias{torch$log10_}
 \alias{torch$log1p}
 \alias{torch$log1p_}
+\alias{torch$rsqrt}
+\alias{torch$rsqrt_}
+\alias{torch$logaddexp}
+\alias{torch$xlogy}
+\alias{torch$xlogy_}
 \title{Roots, exponentials and logarithms}
 \description{
 Integers come out in the default dtype. In \code{float128}, \code{sqrt()} is correctly rounded and the others are within
-one unit in the last place.
+two units in the last place.
 }
 \section{Functions}{
 
@@ -34,6 +39,9 @@ one unit in the last place.
 \item \code{torch$log2(input)}, \code{x$log2()}, \code{x$log2_()}\cr The logarithm to base 2.
 \item \code{torch$log10(input)}, \code{x$log10()}, \code{x$log10_()}\cr The logarithm to base 10.
 \item \code{torch$log1p(input)}, \code{x$log1p()}, \code{x$log1p_()}\cr \code{log(1 + input)}, accurate near 0.
+\item \code{torch$rsqrt(input)}, \code{x$rsqrt()}, \code{x$rsqrt_()}\cr \code{1 / sqrt(input)}.
+\item \code{torch$logaddexp(input, other)}, \code{x$logaddexp()}\cr \code{log(exp(input) + exp(other))}, with no overflow on the way.
+\item \code{torch$xlogy(input, other)}, \code{x$xlogy()}, \code{x$xlogy_()}\cr \code{input * log(other)}, and 0 where \code{input} is 0.
 }
 }
 

@@ -11,10 +11,16 @@ These take base R's arguments, count from 1, and return tensors with gradients:
 \item the \code{Math} group (\code{abs()}, \code{sqrt()}, \code{exp()}, \code{log()}, \code{round()}, ...);
 \item the \code{Summary} group (\code{sum()}, \code{min()}, \code{max()}, ...) and \code{mean()}. As in rTorch, \code{all()} and \code{any()} give a
 \code{uint8} tensor and take a \code{dim} that counts from 0;
-\item \code{t()}, \code{aperm()}, \code{is.na()}, \code{is.nan()}, \code{is.finite()} and \code{is.infinite()}.
+\item \code{t()}, \code{aperm()}, \code{cbind()}, \code{rbind()}, \code{diff()}, \code{is.na()}, \code{is.nan()}, \code{is.finite()} and \code{is.infinite()};
+\item \code{rev()}, \code{rep()}, \code{sort()}, \code{median()}, \code{as.list()} and \code{cumsum()} and its kin, which read a matrix in column
+order, as base R does.
 }
 
-\code{dim()}, \code{length()}, \code{anyNA()} and \code{all.equal()} return R values. \code{all.equal()} compares shapes and values,
+R picks these methods by the first argument, so type \code{max(x, 1)} and not \code{max(1, x)}.
+
+\code{plot()} and \code{image()} draw a vector or a matrix. \code{dim()}, \code{length()}, \code{anyNA()}, \code{order()}, \code{isSymmetric()},
+\code{summary()} and \code{all.equal()} return R values.
+\code{all.equal()} compares shapes and values,
 with a default tolerance that is the square root of the dtype's epsilon. \code{c(x, y)} is a list, which
 \code{torch$cat()} takes.
 }

@@ -4,6 +4,12 @@
 \alias{joining}
 \alias{torch$cat}
 \alias{torch$stack}
+\alias{torch$hstack}
+\alias{torch$vstack}
+\alias{torch$block_diag}
+\alias{torch$split}
+\alias{torch$chunk}
+\alias{torch$unbind}
 \title{Joining and splitting}
 \description{
 Tensors of different dtypes are promoted.
@@ -13,6 +19,13 @@ Tensors of different dtypes are promoted.
 \itemize{
 \item \code{torch$cat(tensors, dim = 0)}\cr Joins along a dim that they have.
 \item \code{torch$stack(tensors, dim = 0)}\cr Joins along a new dim.
+\item \code{torch$hstack(tensors)}\cr Joins side by side.
+\item \code{torch$vstack(tensors)}\cr Joins one above the other.
+\item \code{torch$block_diag(tensors...)}\cr Puts matrices along a diagonal.
+\item \code{torch$split(tensor, split_size_or_sections, dim = 0)}\cr Views of one size, or of the given sizes.
+\item \code{x$split(split_size, dim = 0)}\cr The same.
+\item \code{torch$chunk(input, chunks, dim = 0)}, \code{x$chunk()}\cr At most this many views.
+\item \code{torch$unbind(input, dim = 0)}, \code{x$unbind()}\cr A view for each position of a dim.
 }
 }
 

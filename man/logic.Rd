@@ -28,6 +28,16 @@
 \alias{torch$logical_not_}
 \alias{torch$all}
 \alias{torch$any}
+\alias{torch$isclose}
+\alias{torch$allclose}
+\alias{torch$bitwise_and}
+\alias{torch$bitwise_and_}
+\alias{torch$bitwise_or}
+\alias{torch$bitwise_or_}
+\alias{torch$bitwise_xor}
+\alias{torch$bitwise_xor_}
+\alias{torch$bitwise_not}
+\alias{torch$bitwise_not_}
 \title{Comparisons and logic}
 \description{
 Floats are compared in their promoted dtype. An integer tensor is compared with an R number exactly.
@@ -51,6 +61,12 @@ Floats are compared in their promoted dtype. An integer tensor is compared with 
 \item \code{torch$logical_not(input)}, \code{x$logical_not()}, \code{x$logical_not_()}\cr Where it is zero.
 \item \code{torch$all(input, dim = NULL, keepdim = FALSE)}, \code{x$all()}\cr Whether no element is zero.
 \item \code{torch$any(input, dim = NULL, keepdim = FALSE)}, \code{x$any()}\cr Whether some element is not zero.
+\item \code{torch$isclose(input, other, rtol = 1e-05, atol = 1e-08, equal_nan = FALSE)}, \code{x$isclose()}\cr Where \code{abs(input - other) <= atol + rtol * abs(other)}.
+\item \code{torch$allclose(input, other, rtol = 1e-05, atol = 1e-08, equal_nan = FALSE)}, \code{x$allclose()}\cr \code{TRUE} if that holds everywhere.
+\item \code{torch$bitwise_and(input, other)}, \code{x$bitwise_and()}, \code{x$bitwise_and_()}\cr The bits that both integers have.
+\item \code{torch$bitwise_or(input, other)}, \code{x$bitwise_or()}, \code{x$bitwise_or_()}\cr Those that either has.
+\item \code{torch$bitwise_xor(input, other)}, \code{x$bitwise_xor()}, \code{x$bitwise_xor_()}\cr Those that just one has.
+\item \code{torch$bitwise_not(input)}, \code{x$bitwise_not()}, \code{x$bitwise_not_()}\cr Those that it lacks.
 }
 }
 

@@ -19,7 +19,7 @@
 \item{digits}{How many significant digits to show. \code{NULL} is PyTorch's 4 decimals for \code{print()}, and all
 that are needed for \code{format()}.}
 
-\item{...}{Not used.}
+\item{...}{Must be empty.}
 }
 \value{
 \code{print()} returns \code{x} invisibly. The others return strings shaped like \code{x}.

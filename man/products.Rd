@@ -7,6 +7,14 @@
 \alias{torch$mv}
 \alias{torch$mm}
 \alias{torch$bmm}
+\alias{torch$addmm}
+\alias{torch$addmm_}
+\alias{torch$outer}
+\alias{torch$inner}
+\alias{torch$cross}
+\alias{torch$kron}
+\alias{torch$tensordot}
+\alias{torch$einsum}
 \title{Products of vectors and matrices}
 \description{
 The operands have one dtype, unless one is \code{float128} or an R value. In \code{float128}, every entry of a matrix
@@ -20,6 +28,13 @@ product is the exact sum rounded once, so it has the same bits on any CPU and an
 \item \code{torch$mv(input, vec)}, \code{x$mv()}\cr Of a matrix and a vector.
 \item \code{torch$mm(input, mat2)}, \code{x$mm()}\cr Of two matrices.
 \item \code{torch$bmm(input, mat2)}, \code{x$bmm()}\cr Of two batches of matrices.
+\item \code{torch$addmm(input, mat1, mat2, beta = 1L, alpha = 1L)}, \code{x$addmm()}, \code{x$addmm_()}\cr \code{beta * input + alpha * mm(mat1, mat2)}.
+\item \code{torch$outer(input, vec2)}, \code{x$outer()}\cr The matrix of all products of two vectors.
+\item \code{torch$inner(input, other)}, \code{x$inner()}\cr Sums products over the last dim of each.
+\item \code{torch$cross(input, other, dim = NULL)}, \code{x$cross()}\cr The cross product, along the first dim of size 3 unless one is given.
+\item \code{torch$kron(input, other)}, \code{x$kron()}\cr The Kronecker product.
+\item \code{torch$tensordot(a, b, dims = 2)}\cr Sums products over a count of dims, or over a list of those of \code{a} and those of \code{b}.
+\item \code{torch$einsum(equation, operands...)}\cr Sums products over the subscripts that the result lacks, from left to right.
 }
 }
 

@@ -2,21 +2,45 @@
 % Please edit documentation in R/ops-random.R
 \name{random}
 \alias{random}
-\alias{torch$manual_seed}
 \alias{torch$rand}
 \alias{torch$randn}
+\alias{torch$rand_like}
+\alias{torch$randn_like}
+\alias{torch$randint}
+\alias{torch$randperm}
+\alias{torch$normal}
+\alias{torch$bernoulli}
+\alias{torch$multinomial}
+\alias{torch$poisson}
+\alias{torch$uniform_}
+\alias{torch$normal_}
+\alias{torch$exponential_}
+\alias{torch$random_}
+\alias{torch$bernoulli_}
 \title{Random tensors}
 \description{
 After \code{torch$manual_seed(n)}, draws are those of PyTorch on the CPU in \code{float32} and \code{float64}, normals up to
-rounding. Until then they are seeded from the generator of R, so \code{set.seed()} makes a script repeatable.
-Forked workers draw different numbers. \code{float128} draws have 113 random bits.
+rounding. \code{bernoulli_()} is the exception. Until then they are seeded from the generator of R, so \code{set.seed()}
+makes a script repeatable. Forked workers draw different numbers. \code{float128} draws have 113 random bits.
 }
 \section{Functions}{
 
 \itemize{
-\item \code{torch$manual_seed(seed)}\cr Seeds the generator. \code{NULL} hands the seeding back to R.
-\item \code{torch$rand(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Uniform, from 0 up to 1.
-\item \code{torch$randn(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Standard normal.
+\item \code{torch$rand(size..., generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Uniform, from 0 up to 1.
+\item \code{torch$randn(size..., generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Standard normal.
+\item \code{torch$rand_like(input, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Uniform, with the shape and dtype of \code{input}.
+\item \code{torch$randn_like(input, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Standard normal, likewise.
+\item \code{torch$randint(low = NULL, high = NULL, size = NULL, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Whole numbers from \code{low}, or 0, up to but not including \code{high}.
+\item \code{torch$randperm(n, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr The numbers under \code{n}, shuffled.
+\item \code{torch$normal(mean = 0, std = 1, size = NULL, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Normal, with parameters that broadcast.
+\item \code{torch$bernoulli(input, generator = NULL)}, \code{x$bernoulli()}\cr 1 with these probabilities, and else 0.
+\item \code{torch$multinomial(input, num_samples, replacement = FALSE, generator = NULL)}, \code{x$multinomial()}\cr Positions, drawn by the weights in each row.
+\item \code{torch$poisson(input, generator = NULL)}\cr Counts with these rates.
+\item \code{x$uniform_(from = 0, to = 1, generator = NULL)}\cr Fills with uniform draws.
+\item \code{x$normal_(mean = 0, std = 1, generator = NULL)}\cr Fills with normal draws.
+\item \code{x$exponential_(lambd = 1, generator = NULL)}\cr Fills with exponential draws of this rate.
+\item \code{x$random_(from = NULL, to = NULL, generator = NULL)}\cr Fills with whole numbers under \code{to}, or with any that the dtype holds.
+\item \code{x$bernoulli_(p = 0.5, generator = NULL)}\cr Fills with 1 with probability \code{p}, and else 0.
 }
 }
 
@@ -24,6 +48,8 @@ Forked workers draw different numbers. \code{float128} draws have 113 random bit
 torch$manual_seed(1)
 torch$rand(2, 2)
 torch$manual_seed(NULL)
+
 set.seed(1)
 torch$randn(3, dtype = torch$float128)
+torch$randperm(5, generator = torch$Generator()$manual_seed(7))
 }

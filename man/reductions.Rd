@@ -4,6 +4,11 @@
 \alias{reductions}
 \alias{torch$sum}
 \alias{torch$mean}
+\alias{torch$nansum}
+\alias{torch$nanmean}
+\alias{torch$prod}
+\alias{torch$count_nonzero}
+\alias{torch$trace}
 \title{Sums and other reductions}
 \description{
 \code{dim} is one dim or several, and \code{NULL} means all. Floats up to \code{float32} are summed in \code{double}, \code{float64} with
@@ -14,6 +19,11 @@ compensation, and \code{float128} exactly, with one rounding at the end. Integer
 \itemize{
 \item \code{torch$sum(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$sum()}\cr The sum.
 \item \code{torch$mean(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$mean()}\cr The mean.
+\item \code{torch$nansum(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$nansum()}\cr The sum of what is not NaN.
+\item \code{torch$nanmean(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$nanmean()}\cr The mean of what is not NaN.
+\item \code{torch$prod(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$prod()}\cr The product, over one dim or all.
+\item \code{torch$count_nonzero(input, dim = NULL)}, \code{x$count_nonzero()}\cr How many elements are not zero.
+\item \code{torch$trace(input)}, \code{x$trace()}\cr The sum of the diagonal of a matrix.
 }
 }
 

@@ -22,6 +22,7 @@
 \alias{torch$is_tensor}
 \alias{torch$Size}
 \alias{torch$cuda$is_available}
+\alias{torch$set_printoptions}
 \alias{torch$get_num_threads}
 \alias{torch$set_num_threads}
 \title{Tensors}
@@ -63,6 +64,7 @@ Results are always contiguous, where PyTorch's may keep the strides of their inp
 \item \code{torch$Size(sizes = list())}\cr A shape.
 \item \code{torch$device(type)}\cr The device \code{"cpu"}, for scripts that pass \verb{device =}.
 \item \code{torch$cuda$is_available()}\cr Always \code{FALSE}: quadtorch does not use GPUs.
+\item \code{torch$set_printoptions(precision = NULL, threshold = NULL, edgeitems = NULL, linewidth = NULL, profile = NULL, sci_mode = NULL)}\cr Changes how tensors print. \code{profile = "default"} resets it.
 \item \code{torch$get_num_threads()}\cr How many threads an operation may use.
 \item \code{torch$set_num_threads(n)}\cr Sets that. Results do not depend on it.
 }

@@ -12,9 +12,15 @@ is_missing <- function(package) {
 
 absent <- Filter(is_missing, wanted)
 if (length(absent) > 0) {
-  if ("@CRAN@" %in% getOption("repos")) chooseCRANmirror(ind = 1)
+  if ("@CRAN@" %in% getOption("repos")) {
+    chooseCRANmirror(ind = 1)
+  }
   install.packages(absent, lib = .libPaths()[1])
   absent <- Filter(is_missing, absent)
 }
-if (!all(absent %in% optional)) stop("Could not install ", toString(setdiff(absent, optional)), ".", call. = FALSE)
-if (length(absent) > 0) message("Could not install ", toString(absent), ". The tests that need it will be skipped.")
+if (!all(absent %in% optional)) {
+  stop("Could not install ", toString(setdiff(absent, optional)), ".", call. = FALSE)
+}
+if (length(absent) > 0) {
+  message("Could not install ", toString(absent), ". The tests that need it will be skipped.")
+}

@@ -3,8 +3,11 @@ Sys.setenv(NOT_CRAN = "true")
 filter <- commandArgs(trailingOnly = TRUE)
 results <- as.data.frame(testthat::test_dir(
   "tests/testthat",
-  filter = if (length(filter) > 0) filter, package = "quadtorch", load_package = "installed",
-  reporter = "check", stop_on_failure = FALSE
+  filter = if (length(filter) > 0) filter,
+  package = "quadtorch",
+  load_package = "installed",
+  reporter = "check",
+  stop_on_failure = FALSE
 ))
 broken <- results$failed > 0 | results$error | results$warning > 0
 failed <- sum(broken | (results$skipped & nzchar(Sys.getenv("CI"))))

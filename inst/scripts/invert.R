@@ -33,11 +33,14 @@ compare_solvers <- function(title, a, digits_of) {
 hilbert_demo <- function(n) {
   i <- matrix(seq_len(n), n, n)
   j <- t(i)
-  exact <- quad((-1)^(i + j) * (i + j - 1)) * choose(n + i - 1, n - j) * choose(n + j - 1, n - i) *
+  exact <- quad((-1)^(i + j) * (i + j - 1)) *
+    choose(n + i - 1, n - j) *
+    choose(n + j - 1, n - i) *
     quad(choose(i + j - 2, i - 1))^2
   compare_solvers(
     sprintf("The %d x %d Hilbert matrix, against its closed-form inverse", n, n),
-    1 / quad(i + j - 1), function(inverse) right_digits(inverse - exact, exact)
+    1 / quad(i + j - 1),
+    function(inverse) right_digits(inverse - exact, exact)
   )
 }
 
@@ -55,7 +58,8 @@ spectrum_demo <- function(n, orders) {
   exact <- (q / eigenvalues) %**% t(q)
   compare_solvers(
     sprintf("%d x %d, with eigenvalues from 1 down to 1e-%d", n, n, orders),
-    a, function(inverse) right_digits(inverse - exact, exact)
+    a,
+    function(inverse) right_digits(inverse - exact, exact)
   )
 
   # The gradient of trace(A^-1) is -(A^-2)'.
@@ -64,25 +68,64 @@ spectrum_demo <- function(n, orders) {
   gradient <- -(q / eigenvalues^2) %**% t(q)
   cat(sprintf(
     "  %-8s %7.3f s   %4.1f digits right in the gradient of the inverse's trace\n",
-    "float128", seconds, right_digits(a$grad - gradient, gradient)
+    "float128",
+    seconds,
+    right_digits(a$grad - gradient, gradient)
   ))
 }
 
-# Cells are read as text, so that no digit is lost. A row or column with no number in it holds names.
-read_matrix <- function(path) {
-  if (!file_test("-f", path)) stop("there is no file ", path, call. = FALSE)
+# Cells are read as text, so that no digit is lost.
+read_cells <- function(path) {
+  if (!file_test("-f", path)) {
+    stop("there is no such file.", call. = FALSE)
+  }
   connection <- file(path, encoding = "UTF-8-BOM")
   on.exit(close(connection))
-  lines <- readLines(connection, warn = FALSE)
+  lines <- tryCatch(readLines(connection, warn = FALSE), warning = function(condition) {
+    stop("it is not saved as UTF-8.")
+  })
   separator <- Find(function(mark) any(grepl(mark, lines, fixed = TRUE)), c(";", "\t", ","), nomatch = "")
-  cells <- as.matrix(read.table(
-    text = lines, sep = separator, quote = "\"", colClasses = "character", na.strings = NULL, strip.white = TRUE
+  lines[1] <- sub("^sep=.$", "", lines[1])
+  fields <- count.fields(textConnection(lines), separator, quote = "\"", comment.char = "")
+  as.matrix(read.table(
+    text = lines,
+    header = FALSE,
+    sep = separator,
+    quote = "\"",
+    comment.char = "",
+    na.strings = NULL,
+    colClasses = "character",
+    col.names = seq_len(max(fields, 1, na.rm = TRUE)),
+    strip.white = TRUE,
+    fill = TRUE,
+    blank.lines.skip = FALSE
   ))
-  cells <- cells[rowSums(cells != "") > 0, colSums(cells != "") > 0, drop = FALSE]
-  is_names <- function(text) !any(grepl("^[-+]?[.,]?[0-9]", text))
-  has_header <- is_names(cells[1, ])
-  if ((has_header && cells[1, 1] == "") || is_names(cells[, 1])) cells <- cells[, -1, drop = FALSE]
-  quad(if (has_header) cells[-1, , drop = FALSE] else cells)
+}
+
+# Empty rows and columns are left out. So are leading ones with no number in them, which hold titles and names.
+read_matrix <- function(path) {
+  cells <- read_cells(path)
+  numeric <- array(grepl("^[-+]?([.,]?[0-9]|(pi|inf|nan|na)$)", cells, ignore.case = TRUE), dim(cells))
+  rows <- which(rowSums(cells != "") > 0)
+  columns <- which(colSums(cells != "") > 0)
+  if (!any(numeric)) {
+    stop("it holds no numbers.", call. = FALSE)
+  }
+  # R and pandas leave the corner empty when they write both kinds of names, which may then be numbers.
+  has_corner <- cells[rows[1], columns[1]] == "" && length(rows) > 1 && length(columns) > 1
+  kept_rows <- rows[cumsum(rowSums(numeric)[rows]) > 0 & !(has_corner & rows == rows[1])]
+  kept_columns <- columns[
+    cumsum(colSums(numeric[kept_rows, , drop = FALSE])[columns]) > 0 & !(has_corner & columns == columns[1])
+  ]
+  if (!setequal(rows, kept_rows)) {
+    message("Taken as names: row ", toString(setdiff(rows, kept_rows)), ".")
+  }
+  if (!setequal(columns, kept_columns)) {
+    message("Taken as names: column ", toString(setdiff(columns, kept_columns)), ".")
+  }
+  # The whole sheet is parsed, so that an error gives the file's own row and column.
+  cells[!(row(cells) %in% kept_rows & col(cells) %in% kept_columns)] <- "0"
+  quad(cells)[array(kept_rows), array(kept_columns)]
 }
 
 # With no known inverse, the error is estimated from the exact residual: A^-1 - X is about X (I - A X).
@@ -93,7 +136,8 @@ file_demo <- function(path) {
   error <- best %**% (torch$cat(list(identity, a), 1) %**% torch$cat(list(identity, -best), 0))
   compare_solvers(
     sprintf("Your %d x %d matrix, as rounded to float128", nrow(a), ncol(a)),
-    a, function(inverse) right_digits(inverse - best - error, best)
+    a,
+    function(inverse) right_digits(inverse - best - error, best)
   )
   cat("\nIts inverse:\n")
   print(best, digits = max(1, floor(right_digits(error, best))))
@@ -109,5 +153,7 @@ if (length(path) > 0) {
 } else {
   set.seed(1)
   hilbert_demo(16)
-  for (orders in c(10, 20, 30)) spectrum_demo(512, orders)
+  for (orders in c(10, 20, 30)) {
+    spectrum_demo(512, orders)
+  }
 }

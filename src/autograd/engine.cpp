@@ -136,14 +136,19 @@ class Engine {
   void arrive(Node& node, size_t index, Tensor& grad) const {
     // A hook may add or remove hooks.
     const std::vector<std::shared_ptr<Hook>> hooks = node.outputs[index].hooks;
+    // It may also change the gradient in place, and other nodes may hold the same one.
+    if (!hooks.empty()) grad = clone(grad);
     for (const std::shared_ptr<Hook>& hook : hooks) {
-      const Tensor replacement = (*hook)(grad);
-      if (!replacement.defined()) continue;
-      if (replacement.shape() != grad.shape()) {
-        fail(Fault::shape, "a hook changed the shape of a gradient from ", grad.shape(), " to ", replacement.shape(),
+      const std::optional<Tensor> replacement = (*hook)(grad);
+      if (!replacement) {
+        auto& current = node.outputs[index].hooks;
+        current.erase(std::remove(current.begin(), current.end(), hook), current.end());
+      } else if (replacement->defined() && replacement->shape() != grad.shape()) {
+        fail(Fault::shape, "a hook changed the shape of a gradient from ", grad.shape(), " to ", replacement->shape(),
              ".");
+      } else if (replacement->defined()) {
+        grad = cast(*replacement, grad.dtype());
       }
-      grad = cast(replacement, grad.dtype());
     }
     const std::shared_ptr<AutogradState> keeper = node.outputs[index].keeper.lock();
     if (!to_keepers_ || !keeper || !keeper->requires_grad) return;

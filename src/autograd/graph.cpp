@@ -26,7 +26,10 @@ void attach_leaf_node(const Tensor& tensor) {
   Edge edge = Node::make("AccumulateGrad", {}, nullptr)->add_output(tensor);
   Node::Output& output = edge.node->outputs.front();
   output.keeper = tensor.autograd();
-  if (state.edge.node) output.hooks = state.edge.node->outputs.front().hooks;
+  if (state.edge.node) {
+    output.hooks = state.edge.node->outputs.front().hooks;
+    edge.node->host_functions = state.edge.node->host_functions;
+  }
   state.edge = std::move(edge);
 }
 
@@ -83,8 +86,6 @@ void Node::release_saved() {
   saved.clear();
   backward = nullptr;
 }
-
-uint64_t last_sequence() { return sequence_counter; }
 
 AutogradState& state_of(const Tensor& tensor) {
   if (!tensor.autograd()) tensor.autograd() = std::make_shared<AutogradState>();

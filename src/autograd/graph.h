@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -58,8 +59,9 @@ class SavedTensor {
   int64_t own_output_;
 };
 
-// Sees a gradient, and returns its replacement or an undefined tensor.
-using Hook = std::function<Tensor(const Tensor&)>;
+// Sees a gradient, and returns its replacement, or an undefined tensor to keep it. A hook that has
+// been removed returns nothing, and is dropped.
+using Hook = std::function<std::optional<Tensor>(const Tensor&)>;
 
 // The gradients of a node's inputs, from those of its outputs and from its saved tensors. An
 // undefined tensor stands for zero. Results may still have the shape and dtype that broadcasting
@@ -88,15 +90,14 @@ class Node : public std::enable_shared_from_this<Node> {
   std::vector<Output> outputs;
   std::vector<SavedTensor> saved;
   Backward backward;
+  // The host's functions that `backward` and the hooks hold, so that its collector can find them.
+  std::vector<std::weak_ptr<void>> host_functions;
   // Larger than that of any node it depends on.
   uint64_t sequence = 0;
 
  private:
   bool released_ = false;
 };
-
-// The sequence number of the newest node.
-uint64_t last_sequence();
 
 AutogradState& state_of(const Tensor& tensor);
 bool requires_grad(const Tensor& tensor);

@@ -3,6 +3,7 @@
 #include <new>
 #include <optional>
 
+#include "bridge/callback.h"
 #include "bridge/handle.h"
 #include "bridge/pressure.h"
 #include "bridge/values.h"
@@ -33,6 +34,7 @@ uint64_t seed_from_r() {
 
 SEXP run(std::string_view name, SEXP given) {
   relieve_memory_pressure();
+  const Operation operation;
   forget_stored_bytes();
   ops::Arguments arguments;
   arguments.values.reserve(Rf_length(given));
@@ -48,6 +50,7 @@ SEXP run(std::string_view name, SEXP given) {
   const Tensor self = first != nullptr ? *first : Tensor();
   const ops::Value result = ops::call(name, arguments);
   forget_stored_bytes();
+  if (self.defined()) refresh_truth(CAR(given));
   const auto* tensor = result.get<Tensor>();
   return tensor != nullptr && tensor->is(self) ? CAR(given) : to_r(result);
 }
@@ -60,7 +63,7 @@ void signal(const char* function, std::string_view name, std::string_view kind, 
 // Conditions are raised only after the op's C++ frames are gone.
 SEXP run_and_signal(std::string_view name, SEXP given) {
   std::optional<Error> failure;
-  SEXP result = R_NilValue;
+  SEXP result = nullptr;
   try {
     result = run(name, given);
   } catch (const Error& error) {
@@ -73,9 +76,9 @@ SEXP run_and_signal(std::string_view name, SEXP given) {
     take_warnings();
     throw;
   }
-  const Protected kept(result);
   const std::vector<Warning> warnings = take_warnings();
   if (failure) signal("abort_op", name, fault_name(failure->fault()), failure->what());
+  const Protected kept(result);
   for (const Warning& warning : warnings) signal("warn_op", name, warning.kind, warning.message);
   return result;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bridge/callback.h"
 #include "bridge/handle.h"
 #include "bridge/values.h"
 #include "kernels/copy.h"
@@ -39,9 +40,9 @@ Value from_integers(SEXP object, const Shape& shape, T missing, DType natural) {
     if (shape.empty()) return natural == DType::boolean ? Scalar(*first != 0) : Scalar(int64_t{*first});
     return ops::Array{borrow(const_cast<T*>(first), shape, dtype_of<T>()), natural};
   }
-  const Tensor reals = Tensor::uninitialized({last - first}, DType::float64);
-  std::transform(first, last, reals.write<double>(),
-                 [&](T x) { return x == missing ? NA_REAL : static_cast<double>(x); });
+  using Real = std::conditional_t<std::is_same_v<T, int64_t>, Quad, double>;
+  const Tensor reals = Tensor::uninitialized({last - first}, dtype_of<Real>());
+  std::transform(first, last, reals.write<Real>(), [&](T x) { return x == missing ? Real(NA_REAL) : Real(x); });
   return ops::Array{reals.with_layout(borrow(nullptr, shape, DType::float64).layout()), natural, true};
 }
 
@@ -86,6 +87,11 @@ void take_ownership(Value& value) {
     std::for_each(list->items.begin(), list->items.end(), take_ownership);
 }
 
+Value owning(Value value) {
+  take_ownership(value);
+  return value;
+}
+
 Value convert(SEXP object, int64_t depth);
 
 Value from_list(SEXP object, int64_t depth) {
@@ -100,14 +106,12 @@ Value from_list(SEXP object, int64_t depth) {
 
 Value convert(SEXP object, int64_t depth) {
   if (depth > kMaxRank) fail(Fault::shape, "lists can be nested at most ", kMaxRank, " deep.");
-  if (Rf_isObject(object) && !Rf_isFunction(object)) {
+  if (Rf_isFunction(object)) return hold_function(object);
+  if (Rf_isObject(object)) {
     if (Rf_inherits(object, "quadtorch_tensor")) return unwrap_tensor(object);
     if (Rf_inherits(object, "quadtorch_dtype")) return from_dtype(object);
     if (!Rf_inherits(object, "integer64")) {
-      const Protected plain(call_r("as_plain_data", {object}));
-      Value value = convert(plain, depth + 1);
-      take_ownership(value);
-      return value;
+      return owning(convert(Protected(call_r("as_plain_data", {object})), depth + 1));
     }
   }
   switch (TYPEOF(object)) {
@@ -134,5 +138,7 @@ Tensor borrow(void* data, const Shape& shape, DType dtype) {
 }
 
 Value from_r(SEXP object) { return convert(object, 0); }
+
+Value from_r_copying(SEXP object) { return owning(convert(object, 0)); }
 
 }  // namespace qt::bridge

@@ -3,12 +3,16 @@
 #include <R_ext/Altrep.h>
 
 #include <cstdio>
+#include <unordered_set>
 
 #include "core/memory.h"
 #include "io/tensor_bytes.h"
 
 namespace qt::bridge {
 namespace {
+
+// Every handle that has not been finalized. Never destroyed, since R may finalize at exit.
+auto& live_handles = *new std::unordered_set<SEXP>;
 
 R_altrep_class_t bytes_class;
 R_altrep_class_t truth_class;
@@ -54,11 +58,12 @@ void* bytes_data(SEXP bytes, Rboolean /*writeable*/) {
   Rf_error("Cannot serialize the tensor: %s", problem);
 }
 
-// Reads the tensor each time, so that the logical follows in-place changes.
-int truth_element(SEXP truth, R_xlen_t /*index*/) {
-  const Tensor& tensor = owner_of(truth);
+int truth_of(const Tensor& tensor) {
   return tensor.numel() == 1 ? static_cast<int>(tensor.at(0).to<bool>()) : NA_LOGICAL;
 }
+
+// Reads the tensor each time, so that the logical follows in-place changes.
+int truth_element(SEXP truth, R_xlen_t /*index*/) { return truth_of(owner_of(truth)); }
 
 void* truth_data(SEXP truth, Rboolean /*writeable*/) {
   if (R_altrep_data2(truth) == R_NilValue) R_set_altrep_data2(truth, Rf_allocVector(LGLSXP, 1));
@@ -71,6 +76,7 @@ void finalize(SEXP handle) {
   const auto* tensor = static_cast<const Tensor*>(R_ExternalPtrAddr(handle));
   if (tensor == stored_owner) forget_stored_bytes();
   R_ClearExternalPtr(handle);
+  live_handles.erase(handle);
   delete tensor;
 }
 
@@ -78,6 +84,7 @@ void attach(SEXP handle, const Tensor& tensor) {
   R_RegisterCFinalizerEx(handle, finalize, FALSE);
   R_SetExternalPtrProtected(handle, R_new_altrep(bytes_class, handle, R_NilValue));
   R_SetExternalPtrAddr(handle, new Tensor(tensor));
+  live_handles.insert(handle);
 }
 
 }  // namespace
@@ -119,6 +126,19 @@ Tensor unwrap_tensor(SEXP object) {
     attach(handle, io::load_tensor(reinterpret_cast<const std::byte*>(RAW(bytes)), Rf_xlength(bytes)));
   }
   return *static_cast<const Tensor*>(R_ExternalPtrAddr(handle));
+}
+
+void refresh_truth(SEXP object) {
+  if (TYPEOF(object) != LGLSXP || ALTREP(object) != 0 || Rf_xlength(object) != 1) return;
+  LOGICAL(object)[0] = truth_of(unwrap_tensor(object));
+}
+
+// serialize() does not look at an ALTREP object's data2.
+void make_handles_keep(FunctionRef<SEXP(const Tensor&)> object_for) {
+  for (SEXP handle : live_handles) {
+    R_set_altrep_data2(R_ExternalPtrProtected(handle),
+                       object_for(*static_cast<const Tensor*>(R_ExternalPtrAddr(handle))));
+  }
 }
 
 void forget_stored_bytes() {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "bridge/r.h"
+#include "core/function_ref.h"
 #include "core/tensor.h"
 
 namespace qt::bridge {
@@ -15,6 +16,12 @@ SEXP wrap_tensor(const Tensor& tensor);
 SEXP wrap_truth(const Tensor& tensor);
 // For an object of the tensor class.
 Tensor unwrap_tensor(SEXP object);
+
+// A truth value that R has copied or reloaded is a plain logical. This brings it up to date.
+void refresh_truth(SEXP object);
+
+// Has each live handle keep one R object alive, in place of the one that it kept before.
+void make_handles_keep(FunctionRef<SEXP(const Tensor&)> object_for);
 
 // Drops the bytes made for the last serialize(). Call it whenever a tensor may change.
 void forget_stored_bytes();

@@ -113,7 +113,9 @@ SEXP convert(const ops::Size& size) {
   return vector;
 }
 
-SEXP convert(const std::shared_ptr<ops::Object>& /*object*/) { fail(Fault::unsupported, "the result has no R form."); }
+SEXP convert(const std::shared_ptr<ops::Callback>& /*callback*/) {
+  fail(Fault::unsupported, "the result has no R form.");
+}
 
 }  // namespace
 

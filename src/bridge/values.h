@@ -8,6 +8,8 @@ namespace qt::bridge {
 
 // The result may borrow the object's memory.
 ops::Value from_r(SEXP object);
+// The same, for an object that will not stay protected.
+ops::Value from_r_copying(SEXP object);
 SEXP to_r(const ops::Value& value);
 
 // A tensor on the memory of an R vector, which is in column order.

@@ -10,8 +10,6 @@ namespace {
 
 constexpr int kStepBits = 8;
 constexpr int kSteps = 1 << kStepBits;
-// Past this, exp() and exp2() surely overflow or vanish.
-constexpr int kSaturated = 1 << 15;
 
 // The head has 96 bits, so its product with a step count is exact.
 Wide ln2_head() { return {false, join_words(0xb17217f7d1cf79ab, 0xc9e3b39800000000), -128}; }
@@ -88,8 +86,6 @@ Quad logarithm(Quad x, const F& finish) {
   if (x.is_negative() || x.is_nan()) return Quad::nan();
   return x.is_inf() ? x : finish(log(Wide(x))).rounded();
 }
-
-Wide saturated(Quad x) { return Wide(std::clamp<Quad>(x, -kSaturated, kSaturated)); }
 
 // Each squaring doubles the error, so this is for small counts. Exact results stay exact.
 Wide whole_power(Wide base, int64_t count) {

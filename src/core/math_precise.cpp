@@ -1,4 +1,4 @@
-// The few cases in which 128 working bits are not enough, in Boost's 256-bit floats.
+// The few cases in which 128 working bits are not enough, in Boost's long numbers.
 #include <boost/multiprecision/cpp_bin_float.hpp>
 
 #include "core/math.h"
@@ -27,6 +27,21 @@ Wide to_wide(const Precise& x) {
 }
 
 }  // namespace
+
+// Machin's formula, in fixed point with guard bits for the truncation of each term.
+std::vector<uint64_t> two_over_pi(int bits) {
+  using Integer = mp::number<mp::cpp_int_backend<>, mp::et_off>;
+  const Integer one = Integer(1) << (bits + 64);
+  const auto arccot = [&](unsigned x) {
+    Integer sum = 0;
+    unsigned n = 1;
+    for (Integer power = one / x; power != 0; power /= x * x, n += 2) sum += n % 4 == 1 ? power / n : -(power / n);
+    return sum;
+  };
+  std::vector<uint64_t> words;
+  export_bits((one << bits) / (8 * arccot(5) - 2 * arccot(239)), std::back_inserter(words), 64, false);
+  return words;
+}
 
 Quad pow_precisely(Quad x, Quad y) { return to_wide(exp(to_precise(y) * log(to_precise(x)))).rounded(); }
 

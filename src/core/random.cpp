@@ -2,11 +2,14 @@
 
 #include <cmath>
 
+#include "core/error.h"
 #include "core/math.h"
 #include "core/threads.h"
 
 namespace qt {
 namespace {
+
+constexpr std::byte kStateVersion{1};
 
 Generator shared_generator(0);
 bool seeded_manually = false;
@@ -27,6 +30,37 @@ Generator Generator::from_full_seed(uint64_t seed) {
   return generator;
 }
 
+void Generator::store(std::byte* out) const {
+  *out++ = kStateVersion;
+  const auto put = [&](const auto& member) {
+    out = std::copy_n(reinterpret_cast<const std::byte*>(&member), sizeof member, out);
+  };
+  put(state_);
+  put(position_);
+  put(seed_);
+  put(spare_normal_);
+}
+
+Generator Generator::load(const std::byte* bytes, int64_t size) {
+  Generator generator(0);
+  const auto take = [&](auto& member) {
+    std::memcpy(&member, std::exchange(bytes, bytes + sizeof member), sizeof member);
+  };
+  const bool fits = size == kStateBytes && *bytes++ == kStateVersion;
+  if (fits) {
+    take(generator.state_);
+    take(generator.position_);
+    take(generator.seed_);
+    take(generator.spare_normal_);
+  }
+  // A state of zeros would give zeros for ever, and stall the samplers that reject.
+  const bool stuck =
+      std::all_of(generator.state_.begin() + 1, generator.state_.end(), [](uint32_t word) { return word == 0; });
+  if (!fits || stuck || generator.position_ > kWords)
+    fail(Fault::format, "this is not the state of a quadtorch generator.");
+  return generator;
+}
+
 void Generator::twist() {
   constexpr int middle = 397;
   for (int i = 0; i < kWords; ++i) {
@@ -38,7 +72,7 @@ void Generator::twist() {
 }
 
 double Generator::normal() {
-  if (spare_normal_) return *std::exchange(spare_normal_, std::nullopt);
+  if (!std::isnan(spare_normal_)) return std::exchange(spare_normal_, std::numeric_limits<double>::quiet_NaN());
   const double angle = 2 * static_cast<double>(math::kPi) * uniform<double>();
   const double radius = std::sqrt(-2 * std::log1p(-uniform<double>()));
   spare_normal_ = radius * std::sin(angle);
@@ -56,9 +90,16 @@ Generator& default_generator() {
 }
 
 void set_manual_seed(std::optional<uint64_t> seed) {
+  if (seed) set_default_generator(Generator(*seed));
   seeded_manually = seed.has_value();
+}
+
+bool has_manual_seed() { return seeded_manually; }
+
+void set_default_generator(const Generator& generator) {
+  shared_generator = generator;
+  seeded_manually = true;
   seeded_in_fork = fork_identity();
-  if (seed) shared_generator = Generator(*seed);
 }
 
 void set_seed_source(uint64_t (*source)()) { seed_source = source; }

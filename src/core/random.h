@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -17,6 +18,11 @@ class Generator {
   explicit Generator(uint64_t seed);
   // All 64 count, so that streams do not repeat in a program that seeds a million times.
   static Generator from_full_seed(uint64_t seed);
+
+  // The state as bytes that users may keep: a version byte of 1, then the members in their order.
+  static constexpr int64_t kStateBytes = 1 + 624 * 4 + 4 + 8 + 8;
+  void store(std::byte* out) const;
+  static Generator load(const std::byte* bytes, int64_t size);
 
   uint64_t seed() const { return seed_; }
   uint32_t next32() {
@@ -53,14 +59,16 @@ class Generator {
   void twist();
 
   std::array<uint32_t, kWords> state_{};
-  int position_ = kWords;
+  uint32_t position_ = kWords;
   uint64_t seed_;
-  std::optional<double> spare_normal_;
+  double spare_normal_ = std::numeric_limits<double>::quiet_NaN();  // NaN for none.
 };
 
 // The generator for one operation's draws. Without a manual seed, the host seeds it each time.
 Generator& default_generator();
 void set_manual_seed(std::optional<uint64_t> seed);
+bool has_manual_seed();
+void set_default_generator(const Generator& generator);
 void set_seed_source(uint64_t (*source)());
 
 }  // namespace qt

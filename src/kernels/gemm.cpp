@@ -16,7 +16,7 @@ namespace {
 constexpr int64_t kTinyWork = 1 << 9;
 constexpr int64_t kSerialWork = 1 << 19;
 constexpr int64_t kBlockRows = 1024;
-constexpr int64_t kLargestTile = 8 * 48;
+constexpr int64_t kLargestTile = int64_t{8} * 48;
 
 template <class T>
 const GemmKernel<T>& kernel_for() {

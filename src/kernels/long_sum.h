@@ -11,15 +11,15 @@ namespace qt::kernels {
 // magnitude * 2^exponent. The magnitude is under 2^127. If bits were dropped it has at least 120
 // bits, and its last one is sticky.
 struct LongSum {
-  bool negative = false;
   Uint128 magnitude = 0;
   int exponent = 0;
+  bool negative = false;
 
   // From the top of a longer number: (high * 2^64 + low) * 2^exponent, plus a little if `sticky`.
   static LongSum from_words(bool negative, Uint128 high, uint64_t low, bool sticky, int exponent) {
     const int room = high == 0 ? 64 : std::min(64, leading_zeros(high) - 1);
-    if (room < 0) return {negative, shift_right_sticky(high, 1) | (low != 0 || sticky ? 1 : 0), exponent + 65};
-    return {negative, high << room | shift_right_sticky(low, 64 - room) | (sticky ? 1 : 0), exponent + 64 - room};
+    if (room < 0) return {shift_right_sticky(high, 1) | (low != 0 || sticky ? 1 : 0), exponent + 65, negative};
+    return {high << room | shift_right_sticky(low, 64 - room) | (sticky ? 1 : 0), exponent + 64 - room, negative};
   }
 
   Quad rounded() const { return Quad::round(negative, magnitude, exponent); }

@@ -81,7 +81,7 @@ void reduce(const Folded& input, const Finish& finish) {
   const int64_t segments = std::max<int64_t>(1, divide_up(input.reduced, segment));
 
   const auto add_run = [&](Reducer& state, int64_t origin, int64_t begin, int64_t end, T* buffer) {
-    constexpr int ways = Reducer::kWays;
+    constexpr int64_t ways = Reducer::kWays;
     for (; begin < end; begin += kChunk) {
       const int64_t count = std::min(kChunk, end - begin);
       const T* x = read(origin + begin, count, buffer);

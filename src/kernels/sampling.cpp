@@ -47,7 +47,71 @@ Tensor normal_quads(const Shape& shape, Quad mean, Quad deviation, Generator& ge
   });
 }
 
+double poisson_count(double rate, Generator& generator) {
+  if (rate == 0) return 0;
+  if (rate < 10) {
+    // Knuth's method.
+    const double limit = std::exp(-rate);
+    double count = 0;
+    double product = generator.uniform<double>();
+    for (; product > limit; ++count) product *= generator.uniform<double>();
+    return count;
+  }
+  // Hormann's transformed rejection (1993), with the constants of his algorithm PTRS.
+  const double b = 0.931 + 2.53 * std::sqrt(rate);
+  const double a = -0.059 + 0.02483 * b;
+  const double inverse_alpha = 1.1239 + 1.1328 / (b - 3.4);
+  const double sure = 0.9277 - 3.6224 / (b - 2);
+  for (;;) {
+    const double u = generator.uniform<double>() - 0.5;
+    const auto v = generator.uniform<double>();
+    const double margin = 0.5 - std::abs(u);
+    const double count = std::floor((2 * a / margin + b) * u + rate + 0.43);
+    if (margin >= 0.07 && v <= sure) return count;
+    if (count < 0 || (margin < 0.013 && v > margin)) continue;
+    // The terms of the log density cancel, so large rates need more digits.
+    const auto log_density = [](auto k, auto mean) {
+      return static_cast<double>(k * math::log(mean) - mean - math::lgamma(k + 1));
+    };
+    const double bound = rate < 1e7 ? log_density(count, rate) : log_density(Quad(count), Quad(rate));
+    if (std::log(v * inverse_alpha / (a / (margin * margin) + b)) <= bound) return count;
+  }
+}
+
 }  // namespace
+
+Tensor exponential(const Shape& shape, DType dtype, Generator& generator) {
+  if (dtype == DType::float128) return drawn(shape, [&](int64_t) { return -math::log1p(-generator.uniform<Quad>()); });
+  return converted(drawn(shape, [&](int64_t) { return -std::log1p(-generator.uniform<double>()); }), dtype);
+}
+
+Tensor integers(const Shape& shape, int64_t low, uint64_t range, Generator& generator) {
+  // From this range on, 32 random bits would favour the small remainders too much.
+  constexpr uint64_t wide_range = 1 << 28;
+  return drawn(shape, [&](int64_t) {
+    const uint64_t bits = range == 0 || range >= wide_range ? generator.next64() : generator.next32();
+    return static_cast<int64_t>(static_cast<uint64_t>(low) + (range == 0 ? bits : bits % range));
+  });
+}
+
+// Fisher and Yates's shuffle.
+Tensor permutation(int64_t count, Generator& generator) {
+  Tensor result = drawn({count}, [](int64_t i) { return i; });
+  auto* order = result.write<int64_t>();
+  const bool wide = count >= UINT32_MAX / 20;
+  for (int64_t i = 0; i + 1 < count; ++i) {
+    if (i % 4096 == 4095) check_interrupt();
+    std::swap(order[i], order[i + (wide ? generator.next64() : generator.next32()) % (count - i)]);
+  }
+  return result;
+}
+
+Tensor poisson(const Tensor& rates, Generator& generator) {
+  const Tensor means = packed(rates, DType::float64);
+  return converted(
+      drawn(rates.shape(), [&, mean = means.read<double>()](int64_t i) { return poisson_count(mean[i], generator); }),
+      rates.dtype());
+}
 
 Tensor uniform(const Shape& shape, DType dtype, Quad low, Quad high, Generator& generator) {
   return visit_floating(dtype, [&](auto zero) {

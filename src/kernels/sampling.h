@@ -24,5 +24,12 @@ Tensor drawn(const Shape& shape, const F& draw) {
 Tensor uniform(const Shape& shape, DType dtype, Quad low, Quad high, Generator& generator);
 // PyTorch takes another route for a target that is not contiguous.
 Tensor normal(const Shape& shape, DType dtype, Quad mean, Quad deviation, bool contiguous, Generator& generator);
+// With rate 1.
+Tensor exponential(const Shape& shape, DType dtype, Generator& generator);
+// int64 values from `low` on, out of `range` of them. A range of 0 stands for 2^64.
+Tensor integers(const Shape& shape, int64_t low, uint64_t range, Generator& generator);
+Tensor permutation(int64_t count, Generator& generator);
+// For finite rates that are not negative.
+Tensor poisson(const Tensor& rates, Generator& generator);
 
 }  // namespace qt::kernels

@@ -15,7 +15,7 @@ namespace qt::kernels {
 constexpr int32_t kZeroExponent = -(1 << 20);
 
 // Unpacked vectors of one length, in groups of `Lanes` that are interleaved.
-template <int Lanes>
+template <int64_t Lanes>
 class WindowVectors {
  public:
   WindowVectors(int64_t vectors, int64_t depth)

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/convert.h"
+#include "core/dtype.h"
 #include "core/math.h"
 #include "core/threads.h"
 #include "linalg/singularity.h"
@@ -38,10 +39,19 @@ void for_each_entry(Matrix<T> a, const F& visit) {
   });
 }
 
+// The power of two for a right-hand side that centres its scaled entries in the range of T, and
+// leaves half of the range above them for the solution to grow into.
 template <class T>
-void scale_rows(Matrix<T> b, const std::vector<int>& powers) {
-  if (std::all_of(powers.begin(), powers.end(), [](int power) { return power == 0; })) return;
-  for_each_entry(b, [&](int64_t i, int64_t j) { b(i, j) = scaled_by(b(i, j), powers[i]); });
+int centring_power(Matrix<T> column, const std::vector<int>& powers) {
+  const int headroom = float_format(dtype_of<T>()).max_exponent / 2;
+  int lowest = -kNoExponent;
+  int highest = kNoExponent;
+  for (int64_t i = 0; i < column.rows; ++i) {
+    if (column(i, 0) == 0 || !math::isfinite(column(i, 0))) continue;
+    lowest = std::min(lowest, exponent_of(column(i, 0)) + powers[i]);
+    highest = std::max(highest, exponent_of(column(i, 0)) + powers[i]);
+  }
+  return lowest > highest ? 0 : std::min(-(lowest + highest) / 2, headroom - highest);
 }
 
 template <class T>
@@ -94,7 +104,7 @@ Verdict Solver<T>::factor_scaled(Matrix<const T> a) {
   parallel_each(size_, grain_for(size_ * sizeof(T)), [&](int64_t i) {
     double sum = 0;
     for (int64_t j = 0; j < size_; ++j) {
-      lu(i, j) = scaled_by(a(i, j), scaling_.rows[i] + scaling_.columns[j]);
+      lu(i, j) = scaled_by(a(scaling_.row_order[i], scaling_.column_order[j]), scaling_.power(i, j));
       sum += std::abs(static_cast<double>(lu(i, j)));
     }
     row_sums[i] = sum;
@@ -102,7 +112,7 @@ Verdict Solver<T>::factor_scaled(Matrix<const T> a) {
   norm_ = *std::max_element(row_sums.begin(), row_sums.end());
   factor_lu(lu, pivots_.data());
   for (int64_t i = 0; i < size_; ++i) {
-    if (lu(i, i) == 0) return {Kind::zero_pivot, i, i};
+    if (lu(i, i) == 0) return {Kind::zero_pivot, scaling_.column_order[i], scaling_.column_order[i]};
   }
   return {};
 }
@@ -118,7 +128,7 @@ Verdict Solver<T>::seek_tolerance(Matrix<const T> a, Matrix<int> exponents, Quad
   for (int attempt = 0; attempt < attempts; ++attempt) {
     invert_scaled(inverse);
     for_each_entry(a, [&](int64_t i, int64_t j) {
-      exponents(i, j) = exponent_of(a(i, j)) + scaling_.rows[i] + scaling_.columns[j];
+      exponents(i, j) = exponent_of(a(scaling_.row_order[i], scaling_.column_order[j])) + scaling_.power(i, j);
       inverse_exponents(i, j) = exponent_of(inverse(i, j));
     });
     improve_scaling(scaling_, exponents, inverse_exponents);
@@ -189,16 +199,27 @@ Quad Solver<T>::reciprocal_condition() const {
 
 template <class T>
 void Solver<T>::solve(Matrix<T> b, bool transposed) const {
-  scale_rows(b, transposed ? scaling_.columns : scaling_.rows);
-  solve_scaled(b, transposed);
-  scale_rows(b, transposed ? scaling_.rows : scaling_.columns);
+  const std::vector<int>& before = transposed ? scaling_.columns : scaling_.rows;
+  const std::vector<int>& after = transposed ? scaling_.rows : scaling_.columns;
+  const std::vector<int64_t>& from = transposed ? scaling_.column_order : scaling_.row_order;
+  const std::vector<int64_t>& to = transposed ? scaling_.row_order : scaling_.column_order;
+  std::vector<int> centring(b.columns);
+  parallel_each(b.columns, grain_for(8 * size_),
+                [&](int64_t j) { centring[j] = centring_power(b.column_range(j, 1), before); });
+  const Buffer<T> buffer(size_ * b.columns);
+  const auto x = Matrix<T>::row_major(buffer.data(), size_, b.columns);
+  for_each_entry(x, [&](int64_t i, int64_t j) { x(i, j) = scaled_by(b(from[i], j), before[from[i]] + centring[j]); });
+  solve_scaled(x, transposed);
+  for_each_entry(x, [&](int64_t i, int64_t j) { b(to[i], j) = scaled_by(x(i, j), after[to[i]] - centring[j]); });
 }
 
 template <class T>
 void Solver<T>::invert(Matrix<T> inverse) const {
-  invert_scaled(inverse);
-  for_each_entry(inverse, [&](int64_t i, int64_t j) {
-    inverse(i, j) = scaled_by(inverse(i, j), scaling_.columns[i] + scaling_.rows[j]);
+  const Buffer<T> buffer(size_ * size_);
+  const auto x = Matrix<T>::row_major(buffer.data(), size_, size_);
+  invert_scaled(x);
+  for_each_entry(x, [&](int64_t i, int64_t j) {
+    inverse(scaling_.column_order[i], scaling_.row_order[j]) = scaled_by(x(i, j), scaling_.power(j, i));
   });
 }
 

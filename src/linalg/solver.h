@@ -42,7 +42,7 @@ class Solver {
   int64_t size_ = 0;
   Buffer<T> factors_;
   std::vector<int64_t> pivots_;
-  Scaling scaling_;
+  Scaling scaling_{0};
   double norm_ = 0;  // The scaled matrix's largest row sum.
 };
 

@@ -87,6 +87,11 @@ Scalar Argument::read(Tag<Scalar> /*tag*/) const {
   if (tensor == nullptr || tensor->numel() != 1) reject("a single number");
   if (autograd::grad_mode() && autograd::requires_grad(*tensor))
     reject("a number or a tensor that requires no gradient");
+  const auto* first = call_->values.front().get<Tensor>();
+  if (array == nullptr && tensor->dtype() == DType::float128 && first != nullptr && is_floating(first->dtype()) &&
+      first->dtype() != DType::float128) {
+    warn("narrowing", text("the float128 `", name_, "` is used in the precision of a ", first->dtype(), " tensor."));
+  }
   return tensor->item();
 }
 

@@ -70,6 +70,10 @@ Tensor fill_diagonal_in_place(const Tensor& target, const Operand& value, bool w
 
 }  // namespace
 
+void require_floating(DType dtype) {
+  if (!is_floating(dtype)) fail(Fault::dtype, "needs a floating dtype, not ", dtype, ".");
+}
+
 void warn_if_narrowed(const Tensor& source, const Tensor& target) {
   if (source.dtype() != DType::float128 || source.is_literal() || target.dtype() == DType::float128) return;
   warn("narrowing",

@@ -19,7 +19,34 @@ Tensor log(const Tensor& input) {
       "LogBackward0", input, [](auto x) { return math::log(x); }, [](In grad, In x) { return grad / x; });
 }
 
+Tensor log1p(const Tensor& input) {
+  return by_input(
+      "Log1PBackward0", input, [](auto x) { return math::log1p(x); }, [](In grad, In x) { return grad / (x + 1); });
+}
+
+Tensor rsqrt(const Tensor& input) {
+  return by_result(
+      "RsqrtBackward0", input, [](auto x) { return 1 / math::sqrt(x); },
+      [](In grad, In y) { return grad * y * y * y * -0.5; });
+}
+
 namespace {
+
+Tensor logaddexp(const Operand& a, const Operand& b) {
+  const auto share = [](In grad, In own, In other) { return grad * sigmoid(own - other); };
+  const Tensor result = kernels::map_floating(
+      floating_dtype(result_type({a, b})), [](auto x, auto y) { return math::logaddexp(x, y); }, a, b);
+  return Record("LogaddexpBackward0", result).wrt(a, share, a, b).wrt(b, share, b, a);
+}
+
+Tensor xlogy(const Operand& a, const Operand& b) {
+  const auto product = [](auto x, auto y) { return x == 0 && !math::isnan(y) ? decltype(x){} : x * math::log(y); };
+  return Record("XlogyBackward0", kernels::map_floating(floating_dtype(result_type({a, b})), product, a, b))
+      .wrt(
+          a, [](In grad, In x, In y) { return grad * log(where(eq(x, 0) & le(y, 0), 1, y)); }, a, b)
+      .wrt(
+          b, [](In grad, In x, In y) { return grad * x / y; }, a, b);
+}
 
 Tensor exp2(const Tensor& input) {
   return by_result(
@@ -44,14 +71,9 @@ Tensor log10(const Tensor& input) {
       [](In grad, In x) { return grad / x / math::log(Quad(10)); });
 }
 
-Tensor log1p(const Tensor& input) {
-  return by_input(
-      "Log1PBackward0", input, [](auto x) { return math::log1p(x); }, [](In grad, In x) { return grad / (x + 1); });
-}
-
 const Family kExponential{
-    {"sqrt", sqrt}, {"exp", exp},   {"exp2", exp2},   {"expm1", expm1},
-    {"log", log},   {"log2", log2}, {"log10", log10}, {"log1p", log1p},
+    {"sqrt", sqrt},   {"exp", exp},     {"exp2", exp2},   {"expm1", expm1},         {"log", log},     {"log2", log2},
+    {"log10", log10}, {"log1p", log1p}, {"rsqrt", rsqrt}, {"logaddexp", logaddexp}, {"xlogy", xlogy},
 };
 
 }  // namespace

@@ -31,16 +31,10 @@ kernels::Extreme find(const Tensor& input, const Dims& dims, bool largest) {
   return kernels::extreme(input, dims, largest);
 }
 
-// Ties share the gradient evenly.
 template <bool Largest>
 Tensor extreme_over(const Tensor& input, const std::optional<Dims>& dim, bool keepdim) {
   const Dims dims = reduced_dims(input, dim);
-  const Tensor values = find(input, dims, Largest).values;
-  const auto share = [dims](In grad, In x, In best) {
-    const Tensor ties = eq(x, best) | (isnan(x) & isnan(best));
-    return where(ties, grad / sum(ties, dims, true), 0);
-  };
-  const Tensor kept = Record("AmaxBackward0", values).wrt(input, share, input, values);
+  const Tensor kept = shared_among_ties(input, find(input, dims, Largest).values, dims);
   return named(Largest ? "AmaxBackward0" : "AminBackward0", drop_dims(kept, dims, keepdim));
 }
 
@@ -69,6 +63,14 @@ Tensor extreme_position(const Tensor& input, std::optional<int64_t> dim, bool ke
 }
 
 }  // namespace
+
+Tensor shared_among_ties(const Tensor& input, const Tensor& chosen, const Dims& dims) {
+  const auto share = [dims](In grad, In x, In best) {
+    const Tensor ties = eq(x, best) | (isnan(x) & isnan(best));
+    return where(ties, grad / sum(ties, dims, true), 0);
+  };
+  return Record("AmaxBackward0", chosen).wrt(input, share, input, chosen);
+}
 
 Tensor maximum(const Operand& a, const Operand& b) { return extreme_of_two<true>(a, b); }
 Tensor minimum(const Operand& a, const Operand& b) { return extreme_of_two<false>(a, b); }

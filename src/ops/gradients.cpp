@@ -31,6 +31,23 @@ void backward(const Tensors& outputs, const Argument& seeds, std::optional<bool>
   autograd::backward(make_pass(outputs, seeds, retain_graph, create_graph), inputs.value_or(Tensors{}));
 }
 
+Tensors grad_of(const Tensors& outputs, const Tensors& inputs, const Argument& seeds, std::optional<bool> retain_graph,
+                bool create_graph, std::optional<bool> allow_unused, bool materialize) {
+  Tensors grads = autograd::gradients(make_pass(outputs, seeds, retain_graph, create_graph), inputs);
+  for (int64_t i = 0; i < length(grads); ++i) {
+    if (!grads[i].defined() && !allow_unused.value_or(materialize)) {
+      fail(Fault::autograd, "the outputs do not depend on input ", i + 1,
+           ". Pass allow_unused = TRUE to get NULL for it.");
+    }
+    // The engine's gradients may share memory with each other, or with a seed.
+    const ScopedValue<bool> recording(grad_mode(), create_graph);
+    grads[i] = grads[i].defined() ? (grads[i].is_contiguous() && create_graph ? grads[i] : clone(grads[i]))
+               : materialize      ? zeros_like(inputs[i])
+                                  : Tensor();
+  }
+  return grads;
+}
+
 Tensor get_grad(const Tensor& input) {
   Tensor grad = input.autograd() ? input.autograd()->grad : Tensor();
   if (!grad.defined() && !autograd::is_leaf(input) && !autograd::keeps_grad(input)) {
@@ -66,6 +83,7 @@ Value grad_fn(const Tensor& input) { return autograd::is_leaf(input) ? Value() :
 
 const Family kGradients{
     {"backward", backward},
+    {"autograd$grad", grad_of},
     {"requires_grad", autograd::requires_grad},
     {"requires_grad_", set_requires_grad},
     {"requires_grad<-", set_requires_grad},

@@ -1,6 +1,7 @@
 // Joining tensors along a dim, and cutting them apart.
 #include <algorithm>
 
+#include "autograd/views.h"
 #include "kernels/copy.h"
 #include "ops/literal.h"
 #include "ops/ops.h"
@@ -67,6 +68,109 @@ Tensor stack(const Tensors& tensors, int64_t dim) {
   return named("StackBackward0", cat(layers, dim));
 }
 
-const Family kJoining{{"cat", cat}, {"stack", stack}};
+namespace {
+
+Tensors with_rank(Tensors tensors, int64_t rank) {
+  for (Tensor& tensor : tensors) {
+    while (tensor.rank() < rank) tensor = unsqueeze(tensor, 0);
+  }
+  return tensors;
+}
+
+Tensor hstack(const Tensors& tensors) {
+  require_some(tensors);
+  return cat(with_rank(tensors, 1), tensors.front().rank() <= 1 ? 0 : 1);
+}
+
+Tensor block_diag(const Tensors& tensors) {
+  const Tensors blocks = with_rank(tensors, 2);
+  Shape shape = {tensors.empty() ? 1 : 0, 0};
+  for (const Tensor& block : blocks) {
+    if (block.rank() > 2)
+      fail(Fault::shape, "a block has the shape ", block.shape(), ", which is not that of a matrix.");
+    shape = {shape[0] + block.size(0), shape[1] + block.size(1)};
+    element_count(shape);
+  }
+  Tensors rows;
+  int64_t before = 0;
+  for (const Tensor& block : blocks) {
+    const auto padding = [&](int64_t columns) { return zeros({block.size(0), columns}, result_type(tensors)); };
+    rows.push_back(cat({padding(before), block, padding(shape[1] - before - block.size(1))}, 1));
+    before += block.size(1);
+  }
+  return rows.empty() ? zeros(shape, default_dtype()) : named("BlockDiagBackward0", cat(rows, 0));
+}
+
+// Views that share one node, so that their gradients are joined once.
+Tensors cut(std::string_view name, const Tensor& input, int64_t dim, const Shape& sizes, bool drop) {
+  Tensors pieces;
+  int64_t start = 0;
+  for (const int64_t size : sizes) {
+    pieces.push_back(autograd::make_view(
+        input, drop ? input.layout().selected(dim, start) : input.layout().sliced(dim, start, size)));
+    start += size;
+  }
+  autograd::record_jointly(
+      name, pieces, {input}, {},
+      [=, shape = input.shape(), dtype = input.dtype()](Tensors grads, const Tensors&, const std::vector<bool>&) {
+        Shape piece = shape;
+        for (size_t i = 0; i < grads.size(); ++i) {
+          piece[dim] = sizes[i];
+          grads[i] = grads[i].defined() ? reshape(grads[i], piece) : zeros(piece, dtype);
+        }
+        return Tensors{cat(grads, dim)};
+      });
+  return pieces;
+}
+
+int64_t size_to_cut(const Tensor& input, int64_t dim) {
+  require_dims(input, 1);
+  return input.size(wrap_dim(dim, input.rank()));
+}
+
+Tensors split_evenly(const Tensor& input, int64_t each, int64_t count, int64_t dim) {
+  Shape sizes(count, each);
+  sizes.back() = size_to_cut(input, dim) - each * (count - 1);
+  return cut("SplitBackward0", input, wrap_dim(dim, input.rank()), sizes, false);
+}
+
+Tensors split(const Tensor& input, const Argument& sections, int64_t dim) {
+  const int64_t size = size_to_cut(input, dim);
+  if (sections.value().get<Scalar>() != nullptr) {
+    const auto each = sections.as<int64_t>();
+    if (each < (size == 0 ? 0 : 1)) sections.reject("positive");
+    return split_evenly(input, each, size == 0 ? 1 : (size - 1) / each + 1, dim);
+  }
+  const auto sizes = sections.as<Shape>();
+  int64_t left = size;
+  for (const int64_t piece : sizes) left = piece < 0 || piece > left ? -1 : left - piece;
+  if (left != 0) fail(Fault::shape, "the sizes ", sizes, " do not add up to ", size, ", the size of dim ", dim, ".");
+  return cut("SplitWithSizesBackward0", input, wrap_dim(dim, input.rank()), sizes, false);
+}
+
+Tensors chunk(const Tensor& input, int64_t chunks, int64_t dim) {
+  if (chunks < 1) fail(Fault::argument, "`chunks` must be positive, not ", chunks, ".");
+  const int64_t size = size_to_cut(input, dim);
+  const int64_t each = size == 0 ? 0 : (size - 1) / chunks + 1;
+  return split_evenly(input, each, size == 0 ? chunks : divide_up(size, each), dim);
+}
+
+Tensors unbind(const Tensor& input, int64_t dim) {
+  const Shape sizes(size_to_cut(input, dim), 1);
+  return cut("UnbindBackward0", input, wrap_dim(dim, input.rank()), sizes, true);
+}
+
+const Family kJoining{
+    {"cat", cat},
+    {"stack", stack},
+    {"hstack", hstack},
+    {"vstack", +[](const Tensors& tensors) { return cat(with_rank(tensors, 2), 0); }},
+    {"block_diag", block_diag},
+    {"split", split},
+    {"chunk", chunk},
+    {"unbind", unbind},
+};
+
+}  // namespace
 
 }  // namespace qt::ops

@@ -190,8 +190,11 @@ Tensor to_literal(const Value& data, std::optional<DType> peer) {
   if (const auto* scalar = data.get<Scalar>()) return Operand(*scalar);
   const Survey survey = survey_of(data);
   if (survey.tensors || survey.text || (!peer && survey.stated)) return to_tensor(data, std::nullopt);
-  const bool as_reals = is_floating(survey.natural()) || (survey.missing && peer && is_floating(*peer));
-  return assemble(data, survey.shape, as_reals ? DType::float64 : survey.natural()).as_literal();
+  // Integers with NA take the dtype beside them, which stores NaN or refuses by its own name.
+  const DType dtype = is_floating(survey.natural()) ? DType::float64
+                      : survey.missing && peer      ? *peer
+                                                    : survey.natural();
+  return assemble(data, survey.shape, is_floating(dtype) ? promote_types(dtype, DType::float64) : dtype).as_literal();
 }
 
 Tensor settle(const Tensor& operand, DType dtype) {

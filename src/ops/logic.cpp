@@ -1,4 +1,6 @@
 // Comparisons and truth values.
+#include <functional>
+
 #include "core/math.h"
 #include "kernels/copy.h"
 #include "kernels/map.h"
@@ -42,6 +44,33 @@ Tensor logical_xor(const Tensor& a, const Tensor& b) {
 }
 
 bool equal(const Operand& a, const Operand& b) { return a.shape() == b.shape() && !any_true(ne(a, b)); }
+
+Tensor isclose(const Operand& a, const Operand& b, const Scalar& rtol, const Scalar& atol, bool equal_nan) {
+  if (!(rtol.value() >= 0 && atol.value() >= 0)) fail(Fault::argument, "`rtol` and `atol` cannot be negative.");
+  const ScopedValue<bool> unrecorded(grad_mode(), false);
+  const DType dtype = result_type({a, b});
+  const Tensor x = cast(a, is_floating(dtype) ? compute_dtype(dtype) : DType::float128);
+  const Tensor y = cast(b, x.dtype());
+  const Tensor gap = abs(x - y);
+  const Tensor close = eq(a, b) | (isfinite(gap) & le(gap, abs(y) * rtol + atol));
+  return equal_nan ? close | (isnan(x) & isnan(y)) : close;
+}
+
+bool allclose(const Operand& a, const Operand& b, const Scalar& rtol, const Scalar& atol, bool equal_nan) {
+  return !any_true(logical_not(isclose(a, b, rtol, atol, equal_nan)));
+}
+
+template <class F>
+Tensor bitwise(const Operand& a, const Operand& b) {
+  const DType dtype = result_type({a, b});
+  if (is_floating(dtype))
+    fail(Fault::dtype, "needs integers or bools, not ", dtype, ". An R number needs its L here, as in 3L.");
+  return kernels::map_as<int64_t>(dtype, F{}, a, b);
+}
+
+Tensor bitwise_not(const Tensor& input) {
+  return input.dtype() == DType::boolean ? logical_not(input) : bitwise<std::bit_xor<int64_t>>(input, -1);
+}
 
 // As in PyTorch, uint8 stays uint8.
 template <bool All>
@@ -117,6 +146,12 @@ const Family kLogic{
     {"gt", gt},
     {"ge", ge},
     {"equal", equal},
+    {"isclose", isclose},
+    {"allclose", allclose},
+    {"bitwise_and", bitwise<std::bit_and<int64_t>>},
+    {"bitwise_or", bitwise<std::bit_or<int64_t>>},
+    {"bitwise_xor", bitwise<std::bit_xor<int64_t>>},
+    {"bitwise_not", bitwise_not},
     {"isnan", isnan},
     {"isinf", isinf},
     {"isfinite", isfinite},

@@ -25,6 +25,7 @@ Tensor pow(const Operand& base, const Operand& exponent);
 
 // rounding.cpp
 Tensor floor(const Tensor& input);
+Tensor round(const Tensor& input, int64_t decimals);
 Tensor floor_divide(const Operand& a, const Operand& b);
 Tensor trunc_divide(const Operand& a, const Operand& b);
 
@@ -32,6 +33,16 @@ Tensor trunc_divide(const Operand& a, const Operand& b);
 Tensor sqrt(const Tensor& input);
 Tensor exp(const Tensor& input);
 Tensor log(const Tensor& input);
+Tensor log1p(const Tensor& input);
+Tensor rsqrt(const Tensor& input);
+
+// hyperbolic.cpp
+Tensor sigmoid(const Tensor& input);
+
+// pointwise.cpp
+Tensor hypot(const Operand& a, const Operand& b);
+Tensor lerp(const Operand& start, const Operand& end, const Operand& weight);
+Tensor clamp(const Tensor& input, const std::optional<Operand>& low, const std::optional<Operand>& high);
 
 // logic.cpp
 Tensor eq(const Operand& a, const Operand& b);
@@ -53,6 +64,8 @@ Tensor where(const Tensor& condition, const Operand& a, const Operand& b);
 Tensor maximum(const Operand& a, const Operand& b);
 Tensor minimum(const Operand& a, const Operand& b);
 Tensor amax(const Tensor& input, const std::optional<Dims>& dims, bool keepdim);
+// `chosen` holds one of the input's values over the dims, which it keeps. Ties share its gradient evenly.
+Tensor shared_among_ties(const Tensor& input, const Tensor& chosen, const Dims& dims);
 
 // reductions.cpp
 // The wrapped dims of a reduction. None, or an empty list, means all of them.
@@ -65,7 +78,18 @@ Tensor sum(const Tensor& input, const std::optional<Dims>& dims = {}, bool keepd
 Tensor mean(const Tensor& input, const std::optional<Dims>& dims = {}, bool keepdim = false,
             std::optional<DType> dtype = {});
 
+// norms.cpp
+Tensor vector_norm(const Tensor& input, Quad order, const Dims& dims, bool keepdim);
+
+// scans.cpp
+Tensor cumsum(const Tensor& input, int64_t dim, std::optional<DType> dtype = {});
+Tensor cumprod(const Tensor& input, int64_t dim, std::optional<DType> dtype = {});
+
 // views.cpp
+void require_dims(const Tensor& input, int64_t count);
+// The same elements with the given wrapped dims merged into one at the end.
+Tensor merged_last(const Tensor& input, const Dims& dims);
+Tensor movedim(const Tensor& input, const Dims& source, const Dims& destination);
 Tensor reshape(const Tensor& input, const Shape& shape);
 Tensor flattened(const Tensor& input);
 Tensor permute(const Tensor& input, const Dims& dims);
@@ -81,6 +105,9 @@ Tensor diagonal(const Tensor& input, int64_t offset, int64_t first, int64_t seco
 Tensor cat(const Tensors& tensors, int64_t dim);
 Tensor stack(const Tensors& tensors, int64_t dim);
 
+// rearranging.cpp
+Tensor flip(const Tensor& input, const Dims& dims);
+
 // selection.cpp
 using kernels::Selection;
 Tensor pick(const Tensor& input, const Selection& selection);
@@ -88,16 +115,27 @@ Tensor pick(const Tensor& input, const Selection& selection);
 void put(const Tensor& target, const Selection& selection, const Operand& values, bool accumulate);
 // Positions along one dim, and all of each other dim. They have the input's rank, and are in range.
 Selection along(const Tensor& positions, int64_t dim);
-// A copy with negative indices counted from the end. Fails on one that is out of range.
-Tensor checked_positions(const Tensor& indices, int64_t dim, int64_t size);
+// The same for a vector of positions, which holds in every lane of a tensor of this shape.
+Selection slabs(const Shape& shape, const Tensor& positions, int64_t dim);
+// A copy with negative indices counted from the end, if they may be. Fails on one that is out of range.
+Tensor checked_positions(const Tensor& indices, int64_t dim, int64_t size, bool from_end = true);
 
 // casts.cpp
+// Composite ops on 16-bit floats compute in float32, and round once at the end.
+inline Tensor widened(const Tensor& input) {
+  return is_floating(input.dtype()) ? cast(input, compute_dtype(input.dtype())) : input;
+}
+void require_floating(DType dtype);
 void warn_if_narrowed(const Tensor& source, const Tensor& target);
 void assign(const Tensor& target, const Operand& source);
 
 // creation.cpp
 Tensor zeros(const Shape& shape, DType dtype);
 inline Tensor zeros_like(const Tensor& input) { return zeros(input.shape(), input.dtype()); }
+// Without a dtype, a quad argument makes a quad result, and other reals take the default.
+DType creation_dtype(const Tensors& arguments, std::optional<DType> dtype);
+
+// sequences.cpp
 // 0, 1, ..., count - 1, as int64.
 Tensor counting(int64_t count);
 

@@ -1,4 +1,6 @@
 // Matrix products.
+#include <algorithm>
+
 #include "kernels/batch.h"
 #include "kernels/matmul.h"
 #include "ops/literal.h"
@@ -52,6 +54,57 @@ Tensor bmm(const Operand& a, const Operand& b) {
   return named("BmmBackward0", matmul(a, b));
 }
 
+Tensor addmm(const Operand& input, const Operand& a, const Operand& b, const Scalar& beta, const Scalar& alpha) {
+  const DType dtype = shared_dtype({input, a, b});
+  if (!is_floating(dtype) && !(alpha.is_whole() && beta.is_whole()))
+    fail(Fault::dtype, "`alpha` and `beta` must be whole for ", dtype, ".");
+  const auto scaled = [&](const Tensor& x, const Scalar& factor) {
+    return factor.value() == 1 ? x : x * (is_floating(dtype) ? factor : Scalar(factor.to<int64_t>()));
+  };
+  const Tensor product = scaled(mm(widened(settle(a, dtype)), widened(settle(b, dtype))), alpha);
+  const Tensor start = broadcast_to(widened(settle(input, dtype)), product.shape());
+  // With beta = 0, even a NaN in the input is left out.
+  return named(
+      "AddmmBackward0",
+      cast(product + (beta.value() == 0 ? where(Tensor::scalar(false, DType::boolean), start, 0) : scaled(start, beta)),
+           dtype));
+}
+
+Tensor outer(const Operand& a, const Operand& b) {
+  require_ranks(a, b, 1, 1, "two vectors");
+  return unsqueeze(a, 1) * b;
+}
+
+Tensor kron(const Operand& a, const Operand& b) {
+  Shape left;
+  Shape right;
+  Shape joined;
+  for (int64_t d = std::max(a.rank(), b.rank()); d > 0; --d) {
+    const int64_t outside = d <= a.rank() ? a.size(-d) : 1;
+    const int64_t inside = d <= b.rank() ? b.size(-d) : 1;
+    left.insert(left.end(), {outside, 1});
+    right.insert(right.end(), {1, inside});
+    joined.push_back(element_count({outside, inside}));
+  }
+  return reshape(reshape(a, left) * reshape(b, right), joined);
+}
+
+// Without a dim, it takes the first one of size 3.
+Tensor cross(const Operand& a, const Operand& b, std::optional<int64_t> dim) {
+  const int64_t along =
+      dim ? wrap_dim(*dim, a.rank()) : std::find(a.shape().begin(), a.shape().end(), 3) - a.shape().begin();
+  if (along >= a.rank() || a.rank() != b.rank() || a.size(along) != 3 || b.size(along) != 3) {
+    fail(Fault::shape, "the shapes ", a.shape(), " and ", b.shape(), " do not share a dim of size 3.");
+  }
+  const DType dtype = shared_dtype({a, b});
+  const Tensor x = widened(settle(a, dtype));
+  const Tensor y = widened(settle(b, dtype));
+  const auto term = [&](int64_t i, int64_t j) {
+    return select(x, along, i) * select(y, along, j) - select(x, along, j) * select(y, along, i);
+  };
+  return named("LinalgCrossBackward0", cast(stack({term(1, 2), term(2, 0), term(0, 1)}, along), dtype));
+}
+
 void set_quad_route(const std::string& name) {
   using Route = kernels::ProductRoute;
   if (name != "automatic" && name != "exact" && name != "window" && name != "residues")
@@ -103,7 +156,8 @@ Tensor matmul(const Operand& a, const Operand& b) {
                drop_dims(product, added, false));
 }
 
-const Family kProducts{{"matmul", matmul}, {"dot", dot}, {"mv", mv},
-                       {"mm", mm},         {"bmm", bmm}, {"set_quad_route", set_quad_route}};
+const Family kProducts{
+    {"matmul", matmul}, {"dot", dot},     {"mv", mv},     {"mm", mm},       {"bmm", bmm},
+    {"addmm", addmm},   {"outer", outer}, {"kron", kron}, {"cross", cross}, {"set_quad_route", set_quad_route}};
 
 }  // namespace qt::ops

@@ -1,4 +1,4 @@
-// Sums and means, and the handling of `dim` and `keepdim` that all reductions share.
+// Sums, means and products, and the handling of `dim` and `keepdim` that all reductions share.
 #include <algorithm>
 
 #include "kernels/reduce.h"
@@ -18,12 +18,63 @@ Shape without_dims(const Shape& shape, const Dims& dims) {
 
 Tensor sum_over(std::string_view name, const Tensor& input, const Dims& dims, bool keepdim, DType dtype,
                 int64_t divisor) {
-  const Tensor kept = kernels::sum(dtype == DType::boolean ? cast(input, dtype) : input, dims, dtype, divisor);
+  Tensor kept = kernels::sum(dtype == DType::boolean ? cast(input, dtype) : input, dims, dtype, divisor);
+  if (divisor > 1 && dtype >= DType::float64 && any_true(logical_not(isfinite(kept)))) {
+    // The sum may overflow where the mean does not.
+    kept =
+        where(isfinite(kept), kept, kernels::sum(cast(input.alias(), dtype) * 0x1p-64, dims, dtype, divisor) * 0x1p64);
+  }
   const auto spread = [divisor, kept_shape = kept.shape(), shape = input.shape()](In grad) {
     return broadcast_to(reshape(divisor == 1 ? grad : grad / divisor, kept_shape), shape);
   };
   return Record(name, keepdim ? kept : kept.with_layout(Layout::contiguous(without_dims(kept.shape(), dims))))
       .wrt(input, spread);
+}
+
+Tensor nansum(const Tensor& input, const std::optional<Dims>& dims, bool keepdim, std::optional<DType> dtype) {
+  return named("NansumBackward0",
+               sum(is_floating(input.dtype()) ? where(isnan(input), 0, input) : input, dims, keepdim, dtype));
+}
+
+Tensor nanmean(const Tensor& input, const std::optional<Dims>& dims, bool keepdim, std::optional<DType> dtype) {
+  const DType result = dtype.value_or(input.dtype());
+  require_floating(result);
+  return cast(nansum(input, dims, keepdim, compute_dtype(result)) / sum(eq(input, input), dims, keepdim), result);
+}
+
+Tensor count_nonzero(const Tensor& input, const std::optional<Dims>& dim) {
+  const Dims dims = reduced_dims(input, dim);
+  return drop_dims(kernels::count_nonzero(input, dims), dims, false);
+}
+
+// The product of the elements before each one, along the last dim.
+Tensor products_before(const Tensor& lanes) {
+  const int64_t last = lanes.rank() - 1;
+  Shape column = lanes.shape();
+  column.back() = 1;
+  return slice(cumprod(cat({zeros(column, lanes.dtype()) + 1, lanes}, last), last), last, 0, lanes.size(last));
+}
+
+// The gradient multiplies the other elements, and so is right where some are zero.
+Tensor prod(const Tensor& input, std::optional<int64_t> dim, bool keepdim, std::optional<DType> dtype) {
+  const DType result = dtype.value_or(is_floating(input.dtype()) ? input.dtype() : DType::int64);
+  const Dims dims = reduced_dims(input, dim ? Dims{*dim} : Dims{});
+  const Tensor kept =
+      Record("ProdBackward0", kernels::product(input, dims, result))
+          .wrt(
+              input,
+              [dims](In grad, In x) {
+                const Tensor lanes = merged_last(widened(x), dims);
+                const Tensor others = products_before(lanes) * flip(products_before(flip(lanes, {-1})), {-1});
+                return grad * (dims.size() == 1 ? movedim(others, {-1}, dims) : reshape(others, x.shape()));
+              },
+              input);
+  return named(dim ? "ProdBackward1" : "ProdBackward0", drop_dims(kept, dims, keepdim));
+}
+
+Tensor trace(const Tensor& input) {
+  if (input.rank() != 2) fail(Fault::shape, "needs a matrix, not the shape ", input.shape(), ".");
+  return named("TraceBackward0", sum(diagonal(input, 0, 0, 1)));
 }
 
 }  // namespace
@@ -56,12 +107,15 @@ Tensor sum(const Tensor& input, const std::optional<Dims>& dims, bool keepdim, s
 
 Tensor mean(const Tensor& input, const std::optional<Dims>& dims, bool keepdim, std::optional<DType> dtype) {
   const DType result = dtype.value_or(input.dtype());
-  if (!is_floating(result)) fail(Fault::dtype, "needs a floating tensor or a floating `dtype`, not ", result, ".");
+  require_floating(result);
   const Dims wrapped = reduced_dims(input, dims);
   return sum_over(dims ? "MeanBackward1" : "MeanBackward0", input, wrapped, keepdim, result,
                   reduced_count(input, wrapped));
 }
 
-const Family kReductions{{"sum", sum}, {"mean", mean}};
+const Family kReductions{
+    {"sum", sum},   {"mean", mean},   {"nansum", nansum}, {"nanmean", nanmean}, {"count_nonzero", count_nonzero},
+    {"prod", prod}, {"trace", trace},
+};
 
 }  // namespace qt::ops

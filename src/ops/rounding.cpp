@@ -22,21 +22,8 @@ Tensor trunc(const Tensor& input) {
   return rounded("TruncBackward0", input, [](auto x) { return math::trunc(x); });
 }
 
-Tensor round(const Tensor& input, int64_t decimals) {
-  if (decimals == 0) return rounded("RoundBackward0", input, [](auto x) { return math::nearbyint(x); });
-  if (!is_floating(input.dtype()) && decimals > 0) return clone(input);
-  // In quad, the scaling of any narrower float is exact for the usual numbers of decimals.
-  const Quad scale = math::pow(10, math::abs(decimals));
-  const auto to_decimals = [=](Quad x) {
-    if (decimals < 0) return scale.is_inf() ? (x.is_finite() ? x * 0 : x) : math::nearbyint(x / scale) * scale;
-    const Quad scaled = x * scale;
-    return math::abs(scaled) < 0x1p113 ? math::nearbyint(scaled) / scale : x;
-  };
-  return Record("RoundBackward1", kernels::map_as<Quad>(input.dtype(), to_decimals, input)).constant_in(input);
-}
-
 Tensor frac(const Tensor& input) {
-  if (!is_floating(input.dtype())) fail(Fault::dtype, "needs a floating tensor, not ", input.dtype(), ".");
+  require_floating(input.dtype());
   return Record("FracBackward0", kernels::map_floating(
                                      input.dtype(), [](auto x) { return x - math::trunc(x); }, input))
       .passes_to(input);
@@ -87,6 +74,19 @@ Tensor leftover(const Operand& a, const Operand& b) {
 
 Tensor floor(const Tensor& input) {
   return rounded("FloorBackward0", input, [](auto x) { return math::floor(x); });
+}
+
+Tensor round(const Tensor& input, int64_t decimals) {
+  if (decimals == 0) return rounded("RoundBackward0", input, [](auto x) { return math::nearbyint(x); });
+  if (!is_floating(input.dtype()) && decimals > 0) return clone(input);
+  // In quad, the scaling of any narrower float is exact for the usual numbers of decimals.
+  const Quad scale = math::pow(10, math::abs(decimals));
+  const auto to_decimals = [=](Quad x) {
+    if (decimals < 0) return scale.is_inf() ? (x.is_finite() ? x * 0 : x) : math::nearbyint(x / scale) * scale;
+    const Quad scaled = x * scale;
+    return math::abs(scaled) < 0x1p113 ? math::nearbyint(scaled) / scale : x;
+  };
+  return Record("RoundBackward1", kernels::map_as<Quad>(input.dtype(), to_decimals, input)).constant_in(input);
 }
 
 Tensor floor_divide(const Operand& a, const Operand& b) { return quotient(a, b, true); }

@@ -21,7 +21,7 @@ Tensor last_writers(const Shape& target, const Selection& selection) {
 Tensor pick(const Tensor& input, const Selection& selection) {
   return Record("IndexBackward0", kernels::gather(input, selection))
       .wrt(input, [selection, shape = input.shape()](In grad) {
-        const Tensor sums = zeros(shape, compute_dtype(grad.dtype()));
+        Tensor sums = zeros(shape, compute_dtype(grad.dtype()));
         put(sums, selection, grad, true);
         return sums;
       });
@@ -36,7 +36,7 @@ void put(const Tensor& target, const Selection& selection, const Operand& values
   const Tensor source = settle(values, target.dtype());
   const auto to_target = [=](In grad) {
     if (accumulate) return grad;
-    const Tensor rest = clone(grad);
+    Tensor rest = clone(grad);
     put(rest, selection, 0, false);
     return rest;
   };
@@ -53,9 +53,18 @@ Selection along(const Tensor& positions, int64_t dim) {
   return selection;
 }
 
-Tensor checked_positions(const Tensor& indices, int64_t dim, int64_t size) {
+Selection slabs(const Shape& shape, const Tensor& positions, int64_t dim) {
+  Shape aligned(shape.size(), 1);
+  Selection selection{shape, {}};
+  for (int64_t d = 0; d < length(shape); ++d) selection.axes.push_back({{}, d});
+  selection.shape[dim] = aligned[dim] = positions.numel();
+  selection.axes[dim].positions = reshape(positions, aligned);
+  return selection;
+}
+
+Tensor checked_positions(const Tensor& indices, int64_t dim, int64_t size, bool from_end) {
   const auto wrap = [=](int64_t index) {
-    if (index < -size || index >= size)
+    if (index < (from_end ? -size : 0) || index >= size)
       fail(Fault::index, "index ", index, " is out of range for dim ", dim, ", which has size ", size, ".");
     return index < 0 ? index + size : index;
   };

@@ -1,6 +1,7 @@
 // Settings of the whole process.
 #include "core/memory.h"
 #include "core/threads.h"
+#include "io/print.h"
 #include "kernels/simd.h"
 #include "ops/ops.h"
 #include "ops/registry.h"
@@ -17,7 +18,35 @@ Strings cpu_levels() {
 // The bytes in use, and the most that were since the last call.
 Value memory_use() { return List{{live_bytes(), take_peak_bytes()}, {}}; }
 
+void set_print_options(std::optional<int64_t> precision, const std::optional<Scalar>& threshold,
+                       std::optional<int64_t> edge_items, std::optional<int64_t> line_width,
+                       const std::optional<std::string>& profile, std::optional<bool> scientific) {
+  io::PrintOptions options = profile ? io::PrintOptions{} : io::print_options();
+  if (profile == "short") {
+    options.precision = 2;
+    options.edge_items = 2;
+  } else if (profile == "full") {
+    options.threshold = std::numeric_limits<double>::infinity();
+  } else if (profile && profile != "default") {
+    fail(Fault::argument, "`profile` must be \"default\", \"short\" or \"full\", not \"", *profile, "\".");
+  }
+  const auto set = [](auto& setting, std::optional<int64_t> value, std::string_view name) {
+    constexpr int64_t most = 12000;
+    if (value && (*value < 0 || *value > most))
+      fail(Fault::argument, "`", name, "` must be from 0 to ", most, ", not ", *value, ".");
+    if (value) setting = static_cast<int>(*value);
+  };
+  set(options.precision, precision, "precision");
+  set(options.edge_items, edge_items, "edgeitems");
+  set(options.line_width, line_width, "linewidth");
+  if (threshold && !(threshold->value() >= 0)) fail(Fault::argument, "`threshold` must be zero or more.");
+  if (threshold) options.threshold = threshold->to<double>();
+  options.scientific = scientific;
+  io::print_options() = options;
+}
+
 const Family kSettings{
+    {"set_printoptions", set_print_options},
     {"get_num_threads", +[] { return int64_t{thread_count()}; }},
     {"set_num_threads", set_thread_count},
     {"cpu_level", +[] { return std::string(kernels::simd().level); }},

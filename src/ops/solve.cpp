@@ -145,8 +145,8 @@ Tensor invert(const Tensor& a, Quad tolerance) {
 
 // Base R's solve(). It takes integers, and refuses a matrix that is nearly singular.
 Tensor solve(const Operand& a, const std::optional<Operand>& b, const std::optional<Scalar>& tol) {
-  const DType found = b ? result_type({a, *b}) : a.dtype();
-  const DType dtype = is_floating(found) ? found : DType::float64;
+  const bool has_reals = is_floating(a.dtype()) || (b && is_floating(b->dtype()) && !b->is_literal());
+  const DType dtype = has_reals ? result_type({a, b.value_or(a)}) : DType::float64;
   const Quad tolerance = tol ? tol->value() : float_format(dtype).epsilon();
   if (!(tolerance >= 0)) fail(Fault::argument, "`tol` must be zero or more, not ", Scalar(tolerance), ".");
   return b ? solve_system(cast(a, dtype), cast(*b, dtype), true, tolerance) : invert(cast(a, dtype), tolerance);

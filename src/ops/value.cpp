@@ -33,7 +33,7 @@ void describe(std::string& out, const Value& value) {
   } else if (const auto* strings = value.get<Strings>()) {
     out += strings->shape.empty() ? text("\"", strings->items.front(), "\"") : "a character vector";
   } else {
-    out += value.get<List>() != nullptr ? "a list" : "a function or another object";
+    out += value.get<List>() != nullptr ? "a list" : "a function";
   }
 }
 

@@ -18,7 +18,7 @@ struct Array {
   Tensor values;
   // The dtype that it takes when none is asked for. A vector of reals has none, and takes the default.
   std::optional<DType> natural;
-  // An integer or logical array with NA is held as float64.
+  // An integer or logical array with NA is held in a floating dtype.
   bool has_missing = false;
 };
 
@@ -44,10 +44,11 @@ struct Truth {
   Tensor tensor;
 };
 
-// Anything else that the host holds by reference.
-class Object {
+// A function of the host.
+class Callback {
  public:
-  virtual ~Object() = default;
+  virtual ~Callback() = default;
+  virtual Value call(const std::vector<Value>& arguments) const = 0;
 };
 
 struct Value {
@@ -65,7 +66,7 @@ struct Value {
   Value(List list) : content(std::move(list)) {}
   Value(Size size) : content(std::move(size)) {}
   Value(Truth truth) : content(std::move(truth)) {}
-  Value(std::shared_ptr<Object> object) : content(std::move(object)) {}
+  Value(std::shared_ptr<Callback> callback) : content(std::move(callback)) {}
   Value(const Value&);
   Value(Value&&) noexcept;
   Value& operator=(const Value&);
@@ -79,7 +80,7 @@ struct Value {
     return std::get_if<T>(&content);
   }
 
-  std::variant<std::monostate, Tensor, Scalar, DType, Array, Strings, List, Size, Truth, std::shared_ptr<Object>>
+  std::variant<std::monostate, Tensor, Scalar, DType, Array, Strings, List, Size, Truth, std::shared_ptr<Callback>>
       content;
 };
 

@@ -57,12 +57,6 @@ Tensor flatten(const Tensor& input, int64_t start_dim, int64_t end_dim) {
   return reshape(input, shape);
 }
 
-void require_dims(const Tensor& input, int64_t count) {
-  if (input.rank() < count)
-    fail(Fault::shape, "needs a tensor of at least ", counted(count, "dimension"), ", not of shape ", input.shape(),
-         ".");
-}
-
 Tensor unflatten(const Tensor& input, int64_t dim, const Shape& sizes) {
   require_dims(input, 1);
   if (sizes.empty()) fail(Fault::argument, "`sizes` is empty.");
@@ -80,22 +74,6 @@ Tensor squeeze(const Tensor& input, const std::optional<Dims>& dim) {
     if (input.size(d) == 1 && std::find(dims.begin(), dims.end(), d) != dims.end()) layout = layout.selected(d, 0);
   }
   return reshaped_view(dim ? "SqueezeBackward1" : "SqueezeBackward0", input, std::move(layout));
-}
-
-Tensor movedim(const Tensor& input, const Dims& source, const Dims& destination) {
-  if (source.size() != destination.size())
-    fail(Fault::argument, "`source` is ", source, " and `destination` is ", destination,
-         ": they must be of one length.");
-  const Dims from = wrap_dims(source, input.rank());
-  const Dims to = wrap_dims(destination, input.rank());
-  Dims order(input.rank(), -1);
-  for (size_t i = 0; i < from.size() && !order.empty(); ++i) order[to[i]] = from[i];
-  int64_t next = 0;
-  for (int64_t& dim : order) {
-    while (std::find(from.begin(), from.end(), next) != from.end()) ++next;
-    if (dim < 0) dim = next++;
-  }
-  return permute(input, order);
 }
 
 Tensor t(const Tensor& input) {
@@ -158,6 +136,36 @@ Tensor reshape(const Tensor& input, const Shape& shape) {
   std::optional<Layout> layout = input.layout().viewed(inferred(shape, input.numel()));
   if (!layout) return named("UnsafeViewBackward0", view(clone(input), shape));
   return reshaped_view("ViewBackward0", input, std::move(*layout));
+}
+
+void require_dims(const Tensor& input, int64_t count) {
+  if (input.rank() < count)
+    fail(Fault::shape, "needs a tensor of at least ", counted(count, "dimension"), ", not of shape ", input.shape(),
+         ".");
+}
+
+Tensor movedim(const Tensor& input, const Dims& source, const Dims& destination) {
+  if (source.size() != destination.size())
+    fail(Fault::argument, "`source` is ", source, " and `destination` is ", destination,
+         ": they must be of one length.");
+  const Dims from = wrap_dims(source, input.rank());
+  const Dims to = wrap_dims(destination, input.rank());
+  Dims order(input.rank(), -1);
+  for (size_t i = 0; i < from.size() && !order.empty(); ++i) order[to[i]] = from[i];
+  int64_t next = 0;
+  for (int64_t& dim : order) {
+    while (std::find(from.begin(), from.end(), next) != from.end()) ++next;
+    if (dim < 0) dim = next++;
+  }
+  return permute(input, order);
+}
+
+Tensor merged_last(const Tensor& input, const Dims& dims) {
+  Dims last = all_dims(input.rank());
+  last.erase(last.begin(), last.end() - length(dims));
+  const Tensor moved = movedim(input, dims, last);
+  return reshape(
+      moved, concatenated({moved.shape().begin(), moved.shape().end() - length(dims)}, {reduced_count(input, dims)}));
 }
 
 Tensor flattened(const Tensor& input) { return reshape(input, {input.numel()}); }

@@ -8,10 +8,27 @@ op_records <- list()
 #   mpfr:   the same function as the first call, on Rmpfr numbers, and `ulps` the error allowed in float128.
 #   domain: the range of each argument in that test.
 #   smooth: FALSE if differences say nothing about the gradient, or the op is not differentiable in PyTorch.
+#   rough:  TRUE if PyTorch's float64 gradient is itself good only to float32.
 #   dtypes: those in which PyTorch is the reference.
-op_record <- function(..., mpfr = NULL, ulps = 0, domain = "wide", smooth = TRUE, dtypes = pytorch_dtypes) {
+op_record <- function(
+  ...,
+  mpfr = NULL,
+  ulps = 0,
+  domain = "wide",
+  smooth = TRUE,
+  rough = FALSE,
+  dtypes = pytorch_dtypes
+) {
   calls <- as.list(substitute(list(...)))[-1]
-  record <- list(calls = calls, mpfr = mpfr, ulps = ulps, domain = domain, smooth = smooth, dtypes = dtypes)
+  record <- list(
+    calls = calls,
+    mpfr = mpfr,
+    ulps = ulps,
+    domain = domain,
+    smooth = smooth,
+    rough = rough,
+    dtypes = dtypes
+  )
   op_records[[op_name(calls[[1]])]] <<- record
 }
 
@@ -25,7 +42,9 @@ real_dtypes <- c("float16", "bfloat16", "float32", "float64")
 pytorch_dtypes <- c("bool", integer_dtypes, real_dtypes)
 
 # Distinct odd multiples of 1/32: exact in every floating dtype, and away from the kinks at whole numbers.
-spread <- function(count, seed) (2 * ((seq_len(count) * 37 + seed * 11) %% 56) + 9) / 32 * (-1)^((seq_len(count) + seed) %/% 2)
+spread <- function(count, seed) {
+  (2 * ((seq_len(count) * 37 + seed * 11) %% 56) + 9) / 32 * (-1)^((seq_len(count) + seed) %/% 2)
+}
 
 op_inputs <- list(
   x = list(spread(12, 1), c(3L, 4L)),
@@ -46,8 +65,12 @@ op_inputs <- list(
 )
 
 input_names <- function(call) {
-  if (is.name(call)) return(intersect(as.character(call), names(op_inputs)))
-  if (!is.call(call)) return(character())
+  if (is.name(call)) {
+    return(intersect(as.character(call), names(op_inputs)))
+  }
+  if (!is.call(call)) {
+    return(character())
+  }
   parts <- if (identical(call[[1]], quote(`$`))) as.list(call)[2] else as.list(call)
   unique(as.character(unlist(lapply(parts, input_names))))
 }
@@ -56,7 +79,12 @@ make_input <- function(name, dtype) {
   values <- op_inputs[[name]][[1]]
   if (dtype %in% c("bool", integer_dtypes)) {
     values[!is.finite(values)] <- 0
-    values <- switch(dtype, bool = 1 * (values > 0), uint8 = ceiling(abs(values) * 4), sign(values) * ceiling(abs(values) * 4))
+    values <- switch(
+      dtype,
+      bool = 1 * (values > 0),
+      uint8 = ceiling(abs(values) * 4),
+      sign(values) * ceiling(abs(values) * 4)
+    )
   }
   torch$tensor(as.list(values), dtype = torch$float64)$reshape(as.list(op_inputs[[name]][[2]]))$to(torch[[dtype]])
 }
@@ -64,17 +92,25 @@ make_input <- function(name, dtype) {
 make_inputs <- function(call, dtype) sapply(input_names(call), make_input, dtype, simplify = FALSE)
 
 # An index tensor for records.
-at <- function(..., shape = -1L) torch$tensor(as.list(as.integer(c(...))), dtype = torch$int64)$reshape(as.list(as.integer(shape)))
+at <- function(..., shape = -1L) {
+  torch$tensor(as.list(as.integer(c(...))), dtype = torch$int64)$reshape(as.list(as.integer(shape)))
+}
 
 # The tensors, or the plain values, in a result.
 result_parts <- function(result) {
-  if (inherits(result, "torch.Tensor") || is.atomic(result)) return(list(result))
-  if (inherits(result, "python.builtin.object")) result <- reticulate::iterate(result, simplify = FALSE)
+  if (inherits(result, "torch.Tensor") || is.atomic(result)) {
+    return(list(result))
+  }
+  if (inherits(result, "python.builtin.object")) {
+    result <- reticulate::iterate(result, simplify = FALSE)
+  }
   unname(do.call(c, lapply(unclass(result), result_parts)))
 }
 
 snapshot <- function(part) {
-  if (!inherits(part, "torch.Tensor")) return(list(dtype = "plain", shape = integer(), values = as.numeric(part)))
+  if (!inherits(part, "torch.Tensor")) {
+    return(list(dtype = "plain", shape = integer(), values = as.numeric(part)))
+  }
   list(
     dtype = sub("torch.", "", format(part$dtype), fixed = TRUE),
     shape = vapply(seq_len(part$dim()) - 1L, function(d) as.integer(part$size(d)), 1L),
@@ -96,7 +132,9 @@ weighted_total <- function(result, all = FALSE) {
 input_gradients <- function(call, inputs) {
   inputs <- lapply(inputs, function(input) input$detach()$requires_grad_())
   total <- weighted_total(eval(call, inputs, environment(input_gradients)))
-  if (is.null(total)) return(NULL)
+  if (is.null(total)) {
+    return(NULL)
+  }
   total$backward()
   lapply(inputs, function(input) if (is.null(input$grad)) torch$zeros_like(input) else input$grad)
 }

@@ -34,7 +34,9 @@ scattered_quads <- function(shape, exponents) {
 
 # The same values, shape and dtype. Text tells -0 from 0, and equates NaNs.
 expect_same <- function(actual, expected) {
-  if (!inherits(expected, "quadtorch_tensor")) expected <- torch$tensor(expected, dtype = actual$dtype)
+  if (!inherits(expected, "quadtorch_tensor")) {
+    expected <- torch$tensor(expected, dtype = actual$dtype)
+  }
   describe <- function(x) list(dtype = format(x$dtype), shape = dim(x), values = as.vector(as.character(x)))
   testthat::expect_identical(describe(actual), describe(expected))
 }
@@ -67,3 +69,14 @@ in_new_process <- function(work, ...) {
   testthat::skip_if_not_installed("callr")
   callr::r(work, list(...), env = c(callr::rcmd_safe_env(), OMP_THREAD_LIMIT = "2"), timeout = 60)
 }
+
+# Newton's iteration on MPFR's erf, from base R's estimate.
+inverse_erf <- function(y) {
+  x <- y * 0 + qnorm((1 + as.numeric(y)) / 2) / sqrt(2)
+  for (step in 1:4) {
+    x <- x - (Rmpfr::erf(x) - y) * sqrt(Rmpfr::Const("pi", 600)) / 2 * exp(x^2)
+  }
+  x
+}
+
+leaf <- function(values, dtype = torch$float64) torch$tensor(values, dtype = dtype, requires_grad = TRUE)

@@ -1,5 +1,3 @@
-leaf <- function(values) torch$tensor(values, dtype = torch$float64, requires_grad = TRUE)
-
 test_that("gradients add up in the leaves, and nowhere else", {
   x <- leaf(c(1, 2))
   y <- x * 3
@@ -52,7 +50,9 @@ test_that("a value that is overwritten gets no gradient", {
 })
 
 test_that("changing a saved tensor is an error, by any alias", {
-  changes <- list(function(y) y$add_(1), function(y) y[1] <- 0, function(y) y$detach()$zero_(), function(y) with(torch$no_grad(), y$t()$mul_(2)))
+  changes <- list(function(y) y$add_(1), function(y) y[1] <- 0, function(y) y$detach()$zero_(), function(y) {
+    with(torch$no_grad(), y$t()$mul_(2))
+  })
   for (change in changes) {
     y <- exp(leaf(c(1, 2)))
     total <- sum(y)
@@ -119,8 +119,12 @@ test_that("a chain of 200,000 ops runs backward and is freed", {
   x <- leaf(1)
   for (run_backward in c(TRUE, FALSE)) {
     y <- x
-    for (i in seq_len(200000)) y <- y * 1
-    if (run_backward) y$backward()
+    for (i in seq_len(200000)) {
+      y <- y * 1
+    }
+    if (run_backward) {
+      y$backward()
+    }
     rm(y)
     gc()
   }

@@ -1,9 +1,20 @@
 test_that("each R value takes its dtype", {
   cases <- list(
-    float32 = c(1, 2), float32 = list(list(1, 2L), c(3, 4)), float64 = matrix(1), float64 = data.frame(a = 1:2, b = 3),
-    int64 = 1:2, int64 = list(1L, 2L), int32 = matrix(1:2), bool = TRUE, uint8 = as.raw(1:2), float128 = list(quad(1), 2)
+    float32 = c(1, 2),
+    float32 = list(list(1, 2L), c(3, 4)),
+    float64 = matrix(1),
+    float64 = data.frame(a = 1:2, b = 3),
+    int64 = 1:2,
+    int64 = list(1L, 2L),
+    int32 = matrix(1:2),
+    bool = TRUE,
+    uint8 = as.raw(1:2),
+    float128 = list(quad(1), 2)
   )
-  expect_identical(vapply(cases, function(value) unclass(torch$tensor(value)$dtype), "", USE.NAMES = FALSE), names(cases))
+  expect_identical(
+    vapply(cases, function(value) unclass(torch$tensor(value)$dtype), "", USE.NAMES = FALSE),
+    names(cases)
+  )
   expect_identical(torch$tensor(5)$ndim, 0L)
 })
 
@@ -38,6 +49,12 @@ test_that("R objects never change behind the user's back", {
   expect_identical(list(a, taken), rep(list(matrix(c(1, 2, 3))), 2))
 })
 
+test_that("quad() leaves its argument as it was", {
+  x <- quad(1:2)
+  expect_true(quad(x, requires_grad = TRUE)$requires_grad)
+  expect_false(x$requires_grad)
+})
+
 test_that("NA is NaN in a floating dtype, and an error in the others", {
   expect_identical(as.numeric(torch$DoubleTensor(c(NA, NaN, 1))), c(NA, NaN, 1))
   expect_same(torch$tensor(c(1L, NA), dtype = torch$float32), c(1, NaN))
@@ -56,19 +73,25 @@ test_that("large integers are kept, or their loss is announced", {
   expect_refused(torch$tensor(c(1, 128), dtype = torch$int8), "value", "128 at position 2 as int8")
   skip_if_not_installed("bit64")
   expect_same(torch$tensor(bit64::as.integer64("9007199254740993")), odd)
+  expect_same(quad(bit64::as.integer64(c("9007199254740993", NA))), c("9007199254740993", "NaN"))
 })
 
 test_that("text in a data frame, and MPFR numbers, arrive whole", {
   frame <- data.frame(a = c("0.1", "2"), b = c(0.1, NA))
   expect_same(quad(frame), torch$stack(list(quad(c("0.1", "2")), quad(c(0.1, NA))), 1))
   skip_if_not_installed("Rmpfr")
-  expect_same(torch$tensor(Rmpfr::mpfr(c(1, -1, 0, Inf), 200) / 3), quad(c(1, -1, 0, Inf)) / 3)
+  expect_same(torch$tensor(Rmpfr::mpfr(c(1, -1, -0, Inf), 200) / 3), quad(c(1, -1, -0, Inf)) / 3)
+  expect_same(quad(Rmpfr::mpfr(c("1e400", "1e-4000"), 113)), c("1e400", "1e-4000"))
 })
 
 test_that("what is not numbers is refused by name", {
   expect_refused(torch$tensor(factor("a")), "argument", "factor")
   expect_refused(torch$tensor(data.frame(a = 1, kind = factor("a"))), "argument", "Column 2 \\(kind\\) is a factor")
-  expect_refused(torch$tensor(list(1:2, 1:3)), "shape", "ragged: item 1 has shape \\[2\\], and item 2 has shape \\[3\\]")
+  expect_refused(
+    torch$tensor(list(1:2, 1:3)),
+    "shape",
+    "ragged: item 1 has shape \\[2\\], and item 2 has shape \\[3\\]"
+  )
   expect_refused(torch$tensor(1i), "argument", "complex")
   expect_refused(torch$tensor(Sys.Date()), "argument", "Date")
   expect_refused(torch$tensor(NULL), "argument", "NULL")
@@ -80,7 +103,9 @@ test_that("typed constructors tell sizes from data", {
   expect_same(torch$LongTensor(3L), torch$zeros(3)$long())
   expect_same(torch$QuadTensor(c(2, 3)), quad(c(2, 3)))
   expect_same(torch$Tensor(list(4L)), torch$full(1, 4))
-  for (shape in list(c(2, 3), list(2, 3L), torch$Size(c(2, 3)))) expect_identical(dim(torch$empty(shape)), c(2L, 3L))
+  for (shape in list(c(2, 3), list(2, 3L), torch$Size(c(2, 3)))) {
+    expect_identical(dim(torch$empty(shape)), c(2L, 3L))
+  }
 })
 
 test_that("any floating dtype can be the default", {
@@ -97,5 +122,16 @@ test_that("base R does not compute on a quad tensor in double without a warning"
   for (i in seq_along(calls)) {
     expect_match(capture_warnings(eval(calls[[i]])), paste0("^", names(calls)[i], "\\(\\) converts a float128 tensor"))
   }
-  expect_silent(list(as.matrix(x), as.numeric(x), sd(as.numeric(x)), lapply(list(x), as.numeric), as.data.frame(x), sd(x$double())))
+  expect_silent(list(
+    as.matrix(x),
+    as.numeric(x),
+    sd(as.numeric(x)),
+    lapply(list(x), as.numeric),
+    as.data.frame(x),
+    sd(x$double())
+  ))
+})
+
+test_that("a bound that an integer dtype cannot reach limits nothing", {
+  expect_same(torch$ByteTensor(c(0, 200))$clamp(-1L, 300L), c(0, 200))
 })

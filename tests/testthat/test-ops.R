@@ -4,12 +4,22 @@ for (name in names(op_records)) {
   test_that(paste(name, "gives PyTorch's values, dtypes and gradients, and the same in float128"), {
     set.seed(1)
     references <- pytorch$ops[[name]]
+    precision <- if (record$rough) "float32" else "float64"
     expect_identical(names(references), vapply(record$calls, deparse1, ""))
-    faults <- Map(function(text, call, reference) {
-      found <- c(check_against_pytorch(call, reference), check_quad_values(call, reference), if (record$smooth) check_differences(call))
-      if (length(found) > 0) paste(text, "in", found)
-    }, names(references), record$calls, references)
-    faults <- c(unlist(faults), check_in_place(name, record$calls[[1]], references[[1]]))
+    faults <- Map(
+      function(text, call, reference) {
+        found <- c(
+          check_against_pytorch(call, reference, precision),
+          check_quad_values(call, reference),
+          if (record$smooth) check_differences(call)
+        )
+        if (length(found) > 0) paste(text, "in", found)
+      },
+      names(references),
+      record$calls,
+      references
+    )
+    faults <- c(unlist(faults), check_in_place(name, record$calls[[1]], references[[1]], precision))
     expect(length(faults) == 0, paste(faults, collapse = "\n"))
   })
 
@@ -23,7 +33,10 @@ for (name in names(op_records)) {
 }
 
 test_that("every op on the help pages of ops has a record", {
-  pages <- setdiff(names(help_entries), c("autograd", "dtypes", "random", "tensor"))
+  pages <- setdiff(
+    names(help_entries),
+    c("autograd", "custom-gradients", "derivatives", "dtypes", "generators", "random", "tensor")
+  )
   declared <- vapply(do.call(c, mget(pages, help_entries)), function(entry) entry$names[1], "")
   # PyTorch's empty tensors hold arbitrary values, and it has no quad() or R arrays.
   expect_setequal(setdiff(declared, names(op_records)), c("empty", "empty_like", "quad", "from_numpy"))

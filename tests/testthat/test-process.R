@@ -14,6 +14,7 @@ test_that("every dtype and layout survives serialization, in each of R's formats
   }
   expect_same(round_trip(torch$zeros(0, 2)), torch$zeros(0, 2))
   expect_identical(if (round_trip(torch$tensor(1) == 1)) "kept", "kept")
+  expect_identical(if (round_trip(torch$tensor(1) == 1)$logical_not_()) "stale" else "current", "current")
   expect_lt(length(serialize(torch$zeros(1000, 1000)[1, 1:2], NULL)), 1000)
 })
 
@@ -28,7 +29,9 @@ test_that("serialization sees the latest values, keeps requires_grad and drops t
 
 test_that("tensors saved in format 1 still open", {
   saved <- readRDS(test_path("fixtures", "tensors-format-1.rds"))
-  for (dtype in c(pytorch_dtypes, "float128")) expect_same(saved[[dtype]], torch$tensor(rbind(c(0, 1, 2), c(3, 50, 127)), torch[[dtype]]))
+  for (dtype in c(pytorch_dtypes, "float128")) {
+    expect_same(saved[[dtype]], torch$tensor(rbind(c(0, 1, 2), c(3, 50, 127)), torch[[dtype]]))
+  }
   expect_same(saved$third$detach(), quad(1) / 3)
   expect_true(saved$third$requires_grad && saved$truth)
   expect_identical(saved$dtype, torch$float128)
@@ -49,7 +52,9 @@ test_that("damaged bytes are refused", {
 test_that("temporaries do not pile up without gc()", {
   gc()
   before <- native("memory_use")[[1]]
-  for (i in 1:200) x <- torch$zeros(1e6, dtype = torch$float64)
+  for (i in 1:200) {
+    x <- torch$zeros(1e6, dtype = torch$float64)
+  }
   expect_lt(native("memory_use")[[2]] - before, 300e6)
 })
 

@@ -3,17 +3,27 @@ whole_matrix <- function(rows, columns) matrix(sample(-3:3, rows * columns, TRUE
 
 test_that("products of any shape and layout are right at each CPU level", {
   set.seed(1)
-  shapes <- list(c(1, 3000, 1), c(70, 300, 1), c(1, 300, 1100), c(9, 1, 70), c(13, 270, 53), c(1030, 20, 33), c(30, 40, 600))
+  shapes <- list(
+    c(1, 3000, 1),
+    c(70, 300, 1),
+    c(1, 300, 1100),
+    c(9, 1, 70),
+    c(13, 270, 53),
+    c(1030, 20, 33),
+    c(30, 40, 600)
+  )
   for (shape in shapes) {
     a <- whole_matrix(shape[1], shape[2])
     b <- whole_matrix(shape[2], shape[3])
     wrong <- 0
-    on_each_cpu_setting(for (dtype in list(torch$float32, torch$float64, torch$int32)) {
-      for (layout in list(identity, function(x) x$t()$contiguous()$t(), scattered_in_memory)) {
-        product <- layout(torch$tensor(a, dtype)) %**% layout(torch$tensor(b, dtype))
-        wrong <- wrong + !torch$equal(product, a %*% b)
+    on_each_cpu_setting(
+      for (dtype in list(torch$float32, torch$float64, torch$int32)) {
+        for (layout in list(identity, function(x) x$t()$contiguous()$t(), scattered_in_memory)) {
+          product <- layout(torch$tensor(a, dtype)) %**% layout(torch$tensor(b, dtype))
+          wrong <- wrong + !torch$equal(product, a %*% b)
+        }
       }
-    })
+    )
     expect_identical(wrong, 0)
   }
 })
@@ -36,7 +46,11 @@ test_that("16-bit products and sums accumulate in a wider type", {
 
 test_that("mismatched operands are refused by shape or dtype", {
   x <- torch$ones(2, 3)
-  expect_refused(torch$mm(x, x), "shape", "mm\\(\\): cannot multiply shapes \\[2, 3\\] and \\[2, 3\\]: 3 columns against 2 rows")
+  expect_refused(
+    torch$mm(x, x),
+    "shape",
+    "mm\\(\\): cannot multiply shapes \\[2, 3\\] and \\[2, 3\\]: 3 columns against 2 rows"
+  )
   expect_refused(x %.*% x, "shape", "two vectors")
   expect_refused(x %**% x$t()$double(), "dtype", "float32 and float64")
   expect_identical((x %**% quad(x$t()))$dtype, torch$float128)

@@ -1,6 +1,9 @@
 # Significands with long runs of ones and zeros make ties, carries and cancellation.
 hard_quads <- function(count, exponents) {
-  hex <- replicate(count, paste(rep(sample(c("0", "f", "8", "1", "7"), 4, TRUE), tabulate(sample(4, 28, TRUE), 4)), collapse = ""))
+  hex <- replicate(
+    count,
+    paste(rep(sample(c("0", "f", "8", "1", "7"), 4, TRUE), tabulate(sample(4, 28, TRUE), 4)), collapse = "")
+  )
   text <- sprintf("%s0x1.%sp%d", sample(c("", "-"), count, TRUE), hex, sample(exponents, count, TRUE))
   list(quad = quad(text), mpfr = Rmpfr::roundMpfr(round_to_quad(Rmpfr::mpfr(text, 113, base = 16)), 800))
 }
@@ -13,11 +16,19 @@ expect_rounds_like_mpfr <- function(actual, exact) {
 test_that("the four operations and sqrt round as MPFR does, through overflow and subnormals", {
   skip_if_not_installed("Rmpfr")
   set.seed(1)
-  ranges <- list(list(-2:2, -2:2), list(0, -118:-108), list(-16400:-16370, -16400:-16370), list(-16400:-16370, -60:60), list(16380:16383, -3:3))
+  ranges <- list(
+    list(-2:2, -2:2),
+    list(0, -118:-108),
+    list(-16400:-16370, -16400:-16370),
+    list(-16400:-16370, -60:60),
+    list(16380:16383, -3:3)
+  )
   for (range in ranges) {
     a <- hard_quads(150, rep(range[[1]], 2))
     b <- hard_quads(150, range[[2]])
-    for (operation in c(`+`, `-`, `*`, `/`)) expect_rounds_like_mpfr(operation(a$quad, b$quad), operation(a$mpfr, b$mpfr))
+    for (operation in c(`+`, `-`, `*`, `/`)) {
+      expect_rounds_like_mpfr(operation(a$quad, b$quad), operation(a$mpfr, b$mpfr))
+    }
     expect_rounds_like_mpfr(sqrt(abs(a$quad)), sqrt(abs(a$mpfr)))
   }
 })

@@ -6,19 +6,24 @@ product_by <- function(route, a, b) {
 
 expect_all_routes_give <- function(a, b, expected = product_by("exact", a, b)) {
   differing <- character()
-  on_each_cpu_setting(for (route in c("automatic", "exact", "window", "residues")) {
-    result <- product_by(route, a, b)
-    # Comparing reciprocals tells the zeros apart.
-    same <- (result == expected & 1 / result == 1 / expected) | (is.na(result) & is.na(expected))
-    if (!all(same)) differing <- c(differing, paste(route, native("cpu_level"), torch$get_num_threads()))
-  })
+  on_each_cpu_setting(
+    for (route in c("automatic", "exact", "window", "residues")) {
+      result <- product_by(route, a, b)
+      # Comparing reciprocals tells the zeros apart.
+      same <- (result == expected & 1 / result == 1 / expected) | (is.na(result) & is.na(expected))
+      if (!all(same)) differing <- c(differing, paste(route, native("cpu_level"), torch$get_num_threads()))
+    }
+  )
   expect(length(differing) == 0, paste("Other bits by:", toString(differing)))
 }
 
 mpfr_product <- function(a, b, bits) {
   columns <- lapply(seq_len(ncol(b)), function(j) as_mpfr(b[, j], bits))
   rows <- lapply(seq_len(nrow(a)), function(i) as_mpfr(a[i, ], bits))
-  exact <- do.call(c, unlist(lapply(rows, function(row) lapply(columns, function(column) sum(row * column))), recursive = FALSE))
+  exact <- do.call(
+    c,
+    unlist(lapply(rows, function(row) lapply(columns, function(column) sum(row * column))), recursive = FALSE)
+  )
   quad(Rmpfr::formatMpfr(round_to_quad(exact), digits = 40))$view(nrow(a), ncol(b))
 }
 
@@ -36,7 +41,9 @@ test_that("products have MPFR's bits on dense, spread, cancelling and extreme en
     list(scattered_quads(c(5, 6), -8260:-8200), scattered_quads(c(6, 9), -8260:-8200)),
     list(scattered_quads(c(5, 6), 8185:8193), scattered_quads(c(6, 9), 8185:8193))
   )
-  for (case in cases) expect_all_routes_give(case[[1]], case[[2]], mpfr_product(case[[1]], case[[2]], 2500))
+  for (case in cases) {
+    expect_all_routes_give(case[[1]], case[[2]], mpfr_product(case[[1]], case[[2]], 2500))
+  }
 })
 
 test_that("built ties and near-ties round the right way", {
@@ -48,7 +55,10 @@ test_that("built ties and near-ties round the right way", {
     # Each entry is 1 + odd ulp + half an ulp + a nudge, among terms that cancel.
     noise <- random_quads(count, 20) / 8
     start <- 1 + odd * quad(2)^-112
-    a <- torch$cat(list(start$expand(count, 1), noise, torch$full(c(count, 1), quad(2)^-113), -noise, nudges$unsqueeze(1)), 1)
+    a <- torch$cat(
+      list(start$expand(count, 1), noise, torch$full(c(count, 1), quad(2)^-113), -noise, nudges$unsqueeze(1)),
+      1
+    )
     weights <- torch$rand(20, 1, dtype = torch$float128)
     one <- torch$ones(1, 1)
     b <- torch$cat(list(one, weights, one, weights, one)) * 2^(0:8)

@@ -26,3 +26,36 @@ test_that("16-bit uniform draws stay under 1", {
   set.seed(2)
   expect_lt(max(torch$rand(20000, dtype = torch$bfloat16))$item(), 1)
 })
+
+test_that("a state brings back the draws, whoever seeds them", {
+  withr::defer(torch$manual_seed(NULL))
+  for (seed in list(NULL, 5)) {
+    torch$manual_seed(seed)
+    torch$randn(1)
+    state <- torch$get_rng_state()
+    first <- torch$randn(3)
+    torch$set_rng_state(state)
+    expect_same(torch$randn(3), first)
+    expect_equal(torch$initial_seed(), seed)
+  }
+  expect_refused(torch$set_rng_state(torch$ones(9)$byte()), "format", "not the state")
+})
+
+test_that("a generator has its own stream, which survives saving", {
+  generator <- torch$Generator()$manual_seed(1234)
+  copy <- unserialize(serialize(generator, NULL))
+  for (each in list(generator, copy, readRDS(test_path("fixtures", "generator-format-1.rds")))) {
+    drawn <- list(torch$rand(5, generator = each), torch$rand(5, generator = each))
+    expect_null(parts_fault(drawn, pytorch$drawn[["torch$rand(5L)"]], "generator"))
+  }
+  expect_identical(generator$initial_seed(), 1234L)
+})
+
+test_that("impossible distributions are refused", {
+  expect_refused(torch$randint(3, 3, 2), "value", "no whole numbers")
+  expect_refused(torch$randint(300, 2, dtype = torch$uint8), "value", "uint8 cannot hold")
+  expect_refused(torch$bernoulli(1.5), "value", "from 0 to 1")
+  expect_refused(torch$multinomial(c(1, 0), 2), "value", "at least 2 positive weights")
+  expect_refused(torch$poisson(NaN), "value", "rates")
+  expect_refused(torch$ones(1)$normal_(0, -1), "value", "`std`")
+})

@@ -13,7 +13,10 @@ entrywise_error <- function(actual, expected) max(abs(actual / expected - 1))$it
 test_that("the 16 x 16 Hilbert inverse matches its closed form", {
   i <- row(diag(16))
   j <- t(i)
-  exact <- quad((-1)^(i + j) * (i + j - 1)) * choose(15 + i, 16 - j) * choose(15 + j, 16 - i) * quad(choose(i + j - 2, i - 1))^2
+  exact <- quad((-1)^(i + j) * (i + j - 1)) *
+    choose(15 + i, 16 - j) *
+    choose(15 + j, 16 - i) *
+    quad(choose(i + j - 2, i - 1))^2
   on_each_cpu_setting(expect_lt(entrywise_error(solve(hilbert(16)), exact), 1e-13))
 })
 
@@ -30,8 +33,12 @@ test_that("the scale of rows and columns costs nothing, and is no reason to refu
   v <- 1 + torch$rand(n, 1, dtype = torch$float128)
   reflection <- torch$eye(n) - 2 * v %**% t(v) / sum(v^2)
   scalings <- list(
-    list(0, rep(c(0, 400), n / 2)), list(rep(c(400, 0), each = n / 2), 0), list(10 * (1:n), -10 * (1:n)),
-    list(sample(-400:400, n), sample(-400:400, n)), list(3 * (1:n), 0), list(-7000, 0)
+    list(0, rep(c(0, 400), n / 2)),
+    list(rep(c(400, 0), each = n / 2), 0),
+    list(10 * (1:n), -10 * (1:n)),
+    list(sample(-400:400, n), sample(-400:400, n)),
+    list(3 * (1:n), 0),
+    list(-7000, 0)
   )
   for (case in list(list(reflection, reflection), list(tridiagonal(n), tridiagonal_inverse(n)))) {
     for (scaling in scalings) {
@@ -84,7 +91,11 @@ test_that("a singular matrix is refused, even where rounding hides its zero pivo
       expect_refused(solve(torch$tensor(a, dtype), rep(1, nrow(a))), "singular", "singular")
     }
   }
-  expect_refused(torch$linalg$inv(torch$stack(list(torch$eye(2), torch$ones(2, 2)))), "singular", "matrix 2 of the batch")
+  expect_refused(
+    torch$linalg$inv(torch$stack(list(torch$eye(2), torch$ones(2, 2)))),
+    "singular",
+    "matrix 2 of the batch"
+  )
 })
 
 test_that("only solve() refuses a nearly singular matrix", {
@@ -106,4 +117,29 @@ test_that("bad systems are refused by their cause", {
   expect_refused(solve(quad(matrix(c(1, NA, 0, 1), 2))), "value", "NaN or an infinity at row 2, column 1")
   expect_refused(torch$linalg$inv(torch$eye(2)$half()), "dtype", "not float16")
   expect_same(solve(torch$tensor(matrix(c(2L, 0L, 0L, 4L), 2))), torch$tensor(diag(c(0.5, 0.25))))
+})
+
+test_that("a scaled triangular or block matrix keeps its zeros and its tiny entries", {
+  set.seed(20)
+  n <- 60
+  lower <- quad(diag(n) + 0.75 * (row(diag(n)) == col(diag(n)) + 1))
+  exact <- (quad(-0.75)^outer(1:n, 1:n, "-"))$tril()
+  rows <- 2^sample(-25:25, n, TRUE)
+  columns <- 2^sample(-25:25, n, TRUE)
+  shuffle <- sample(n)
+  for (dtype in list(torch$float32, torch$float64, torch$float128)) {
+    a <- (matrix(rows) * lower * columns)[shuffle, ]$to(dtype)
+    unscaled <- quad(solve(a))[, order(shuffle)] * matrix(columns) * rows
+    expect_true(as.logical(all(abs(unscaled - exact) <= 30 * torch$finfo(dtype)$eps * abs(exact))))
+  }
+})
+
+test_that("scaling loses no right-hand side to underflow", {
+  expect_same(torch$linalg$solve(torch$tensor(list(c(1, 1e30), c(0, 1))), c(1e-20, 0)), c(1e-20, 0))
+  expect_same(solve(torch$tensor(matrix(c(1e-200, 0, 1e200, 1), 2)), c(1e-200, 0)), c(1, 0))
+  expect_same(solve(quad(matrix(c("1", "0", "1e3000", "1"), 2)), quad(c("1e-2000", "0"))), c("1e-2000", "0"))
+})
+
+test_that("an integer matrix is solved in float64", {
+  expect_same(solve(torch$tensor(diag(c(1L, 1L))), c(0.1, 0.2)), torch$DoubleTensor(c(0.1, 0.2)))
 })

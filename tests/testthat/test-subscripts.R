@@ -3,8 +3,17 @@ grid <- matrix(as.numeric(1:12), 3)
 
 test_that("R's subscripts read and write what they do in an array", {
   subscripts <- alist(
-    x[2, 3, 4], x[2, , ], x[, 2:3, ], x[c(3, 1), c(2, 4), 5], x[3:1, , 4:2], x[c(TRUE, FALSE), 1, ], x[c(1, 1), 2:3, c(5, 1, 2)],
-    x[cbind(c(3, 1), c(2, 4), 5)], x[cube %% 7 == 0], x[integer(), , ], x[TRUE, c(FALSE, TRUE, TRUE, FALSE), 1]
+    x[2, 3, 4],
+    x[2, , ],
+    x[, 2:3, ],
+    x[c(3, 1), c(2, 4), 5],
+    x[3:1, , 4:2],
+    x[c(TRUE, FALSE), 1, ],
+    x[c(1, 1), 2:3, c(5, 1, 2)],
+    x[cbind(c(3, 1), c(2, 4), 5)],
+    x[cube %% 7 == 0],
+    x[integer(), , ],
+    x[TRUE, c(FALSE, TRUE, TRUE, FALSE), 1]
   )
   for (subscript in subscripts) {
     expected <- eval(subscript, list(x = cube))
@@ -20,9 +29,9 @@ test_that("R's subscripts read and write what they do in an array", {
 
 test_that("rTorch's forms work", {
   x <- torch$tensor(cube)
-  expect_same(x[, , 1:5:2], cube[, , c(1, 3, 5)])
+  expect_same(x[,, 1:5:2], cube[,, c(1, 3, 5)])
   expect_same(x[2:NULL, NULL:2, `::2`], cube[2:3, 1:2, c(1, 3, 5)])
-  expect_same(x[all_dims(), 2], cube[, , 2])
+  expect_same(x[all_dims(), 2], cube[,, 2])
   expect_same(x[2], cube[2, , ])
   expect_same(x[2, , 1, drop = FALSE], cube[2, , 1, drop = FALSE])
   expect_identical(dim(x[NULL, , NULL]), c(1L, 3L, 1L, 4L, 5L))
@@ -68,6 +77,8 @@ test_that("a range is evaluated where it was written", {
   first <- function(x, ...) x[...]
   n <- 2
   expect_same(first(torch$arange(5), 1:n), c(0, 1))
+  rows <- function(x, i) x[i, ]
+  expect_same(rows(torch$tensor(grid)), grid)
 })
 
 test_that("writing from an overlapping view reads before it writes", {

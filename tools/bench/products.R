@@ -1,36 +1,58 @@
 # Products and inverses beside each peer that is installed, on the same matrices and threads.
 threads <- torch$get_num_threads()
 python <- if (nzchar(Sys.getenv("PEER"))) file.path(Sys.getenv("PEER"), "bin", "python") else Sys.which("python3")
-has_module <- function(name) nzchar(python) && system2(python, c("-c", shQuote(paste("import", name))), stderr = FALSE) == 0
+has_module <- function(name) {
+  nzchar(python) && system2(python, c("-c", shQuote(paste("import", name))), stderr = FALSE) == 0
+}
 
 # It gets the compiler's best flags, which a package cannot use.
 build_eigen <- function() {
   program <- "build/eigen_boost"
-  headers <- paste0("-I", shQuote(Filter(nzchar, c(system.file("include", package = "RcppEigen"), system.file("include", package = "BH")))))
-  flags <- c("-std=gnu++17 -O3 -march=native -fopenmp -DNDEBUG -w", headers, "tools/bench/eigen_boost.cpp -lquadmath -o", program)
+  headers <- paste0(
+    "-I",
+    shQuote(Filter(nzchar, c(system.file("include", package = "RcppEigen"), system.file("include", package = "BH"))))
+  )
+  flags <- c(
+    "-std=gnu++17 -O3 -march=native -fopenmp -DNDEBUG -w",
+    headers,
+    "tools/bench/eigen_boost.cpp -lquadmath -o",
+    program
+  )
   if (file.exists(program) || system2("g++", flags) == 0) program
 }
 
-peers <- Filter(length, list(
-  "Eigen + Boost" = build_eigen(),
-  "Arb" = if (has_module("flint")) c(python, "tools/bench/python_peers.py", "arb", threads),
-  "PyTorch" = if (has_module("torch")) c(python, "tools/bench/python_peers.py", "float64", threads)
-))
+peers <- Filter(
+  length,
+  list(
+    "Eigen + Boost" = build_eigen(),
+    "Arb" = if (has_module("flint")) c(python, "tools/bench/python_peers.py", "arb", threads),
+    "PyTorch" = if (has_module("torch")) c(python, "tools/bench/python_peers.py", "float64", threads)
+  )
+)
 absent <- setdiff(c("Eigen + Boost", "Arb", "PyTorch"), names(peers))
-if (length(absent) > 0) cat("Not installed:", toString(absent), "\n")
+if (length(absent) > 0) {
+  cat("Not installed:", toString(absent), "\n")
+}
 
 compare <- function(title, task, operands, against) {
   work <- function() do.call(if (task == "product") torch$mm else torch$linalg$inv, operands)
   ours <- best_seconds(work)
   cat(sprintf("%-52s %8.4f s\n", title, ours))
-  files <- vapply(operands, function(x) {
-    path <- tempfile()
-    writeLines(as.character(x), path)
-    path
-  }, "")
+  files <- vapply(
+    operands,
+    function(x) {
+      path <- tempfile()
+      writeLines(as.character(x), path)
+      path
+    },
+    ""
+  )
   for (name in intersect(against, names(peers))) {
     command <- c(peers[[name]], task, nrow(operands[[1]]), files)
-    theirs <- scan(text = system2(command[1], command[-1], stdout = TRUE, env = paste0("OMP_NUM_THREADS=", threads)), quiet = TRUE)
+    theirs <- scan(
+      text = system2(command[1], command[-1], stdout = TRUE, env = paste0("OMP_NUM_THREADS=", threads)),
+      quiet = TRUE
+    )
     stopifnot("a peer computed something else" = all.equal(theirs[2], work()[1, 1]$item(), tolerance = 1e-6))
     cat(sprintf("    %-48s %8.4f s   we are %.1fx as fast\n", name, theirs[1], theirs[1] / ours))
   }

@@ -1,0 +1,179 @@
+#' Jacobians, Hessians and gradient checks
+#'
+#' `func` takes the tensors in `inputs`, which is one tensor or a list, and returns a tensor or a list of them. A
+#' result has a level of list for each of those that is a list, outputs first.
+#' @eval op_docs("derivatives")
+#' @seealso [as_objective()]
+#' @examples
+#' x <- quad(c(1, 2))
+#' torch$autograd$functional$jacobian(function(x) x^3, x)
+#' torch$autograd$functional$hessian(function(x) prod(x)^2, x)
+#' torch$autograd$gradcheck(torch$sin, x$requires_grad_())
+#' @include registry.R
+NULL
+
+is_several <- function(value) is.list(value) && !is.data.frame(value)
+as_several <- function(value) if (is_several(value)) value else list(value)
+like_given <- function(parts, given) if (is_several(given)) stats::setNames(parts, names(given)) else parts[[1]]
+
+checked_outputs <- function(result) {
+  outputs <- as_several(result)
+  if (length(outputs) == 0 || !all(vapply(outputs, torch$is_tensor, NA))) {
+    abort("argument", "The function must return a tensor or a list of tensors.")
+  }
+  outputs
+}
+
+# Tensors of their own, so that an input given twice counts as two.
+tracked_inputs <- function(inputs, create_graph) {
+  lapply(unname(as_several(inputs)), function(input) {
+    input <- torch$as_tensor(input)
+    if (create_graph && input$requires_grad) input$view_as(input) else input$detach()$requires_grad_()
+  })
+}
+
+# For each input, the derivatives of the output's elements: one backward pass for each.
+output_jacobians <- function(output, inputs, create_graph, strict) {
+  if (strict && !output$requires_grad) {
+    abort("autograd", "An output does not depend on the inputs.")
+  }
+  rows <- lapply(seq_len(if (output$requires_grad) length(output) else 0) - 1, function(position) {
+    seed <- torch$zeros_like(output)
+    seed$view(-1)$select(0, position)$fill_(1)
+    torch$autograd$grad(output, inputs, seed, TRUE, create_graph, allow_unused = !strict, materialize_grads = !strict)
+  })
+  lapply(seq_along(inputs), function(i) {
+    shape <- c(dim(output), dim(inputs[[i]]))
+    if (length(rows) == 0) inputs[[i]]$new_zeros(shape) else torch$stack(lapply(rows, `[[`, i))$view(shape)
+  })
+}
+
+jacobian <- function(func = required, inputs = required, create_graph = FALSE, strict = FALSE, vectorize = FALSE) {
+  check_function(func)
+  check_flag(vectorize)
+  with(torch$enable_grad(), {
+    tracked <- tracked_inputs(inputs, check_flag(create_graph))
+    result <- rlang::exec(func, !!!tracked)
+    blocks <- lapply(checked_outputs(result), output_jacobians, tracked, create_graph, check_flag(strict))
+    like_given(lapply(blocks, like_given, inputs), result)
+  })
+}
+
+# Zero for an input on which the value does not depend.
+scalar_gradients <- function(value, inputs, create_graph, strict = FALSE) {
+  if (!torch$is_tensor(value) || length(value) != 1) {
+    abort("shape", "The function must return a tensor with one element.")
+  }
+  if (!value$requires_grad && !strict) {
+    return(lapply(inputs, torch$zeros_like))
+  }
+  torch$autograd$grad(value, inputs, create_graph = create_graph, materialize_grads = !strict)
+}
+
+hessian <- function(func = required, inputs = required, create_graph = FALSE, strict = FALSE, vectorize = FALSE) {
+  check_function(func)
+  gradient <- function(...) like_given(scalar_gradients(func(...), list(...), TRUE, strict), inputs)
+  jacobian(gradient, inputs, create_graph, strict, vectorize)
+}
+
+# Column `position` of each output's Jacobian in one input, by central differences.
+difference_quotients <- function(func, inputs, which, position, eps) {
+  shifted <- function(step) {
+    inputs[[which]] <- inputs[[which]]$detach()$clone()
+    element <- inputs[[which]]$view(-1)$select(0, position)$add_(step)$clone()
+    inputs[[which]]$requires_grad_()
+    list(at = element, outputs = checked_outputs(rlang::exec(func, !!!inputs)))
+  }
+  ahead <- shifted(eps)
+  behind <- shifted(-eps)
+  Map(
+    function(a, b) if (a$is_floating_point()) (a$detach() - b$detach()) / (ahead$at - behind$at),
+    ahead$outputs,
+    behind$outputs
+  )
+}
+
+gradient_fault <- function(func, inputs, which, eps, atol, rtol) {
+  inputs[[which]] <- inputs[[which]]$detach()$requires_grad_()
+  exact <- lapply(checked_outputs(rlang::exec(func, !!!inputs)), function(output) {
+    output_jacobians(output, inputs[which], FALSE, FALSE)[[1]]$view(length(output), length(inputs[[which]]))
+  })
+  for (position in seq_len(length(inputs[[which]])) - 1) {
+    quotients <- difference_quotients(func, inputs, which, position, eps)
+    for (i in seq_along(quotients)[vapply(quotients, torch$is_tensor, NA)]) {
+      column <- exact[[i]]$select(1, position)
+      numerical <- quotients[[i]]$flatten()
+      wrong <- !torch$isclose(column, numerical, rtol, atol)
+      if (!any(wrong)) {
+        next
+      }
+      return(paste0(
+        "The gradient of output ",
+        i,
+        " in element ",
+        position + 1,
+        " of input ",
+        which,
+        " is ",
+        format(column[wrong], digits = 7)[1],
+        ", but differences give ",
+        format(numerical[wrong], digits = 7)[1],
+        "."
+      ))
+    }
+  }
+}
+
+gradcheck <- function(
+  func = required,
+  inputs = required,
+  eps = NULL,
+  atol = NULL,
+  rtol = NULL,
+  raise_exception = TRUE
+) {
+  check_function(func)
+  inputs <- unname(as_several(inputs))
+  checked <- which(vapply(inputs, function(input) torch$is_tensor(input) && input$requires_grad, NA))
+  if (length(checked) == 0) {
+    abort("autograd", "No input requires a gradient, so there is nothing to check.")
+  }
+  for (which in checked) {
+    dtype <- inputs[[which]]$dtype
+    if (torch$finfo(dtype)$bits < 64) {
+      warn("precision", "Input ", which, " is ", unclass(dtype), ", in which differences are too rough to trust.")
+    }
+    defaults <- if (dtype == torch$float128) c(1e-12, 1e-17, 1e-15) else c(1e-6, 1e-5, 1e-3)
+    fault <- with(
+      torch$enable_grad(),
+      gradient_fault(func, inputs, which, eps %||% defaults[1], atol %||% defaults[2], rtol %||% defaults[3])
+    )
+    if (is.null(fault)) {
+      next
+    }
+    if (check_flag(raise_exception)) {
+      abort("autograd", fault)
+    }
+    return(FALSE)
+  }
+  TRUE
+}
+
+help_page("derivatives")
+r_op(
+  "autograd$functional$jacobian",
+  jacobian,
+  paste(
+    "The derivatives of each output in each input, with the output's dims first.",
+    "`strict` refuses an output that does not depend on an input. `vectorize` changes nothing."
+  )
+)
+r_op("autograd$functional$hessian", hessian, "The second derivatives of a function with one value.")
+r_op(
+  "autograd$gradcheck",
+  gradcheck,
+  paste(
+    "Compares the gradients in the inputs that require one with central differences. `eps`, `atol` and `rtol` default to",
+    "1e-6, 1e-5 and 1e-3, or in `float128` to 1e-12, 1e-17 and 1e-15."
+  )
+)

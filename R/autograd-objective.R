@@ -1,0 +1,55 @@
+#' A function of a tensor, for R's optimisers
+#'
+#' Gives [stats::optim()] and [stats::nlminb()] a value, an exact gradient and an exact Hessian. They pass and
+#' get doubles, and everything in between is computed in `dtype`. Asking for the gradient at the point of the
+#' last value does not run `f` again.
+#' @param f A function of a vector tensor, and of any further arguments, that returns a tensor with one element.
+#' @param dtype The floating dtype in which `f` gets its parameters.
+#' @return A list of the functions `fn`, `gr` and `hessian`.
+#' @examples
+#' rosenbrock <- as_objective(function(p) 100 * (p[2] - p[1]^2)^2 + (1 - p[1])^2)
+#' optim(c(-1.2, 1), rosenbrock$fn, rosenbrock$gr, method = "BFGS")$par
+#' nlminb(c(-1.2, 1), rosenbrock$fn, rosenbrock$gr, rosenbrock$hessian)$par
+#' @export
+as_objective <- function(f, dtype = torch$float64) {
+  if (missing(f)) {
+    abort("argument", "The argument `f` is missing.")
+  }
+  check_function(f)
+  torch$finfo(dtype)
+  parameters <- function(par) {
+    torch$tensor(if (is.null(dim(par))) array(par) else par, dtype = dtype, requires_grad = TRUE)
+  }
+  run <- function(x, ...) {
+    value <- with(torch$enable_grad(), f(x, ...))
+    if (!torch$is_tensor(value) || length(value) != 1) {
+      abort("shape", "`f` must return a tensor with one element.")
+    }
+    value
+  }
+  last <- NULL
+  list(
+    fn = function(par, ...) {
+      x <- parameters(par)
+      last <<- list(key = list(par, ...), x = x, value = run(x, ...))
+      last$value$item()
+    },
+    gr = function(par, ...) {
+      known <- if (identical(last$key, list(par, ...))) last
+      last <<- NULL
+      x <- known$x %||% parameters(par)
+      gradient <- scalar_gradients(known$value %||% run(x, ...), list(x), FALSE)[[1]]
+      stats::setNames(as.numeric(gradient$double()), names(par))
+    },
+    hessian = function(par, ...) {
+      # As a vector in column order, which is how R counts the parameters.
+      shape <- rev(dim(parameters(par)))
+      second <- hessian(function(flat) run(flat$view(shape)$T, ...), as_column(parameters(par)))
+      matrix(
+        as.numeric(second$double()),
+        length(par),
+        dimnames = if (!is.null(names(par))) list(names(par), names(par))
+      )
+    }
+  )
+}

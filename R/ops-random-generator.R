@@ -1,0 +1,93 @@
+#' Seeds and generators
+#'
+#' A generator has the methods `manual_seed(seed)`, `initial_seed()`, `get_state()` and `set_state(new_state)`,
+#' and survives `saveRDS()`. A state is a `uint8` tensor, in a format that is not PyTorch's.
+#' @eval op_docs("generators")
+#' @seealso [random]
+#' @examples
+#' torch$manual_seed(1)
+#' state <- torch$get_rng_state()
+#' first <- torch$rand(2)
+#' torch$set_rng_state(state)
+#' torch$equal(first, torch$rand(2))
+#' torch$manual_seed(NULL)
+#' @include registry.R
+NULL
+
+# Users save these, so they hold only data. The default generator has no `state` of its own.
+new_generator <- function(state) structure(list(version = 1L, state = state), class = "quadtorch_generator")
+
+generator_state <- function(generator) .subset2(generator, "state")
+
+# While R seeds the draws, the state is a zero byte and then R's own.
+default_state <- function() {
+  state <- native("get_rng_state")
+  if (!is.null(state)) {
+    return(state)
+  }
+  if (!exists(".Random.seed", globalenv())) {
+    stats::runif(1)
+  }
+  torch$tensor(c(as.raw(0), writeBin(get(".Random.seed", globalenv()), raw(), endian = "little")))
+}
+
+set_default_state <- function(new_state = required) {
+  if (!torch$is_tensor(new_state) || length(new_state) < 5 || new_state$flatten()[1, style = "R"] != 0) {
+    return(invisible(native("set_rng_state", new_state = new_state)))
+  }
+  if (length(new_state) %% 4 != 1 || new_state$dtype != torch$uint8) {
+    abort("format", "This is not the state of a quadtorch generator.")
+  }
+  native("manual_seed", NULL)
+  bytes <- as.raw(as.integer(new_state))[-1]
+  assign(".Random.seed", readBin(bytes, "integer", length(bytes), endian = "little"), globalenv()) # nolint: object_name_linter.
+  invisible()
+}
+
+help_page("generators")
+r_op(
+  "manual_seed",
+  function(seed = required) {
+    native("manual_seed", seed = seed)
+    invisible(new_generator(NULL))
+  },
+  "Seeds the default generator, and returns it. `NULL` hands the seeding back to R."
+)
+r_op("initial_seed", function() native("initial_seed", NULL), "That seed, or `NULL` while R does the seeding.")
+r_op("get_rng_state", default_state, "The state of the default generator.")
+r_op("set_rng_state", set_default_state, "Puts such a state back.")
+r_op(
+  "Generator",
+  function(device = NULL) {
+    torch$device(if (is.null(device)) "cpu" else device)
+    new_generator(native("seeded_state", seed = 67280421310721))
+  },
+  "A separate generator, for the `generator` argument. It starts from PyTorch's default seed."
+)
+
+generator_methods <- list(
+  initial_seed = function(self) native("initial_seed", generator_state(self)),
+  get_state = function(self) if (is.null(generator_state(self))) default_state() else generator_state(self)$clone(),
+  manual_seed = function(self, seed = required) generator_methods$set_state(self, native("seeded_state", seed = seed)),
+  set_state = function(self, new_state = required) {
+    if (is.null(generator_state(self))) {
+      set_default_state(new_state)
+    } else {
+      native("initial_seed", new_state = torch$as_tensor(new_state)) # Refuses what is not a state.
+      generator_state(self)$copy_(new_state)
+    }
+    invisible(self)
+  }
+)
+
+#' @export
+`$.quadtorch_generator` <- function(x, name) bound_method(x, name, generator_methods, "generator$")
+
+#' @export
+.DollarNames.quadtorch_generator <- function(x, pattern = "") grep(pattern, names(generator_methods), value = TRUE)
+
+#' @export
+format.quadtorch_generator <- function(x, ...) "<torch.Generator>"
+
+#' @export
+print.quadtorch_generator <- function(x, ...) print_line(x)

@@ -1,0 +1,15 @@
+#' Sums of exponentials
+#'
+#' None of these overflows on large inputs.
+#' @eval op_docs("softmax")
+#' @examples
+#' x <- torch$tensor(c(1000, 1001))
+#' x$softmax(0)
+#' x$logsumexp(0)
+#' @include registry.R
+NULL
+
+help_page("softmax")
+op(softmax(input, dim, dtype = NULL), "`exp(input)`, scaled to sum to 1 along a dim.")
+op(log_softmax(input, dim, dtype = NULL), "Its logarithm.")
+op(logsumexp(input, dim, keepdim = FALSE), "`log(sum(exp(input)))`.")

@@ -1,0 +1,112 @@
+# Generics that join, reorder or summarise as base R does on vectors and matrices. ?generics documents them.
+
+bind_tensors <- function(parts, along) {
+  parts <- native("operands", tensors = unname(Filter(Negate(is.null), parts)))
+  ranks <- vapply(parts, function(part) part$ndim, 1L)
+  if (any(ranks > 2)) {
+    abort("shape", "Can bind only vectors and matrices. Use torch$cat() for more dimensions.")
+  }
+  across <- 1 - along
+  size <- if (any(ranks == 2)) parts[[which(ranks == 2)[1]]]$size(across) else max(lengths(parts))
+  # A single number fills its row or column. Longer vectors are not recycled.
+  as_slab <- function(part) {
+    if (part$ndim == 2) part else (if (length(part) == 1) part$expand(size) else part)$unsqueeze(along)
+  }
+  torch$cat(lapply(parts, as_slab), along)
+}
+
+#' @export
+cbind.quadtorch_tensor <- function(..., deparse.level = 1) bind_tensors(list(...), 1) # nolint: object_name_linter.
+
+#' @export
+rbind.quadtorch_tensor <- function(..., deparse.level = 1) bind_tensors(list(...), 0) # nolint: object_name_linter.
+
+#' @export
+rev.quadtorch_tensor <- function(x) as_column(x)$flip(0)
+
+#' @export
+rep.quadtorch_tensor <- function(x, ...) {
+  unknown <- setdiff(...names(), c("", "times", "each", "length.out"))
+  if (length(unknown) > 0) {
+    abort("unsupported", "There is no argument `", unknown[1], "` for a tensor.")
+  }
+  positions <- tryCatch(rep(seq_len(length(x)) - 1, ...), error = function(condition) {
+    abort("argument", conditionMessage(condition))
+  })
+  as_column(x)$index_select(0, array(positions))
+}
+
+#' @export
+as.list.quadtorch_tensor <- function(x, ...) as_column(x)$unbind()
+
+#' @export
+sort.quadtorch_tensor <- function(x, decreasing = FALSE, na.last = NA, ...) {
+  # nolint: object_name_linter.
+  check_dots_empty(...)
+  x <- as_column(x)
+  sorted <- without_missing(x, TRUE)$sort(descending = decreasing)$values
+  if (identical(na.last, NA)) {
+    return(sorted)
+  }
+  torch$cat(if (check_flag(na.last)) list(sorted, x[x$isnan()]) else list(x[x$isnan()], sorted))
+}
+
+# order() and rank() then tell apart quads that round to one double.
+#' @export
+xtfrm.quadtorch_tensor <- function(x) {
+  replace(as.numeric(as_column(x)$unique(return_inverse = TRUE)[[2]]), as.logical(x$isnan()), NA)
+}
+
+#' @export
+diff.quadtorch_tensor <- function(x, lag = 1, differences = 1, ...) {
+  check_dots_empty(...)
+  if (
+    !rlang::is_scalar_integerish(lag, TRUE) ||
+      !rlang::is_scalar_integerish(differences, TRUE) ||
+      min(lag, differences) < 1
+  ) {
+    abort("argument", "`lag` and `differences` must be whole numbers of at least 1.")
+  }
+  if (x$ndim != 2) {
+    x <- as_column(x)
+  }
+  if (x$dtype == torch$bool) {
+    x <- x$long()
+  }
+  for (pass in seq_len(min(differences, x$size(0)))) {
+    count <- max(0, x$size(0) - lag)
+    x <- x$narrow(0, x$size(0) - count, count) - x$narrow(0, 0, count)
+  }
+  x
+}
+
+# Statistics of integers are doubles, as in R.
+as_reals <- function(x) if (x$is_floating_point()) x else x$double()
+
+#' @importFrom stats median
+#' @export
+median.quadtorch_tensor <- function(x, na.rm = FALSE, ...) {
+  # nolint: object_name_linter.
+  check_dots_empty(...)
+  x <- as_reals(without_missing(x, na.rm))
+  if (length(x) == 0) x$mean() else x$quantile(0.5)
+}
+
+#' @export
+isSymmetric.quadtorch_tensor <- function(object, tol = NULL, ...) {
+  check_dots_empty(...)
+  object$ndim == 2 && isTRUE(all.equal(object, object$t(), tolerance = tol %||% (100 * comparison_epsilon(object))))
+}
+
+#' @export
+summary.quadtorch_tensor <- function(object, ...) {
+  check_dots_empty(...)
+  x <- as_reals(without_missing(object$detach(), TRUE))
+  quartiles <- if (length(x) == 0) x$mean()$expand(5) else x$quantile(0:4 / 4)
+  figures <- c(as.numeric(quartiles$double()), x$mean()$item())[c(1:3, 6, 4:5)]
+  names(figures) <- c("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
+  if (length(x) < length(object)) {
+    figures["NA's"] <- length(object) - length(x)
+  }
+  structure(figures, class = c("summaryDefault", "table"))
+}
