@@ -73,7 +73,7 @@ hook_runner <- function(slot) {
     }
     result <- slot$hook(grad)
     # An R function always returns something, and only a tensor is meant as a gradient.
-    list(if (torch$is_tensor(result)) result)
+    list(if (is_tensor(result)) result)
   }
 }
 
@@ -94,11 +94,11 @@ print.quadtorch_function <- function(x, ...) print_line(x)
 
 apply_function <- function(self, ...) {
   self <- unclass(self)
-  inputs <- lapply(unname(list(...)), function(value) if (torch$is_tensor(value)) value)
+  inputs <- lapply(unname(list(...)), function(value) if (is_tensor(value)) value)
   ctx <- new_context(vapply(inputs, function(input) !is.null(input) && input$requires_grad, NA))
   result <- with(torch$no_grad(), self$forward(ctx, ...))
-  outputs <- if (torch$is_tensor(result)) list(result) else result
-  if (!is.list(outputs) || !all(vapply(outputs, torch$is_tensor, NA))) {
+  outputs <- if (is_tensor(result)) list(result) else result
+  if (!is.list(outputs) || !all(vapply(outputs, is_tensor, NA))) {
     abort("argument", "`forward` must return a tensor or a list of tensors.")
   }
   # From here on the graph holds the saved tensors, where R's collector can account for them.
@@ -113,7 +113,7 @@ apply_function <- function(self, ...) {
     non_differentiable = marked$.constant,
     backward = backward_runner(self$backward, ctx)
   )
-  if (torch$is_tensor(result)) outputs[[1]] else outputs
+  if (is_tensor(result)) outputs[[1]] else outputs
 }
 
 new_context <- function(needs_input_grad) {

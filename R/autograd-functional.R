@@ -18,7 +18,7 @@ like_given <- function(parts, given) if (is_several(given)) stats::setNames(part
 
 checked_outputs <- function(result) {
   outputs <- as_several(result)
-  if (length(outputs) == 0 || !all(vapply(outputs, torch$is_tensor, NA))) {
+  if (length(outputs) == 0 || !all(vapply(outputs, is_tensor, NA))) {
     abort("argument", "The function must return a tensor or a list of tensors.")
   }
   outputs
@@ -61,7 +61,7 @@ jacobian <- function(func = required, inputs = required, create_graph = FALSE, s
 
 # Zero for an input on which the value does not depend.
 scalar_gradients <- function(value, inputs, create_graph, strict = FALSE) {
-  if (!torch$is_tensor(value) || length(value) != 1) {
+  if (!is_tensor(value) || length(value) != 1) {
     abort("shape", "The function must return a tensor with one element.")
   }
   if (!value$requires_grad && !strict) {
@@ -100,7 +100,7 @@ gradient_fault <- function(func, inputs, which, eps, atol, rtol) {
   })
   for (position in seq_len(length(inputs[[which]])) - 1) {
     quotients <- difference_quotients(func, inputs, which, position, eps)
-    for (i in seq_along(quotients)[vapply(quotients, torch$is_tensor, NA)]) {
+    for (i in seq_along(quotients)[vapply(quotients, is_tensor, NA)]) {
       column <- exact[[i]]$select(1, position)
       numerical <- quotients[[i]]$flatten()
       wrong <- !torch$isclose(column, numerical, rtol, atol)
@@ -134,7 +134,7 @@ gradcheck <- function(
 ) {
   check_function(func)
   inputs <- unname(as_several(inputs))
-  checked <- which(vapply(inputs, function(input) torch$is_tensor(input) && input$requires_grad, NA))
+  checked <- which(vapply(inputs, function(input) is_tensor(input) && input$requires_grad, NA))
   if (length(checked) == 0) {
     abort("autograd", "No input requires a gradient, so there is nothing to check.")
   }
@@ -173,7 +173,7 @@ r_op(
   "autograd$gradcheck",
   gradcheck,
   paste(
-    "Compares the gradients in the inputs that require one with central differences. `eps`, `atol` and `rtol` default to",
-    "1e-6, 1e-5 and 1e-3, or in `float128` to 1e-12, 1e-17 and 1e-15."
+    "Compares the gradients in the inputs that require one with central differences.",
+    "`eps`, `atol` and `rtol` default to 1e-6, 1e-5 and 1e-3, or in `float128` to 1e-12, 1e-17 and 1e-15."
   )
 )

@@ -22,7 +22,7 @@ as_objective <- function(f, dtype = torch$float64) {
   }
   run <- function(x, ...) {
     value <- with(torch$enable_grad(), f(x, ...))
-    if (!torch$is_tensor(value) || length(value) != 1) {
+    if (!is_tensor(value) || length(value) != 1) {
       abort("shape", "`f` must return a tensor with one element.")
     }
     value

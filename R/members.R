@@ -37,9 +37,8 @@ torch <- new_namespace("")
   `$.quadtorch_namespace`(x, i)
 }
 
-#' @export
-`$<-.quadtorch_namespace` <- function(x, name, value) {
-  # nolint: object_name_linter.
+#' @rawNamespace S3method("$<-", quadtorch_namespace, set_namespace_member)
+set_namespace_member <- function(x, name, value) {
   abort("unsupported", "The members of `torch` cannot be changed.")
 }
 
@@ -57,9 +56,8 @@ print.quadtorch_namespace <- function(x, ...) {
 }
 
 #' @importFrom utils .DollarNames
-#' @export
-.DollarNames.quadtorch_namespace <- function(x, pattern = "") {
-  # nolint: object_name_linter.
+#' @rawNamespace S3method(.DollarNames, quadtorch_namespace, namespace_names)
+namespace_names <- function(x, pattern = "") {
   grep(pattern, names(x), value = TRUE)
 }
 
@@ -72,9 +70,8 @@ print.quadtorch_namespace <- function(x, ...) {
   member(x)
 }
 
-#' @export
-`$<-.quadtorch_tensor` <- function(x, name, value) {
-  # nolint: object_name_linter.
+#' @rawNamespace S3method("$<-", quadtorch_tensor, set_tensor_member)
+set_tensor_member <- function(x, name, value) {
   setter <- tensor_setters[[name]]
   if (is.null(setter)) {
     abort(
@@ -90,9 +87,8 @@ print.quadtorch_namespace <- function(x, ...) {
   x
 }
 
-#' @export
-.DollarNames.quadtorch_tensor <- function(x, pattern = "") {
-  # nolint: object_name_linter.
+#' @rawNamespace S3method(.DollarNames, quadtorch_tensor, tensor_names)
+tensor_names <- function(x, pattern = "") {
   sort(grep(pattern, names(tensor_members), value = TRUE))
 }
 

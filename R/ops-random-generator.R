@@ -32,7 +32,7 @@ default_state <- function() {
 }
 
 set_default_state <- function(new_state = required) {
-  if (!torch$is_tensor(new_state) || length(new_state) < 5 || new_state$flatten()[1, style = "R"] != 0) {
+  if (!is_tensor(new_state) || length(new_state) < 5 || new_state$flatten()[1, style = "R"] != 0) {
     return(invisible(native("set_rng_state", new_state = new_state)))
   }
   if (length(new_state) %% 4 != 1 || new_state$dtype != torch$uint8) {
@@ -40,7 +40,8 @@ set_default_state <- function(new_state = required) {
   }
   native("manual_seed", NULL)
   bytes <- as.raw(as.integer(new_state))[-1]
-  assign(".Random.seed", readBin(bytes, "integer", length(bytes), endian = "little"), globalenv()) # nolint: object_name_linter.
+  seed <- readBin(bytes, "integer", length(bytes), endian = "little")
+  assign(".Random.seed", seed, globalenv()) # nolint: object_name_linter.
   invisible()
 }
 
@@ -83,8 +84,8 @@ generator_methods <- list(
 #' @export
 `$.quadtorch_generator` <- function(x, name) bound_method(x, name, generator_methods, "generator$")
 
-#' @export
-.DollarNames.quadtorch_generator <- function(x, pattern = "") grep(pattern, names(generator_methods), value = TRUE)
+#' @rawNamespace S3method(.DollarNames, quadtorch_generator, generator_names)
+generator_names <- function(x, pattern = "") grep(pattern, names(generator_methods), value = TRUE)
 
 #' @export
 format.quadtorch_generator <- function(x, ...) "<torch.Generator>"

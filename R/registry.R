@@ -10,6 +10,10 @@ current <- new.env(parent = emptyenv())
 # The default of a formal that has none. The bridge turns it into a classed error.
 required <- quote(required)
 
+self_formal <- as.list(formals(function(self) NULL))
+dots_formal <- as.list(formals(function(...) NULL))
+utils::globalVariables(c(".Generic", "self"))
+
 # Runs a C++ op. Arguments are in the order of its parameters, and named for its messages.
 native <- function(.op, ...) .External(C_call, .op, ...)
 
@@ -56,7 +60,7 @@ op <- function(
 # Declares a function that is written in R. It too refuses other arguments by name.
 r_op <- function(name, fun, about, faces = "torch") {
   add_help(name, as.list(formals(fun)), about, faces, FALSE, 1L)
-  formals(fun) <- c(formals(fun), alist(... = ))
+  formals(fun) <- c(formals(fun), dots_formal)
   body(fun) <- call("{", quote(check_dots_empty(...)), body(fun))
   if ("torch" %in% faces) {
     add_torch_member(name, fun)
@@ -67,7 +71,7 @@ r_op <- function(name, fun, about, faces = "torch") {
 # Declares `x$name`, from a C++ op or an R function. A settable one also has the op `name<-`.
 property <- function(name, about, get = name, settable = FALSE) {
   if (is.character(get)) {
-    get <- rlang::new_function(alist(self = ), bquote(.External(C_call, .(get), input = self)), topenv())
+    get <- rlang::new_function(self_formal, bquote(.External(C_call, .(get), input = self)), topenv())
   }
   tensor_members[[name]] <- get
   if (settable) {
@@ -91,10 +95,10 @@ native_function <- function(name, formals, self, silent) {
   arguments[variadic] <- list(quote(list(...)))
   names(arguments) <- sub("^[.]{3}", "", names(formals))
   if (any(variadic)) {
-    formals[variadic] <- alist(,)[1]
+    formals[variadic] <- dots_formal
     names(formals)[variadic] <- "..."
   } else {
-    formals <- c(formals, alist(... = ))
+    formals <- c(formals, dots_formal)
     arguments <- c(arguments, quote(...))
   }
   if (!is.null(self)) {
@@ -106,7 +110,7 @@ native_function <- function(name, formals, self, silent) {
 }
 
 add_method <- function(name, code) {
-  tensor_members[[name]] <- rlang::new_function(alist(self = ), code, topenv())
+  tensor_members[[name]] <- rlang::new_function(self_formal, code, topenv())
 }
 
 # "linalg$solve" also makes the namespace "linalg".

@@ -37,7 +37,7 @@ op(is_floating_point(input), "Whether the dtype is a floating one.")
 op(item(input), "The only element: a logical, an integer where it fits, or a double.", "method")
 op(tolist(input), "The elements as nested lists of vectors.", "method")
 op(numpy(input), "The elements as an R array. See [conversion].", "method")
-r_op("is_tensor", function(obj) inherits(obj, "quadtorch_tensor"), "Whether an object is a tensor.")
+r_op("is_tensor", function(obj) is_tensor(obj), "Whether an object is a tensor.")
 op(Size(sizes = list()), "A shape.", "torch")
 
 new_device <- function(type) structure(type, class = "quadtorch_device")

@@ -26,7 +26,7 @@ quad <- function(x, requires_grad = FALSE) {
     return(result)
   }
   # A quad tensor comes back as itself, and must not be changed.
-  (if (torch$is_tensor(x)) result$clone() else result)$requires_grad_()
+  (if (is_tensor(x)) result$clone() else result)$requires_grad_()
 }
 
 #' Between R values and tensors
@@ -50,7 +50,8 @@ quad <- function(x, requires_grad = FALSE) {
 #' `x$numpy()`, `as.array()` and `as.matrix()` give an R array: of doubles for floating dtypes and
 #' `int64`, of integers for the smaller integers, and of logicals for `bool`. `as.numeric()`,
 #' `as.integer()`, `as.logical()` and `as.vector()` flatten in R's column order. `as.data.frame()` takes a
-#' vector or a matrix. All of them detach from the graph. An `int64` past 2^53 warns.
+#' vector or a matrix. All of them detach from the graph. An `int64` past 2^53 warns:
+#' see [as_mpfr()] for exact conversions.
 #'
 #' When a function of base or stats, such as `sd()` or `apply()`, converts a `float128` tensor for itself,
 #' a warning names it, since it goes on in `double`.
@@ -225,7 +226,6 @@ as.logical.quadtorch_tensor <- function(x, ...) {
 
 #' @export
 as.data.frame.quadtorch_tensor <- function(x, row.names = NULL, optional = FALSE, ...) {
-  # nolint: object_name_linter.
   if (x$ndim > 2) {
     abort("shape", "A data frame has rows and columns, and this tensor has ", x$ndim, " dimensions.")
   }

@@ -33,7 +33,7 @@ length.quadtorch_tensor <- function(x) native("numel", x = x)
 
 #' @export
 c.quadtorch_tensor <- function(...) {
-  do.call(base::c, lapply(list(...), function(part) if (inherits(part, "quadtorch_tensor")) list(part) else part))
+  do.call(base::c, lapply(list(...), function(part) if (is_tensor(part)) list(part) else part))
 }
 
 #' @export
@@ -76,10 +76,9 @@ all.equal.quadtorch_tensor <- function(
   check.attributes = TRUE,
   check.names = TRUE
 ) {
-  # nolint: object_name_linter.
   # A tensor has no names or other attributes for the last two to skip.
   check_dots_empty(...)
-  if (!inherits(current, "quadtorch_tensor") && !is.numeric(current) && !is.logical(current)) {
+  if (!is_tensor(current) && !is.numeric(current) && !is.logical(current)) {
     return(paste("target is a tensor, current is", class(current)[1]))
   }
   operands <- lapply(native("operands", tensors = list(target, current)), function(x) x$detach())
@@ -107,7 +106,7 @@ all.equal.quadtorch_tensor <- function(
 }
 
 comparison_epsilon <- function(x) {
-  if (!inherits(x, "quadtorch_tensor")) {
+  if (!is_tensor(x)) {
     return(if (is.double(x)) .Machine$double.eps else 0)
   }
   if (x$is_floating_point()) as.numeric(torch$finfo(x$dtype)$eps) else 0

@@ -55,7 +55,6 @@ without_missing <- function(x, na_rm) if (check_flag(na_rm, "na.rm")) x[!x$isnan
 
 #' @export
 Summary.quadtorch_tensor <- function(..., na.rm = FALSE) {
-  # nolint: object_name_linter.
   if (.Generic %in% c("all", "any")) {
     return(quantify(.Generic, ..., na_rm = na.rm))
   }
@@ -79,7 +78,7 @@ Summary.quadtorch_tensor <- function(..., na.rm = FALSE) {
 # all(x), all(x, dim) and all(x, y).
 quantify <- function(generic, x, dim = NULL, ..., na_rm) {
   reduce <- function(x, dim = NULL) native(generic, x = x, dim = dim, keepdim = FALSE)
-  if (inherits(dim, "quadtorch_tensor") || is.logical(dim)) {
+  if (is_tensor(dim) || is.logical(dim)) {
     x <- torch$cat(lapply(list(x, dim, ...), function(part) {
       without_missing(torch$as_tensor(part), na_rm)$flatten()$bool()
     }))
@@ -94,7 +93,6 @@ quantify <- function(generic, x, dim = NULL, ..., na_rm) {
 
 #' @export
 mean.quadtorch_tensor <- function(x, ..., na.rm = FALSE) {
-  # nolint: object_name_linter.
   check_dots_empty(...)
   as_reals(without_missing(x, na.rm))$mean()
 }

@@ -20,7 +20,7 @@
 
 #' @rdname operators
 #' @export
-`%.*%` <- function(a, b) native("dot", a = a, b = b) # nolint: object_name_linter.
+`%.*%` <- function(a, b) native("dot", a = a, b = b)
 
 #' @rdname operators
 #' @export
@@ -61,7 +61,7 @@ operator_ops <- c(
 )
 
 rtorch_truth <- function(result, ...) {
-  is_bool <- function(x) if (inherits(x, "quadtorch_tensor")) identical(x$dtype, torch$bool) else is.logical(x)
+  is_bool <- function(x) if (is_tensor(x)) identical(x$dtype, torch$bool) else is.logical(x)
   if (all(vapply(list(...), is_bool, NA))) result else native("as_byte_truth", x = result)
 }
 

@@ -1,7 +1,7 @@
 # Plots of tensors. ?generics documents them.
 
 plottable <- function(x) {
-  if (!torch$is_tensor(x)) {
+  if (!is_tensor(x)) {
     return(x)
   }
   if (x$ndim > 2) {

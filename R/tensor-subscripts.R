@@ -179,7 +179,7 @@ read_subscript <- function(quosure, options) {
   if (inherits(value, "quadtorch_all_dims")) {
     return(list(rest = NULL))
   }
-  if (!inherits(value, "quadtorch_tensor")) {
+  if (!is_tensor(value)) {
     return(vector_subscript(value, options))
   }
   if (options$warn_tensors_passed_asis) {
@@ -283,7 +283,7 @@ array_subscript <- function(x, value, options) {
 
 # The size of the dimension that each subscript starts at. NA past the last.
 subscript_sizes <- function(x, index) {
-  is_mask <- function(value) inherits(value, "quadtorch_tensor") && unclass(value$dtype) %in% c("bool", "uint8")
+  is_mask <- function(value) is_tensor(value) && unclass(value$dtype) %in% c("bool", "uint8")
   taken <- vapply(index, function(value) if (is_mask(value)) value$ndim else 1L, 1L)
   taken[names(index) %in% c("new", "rest")] <- 0L
   taken[names(index) == "rest"] <- max(0L, x$ndim - sum(taken))

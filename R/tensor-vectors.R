@@ -16,10 +16,10 @@ bind_tensors <- function(parts, along) {
 }
 
 #' @export
-cbind.quadtorch_tensor <- function(..., deparse.level = 1) bind_tensors(list(...), 1) # nolint: object_name_linter.
+cbind.quadtorch_tensor <- function(..., deparse.level = 1) bind_tensors(list(...), 1)
 
 #' @export
-rbind.quadtorch_tensor <- function(..., deparse.level = 1) bind_tensors(list(...), 0) # nolint: object_name_linter.
+rbind.quadtorch_tensor <- function(..., deparse.level = 1) bind_tensors(list(...), 0)
 
 #' @export
 rev.quadtorch_tensor <- function(x) as_column(x)$flip(0)
@@ -41,7 +41,6 @@ as.list.quadtorch_tensor <- function(x, ...) as_column(x)$unbind()
 
 #' @export
 sort.quadtorch_tensor <- function(x, decreasing = FALSE, na.last = NA, ...) {
-  # nolint: object_name_linter.
   check_dots_empty(...)
   x <- as_column(x)
   sorted <- without_missing(x, TRUE)$sort(descending = decreasing)$values
@@ -86,7 +85,6 @@ as_reals <- function(x) if (x$is_floating_point()) x else x$double()
 #' @importFrom stats median
 #' @export
 median.quadtorch_tensor <- function(x, na.rm = FALSE, ...) {
-  # nolint: object_name_linter.
   check_dots_empty(...)
   x <- as_reals(without_missing(x, na.rm))
   if (length(x) == 0) x$mean() else x$quantile(0.5)

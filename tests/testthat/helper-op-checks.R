@@ -161,7 +161,7 @@ check_against_mpfr <- function(record) {
   call <- record$calls[[1]]
   names <- input_names(call)
   inputs <- setNames(lapply(rep_len(as.list(record$domain), length(names)), domain_sample), names)
-  exact <- do.call(record$mpfr, unname(lapply(inputs, as_mpfr, 600)))
+  exact <- do.call(record$mpfr, unname(lapply(inputs, to_mpfr, 600)))
   error <- ulps_off(run_call(call, inputs), exact)
   if (!isTRUE(error <= max(record$ulps, 0.5))) paste("float128 is off by", error, "ulp")
 }

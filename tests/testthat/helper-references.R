@@ -1,9 +1,6 @@
-pytorch <- readRDS(test_path("fixtures", "pytorch.rds"))
+pytorch <- readRDS("fixtures/pytorch.rds")
 
-as_mpfr <- function(x, bits = 113) {
-  # Text of 36 digits reads back to the same 113 bits.
-  Rmpfr::roundMpfr(Rmpfr::mpfr(as.vector(format(x, digits = 40)), 113), bits)
-}
+to_mpfr <- function(x, bits = 113) Rmpfr::roundMpfr(as_mpfr(as_column(x)), bits)
 
 # The nearest quad, by way of MPFR's own rounding. Subnormal numbers have fewer bits.
 round_to_quad <- function(exact) {
@@ -22,7 +19,7 @@ round_to_quad <- function(exact) {
 # The largest error, in units in the last place of the true value.
 ulps_off <- function(x, exact) {
   unit <- Rmpfr::mpfr(2, 2)^(pmax(Rmpfr::frexpMpfr(exact)$e, -16381) - 113)
-  max(as.numeric(abs(as_mpfr(x, 400) - exact) / unit))
+  max(as.numeric(abs(to_mpfr(x, 400) - exact) / unit))
 }
 
 random_quads <- function(...) torch$randn(..., dtype = torch$float128)

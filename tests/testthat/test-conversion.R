@@ -135,3 +135,21 @@ test_that("base R does not compute on a quad tensor in double without a warning"
 test_that("a bound that an integer dtype cannot reach limits nothing", {
   expect_same(torch$ByteTensor(c(0, 200))$clamp(-1L, 300L), c(0, 200))
 })
+
+test_that("as_mpfr() keeps every bit and the shape", {
+  skip_if_not_installed("Rmpfr")
+  two <- Rmpfr::mpfr(2, 113)
+  expect_true(all(as_mpfr(quad(c("0x1p-16494", "0x1.0000000000000000000000000001p0"))) == c(two^-16494, 1 + two^-112)))
+  grid <- as_mpfr(torch$tensor(matrix(1:6 / 7, 2)))
+  expect_identical(dim(grid), c(2L, 3L))
+  expect_true(grid[2, 1] == 2 / 7 && all(Rmpfr::getPrec(grid) == 53))
+  expect_same(quad(grid), matrix(1:6 / 7, 2))
+})
+
+test_that("as.integer64() is exact, and says what it cannot hold", {
+  skip_if_not_installed("bit64")
+  text <- c("9007199254740993", "-9223372036854775807")
+  expect_identical(as.character(bit64::as.integer64(torch$tensor(text, torch$int64))), text)
+  expect_warning(lost <- bit64::as.integer64(quad(c(2.9, NaN, 1e19))), "become NA")
+  expect_identical(as.character(lost), c("2", NA, NA))
+})

@@ -8,9 +8,8 @@ hard_quads <- function(count, exponents) {
   list(quad = quad(text), mpfr = Rmpfr::roundMpfr(round_to_quad(Rmpfr::mpfr(text, 113, base = 16)), 800))
 }
 
-# Decimal text of a subnormal number names a value between two of MPFR's.
 expect_rounds_like_mpfr <- function(actual, exact) {
-  expect_true(all(round_to_quad(as_mpfr(actual)) == round_to_quad(exact)))
+  expect_true(all(to_mpfr(actual) == round_to_quad(exact)))
 }
 
 test_that("the four operations and sqrt round as MPFR does, through overflow and subnormals", {
@@ -47,7 +46,7 @@ test_that("a sum is the exact sum, rounded once", {
   set.seed(2)
   x <- scattered_quads(c(200, 3), -150:150)
   x <- torch$cat(list(x, -x[1:150, ]))
-  exact <- do.call(c, lapply(1:3, function(j) sum(as_mpfr(x[, j], 600))))
+  exact <- do.call(c, lapply(1:3, function(j) sum(to_mpfr(x[, j], 600))))
   expect_rounds_like_mpfr(x$sum(0), exact)
   expect_rounds_like_mpfr(x$t()$contiguous()$sum(1), exact)
   expect_same(sum(quad(c("1e4932", "1e4932", "-1e4932", "1e-4960", "-1e4932"))), "1e-4960")

@@ -1,4 +1,4 @@
-expect_within_ulps <- function(x, f, ulps, reference = f) expect_lte(ulps_off(f(x), reference(as_mpfr(x, 700))), ulps)
+expect_within_ulps <- function(x, f, ulps, reference = f) expect_lte(ulps_off(f(x), reference(to_mpfr(x, 700))), ulps)
 
 test_that("huge angles, and angles next to a multiple of pi / 2, are reduced exactly", {
   skip_if_not_installed("Rmpfr")

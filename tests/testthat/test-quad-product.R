@@ -18,8 +18,8 @@ expect_all_routes_give <- function(a, b, expected = product_by("exact", a, b)) {
 }
 
 mpfr_product <- function(a, b, bits) {
-  columns <- lapply(seq_len(ncol(b)), function(j) as_mpfr(b[, j], bits))
-  rows <- lapply(seq_len(nrow(a)), function(i) as_mpfr(a[i, ], bits))
+  columns <- lapply(seq_len(ncol(b)), function(j) to_mpfr(b[, j], bits))
+  rows <- lapply(seq_len(nrow(a)), function(i) to_mpfr(a[i, ], bits))
   exact <- do.call(
     c,
     unlist(lapply(rows, function(row) lapply(columns, function(column) sum(row * column))), recursive = FALSE)

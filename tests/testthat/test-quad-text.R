@@ -3,11 +3,11 @@ test_that("decimal text is read to the value that MPFR reads", {
   set.seed(1)
   digits <- replicate(200, paste(sample(0:9, sample(50, 1), TRUE), collapse = ""))
   text <- sprintf("%d.%se%d", sample(9, 200, TRUE), digits, sample(-4900:4900, 200))
-  expect_true(all(as_mpfr(quad(text)) == Rmpfr::mpfr(text, 113)))
+  expect_true(all(to_mpfr(quad(text)) == Rmpfr::mpfr(text, 113)))
 })
 
 test_that("a tie goes to even, and a digit far beyond it breaks the tie", {
-  tie <- "10384593717069655257060992658440193" # 2^113 + 1
+  tie <- "10384593717069655257060992658440193" # One past the last of the consecutive whole quads.
   expect_same(quad(tie), "0x1p113")
   expect_same(quad(paste0(tie, ".", strrep("0", 20000), "1")), quad("0x1p113") + 2)
   expect_same(torch$tensor("16777217.000000000000000000000000000000000001", dtype = torch$float32), 16777218)

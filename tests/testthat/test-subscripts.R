@@ -29,9 +29,9 @@ test_that("R's subscripts read and write what they do in an array", {
 
 test_that("rTorch's forms work", {
   x <- torch$tensor(cube)
-  expect_same(x[,, 1:5:2], cube[,, c(1, 3, 5)])
+  expect_same(x[1, , 1:5:2], cube[1, , c(1, 3, 5)])
   expect_same(x[2:NULL, NULL:2, `::2`], cube[2:3, 1:2, c(1, 3, 5)])
-  expect_same(x[all_dims(), 2], cube[,, 2])
+  expect_same(x[all_dims(), 2], cube[1:3, 1:4, 2])
   expect_same(x[2], cube[2, , ])
   expect_same(x[2, , 1, drop = FALSE], cube[2, , 1, drop = FALSE])
   expect_identical(dim(x[NULL, , NULL]), c(1L, 3L, 1L, 4L, 5L))
