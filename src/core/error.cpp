@@ -8,8 +8,8 @@ std::vector<Warning> pending_warnings;
 }
 
 std::string_view fault_name(Fault fault) {
-  static constexpr std::string_view names[] = {"argument", "shape",    "dtype",    "index",       "value",
-                                               "memory",   "singular", "autograd", "unsupported", "format"};
+  static constexpr std::string_view names[] = {"argument", "shape",    "dtype",       "index",  "value", "memory",
+                                               "singular", "autograd", "unsupported", "format", "file"};
   return names[static_cast<int>(fault)];
 }
 

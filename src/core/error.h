@@ -10,7 +10,7 @@
 
 namespace qt {
 
-enum class Fault { argument, shape, dtype, index, value, memory, singular, autograd, unsupported, format };
+enum class Fault { argument, shape, dtype, index, value, memory, singular, autograd, unsupported, format, file };
 
 std::string_view fault_name(Fault fault);
 

@@ -1,0 +1,115 @@
+#' Saving tensors and lists of them
+#'
+#' The file is R's own `.rds`, so `readRDS()` opens it too, and every dtype keeps every bit. PyTorch cannot read it,
+#' and its pickled `.pt` files cannot be read here: use [write_safetensors()] to exchange tensors. As with any
+#' `.rds` file, load only those that you trust.
+#'
+#' All of quadtorch's writers write to a temporary file and rename it, so a failure leaves the old file whole.
+#' @eval op_docs("saving")
+#' @examples
+#' path <- tempfile()
+#' torch$save(list(weights = quad("0.1"), step = 3), path)
+#' torch$load(path)$weights
+#' unlink(path)
+#' @include registry.R
+NULL
+
+checked_path <- function(path) {
+  if (!rlang::is_string(path) || !nzchar(path)) {
+    abort("argument", "The path must be a single string.")
+  }
+  path.expand(path)
+}
+
+# The bytes of the path, as the system wants them.
+system_path <- function(path) `Encoding<-`(enc2native(path), "bytes")
+
+# Runs code that reads or writes, so that any failure is classed and names the file.
+naming_file <- function(action, path, kind, code) {
+  fail <- function(condition) {
+    known <- inherits(condition, "quadtorch_error")
+    cause <- sub("^\\w+\\(\\): ", "", conditionMessage(condition))
+    list(kind = if (known) sub("quadtorch_error_", "", class(condition)[1]) else kind, cause = cause)
+  }
+  # R reports a full disk, or a file that cannot be opened, with a warning.
+  outcome <- tryCatch(list(value = code), error = fail, simpleWarning = fail)
+  if (!is.null(outcome$cause)) {
+    abort(outcome$kind, "Cannot ", action, " \"", path, "\": ", outcome$cause)
+  }
+  outcome$value
+}
+
+reading <- function(path, read) {
+  file <- checked_path(path)
+  if (!utils::file_test("-f", file)) {
+    abort("file", "There is no file \"", path, "\".")
+  }
+  naming_file("read", path, "format", read(file))
+}
+
+writing <- function(path, write) {
+  # Through a link, it is the file behind it that is replaced.
+  file <- normalizePath(checked_path(path), mustWork = FALSE)
+  if (!dir.exists(dirname(file))) {
+    abort("file", "Cannot write \"", path, "\": its folder does not exist.")
+  }
+  temporary <- tempfile(".quadtorch-", normalizePath(dirname(file)))
+  on.exit(unlink(temporary))
+  naming_file("write", path, "file", {
+    write(temporary)
+    if (file.exists(file)) {
+      Sys.chmod(temporary, file.mode(file), use_umask = FALSE)
+    }
+    file.rename(temporary, file)
+  })
+  invisible(path)
+}
+
+# An R value is stored with all its digits.
+tensor_to_store <- function(x) {
+  if (is_tensor(x)) x$detach() else torch$tensor(x, dtype = if (is.double(x) && !is.object(x)) torch$float64)
+}
+
+tensors_to_store <- function(tensors) {
+  if (!is.list(tensors) || !(rlang::is_dictionaryish(tensors) || length(tensors) == 0)) {
+    abort("argument", "`tensors` must be a list in which each item has a name of its own.")
+  }
+  lapply(tensors, tensor_to_store)
+}
+
+# Unsigned types that have no dtype widen to one that holds them.
+read_unsigned <- function(read, bytes) {
+  signed <- read(torch[[paste0("int", 8 * bytes)]])
+  if (bytes == 8 && any(signed < 0)) {
+    abort("value", "it holds an unsigned 64-bit value that int64 cannot.")
+  }
+  if (bytes == 8) {
+    signed
+  } else {
+    signed$to(torch[[paste0("int", 16 * bytes)]])$bitwise_and(torch$tensor(256^bytes - 1, torch$int64))
+  }
+}
+
+help_page("saving")
+r_op(
+  "save",
+  function(obj = required, f = required) {
+    force(obj)
+    writing(f, function(file) saveRDS(obj, file, compress = FALSE))
+  },
+  "Saves a tensor, or any R value that holds some."
+)
+r_op(
+  "load",
+  function(f = required, map_location = NULL) {
+    torch$device(map_location %||% "cpu")
+    reading(f, function(file) {
+      start <- readBin(file, "raw", 2)
+      if (identical(start, charToRaw("PK")) || identical(start[1], as.raw(0x80))) {
+        abort("format", "it is a pickle or a zip file, as PyTorch saves. Save it there as safetensors.")
+      }
+      readRDS(file)
+    })
+  },
+  "Reads such a file."
+)

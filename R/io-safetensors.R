@@ -1,0 +1,164 @@
+#' Safetensors files
+#'
+#' These read and write named tensors in the format that PyTorch users exchange, with no Python. `U16` widens to
+#' `int32`, and `U32` and `U64` to `int64`. Headers over 100 MB are refused.
+#'
+#' The format has no 128-bit type. A `float128` tensor is stored as `U8` with a last dimension of 16, which holds
+#' little-endian binary128, and the metadata gets the entry `"quadtorch:<name>": "binary128_v1"`.
+#' @param path The file.
+#' @param tensors A named list of tensors or R arrays.
+#' @param metadata A named character vector.
+#' @return `read_safetensors()` gives a named list of tensors, with any metadata as its attribute `metadata`.
+#'   `write_safetensors()` gives the path, invisibly.
+#' @seealso [saving], [read_npy()]
+#' @examples
+#' path <- tempfile()
+#' write_safetensors(list(weight = torch$eye(2), third = quad(1) / 3), path, c(epoch = "3"))
+#' read_safetensors(path)
+#' unlink(path)
+#' @export
+read_safetensors <- function(path) {
+  reading(path, function(file) {
+    header <- read_safetensors_header(file)
+    metadata <- unlist(header$entries[["__metadata__"]])
+    entries <- header$entries[names(header$entries) != "__metadata__"]
+    check_safetensors_entries(entries, file.size(file) - header$end)
+    markers <- quad_markers(names(entries))
+    tensors <- Map(read_safetensor, entries, markers %in% names(metadata)[metadata == "binary128_v1"], file, header$end)
+    metadata <- metadata[!(names(metadata) %in% markers & metadata == "binary128_v1")]
+    structure(tensors, metadata = if (length(metadata) > 0) metadata)
+  })
+}
+
+#' @rdname read_safetensors
+#' @export
+write_safetensors <- function(tensors, path, metadata = NULL) {
+  tensors <- tensors_to_store(tensors)
+  if (length(metadata) > 0 && !(is.character(metadata) && rlang::is_dictionaryish(metadata) && !anyNA(metadata))) {
+    abort("argument", "`metadata` must be a character vector in which each string has a name of its own.")
+  }
+  if ("__metadata__" %in% names(tensors) || any(names(metadata) %in% quad_markers(names(tensors)))) {
+    abort("argument", "The names \"__metadata__\", and \"quadtorch:<name>\" in the metadata, are reserved.")
+  }
+  widths <- vapply(tensors, function(x) x$element_size(), 1)
+  # Wide elements go first, so that each tensor is aligned.
+  order <- order(-widths)
+  bytes <- widths * vapply(tensors, length, 1)
+  ends <- replace(bytes, order, cumsum(bytes[order]))
+  entries <- Map(safetensors_entry, tensors, ends - bytes, ends)
+  metadata <- as.list(metadata)
+  metadata[quad_markers(names(tensors)[widths == 16])] <- "binary128_v1"
+  entries[["__metadata__"]] <- if (length(metadata) > 0) metadata
+  json <- if (length(entries) == 0) "{}" else jsonlite::toJSON(entries, auto_unbox = TRUE, json_verbatim = TRUE)
+  header <- charToRaw(enc2utf8(json))
+  header <- c(header, rep(charToRaw(" "), -length(header) %% 8))
+  writing(path, function(file) {
+    writeBin(c(as.raw(length(header) %/% 256^(0:7) %% 256), header), file)
+    for (x in tensors[order]) {
+      native("append_elements", system_path(file), x)
+    }
+  })
+}
+
+safetensors_codes <- c(
+  bool = "BOOL",
+  uint8 = "U8",
+  int8 = "I8",
+  int16 = "I16",
+  int32 = "I32",
+  int64 = "I64",
+  float16 = "F16",
+  bfloat16 = "BF16",
+  float32 = "F32",
+  float64 = "F64"
+)
+
+quad_markers <- function(names) sprintf("quadtorch:%s", names)
+
+safetensors_entry <- function(x, start, end) {
+  # jsonlite would write large numbers with an exponent.
+  whole <- function(numbers) {
+    structure(paste0("[", paste(sprintf("%.0f", as.numeric(numbers)), collapse = ","), "]"), class = "json")
+  }
+  list(
+    dtype = if (is_quad(x)) "U8" else safetensors_codes[[unclass(x$dtype)]],
+    shape = whole(c(dim(x), if (is_quad(x)) 16)),
+    data_offsets = whole(c(start, end))
+  )
+}
+
+read_safetensors_header <- function(file) {
+  connection <- file(file, "rb")
+  on.exit(close(connection))
+  size <- sum(as.integer(readBin(connection, "raw", 8)[1:8]) * 256^(0:7))
+  if (size > min(1e8, file.size(file) - 8)) {
+    abort("format", "it is cut short, or is no safetensors file: its header claims ", format(size), " bytes.")
+  }
+  json <- `Encoding<-`(rawToChar(readBin(connection, "raw", size)), "UTF-8")
+  entries <- jsonlite::parse_json(json)
+  if (!startsWith(json, "{") || anyDuplicated(names(entries))) {
+    abort("format", "its header is not a JSON object with distinct names.")
+  }
+  list(entries = entries, end = 8 + size)
+}
+
+safetensors_width <- function(code) if (code == "BOOL") 1 else as.numeric(gsub("\\D", "", code)) / 8
+
+# The tensors must tile the data exactly.
+check_safetensors_entries <- function(entries, available) {
+  counts <- function(x) is.list(x) && all(vapply(x, function(n) is.numeric(n) && n >= 0 && n == floor(n), NA))
+  spans <- vapply(seq_along(entries), FUN.VALUE = numeric(2), function(i) {
+    entry <- entries[[i]]
+    name <- names(entries)[i]
+    if (
+      !is.list(entry) ||
+        !rlang::is_string(entry[["dtype"]]) ||
+        !counts(entry[["shape"]]) ||
+        !counts(entry[["data_offsets"]])
+    ) {
+      abort("format", "the entry of \"", name, "\" is not valid.")
+    }
+    if (!entry$dtype %in% c(safetensors_codes, "U16", "U32", "U64")) {
+      abort("dtype", "\"", name, "\" is of type ", entry$dtype, ", which has no dtype here.")
+    }
+    span <- as.numeric(entry$data_offsets)
+    if (length(span) != 2 || !isTRUE(diff(span) == prod(as.numeric(entry$shape)) * safetensors_width(entry$dtype))) {
+      abort("format", "the offsets of \"", name, "\" do not fit its shape.")
+    }
+    span
+  })
+  spans <- spans[, order(spans[1, ], spans[2, ]), drop = FALSE]
+  if (!identical(c(0, spans[2, ]), c(spans[1, ], available))) {
+    abort(
+      "format",
+      "it is cut short or damaged: its tensors do not cover its ",
+      format(available, scientific = FALSE),
+      " bytes of data."
+    )
+  }
+}
+
+read_safetensor <- function(entry, is_quad, file, origin) {
+  shape <- as.numeric(entry$shape)
+  if (is_quad && !(entry$dtype == "U8" && identical(shape[length(shape)], 16))) {
+    abort("format", "a tensor that is marked as float128 is not U8 with a last dimension of 16.")
+  }
+  read <- function(dtype) {
+    native(
+      "read_elements",
+      system_path(file),
+      origin + entry$data_offsets[[1]],
+      shape = shape[seq_len(length(shape) - is_quad)],
+      dtype,
+      FALSE
+    )
+  }
+  known <- names(safetensors_codes)[safetensors_codes == entry$dtype]
+  if (is_quad) {
+    read(torch$float128)
+  } else if (length(known) == 1) {
+    read(torch[[known]])
+  } else {
+    read_unsigned(read, safetensors_width(entry$dtype))
+  }
+}

@@ -1,0 +1,48 @@
+#include "io/element_file.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "core/threads.h"
+#include "kernels/copy.h"
+
+namespace qt::io {
+namespace {
+
+// Between checks for an interrupt. A multiple of every element size.
+constexpr int64_t kChunkBytes = int64_t{1} << 24;
+
+}  // namespace
+
+Tensor read_elements(const std::string& path, int64_t offset, const Shape& shape, DType dtype, bool big_endian) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file.seekg(offset)) fail(Fault::file, "cannot read the file: ", std::strerror(errno), ".");
+  Tensor tensor = Tensor::uninitialized(shape, dtype);
+  const int64_t width = element_size(dtype);
+  char* next = tensor.write<char>();
+  for (char* const end = next + tensor.numel() * width; next < end;) {
+    check_interrupt();
+    char* const stop = next + std::min<int64_t>(kChunkBytes, end - next);
+    if (!file.read(next, stop - next)) fail(Fault::format, "the file ends before its data does.");
+    if (dtype == DType::boolean) std::transform(next, stop, next, [](char byte) { return byte != 0; });
+    for (; big_endian && next < stop; next += width) std::reverse(next, next + width);
+    next = stop;
+  }
+  return tensor;
+}
+
+void append_elements(const std::string& path, const Tensor& tensor) {
+  const Tensor data = kernels::packed(tensor, tensor.dtype());
+  std::ofstream file(path, std::ios::binary | std::ios::app);
+  const int64_t size = data.numel() * element_size(data.dtype());
+  for (int64_t done = 0; file && done < size; done += kChunkBytes) {
+    check_interrupt();
+    file.write(data.read<char>() + done, std::min(kChunkBytes, size - done));
+  }
+  file.close();
+  if (!file) fail(Fault::file, "cannot write the file: ", std::strerror(errno), ".");
+}
+
+}  // namespace qt::io

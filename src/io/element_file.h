@@ -1,0 +1,15 @@
+// The elements of a tensor as a run of bytes in a file, in row order. Headers are the caller's.
+#pragma once
+
+#include <string>
+
+#include "core/tensor.h"
+
+namespace qt::io {
+
+// Reads straight into the tensor's memory. Any byte but zero is a true bool.
+Tensor read_elements(const std::string& path, int64_t offset, const Shape& shape, DType dtype, bool big_endian);
+// Little-endian.
+void append_elements(const std::string& path, const Tensor& tensor);
+
+}  // namespace qt::io

@@ -1,0 +1,121 @@
+grid <- array(1:24, 2:4)
+all_dtypes <- c(pytorch_dtypes, "float128")
+
+npy_file <- function(descr, shape, bytes, env = parent.frame()) {
+  header <- charToRaw(sprintf("{'descr': %s, 'fortran_order': False, 'shape': %s, }\n", descr, shape))
+  path <- withr::local_tempfile(.local_envir = env)
+  writeBin(c(as.raw(0x93), charToRaw("NUMPY"), as.raw(c(1, 0, length(header), 0)), header, as.raw(bytes)), path)
+  path
+}
+
+test_that("NumPy's files are read in every dtype, version, byte order and memory order", {
+  dtypes <- c(setNames(names(npy_codes), npy_codes), u2 = "int32", u4 = "int64", u8 = "int64")
+  arrays <- read_npz(test_path("fixtures", "numpy-layouts.npz"))
+  expect_length(arrays, 3 * length(dtypes))
+  for (name in names(arrays)) {
+    expect_same(arrays[[name]], torch$tensor(grid, torch[[dtypes[[sub("_.*", "", name)]]]]))
+  }
+  edges <- read_npz(test_path("fixtures", "numpy-edges.npz"))
+  expect_same(edges$scalar, torch$tensor(2.5)$double())
+  expect_same(edges$empty, torch$zeros(0, 3)$int())
+  expect_identical(c(edges$u2$item(), edges$u4$item()), c(2^16, 2^32) - 1)
+  expect_same(edges$long, c("0x1.0000000000000002p0", "-0x1p-1000", "Inf", "NaN", "0"))
+})
+
+test_that("the safetensors library's file is read in every dtype", {
+  tensors <- read_safetensors(test_path("fixtures", "pytorch.safetensors"))
+  expect_identical(attr(tensors, "metadata"), c(note = "caf\u00e9"))
+  dtypes <- c(setNames(pytorch_dtypes, pytorch_dtypes), uint16 = "int32", uint32 = "int64", uint64 = "int64")
+  for (name in names(dtypes)) {
+    expect_same(tensors[[name]], torch$tensor(grid, torch[[dtypes[[name]]]]))
+  }
+})
+
+test_that("every writer keeps every bit", {
+  tensors <- sapply(all_dtypes, function(dtype) make_input("cube", dtype)$T, simplify = FALSE)
+  tensors <- c(tensors, list("third {x}" = quad(1) / 3, empty = torch$zeros(0, 2), nothing = quad(numeric())))
+  path <- withr::local_tempfile()
+  trips <- list(
+    function() read_safetensors(write_safetensors(tensors, path)),
+    function() torch$load(torch$save(list(inner = tensors), path))$inner,
+    function() read_npz(write_npz(tensors, path)),
+    function() read_npz(write_npz(tensors, path, compress = TRUE)),
+    function() lapply(tensors, function(x) read_npy(write_npy(x, path, float128 = "exact")))
+  )
+  for (trip in trips) {
+    back <- trip()
+    expect_identical(names(back), names(tensors))
+    back$bfloat16 <- back$bfloat16$bfloat16()
+    for (name in names(tensors)) {
+      expect_same(back[[name]], tensors[[name]])
+    }
+  }
+  expect_identical(as.array(read_npy(write_npy(grid, path))), grid)
+  expect_identical(as.numeric(read_npy(write_npy(c(0.1, NA), path))), c(0.1, NA))
+})
+
+test_that("exact quad files of format 1 still open", {
+  expect_same(read_npy(test_path("fixtures", "quad-format-1.npy")), quad(1:2) / 3)
+  expect_same(read_safetensors(test_path("fixtures", "quad-format-1.safetensors"))$x, quad(1:2) / 3)
+})
+
+test_that("a quad is rounded to the platform's longdouble, with a warning", {
+  skip_if(native("long_double_digits") != 64)
+  path <- withr::local_tempfile()
+  expect_silent(write_npy(quad(c(0.1, NaN, -Inf)), path))
+  expect_warning(write_npy(2 - quad(2)^-(63:65), path), "64 bits", class = "quadtorch_warning_precision")
+  expect_same(read_npy(path), 2 - quad(c(2^-63, 0, 0)))
+})
+
+test_that("the two kinds of float128 are told apart, or the user is asked", {
+  x87_one <- c(rep(0, 7), 0x80, 0xff, 0x3f)
+  expect_same(read_npy(npy_file("'<f16'", "()", c(x87_one, 1:6))), quad(1))
+  expect_same(read_npy(npy_file("'<f16'", "()", c(rep(0x55, 14), 0xfd, 0x3f))), quad(1) / 3)
+  expect_warning(
+    expect_same(read_npy(npy_file("'<f16'", "()", c(rep(0, 14), 0xff, 0x3f))), quad(1)),
+    "read as binary128"
+  )
+  both <- npy_file("'<f16'", "()", c(x87_one, 0, 0, 0, 0, 0, 0x40))
+  expect_refused(read_npy(both), "format", "two formats")
+  expect_same(read_npy(both, float128 = "x87"), quad(1))
+  expect_same(read_npy(both, float128 = "binary128"), "0x1.000000003fff8p1")
+})
+
+test_that("bfloat16 saved as void needs its dtype", {
+  path <- npy_file("'<V2'", "(1,)", c(0x80, 0x3f))
+  expect_refused(read_npy(path), "dtype", "dtype = torch\\$bfloat16")
+  expect_same(read_npy(path, torch$bfloat16), torch$ones(1)$bfloat16())
+})
+
+test_that("bad files are refused by name and cause", {
+  path <- npy_file("'<f8'", "(1000000, 1000000)", 1:8)
+  expect_refused(read_npy(path), "format", paste0(basename(path), ".*cut short"))
+  expect_refused(read_npy(npy_file("'|O'", "(1,)", 1:8)), "format", "pickled")
+  expect_refused(read_npy(npy_file("'<c16'", "()", 1:16)), "dtype", "<c16")
+  expect_refused(read_npy(npy_file("'<f8'", "(-1,)", 1:8)), "format", "no valid `shape`")
+  expect_refused(read_npy(npy_file("'<u8'", "()", rep(255, 8))), "value", "int64 cannot")
+  expect_refused(read_npz(path), "format", basename(path))
+  expect_refused(read_safetensors(path), "format", "header claims")
+  expect_refused(torch$load(test_path("fixtures", "numpy-edges.npz")), "format", "as PyTorch saves")
+  expect_refused(read_npy("no such file"), "file", "no such file")
+  writeBin(c(npy_magic, as.raw(c(2, 0, 255, 255, 255, 255))), path)
+  expect_refused(read_npy(path), "format", "too long")
+  for (format in list(c(write_safetensors, read_safetensors), c(write_npz, read_npz), c(torch$save, torch$load))) {
+    whole <- readBin(format[[1]](list(x = torch$arange(99)), path), "raw", 1e4)
+    writeBin(head(whole, -30), path)
+    expect_refused(format[[2]](path), "format", basename(path))
+  }
+  whole <- readBin(write_npz(list(x = torch$arange(99)), path), "raw", 1e4)
+  writeBin(replace(whole, 300, as.raw(1)), path)
+  expect_refused(read_npz(path), "format", basename(path))
+})
+
+test_that("a failed write leaves the old file, and nothing else", {
+  folder <- withr::local_tempdir()
+  path <- write_npy(1:3, file.path(folder, "kept.npy"))
+  expect_refused(write_npy(torch$zeros(1)$expand(1e15), path), "memory", "kept.npy")
+  expect_same(read_npy(path), torch$tensor(1:3))
+  expect_identical(list.files(folder, all.files = TRUE, no.. = TRUE), "kept.npy")
+  expect_refused(write_npy(1, file.path(folder, "absent", "x.npy")), "file", "folder does not exist")
+  expect_refused(write_npz(list("../x" = 1), path), "argument", "cannot name a member")
+})
