@@ -18,7 +18,7 @@ bench: install  ## PEER=path names a conda environment with PyTorch and python-f
 
 install:
 	@mkdir -p "$(LIBRARY)"
-	@MAKEFLAGS=-j$(JOBS) Rscript tools/install-missing.R Rcpp RcppEigen BH rlang
+	@MAKEFLAGS=-j$(JOBS) Rscript tools/install-missing.R Rcpp RcppEigen BH jsonlite rlang zip
 	@tools/list-objects.sh
 	@echo "Building quadtorch. The first time takes a few minutes."
 	@R_MAKEVARS_USER="$(CURDIR)/tools/dev.mk" MAKEFLAGS="-s -j$(JOBS)" \
@@ -42,6 +42,8 @@ lint: install
 clean:
 	rm -rf build src/*.so src/*.o src/*.dep src/*/*.o src/*/*.dep
 
-fixtures:  ## Records PyTorch's answers. PEER names a conda environment with pytorch-cpu, r-base and r-reticulate.
+fixtures: install  ## Records PyTorch's answers. PEER names a conda environment with pytorch-cpu, r-base and r-reticulate.
 	"$(PEER)/bin/python" tools/fixtures/pytorch-names.py
+	"$(PEER)/bin/python" tools/fixtures/record-files.py
+	Rscript tools/fixtures/check-files.R "$(PEER)/bin/python"
 	R_LIBS= LD_LIBRARY_PATH="$(PEER)/lib" RETICULATE_PYTHON="$(PEER)/bin/python" "$(PEER)/bin/Rscript" tools/fixtures/record-ops.R

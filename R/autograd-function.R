@@ -58,7 +58,7 @@ r_op(
     invisible(structure(list(slot = slot), class = "quadtorch_hook"))
   },
   paste(
-    "Calls `hook(grad)` whenever the gradient is computed. A tensor that it returns replaces the gradient.",
+    "Calls `hook(grad)` whenever the gradient is computed. What it returns, unless `NULL` or invisible, replaces the gradient.",
     "`$remove()` on the result stops that."
   ),
   "method"
@@ -71,9 +71,9 @@ hook_runner <- function(slot) {
     if (is.null(slot$hook)) {
       return(NULL)
     }
-    result <- slot$hook(grad)
-    # An R function always returns something, and only a tensor is meant as a gradient.
-    list(if (is_tensor(result)) result)
+    result <- withVisible(slot$hook(grad))
+    # A hook that ends in an assignment does not mean its value as a gradient.
+    list(if (result$visible) result$value)
   }
 }
 
@@ -94,7 +94,7 @@ print.quadtorch_function <- function(x, ...) print_line(x)
 
 apply_function <- function(self, ...) {
   self <- unclass(self)
-  inputs <- lapply(unname(list(...)), function(value) if (is_tensor(value)) value)
+  inputs <- lapply(in_formal_order(self$forward, list(...)), function(value) if (is_tensor(value)) value)
   ctx <- new_context(vapply(inputs, function(input) !is.null(input) && input$requires_grad, NA))
   result <- with(torch$no_grad(), self$forward(ctx, ...))
   outputs <- if (is_tensor(result)) list(result) else result
@@ -111,9 +111,18 @@ apply_function <- function(self, ...) {
     inputs = inputs,
     saved_tensors = marked$.saved,
     non_differentiable = marked$.constant,
-    backward = backward_runner(self$backward, ctx)
+    backward = backward_runner(self$backward, ctx, names(marked$.saved))
   )
   if (is_tensor(result)) outputs[[1]] else outputs
+}
+
+# Gradients come back in the order of the formals, however the call named its arguments.
+in_formal_order <- function(forward, arguments) {
+  call <- as.call(c(quote(forward), 0L, stats::setNames(seq_along(arguments), names(arguments))))
+  matched <- tryCatch(match.call(forward, call), error = function(condition) {
+    abort("argument", conditionMessage(condition))
+  })
+  unname(arguments[unlist(as.list(matched)[-1])])
 }
 
 new_context <- function(needs_input_grad) {
@@ -134,11 +143,12 @@ new_context <- function(needs_input_grad) {
   get(name, x)
 }
 
-backward_runner <- function(backward, ctx) {
+backward_runner <- function(backward, ctx, saved_names) {
+  force(saved_names)
   force(backward)
   force(ctx)
   function(grads, saved) {
-    assign("saved_tensors", saved, ctx)
+    assign("saved_tensors", stats::setNames(saved, saved_names), ctx)
     on.exit(assign("saved_tensors", list(), ctx))
     result <- rlang::exec(backward, ctx, !!!grads)
     if (is.list(result)) unname(result) else list(result)

@@ -26,6 +26,9 @@ checked_outputs <- function(result) {
 
 # Tensors of their own, so that an input given twice counts as two.
 tracked_inputs <- function(inputs, create_graph) {
+  if (length(as_several(inputs)) == 0) {
+    abort("argument", "`inputs` is empty.")
+  }
   lapply(unname(as_several(inputs)), function(input) {
     input <- torch$as_tensor(input)
     if (create_graph && input$requires_grad) input$view_as(input) else input$detach()$requires_grad_()
@@ -72,29 +75,39 @@ scalar_gradients <- function(value, inputs, create_graph, strict = FALSE) {
 
 hessian <- function(func = required, inputs = required, create_graph = FALSE, strict = FALSE, vectorize = FALSE) {
   check_function(func)
+  check_flag(strict)
   gradient <- function(...) like_given(scalar_gradients(func(...), list(...), TRUE, strict), inputs)
   jacobian(gradient, inputs, create_graph, strict, vectorize)
 }
 
 # Column `position` of each output's Jacobian in one input, by central differences.
 difference_quotients <- function(func, inputs, which, position, eps) {
+  # The input itself is moved, since `func` may reach it by another way, as it does a model's weight.
+  input <- inputs[[which]]
+  original <- input$data
+  on.exit(input$data <- original)
   shifted <- function(step) {
-    inputs[[which]] <- inputs[[which]]$detach()$clone()
-    element <- inputs[[which]]$view(-1)$select(0, position)$add_(step)$clone()
-    inputs[[which]]$requires_grad_()
-    list(at = element, outputs = checked_outputs(rlang::exec(func, !!!inputs)))
+    moved <- original$clone()
+    element <- moved$view(-1)$select(0, position)$add_(step)
+    input$data <- moved
+    list(
+      at = element,
+      outputs = lapply(checked_outputs(rlang::exec(func, !!!inputs)), function(output) output$detach())
+    )
   }
   ahead <- shifted(eps)
   behind <- shifted(-eps)
   Map(
-    function(a, b) if (a$is_floating_point()) (a$detach() - b$detach()) / (ahead$at - behind$at),
+    function(a, b) if (a$is_floating_point()) (a - b) / (ahead$at - behind$at),
     ahead$outputs,
     behind$outputs
   )
 }
 
 gradient_fault <- function(func, inputs, which, eps, atol, rtol) {
-  inputs[[which]] <- inputs[[which]]$detach()$requires_grad_()
+  if (!inputs[[which]]$is_leaf) {
+    inputs[[which]] <- inputs[[which]]$detach()$requires_grad_()
+  }
   exact <- lapply(checked_outputs(rlang::exec(func, !!!inputs)), function(output) {
     output_jacobians(output, inputs[which], FALSE, FALSE)[[1]]$view(length(output), length(inputs[[which]]))
   })

@@ -1,8 +1,7 @@
 #' A function of a tensor, for R's optimisers
 #'
 #' Gives [stats::optim()] and [stats::nlminb()] a value, an exact gradient and an exact Hessian. They pass and
-#' get doubles, and everything in between is computed in `dtype`. Asking for the gradient at the point of the
-#' last value does not run `f` again.
+#' get doubles, and everything in between is computed in `dtype`.
 #' @param f A function of a vector tensor, and of any further arguments, that returns a tensor with one element.
 #' @param dtype The floating dtype in which `f` gets its parameters.
 #' @return A list of the functions `fn`, `gr` and `hessian`.
@@ -27,19 +26,11 @@ as_objective <- function(f, dtype = torch$float64) {
     }
     value
   }
-  last <- NULL
   list(
-    fn = function(par, ...) {
-      x <- parameters(par)
-      last <<- list(key = list(par, ...), x = x, value = run(x, ...))
-      last$value$item()
-    },
+    fn = function(par, ...) run(parameters(par), ...)$item(),
     gr = function(par, ...) {
-      known <- if (identical(last$key, list(par, ...))) last
-      last <<- NULL
-      x <- known$x %||% parameters(par)
-      gradient <- scalar_gradients(known$value %||% run(x, ...), list(x), FALSE)[[1]]
-      stats::setNames(as.numeric(gradient$double()), names(par))
+      x <- parameters(par)
+      stats::setNames(as.numeric(scalar_gradients(run(x, ...), list(x), FALSE)[[1]]$double()), names(par))
     },
     hessian = function(par, ...) {
       # As a vector in column order, which is how R counts the parameters.

@@ -23,7 +23,7 @@ property("grad_fn", "The name of the step that made it, or `NULL`.", function(se
   if (!is.null(name)) structure(name, class = "quadtorch_grad_fn")
 })
 op(requires_grad_(input, requires_grad = TRUE), "Sets `requires_grad`, and returns the tensor.", "method")
-op(detach(input), "A tensor on the same memory, with no history.")
+op(detach(input), "A tensor on the same memory, with no history.", in_place = TRUE)
 op(
   backward(input, gradient = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL),
   "Computes the gradients. An output of several elements needs `gradient`, of its own shape.",

@@ -71,3 +71,9 @@ check_flag <- function(value, name = deparse1(substitute(value))) {
   }
   value
 }
+
+check_choice <- function(value, choices, name) {
+  if (!rlang::is_string(value, choices)) {
+    abort("argument", "`", name, "` must be ", paste0("\"", choices, "\"", collapse = " or "), ".")
+  }
+}

@@ -6,6 +6,7 @@
 #'
 #' 16-bit floats compute in `float32` and round once. Integers wrap.
 #' @eval op_docs("dtypes")
+#' @seealso [casts], for `x$double()` and its kin.
 #' @examples
 #' torch$ones(2, dtype = torch$float16) + c(0.1, 0.2)
 #' (quad("0.1") * torch$eye(2))$dtype

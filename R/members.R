@@ -106,9 +106,6 @@ abort_unknown_name <- function(prefix, name, known) {
 
 # `x$name` for the small classes, whose methods are functions of `self` in a list.
 bound_method <- function(self, name, methods, prefix) {
-  method <- methods[[name]]
-  if (is.null(method)) {
-    abort_unknown_name(prefix, name, names(methods))
-  }
+  method <- member_of(methods, name, prefix)
   function(...) method(self, ...)
 }

@@ -33,21 +33,22 @@ op(cpu(input), "The tensor itself.", "method")
 op(clone(input), "A contiguous copy.")
 op(contiguous(input), "The tensor itself if it is contiguous, or else a copy.", "method")
 op(copy_(input, src, non_blocking = FALSE), "Overwrites it with `src`, which is broadcast and cast.", "method")
-op(fill_(input, value), "Overwrites it with one value.", "method")
-op(zero_(input), "Overwrites it with zeros.", "method")
+op(fill_(input, value), "Overwrites it with one value.")
+op(zero_(input), "Overwrites it with zeros.")
 op(fill_diagonal_(input, fill_value, wrap = FALSE), "Overwrites its diagonal.", "method")
 r_op(
   "type",
   function(input, dtype = NULL, non_blocking = FALSE) {
-    names <- paste0("torch.", constructors)
     if (is.null(dtype)) {
-      return(names[match(unclass(input$dtype), names(constructors))])
+      return(paste0("torch.", constructors[[unclass(input$dtype)]]))
     }
-    if (is.function(dtype)) {
-      dtype <- dtype()$dtype
-    }
-    if (rlang::is_string(dtype) && unclass(dtype) %in% names) {
-      dtype <- torch[[sub("torch.", "", dtype, fixed = TRUE)]]()$dtype
+    known <- vapply(
+      constructors,
+      function(name) identical(dtype, torch[[name]]) || identical(dtype, paste0("torch.", name)),
+      NA
+    )
+    if (any(known)) {
+      dtype <- new_dtype(names(constructors)[known])
     }
     input$to(dtype = dtype, non_blocking = non_blocking)
   },

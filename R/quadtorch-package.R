@@ -13,7 +13,7 @@
 #'
 #' @section Conditions:
 #' Every error has the class `quadtorch_error`, and one of `quadtorch_error_argument`, `_shape`,
-#' `_dtype`, `_index`, `_value`, `_memory`, `_singular`, `_autograd`, `_format`, `_name` and
+#' `_dtype`, `_index`, `_value`, `_memory`, `_singular`, `_autograd`, `_file`, `_format`, `_name` and
 #' `_unsupported`. Every warning has the class `quadtorch_warning`.
 #'
 #' @section Limits:

@@ -45,14 +45,12 @@ op <- function(
     formals <- c(formals, alist(dtype = NULL, device = NULL, requires_grad = FALSE))
   }
   target <- if (is.null(same_as)) name else same_as
-  if ("torch" %in% faces) {
-    add_torch_member(name, eval(native_function(target, formals, NULL, silent), topenv()))
-  }
-  if ("method" %in% faces) {
-    add_method(name, native_function(target, formals, self, silent))
-  }
-  if (in_place) {
-    add_method(paste0(name, "_"), native_function(paste0(target, "_"), formals, self, silent))
+  for (suffix in c("", if (in_place) "_")) {
+    code <- function(self) native_function(paste0(target, suffix), formals, self, silent)
+    if ("torch" %in% faces) {
+      add_torch_member(paste0(name, suffix), eval(code(NULL), topenv()))
+    }
+    if ("method" %in% faces) add_method(paste0(name, suffix), code(self))
   }
   add_help(name, formals, about, faces, in_place, self)
 }
@@ -151,7 +149,11 @@ add_help_entry <- function(names, forms, about) {
 op_docs <- function(page) {
   entries <- help_entries[[page]]
   item <- function(entry) paste0("* ", paste0("`", entry$forms, "`", collapse = ", "), "\\cr ", entry$about)
-  aliases <- paste0("torch$", unique(unlist(lapply(entries, `[[`, "names"))))
+  # `torch$double` is the dtype, though `x$double()` is a cast.
+  own_names <- function(entry) {
+    if (startsWith(entry$forms[1], "x$")) setdiff(entry$names, names(torch_members)) else entry$names
+  }
+  aliases <- paste0("torch$", unique(unlist(lapply(entries, own_names))))
   c(
     paste("@name", page),
     paste("@aliases", paste(aliases, collapse = " ")),

@@ -169,8 +169,11 @@ warn_if_coerced <- function() {
       next
     }
     home <- topenv(sys.frame(frame))
-    if (environmentName(home) %in% c("graphics", "grDevices")) {
+    if (environmentName(home) == "graphics") {
       return(invisible())
+    }
+    if (environmentName(home) == "grDevices") {
+      next
     }
     if (!environmentName(home) %in% c("base", "stats")) {
       break

@@ -64,6 +64,10 @@
   options = torch_extract_opts(style),
   value
 ) {
+  # Functions of R itself, such as replace(), take it that they are changing a copy.
+  if (environmentName(topenv(parent.frame())) %in% c("base", "stats")) {
+    x <- x$clone()
+  }
   index <- read_subscripts(x, rlang::enquos0(...), options)
   .External(
     C_call,

@@ -90,6 +90,16 @@ median.quadtorch_tensor <- function(x, na.rm = FALSE, ...) {
   if (length(x) == 0) x$mean() else x$quantile(0.5)
 }
 
+#' @importFrom stats quantile
+#' @export
+quantile.quadtorch_tensor <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names = FALSE, ...) {
+  check_dots_empty(...)
+  if (check_flag(names)) {
+    abort("unsupported", "A tensor has no names.")
+  }
+  as_reals(without_missing(x, na.rm))$quantile(probs)
+}
+
 #' @export
 isSymmetric.quadtorch_tensor <- function(object, tol = NULL, ...) {
   check_dots_empty(...)

@@ -16,8 +16,7 @@ A list of the functions \code{fn}, \code{gr} and \code{hessian}.
 }
 \description{
 Gives \code{\link[stats:optim]{stats::optim()}} and \code{\link[stats:nlminb]{stats::nlminb()}} a value, an exact gradient and an exact Hessian. They pass and
-get doubles, and everything in between is computed in \code{dtype}. Asking for the gradient at the point of the
-last value does not run \code{f} again.
+get doubles, and everything in between is computed in \code{dtype}.
 }
 \examples{
 rosenbrock <- as_objective(function(p) 100 * (p[2] - p[1]^2)^2 + (1 - p[1])^2)

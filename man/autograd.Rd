@@ -9,6 +9,7 @@
 \alias{torch$grad_fn}
 \alias{torch$requires_grad_}
 \alias{torch$detach}
+\alias{torch$detach_}
 \alias{torch$backward}
 \alias{torch$autograd$backward}
 \alias{torch$autograd$grad}
@@ -33,7 +34,7 @@ error at \code{backward()}, never a wrong gradient.
 \item \code{x$is_leaf}\cr Whether it has no recorded history.
 \item \code{x$grad_fn}\cr The name of the step that made it, or \code{NULL}.
 \item \code{x$requires_grad_(requires_grad = TRUE)}\cr Sets \code{requires_grad}, and returns the tensor.
-\item \code{torch$detach(input)}, \code{x$detach()}\cr A tensor on the same memory, with no history.
+\item \code{torch$detach(input)}, \code{x$detach()}, \code{x$detach_()}\cr A tensor on the same memory, with no history.
 \item \code{x$backward(gradient = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL)}\cr Computes the gradients. An output of several elements needs \code{gradient}, of its own shape.
 \item \code{torch$autograd$backward(tensors, grad_tensors = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL)}\cr The same for several outputs.
 \item \code{torch$autograd$grad(outputs, inputs, grad_outputs = NULL, retain_graph = NULL, create_graph = FALSE, allow_unused = NULL, materialize_grads = FALSE)}\cr Returns a list of the gradients, and changes no \code{grad}. With \code{create_graph}, they can be differentiated again.

@@ -4,17 +4,8 @@
 \alias{casts}
 \alias{torch$to}
 \alias{torch$type_as}
-\alias{torch$bool}
 \alias{torch$byte}
 \alias{torch$char}
-\alias{torch$short}
-\alias{torch$int}
-\alias{torch$long}
-\alias{torch$half}
-\alias{torch$bfloat16}
-\alias{torch$float}
-\alias{torch$double}
-\alias{torch$quad}
 \alias{torch$cpu}
 \alias{torch$clone}
 \alias{torch$contiguous}
@@ -48,8 +39,8 @@ into integers.
 \item \code{torch$clone(input)}, \code{x$clone()}\cr A contiguous copy.
 \item \code{x$contiguous()}\cr The tensor itself if it is contiguous, or else a copy.
 \item \code{x$copy_(src, non_blocking = FALSE)}\cr Overwrites it with \code{src}, which is broadcast and cast.
-\item \code{x$fill_(value)}\cr Overwrites it with one value.
-\item \code{x$zero_()}\cr Overwrites it with zeros.
+\item \code{torch$fill_(input, value)}, \code{x$fill_()}\cr Overwrites it with one value.
+\item \code{torch$zero_(input)}, \code{x$zero_()}\cr Overwrites it with zeros.
 \item \code{x$fill_diagonal_(fill_value, wrap = FALSE)}\cr Overwrites its diagonal.
 \item \code{x$type(dtype = NULL, non_blocking = FALSE)}\cr Casts to a dtype, a constructor such as \code{torch$FloatTensor}, or its name. With none, gives that name.
 }

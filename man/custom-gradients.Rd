@@ -24,7 +24,7 @@ vector, and \code{ctx$mark_non_differentiable(...)} names outputs that have no g
 
 \itemize{
 \item \code{torch$autograd$Function(forward, backward, name = "Function")}\cr An op with a gradient of your own. Results print \code{name} as their \code{grad_fn}.
-\item \code{x$register_hook(hook)}\cr Calls \code{hook(grad)} whenever the gradient is computed. A tensor that it returns replaces the gradient. \verb{$remove()} on the result stops that.
+\item \code{x$register_hook(hook)}\cr Calls \code{hook(grad)} whenever the gradient is computed. What it returns, unless \code{NULL} or invisible, replaces the gradient. \verb{$remove()} on the result stops that.
 }
 }
 

@@ -75,3 +75,6 @@ and is converted once, from its full precision.
 torch$ones(2, dtype = torch$float16) + c(0.1, 0.2)
 (quad("0.1") * torch$eye(2))$dtype
 }
+\seealso{
+\link{casts}, for \code{x$double()} and its kin.
+}

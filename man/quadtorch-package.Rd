@@ -22,7 +22,7 @@ Matrix kernels use the best instructions that the CPU has. Setting the environme
 \section{Conditions}{
 
 Every error has the class \code{quadtorch_error}, and one of \code{quadtorch_error_argument}, \verb{_shape},
-\verb{_dtype}, \verb{_index}, \verb{_value}, \verb{_memory}, \verb{_singular}, \verb{_autograd}, \verb{_format}, \verb{_name} and
+\verb{_dtype}, \verb{_index}, \verb{_value}, \verb{_memory}, \verb{_singular}, \verb{_autograd}, \verb{_file}, \verb{_format}, \verb{_name} and
 \verb{_unsupported}. Every warning has the class \code{quadtorch_warning}.
 }
 

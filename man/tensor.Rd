@@ -5,7 +5,6 @@
 \alias{torch$shape}
 \alias{torch$ndim}
 \alias{torch$dtype}
-\alias{torch$device}
 \alias{torch$is_cuda}
 \alias{torch$size}
 \alias{torch$dim}
@@ -21,6 +20,7 @@
 \alias{torch$numpy}
 \alias{torch$is_tensor}
 \alias{torch$Size}
+\alias{torch$device}
 \alias{torch$cuda$is_available}
 \alias{torch$set_printoptions}
 \alias{torch$get_num_threads}

@@ -129,6 +129,8 @@ void set_requires_grad(const Tensor& tensor, bool wanted) {
   }
   AutogradState& state = state_of(tensor);
   state.requires_grad = wanted;
+  // Existing views follow, unless their place in the tensor is ambiguous.
+  if (!tensor.layout().may_overlap()) ++state.generation;
   if (!wanted) return;
   state.base = {};
   attach_leaf_node(tensor);

@@ -28,7 +28,7 @@ struct AutogradState {
   autograd::Edge edge;
   bool requires_grad = false;
   Tensor grad;
-  // Counts the times that an in-place change gave this tensor a new history.
+  // Counts the times that this tensor was given a new history.
   uint64_t generation = 0;
 
   // A view's history follows its base, which is never itself a view.

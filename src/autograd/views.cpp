@@ -107,6 +107,10 @@ void check_writable(const Tensor& target, bool values_require_grad) {
 }
 
 void write_in_place(const Tensor& target, const Tensor& history, FunctionRef<void()> write) {
+  if (grad_mode() && requires_grad(target) && !requires_grad(history)) {
+    // The old contents no longer count.
+    return write_in_place(target, Record("FillBackward2", target.alias()).constant_in(target), write);
+  }
   Edge edge = grad_mode() ? edge_of(history) : Edge{};
   check_writable(target, edge.node != nullptr);
   write();

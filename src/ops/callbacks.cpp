@@ -29,7 +29,12 @@ Tensors optional_tensors(const Argument& argument) {
 // What a user's function gave as a gradient.
 Tensor returned_gradient(const Value& value, DType dtype) {
   if (value.is_none()) return {};
-  return value.get<Tensor>() != nullptr ? *value.get<Tensor>() : to_tensor(value, dtype);
+  const auto* tensor = value.get<Tensor>();
+  if (tensor == nullptr) return to_tensor(value, dtype);
+  if (dtype == DType::float128 && is_floating(tensor->dtype()) && tensor->dtype() != dtype) {
+    warn("precision", text("an R function gave a ", tensor->dtype(), " gradient for a float128 tensor."));
+  }
+  return *tensor;
 }
 
 void remember(autograd::Node& node, const std::shared_ptr<Callback>& function) {
@@ -71,8 +76,9 @@ Tensors record_function(const std::string& name, const Argument& given_outputs, 
     if (!output.defined()) continue;
     const Tensor made = output;
     const auto is_made = [&](In each) { return each.is(made); };
-    // An output that shared an input's memory could be changed behind the input's history.
-    output = any_of(inputs, [&](In input) { return input.shares_storage(made); }) ? clone(made.alias()) : made.alias();
+    // Through shared memory, one tensor could be changed behind another's history.
+    const auto overlaps = [&](In other) { return other.shares_storage(made); };
+    output = any_of(inputs, overlaps) || any_of(results, overlaps) ? clone(made.alias()) : made.alias();
     if (!any_of(inputs, is_made)) std::replace_if(saved.begin(), saved.end(), is_made, output);
     results.push_back(any_of(constants, is_made) ? output.alias() : output);
   }

@@ -78,7 +78,12 @@ const Family kCreation{
      +[](In input, const Argument& data, MaybeDType dtype) { return tensor(data, dtype.value_or(input.dtype())); },
      kFactory},
     {"scalar_tensor",
-     +[](const Argument& value, MaybeDType dtype) { return full({}, value, dtype.value_or(default_dtype())); },
+     +[](const Argument& value, MaybeDType dtype) {
+       const auto* given = value.value().get<Tensor>();
+       return full(
+           {}, value,
+           dtype.value_or(given != nullptr && given->dtype() == DType::float128 ? given->dtype() : default_dtype()));
+     },
      kFactory},
     {"empty", constant<0>, kFactory},
     {"zeros", constant<0>, kFactory},

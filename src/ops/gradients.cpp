@@ -79,6 +79,13 @@ Tensor set_requires_grad(const Tensor& input, bool wanted) {
   return input;
 }
 
+Tensor detach_in_place(const Tensor& input) {
+  if (input.autograd() && input.autograd()->base.defined())
+    fail(Fault::autograd, "a view cannot be detached in place. Use detach().");
+  autograd::set_edge(input, {});
+  return input;
+}
+
 Value grad_fn(const Tensor& input) { return autograd::is_leaf(input) ? Value() : Value(autograd::grad_fn_name(input)); }
 
 const Family kGradients{
@@ -92,6 +99,7 @@ const Family kGradients{
     {"data", +[](In input) { return input.alias(); }},
     {"data<-", set_data},
     {"detach", +[](In input) { return input.alias(); }},
+    {"detach_", detach_in_place},
     {"grad_fn", grad_fn},
     {"is_leaf", autograd::is_leaf},
     {"retain_grad", autograd::retain_grad},

@@ -83,7 +83,7 @@ Tensor vector_norm(const Tensor& input, Quad order, const Dims& dims, bool keepd
   const Tensor x = widened(input);
   Tensor kept;
   if (order == 0) {
-    kept = sum(ne(x, 0), dims, true, x.dtype());
+    kept = sum(abs(sign(where(isnan(x), 1, x))), dims, true);
   } else if (order == 1 || (order > 0 && reduced_count(x, dims) == 0)) {
     kept = sum(abs(x), dims, true);
   } else if (order.is_inf()) {

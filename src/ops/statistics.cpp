@@ -76,7 +76,9 @@ Tensor like_input(const Tensor& matrix, const Tensor& input) {
 
 Tensor cov(const Tensor& input, int64_t correction, const std::optional<Indices>& fweights,
            const std::optional<Operand>& aweights) {
-  return like_input(covariance(input, correction, fweights, aweights), input);
+  const bool quad = aweights && result_type({input, *aweights}) == DType::float128;
+  const Tensor x = quad ? cast(input, DType::float128) : input;
+  return like_input(covariance(x, correction, fweights, aweights), x);
 }
 
 Tensor corrcoef(const Tensor& input) {

@@ -136,7 +136,10 @@ check_in_place <- function(name, call, reference, gradient_precision) {
   expected <- reference$results[[dtype]]
   expected[[1]]$dtype <- dtype
   inputs <- make_inputs(call, dtype)
+  # Where the result has no gradient, the overwritten values have none either.
+  stale <- is.null(reference$gradients) && dtype == "float64" && any(input_gradients(in_place, inputs)[[1]] != 0)
   c(
+    if (stale) paste(method, "keeps the old gradient"),
     parts_fault(list(run_call(in_place, inputs)), expected, method),
     if (!is.null(reference$gradients)) {
       parts_fault(input_gradients(in_place, inputs), reference$gradients, paste(method, "gradient"), gradient_precision)

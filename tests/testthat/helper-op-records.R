@@ -511,7 +511,7 @@ op_record(
   x$norm(3L, -1L, TRUE),
   x$norm(Inf, 1L),
   x$norm(-Inf),
-  ties$norm(0L)$detach(),
+  ties$norm(0L),
   x$norm(0.5, 0L),
   x$norm(-2, 1L),
   x$norm(p = 40),

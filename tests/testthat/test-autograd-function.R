@@ -124,3 +124,33 @@ test_that("hooks and custom functions that can reach their own tensors are freed
   }
   expect_lt(native("memory_use")[[1]] - before, 1e5)
 })
+
+test_that("a custom function's gradients follow its formals, however it is called", {
+  weighted <- torch$autograd$Function(
+    function(ctx, x, y) {
+      ctx$save_for_backward(first = x)
+      x * y
+    },
+    function(ctx, grad) list(10, grad * ctx$saved_tensors$first)
+  )
+  a <- leaf(2)
+  b <- leaf(3)
+  weighted$apply(y = b, a)$backward()
+  expect_same(torch$stack(list(a$grad, b$grad)), c(10, 2))
+})
+
+test_that("a custom function's outputs do not share memory", {
+  twice <- torch$autograd$Function(function(ctx, x) rep(list(x * 2), 2), function(ctx, a, b) 2 * (a + b))
+  both <- twice$apply(leaf(1))
+  both[[1]]$mul_(10)
+  expect_same(both[[2]]$detach(), 2)
+})
+
+test_that("a hook may give an R vector, and a narrow gradient for a quad is announced", {
+  x <- leaf(c(1, 2), torch$float128)
+  x$register_hook(function(grad) c(0, 5))
+  sum(x)$backward()
+  expect_same(x$grad, c(0, 5))
+  x$register_hook(function(grad) grad$double())
+  expect_warning(sum(x)$backward(), "float64 gradient", class = "quadtorch_warning_precision")
+})

@@ -44,15 +44,19 @@ test_that("gradcheck() passes a right gradient, and finds a wrong one", {
   expect_false(torch$autograd$gradcheck(scaled_by(2 + 1e-13), leaf(1, torch$float128), raise_exception = FALSE))
 })
 
+test_that("gradcheck() moves the input itself, and puts it back", {
+  weight <- leaf(c(1, 2))
+  expect_true(torch$autograd$gradcheck(function(unused) weight^2, weight))
+  expect_false(torch$autograd$gradcheck(function(w) w * weight$detach(), weight, raise_exception = FALSE))
+  expect_same(weight$detach(), c(1, 2))
+})
+
 test_that("as_objective() gives optim() and nlminb() exact derivatives", {
-  runs <- 0
   rosenbrock <- as_objective(function(p, a = 100) {
-    runs <<- runs + 1
     a * (p[2] - p[1]^2)^2 + (1 - p[1])^2
   })
   expect_identical(rosenbrock$fn(c(x = 2, y = 1)), 901)
   expect_identical(rosenbrock$gr(c(x = 2, y = 1)), c(x = 2402, y = -600))
-  expect_identical(runs, 1)
   expect_identical(rosenbrock$gr(c(2, 1), a = 1), c(26, -6))
   expect_identical(rosenbrock$hessian(c(2, 1)), rbind(c(4402, -800), c(-800, 200)))
   expect_equal(optim(c(-1.2, 1), rosenbrock$fn, rosenbrock$gr, method = "BFGS")$par, c(1, 1), tolerance = 1e-5)

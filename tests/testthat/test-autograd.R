@@ -130,3 +130,12 @@ test_that("a chain of 200,000 ops runs backward and is freed", {
   }
   expect_same(x$grad, 1)
 })
+
+test_that("existing views follow requires_grad_(), and detach_() cuts a history", {
+  base <- torch$zeros(3)
+  view <- base[2:3]
+  base$requires_grad_()
+  sum(view)$backward()
+  expect_same(base$grad, c(0, 1, 1))
+  expect_false((base * 2)$detach_()$requires_grad)
+})

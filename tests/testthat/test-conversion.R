@@ -118,7 +118,14 @@ test_that("any floating dtype can be the default", {
 
 test_that("base R does not compute on a quad tensor in double without a warning", {
   x <- quad(matrix(c(1, 2, 4, 8, 3, 9), 3))
-  calls <- alist(apply = apply(x, 1, sum), sd = sd(x), scale = scale(x), prcomp = prcomp(x), sd = sapply(list(x), sd))
+  calls <- alist(
+    apply = apply(x, 1, sum),
+    sd = sd(x),
+    scale = scale(x),
+    prcomp = prcomp(x),
+    sd = sapply(list(x), sd),
+    approx = approx(x[, 1], x[, 2])
+  )
   for (i in seq_along(calls)) {
     expect_match(capture_warnings(eval(calls[[i]])), paste0("^", names(calls)[i], "\\(\\) converts a float128 tensor"))
   }

@@ -130,6 +130,8 @@ test_that("generics that join and reorder give what they give on a matrix or a v
     diff(t(x), differences = 2),
     median(x),
     median(x[1, ]),
+    quantile(x, c(0.1, 0.5)),
+    list(replace(x[1, ], 1, 0), x)[[2]],
     prod(x),
     order(x),
     isSymmetric(x),
@@ -176,4 +178,13 @@ test_that("every name leads to a help page with an example", {
     character()
   )
   expect_true(all(lengths(lapply(pages, part, "\\examples")) > 0))
+})
+
+test_that("dtypes, devices, sizes and graph nodes have PyTorch's members", {
+  x <- leaf(values) * 2
+  expect_identical(
+    list(x$dtype$is_floating_point, torch$quad$itemsize, x$device$type, x$shape$numel(), x$grad_fn$name(), x$type()),
+    list(TRUE, 16L, "cpu", 6, "MulBackward0", "torch.DoubleTensor")
+  )
+  expect_refused(x$type(sum), "argument", "must be a dtype")
 })
