@@ -46,8 +46,8 @@ SEXP run(std::string_view name, SEXP given) {
     if (CAR(cell) == required) fail(Fault::argument, "the argument `", arguments.names.back(), "` is missing.");
     arguments.values.push_back(from_r(CAR(cell)));
   }
-  const Tensor* first = arguments.values.empty() ? nullptr : arguments.values.front().get<Tensor>();
-  const Tensor self = first != nullptr ? *first : Tensor();
+  // An op that returns its first argument returns the same R object.
+  const Tensor self = Rf_inherits(CAR(given), "quadtorch_tensor") ? unwrap_tensor(CAR(given)) : Tensor();
   const ops::Value result = ops::call(name, arguments);
   forget_stored_bytes();
   if (self.defined()) refresh_truth(CAR(given));
