@@ -10,7 +10,7 @@ demo: install  ## The main job. CSV=path inverts that file instead.
 	@Rscript inst/scripts/invert.R $(if $(CSV),"$$CSV")
 
 test: install  ## FILTER=name runs only the test files that match.
-	@Rscript tools/install-missing.R testthat bit64 callr withr --optional Rmpfr
+	@Rscript tools/install-missing.R testthat bit64 callr withr --optional Rmpfr reticulate
 	@Rscript tools/run-tests.R $(FILTER)
 
 bench: install  ## PEER=path names a conda environment with PyTorch and python-flint. ONLY=name runs one benchmark.

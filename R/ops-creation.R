@@ -12,7 +12,12 @@ NULL
 help_page("creation")
 op(tensor(data), "A copy of R data or of a tensor.", "torch", factory = TRUE)
 op(as_tensor(data, dtype = NULL, device = NULL), "The same, but a tensor is kept or cast, with its history.", "torch")
-op(from_numpy(ndarray, dtype = NULL, device = NULL), "The same, for an R array.", "torch", same_as = "as_tensor")
+op(
+  from_numpy(ndarray, dtype = NULL, device = NULL),
+  "The same, for an R array or a NumPy one. See [numpy].",
+  "torch",
+  same_as = "as_tensor"
+)
 op(scalar_tensor(s), "A 0-d tensor, of the default dtype.", "torch", factory = TRUE)
 op(zeros(...size), "Zeros.", "torch", factory = TRUE)
 op(empty(...size), "Zeros too: memory is never left as it was found.", "torch", factory = TRUE)

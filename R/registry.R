@@ -118,6 +118,13 @@ add_torch_member <- function(name, value) {
   if (nzchar(parent) && is.null(torch_members[[parent]])) add_torch_member(parent, new_namespace(paste0(parent, "$")))
 }
 
+# Another name for the member that was just declared.
+add_torch_alias <- function(name, original) {
+  add_torch_member(name, torch_members[[original]])
+  last <- length(help_entries[[current$page]])
+  help_entries[[current$page]][[last]]$names <- c(help_entries[[current$page]][[last]]$names, name)
+}
+
 new_namespace <- function(prefix) {
   structure(list(), prefix = prefix, class = "quadtorch_namespace")
 }

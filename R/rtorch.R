@@ -23,6 +23,9 @@ make_copy <- function(object, ...) {
   if (is_tensor(object)) {
     return(object$clone())
   }
+  if (is_numpy_array(object)) {
+    return(numpy_module()$copy(object))
+  }
   if (rlang::is_bare_list(object) || inherits(object, "quadtorch_parts")) {
     object[] <- lapply(object, make_copy)
   }

@@ -28,7 +28,7 @@ See \link{conversion} for the dtype that R data takes, and \code{\link[=quad]{qu
 \itemize{
 \item \code{torch$tensor(data, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr A copy of R data or of a tensor.
 \item \code{torch$as_tensor(data, dtype = NULL, device = NULL)}\cr The same, but a tensor is kept or cast, with its history.
-\item \code{torch$from_numpy(ndarray, dtype = NULL, device = NULL)}\cr The same, for an R array.
+\item \code{torch$from_numpy(ndarray, dtype = NULL, device = NULL)}\cr The same, for an R array or a NumPy one. See \link{numpy}.
 \item \code{torch$scalar_tensor(s, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr A 0-d tensor, of the default dtype.
 \item \code{torch$zeros(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Zeros.
 \item \code{torch$empty(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Zeros too: memory is never left as it was found.

@@ -35,7 +35,17 @@ for (name in names(op_records)) {
 test_that("every op on the help pages of ops has a record", {
   pages <- setdiff(
     names(help_entries),
-    c("autograd", "custom-gradients", "derivatives", "dtypes", "generators", "random", "saving", "tensor")
+    c(
+      "autograd",
+      "custom-gradients",
+      "derivatives",
+      "distributions",
+      "dtypes",
+      "generators",
+      "random",
+      "saving",
+      "tensor"
+    )
   )
   declared <- vapply(do.call(c, mget(pages, help_entries)), function(entry) entry$names[1], "")
   # PyTorch's empty tensors hold arbitrary values, and it has no quad() or R arrays.

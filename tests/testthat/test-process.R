@@ -113,3 +113,10 @@ test_that("QUADTORCH_CPU forces a level", {
   withr::local_envvar(QUADTORCH_CPU = "plain")
   expect_identical(in_new_process(function() quadtorch:::native("cpu_level")), "plain")
 })
+
+test_that("tensors cross to a cluster and back", {
+  skip_on_cran()
+  cluster <- parallel::makeCluster(1)
+  withr::defer(parallel::stopCluster(cluster))
+  expect_same(parallel::parLapply(cluster, list(quad(matrix(3))), solve)[[1]], quad(matrix(1)) / 3)
+})

@@ -2,7 +2,7 @@ library(quadtorch)
 
 best_seconds <- function(work, runs = 7) {
   min(replicate(runs, {
-    gc(full = FALSE)
+    gc()
     start <- Sys.time()
     work()
     as.numeric(Sys.time() - start, units = "secs")
@@ -15,4 +15,13 @@ peak_bytes <- function(work) {
   before <- quadtorch:::native("memory_use")[[1]]
   work()
   quadtorch:::native("memory_use")[[2]] - before
+}
+
+python <- if (nzchar(Sys.getenv("PEER"))) file.path(Sys.getenv("PEER"), "bin", "python") else Sys.which("python3")
+has_module <- function(name) {
+  nzchar(python) && system2(python, c("-c", shQuote(paste("import", name))), stderr = FALSE) == 0
+}
+
+report_peer <- function(name, theirs, ours) {
+  cat(sprintf("    %-48s %8.4f s   we are %.1fx as fast\n", name, theirs, theirs / ours))
 }

@@ -1,9 +1,5 @@
 # Products and inverses beside each peer that is installed, on the same matrices and threads.
 threads <- torch$get_num_threads()
-python <- if (nzchar(Sys.getenv("PEER"))) file.path(Sys.getenv("PEER"), "bin", "python") else Sys.which("python3")
-has_module <- function(name) {
-  nzchar(python) && system2(python, c("-c", shQuote(paste("import", name))), stderr = FALSE) == 0
-}
 
 # It gets the compiler's best flags, which a package cannot use.
 build_eigen <- function() {
@@ -54,7 +50,7 @@ compare <- function(title, task, operands, against) {
       quiet = TRUE
     )
     stopifnot("a peer computed something else" = all.equal(theirs[2], work()[1, 1]$item(), tolerance = 1e-6))
-    cat(sprintf("    %-48s %8.4f s   we are %.1fx as fast\n", name, theirs[1], theirs[1] / ours))
+    report_peer(name, theirs[1], ours)
   }
 }
 

@@ -1,0 +1,234 @@
+#' Probability distributions
+#'
+#' Each is made as in PyTorch, by `torch$distributions$Normal(loc, scale)` or by
+#' `torch$distributions$normal$Normal(loc, scale)`. Parameters broadcast, and are checked by name unless
+#' `validate_args = FALSE`. They work in every floating dtype, and compute in at least `float64`.
+#'
+#' A distribution `d` has its parameters, `d$batch_shape` and `d$event_shape`, and, where PyTorch has them:
+#'
+#' * `d$sample(sample_shape)` and `d$sample_n(n)`. The time does not grow with the parameters. The draws follow
+#'   `torch$manual_seed()`, but are not PyTorch's;
+#' * `d$rsample(sample_shape)`, which has first derivatives in the parameters;
+#' * `d$log_prob(value)`, `d$cdf(value)`, `d$icdf(value)` and `d$entropy()`, all differentiable;
+#' * `d$mean`, `d$variance` and `d$stddev`.
+#' @eval op_docs("distributions")
+#' @examples
+#' d <- torch$distributions$Gamma(quad(c(0.5, 2)), 3)
+#' d$sample(2)
+#' print(d$log_prob(1), digits = 30)
+#' torch$distributions$kl_divergence(d, torch$distributions$Exponential(quad(1)))
+#' @include registry.R
+NULL
+
+families <- new.env(parent = emptyenv())
+
+constraints <- list(
+  real = list(holds = function(x) !is.na(x), words = "real"),
+  positive = list(holds = function(x) x > 0, words = "positive"),
+  nonnegative = list(holds = function(x) x >= 0, words = "zero or more"),
+  probability = list(holds = function(x) x >= 0 & x <= 1, words = "from 0 to 1"),
+  count = list(holds = function(x) x >= 0 & x == floor(x), words = "whole and zero or more")
+)
+
+# Declares a distribution.
+#   usage:    a function with the constructor's formals.
+#   checks:   the constraint on each parameter.
+#   events:   how many last dims of the parameters belong to one draw.
+#   prepare:  completes or further checks the list of parameters.
+#   wide:     whether its formulas cancel so much that float64 should compute in float128.
+#   ...:      functions of the parameters `p`. `support` tests a value. `rsample` or `sample` takes the whole shape.
+distribution <- function(name, usage, about, checks, ..., events = 0, prepare = identity, wide = FALSE) {
+  families[[name]] <- list(..., checks = checks, events = events, prepare = prepare, wide = wide)
+  given <- sapply(names(formals(usage)), as.name, simplify = FALSE)
+  code <- bquote(new_distribution(.(name), list(..(given)), validate_args), splice = TRUE)
+  help_page("distributions")
+  path <- paste0("distributions$", name)
+  r_op(path, rlang::new_function(c(formals(usage), list(validate_args = NULL)), code, topenv()), about)
+  module <- c(LogNormal = "log_normal", StudentT = "studentT")[name]
+  add_torch_alias(paste0("distributions$", if (is.na(module)) tolower(name) else module, "$", name), path)
+}
+
+check_constraint <- function(holds, x, what, words) {
+  if (!all(holds)) {
+    wrong <- if (identical(dim(holds), dim(x))) paste(", and is", format(x$detach()[!holds])[1])
+    abort("value", what, " must be ", words, wrong, ".")
+  }
+}
+
+# An R value keeps all its digits.
+exact_tensor <- function(value, name) {
+  if (identical(value, required)) {
+    abort("argument", "The argument `", name, "` is missing.")
+  }
+  if (is.character(value) || is.null(value)) {
+    abort("argument", "`", name, "` must be a tensor or numbers.")
+  }
+  if (is_tensor(value) || is.object(value)) torch$as_tensor(value) else quad(value)
+}
+
+# Users save these, so they hold only data.
+new_distribution <- function(name, given, validate_args) {
+  family <- families[[name]]
+  validate <- check_flag(validate_args %||% TRUE, "validate_args")
+  given <- Filter(Negate(is.null), given)
+  if ("logits" %in% names(family$checks) && sum(c("probs", "logits") %in% names(given)) != 1) {
+    abort("argument", name, "() takes one of `probs` and `logits`.")
+  }
+  tensors <- Map(exact_tensor, given, names(given))
+  # Of the parameters that are tensors, if there are any: R numbers beside them promote as scalars do.
+  deciding <- if (any(vapply(given, is_tensor, NA))) Filter(is_tensor, given) else lapply(given, torch$as_tensor)
+  dtype <- Reduce(torch$promote_types, lapply(deciding, function(x) x$dtype))
+  if (!dtype$is_floating_point) {
+    dtype <- torch$get_default_dtype()
+  }
+  for (parameter in names(tensors)[validate]) {
+    constraint <- constraints[[family$checks[[parameter]]]]
+    check_constraint(
+      constraint$holds(tensors[[parameter]]),
+      tensors[[parameter]],
+      paste0("`", parameter, "` of ", name),
+      constraint$words
+    )
+  }
+  self <- list(version = 1L, name = name, given = tensors, dtype = dtype, validate = validate)
+  working_parameters(self)
+  structure(self, class = "quadtorch_distribution")
+}
+
+# Made for each use, so that they follow an optimizer's in-place steps.
+working_parameters <- function(self) {
+  family <- families[[self$name]]
+  wide <- family$wide && self$dtype == torch$float64
+  p <- lapply(self$given, function(x) {
+    x$to(if (wide) torch$float128 else torch$promote_types(self$dtype, torch$float64))
+  })
+  if (family$events == 0) {
+    p[] <- torch$broadcast_tensors(unname(p))
+  } else if (p[[length(p)]]$ndim == 0) {
+    abort("shape", "`", names(p)[length(p)], "` of ", self$name, " needs a dimension for the categories.")
+  }
+  family$prepare(p)
+}
+
+distribution_shapes <- function(self) {
+  p <- working_parameters(self)
+  family <- families[[self$name]]
+  sizes <- dim(p[[length(p)]])
+  batch <- utils::head(sizes, length(sizes) - family$events)
+  list(batch = batch, event = if (isFALSE(family$vector_draws)) integer() else utils::tail(sizes, family$events))
+}
+
+# A formula of the family, in the distribution's dtype.
+formula_of <- function(self, name) {
+  formula <- families[[self$name]][[name]]
+  if (is.null(formula)) {
+    abort("unsupported", self$name, " has no `", name, "`, in PyTorch or here.")
+  }
+  function(..., dtype = self$dtype) {
+    result <- formula(working_parameters(self), ...)
+    if (result$is_floating_point()) result$to(dtype) else result
+  }
+}
+
+at_value <- function(self, name, value) {
+  if (is_tensor(value)) {
+    self$dtype <- torch$promote_types(self$dtype, value$dtype)
+  }
+  formula <- formula_of(self, name)
+  p <- working_parameters(self)
+  x <- exact_tensor(value, "value")$to(p[[1]]$dtype)
+  event <- distribution_shapes(self)$event
+  if (!identical(utils::tail(dim(x), length(event)), event)) {
+    abort(
+      "shape",
+      "`value` has shape [",
+      toString(dim(x)),
+      "], which does not end in the event shape [",
+      toString(event),
+      "]."
+    )
+  }
+  if (self$validate && name != "icdf") {
+    check_constraint(families[[self$name]]$support(p, x), x, "`value`", paste("in the support of", self$name))
+  }
+  formula(x)
+}
+
+draw <- function(self, sample_shape, name) {
+  shapes <- distribution_shapes(self)
+  result <- formula_of(self, name)(c(unclass(torch$Size(sample_shape)), shapes$batch, shapes$event))
+  # Rounding must not take a draw to an end of the support where the density is infinite.
+  bounds <- families[[self$name]]$open_bounds
+  if (is.null(bounds)) {
+    return(result)
+  }
+  limits <- torch$finfo(self$dtype)
+  result$clamp(limits$tiny, if (is.finite(bounds[2])) 1 - limits$eps / 2)
+}
+
+distribution_methods <- list(
+  sample = function(self, sample_shape = list()) {
+    with(torch$no_grad(), draw(self, sample_shape, if (is.null(families[[self$name]]$sample)) "rsample" else "sample"))
+  },
+  sample_n = function(self, n = required) distribution_methods$sample(self, list(n)),
+  rsample = function(self, sample_shape = list()) draw(self, sample_shape, "rsample"),
+  log_prob = function(self, value = required) at_value(self, "log_prob", value),
+  cdf = function(self, value = required) at_value(self, "cdf", value),
+  icdf = function(self, value = required) at_value(self, "icdf", value),
+  entropy = function(self) formula_of(self, "entropy")()
+)
+
+distribution_properties <- list(
+  mean = function(self) formula_of(self, "mean")(),
+  variance = function(self) formula_of(self, "variance")(),
+  stddev = function(self) {
+    sqrt(formula_of(self, "variance")(dtype = torch$promote_types(self$dtype, torch$float64)))$to(self$dtype)
+  },
+  batch_shape = function(self) torch$Size(distribution_shapes(self)$batch),
+  event_shape = function(self) torch$Size(distribution_shapes(self)$event),
+  has_rsample = function(self) !is.null(families[[self$name]]$rsample)
+)
+
+#' @export
+`$.quadtorch_distribution` <- function(x, name) {
+  self <- unclass(x)
+  if (name %in% names(distribution_methods)) {
+    return(bound_method(self, name, distribution_methods, "d$"))
+  }
+  if (name %in% names(distribution_properties)) {
+    return(distribution_properties[[name]](self))
+  }
+  if (!name %in% names(families[[self$name]]$checks)) {
+    abort_unknown_name("d$", name, distribution_names(x))
+  }
+  working_parameters(self)[[name]]$to(self$dtype)
+}
+
+#' @rawNamespace S3method(.DollarNames, quadtorch_distribution, distribution_names)
+distribution_names <- function(x, pattern = "") {
+  known <- c(names(distribution_methods), names(distribution_properties), names(families[[.subset2(x, "name")]]$checks))
+  grep(pattern, known, value = TRUE)
+}
+
+#' @export
+format.quadtorch_distribution <- function(x, ...) {
+  shown <- vapply(
+    .subset2(x, "given"),
+    function(p) if (length(p) == 1) format(p, digits = 7)[1] else format(p$shape),
+    ""
+  )
+  paste0(.subset2(x, "name"), "(", toString(paste0(names(shown), ": ", shown)), ")")
+}
+
+#' @export
+print.quadtorch_distribution <- function(x, ...) print_line(x)
+
+# What the formulas share.
+
+pi_like <- function(x) torch$tensor("pi", dtype = x$dtype)
+filled_like <- function(x, value) torch$full_like(x, value)
+log_beta <- function(a, b) lgamma(a) + lgamma(b) - lgamma(a + b)
+anywhere <- function(p, x) !is.na(x)
+
+# weight * value, and 0 where the weight is 0 even if the value is infinite.
+weighted <- function(weight, value) weight * torch$where(weight == 0 & is.infinite(value), 0, value)
