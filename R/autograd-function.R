@@ -58,7 +58,8 @@ r_op(
     invisible(structure(list(slot = slot), class = "quadtorch_hook"))
   },
   paste(
-    "Calls `hook(grad)` whenever the gradient is computed. What it returns, unless `NULL` or invisible, replaces the gradient.",
+    "Calls `hook(grad)` whenever the gradient is computed.",
+    "What it returns, unless `NULL` or invisible, replaces the gradient.",
     "`$remove()` on the result stops that."
   ),
   "method"

@@ -166,7 +166,8 @@ long_double_format <- function(seen) {
   if (!seen$zeros) {
     abort(
       "format",
-      "its float128 bytes make sense in two formats. Give `float128 = \"x87\"` if x86 wrote it, or \"binary128\" if Arm did."
+      "its float128 bytes make sense in two formats. ",
+      "Give `float128 = \"x87\"` if x86 wrote it, or \"binary128\" if Arm did."
     )
   }
   warn("float128", "The file is read as binary128. As x87 it would be all zeros: if so, give `float128 = \"x87\"`.")

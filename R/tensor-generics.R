@@ -6,8 +6,8 @@
 #' * the `Summary` group (`sum()`, `min()`, `max()`, ...) and `mean()`. As in rTorch, `all()` and `any()` give a
 #'   `uint8` tensor and take a `dim` that counts from 0;
 #' * `t()`, `aperm()`, `cbind()`, `rbind()`, `diff()`, `is.na()`, `is.nan()`, `is.finite()` and `is.infinite()`;
-#' * `rev()`, `rep()`, `sort()`, `median()`, `quantile()`, `as.list()` and `cumsum()` and its kin, which read a matrix in column
-#'   order, as base R does.
+#' * `rev()`, `rep()`, `sort()`, `median()`, `quantile()`, `as.list()` and `cumsum()` and its kin, which read a
+#'   matrix in column order, as base R does.
 #'
 #' R picks these methods by the first argument, so type `max(x, 1)` and not `max(1, x)`. `pmax()`,
 #' `pmin()` and `ifelse()` take no methods: use `torch$maximum()`, `torch$minimum()` and `torch$where()`.

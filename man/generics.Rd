@@ -12,8 +12,8 @@ These take base R's arguments, count from 1, and return tensors with gradients:
 \item the \code{Summary} group (\code{sum()}, \code{min()}, \code{max()}, ...) and \code{mean()}. As in rTorch, \code{all()} and \code{any()} give a
 \code{uint8} tensor and take a \code{dim} that counts from 0;
 \item \code{t()}, \code{aperm()}, \code{cbind()}, \code{rbind()}, \code{diff()}, \code{is.na()}, \code{is.nan()}, \code{is.finite()} and \code{is.infinite()};
-\item \code{rev()}, \code{rep()}, \code{sort()}, \code{median()}, \code{quantile()}, \code{as.list()} and \code{cumsum()} and its kin, which read a matrix in column
-order, as base R does.
+\item \code{rev()}, \code{rep()}, \code{sort()}, \code{median()}, \code{quantile()}, \code{as.list()} and \code{cumsum()} and its kin, which read a
+matrix in column order, as base R does.
 }
 
 R picks these methods by the first argument, so type \code{max(x, 1)} and not \code{max(1, x)}. \code{pmax()},

@@ -110,7 +110,7 @@ Tensor evaluate(std::vector<Term> terms, const Labels& output) {
   result.keep_only(output);
   Dims order;
   for (const int64_t label : output) order.push_back(result.dim_of(label));
-  const Tensor arranged = permute(result.tensor, order);
+  Tensor arranged = permute(result.tensor, order);
   if (terms.size() == 1) return arranged;
   return cast(arranged.is_contiguous() ? arranged : clone(arranged), dtype);
 }

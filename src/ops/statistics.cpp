@@ -90,7 +90,7 @@ Tensor corrcoef(const Tensor& input) {
 }
 
 Tensor tally(const Tensor& bins, int64_t count, const Operand& weights, DType dtype) {
-  const Tensor totals = zeros({count}, dtype);
+  Tensor totals = zeros({count}, dtype);
   put(totals, along(bins, 0), weights, true);
   return totals;
 }
