@@ -70,7 +70,7 @@ exact_tensor <- function(value, name) {
 new_distribution <- function(name, given, validate_args) {
   family <- families[[name]]
   validate <- check_flag(validate_args %||% TRUE, "validate_args")
-  given <- Filter(Negate(is.null), given)
+  given <- given[!(names(given) %in% c("probs", "logits") & vapply(given, is.null, NA))]
   if ("logits" %in% names(family$checks) && sum(c("probs", "logits") %in% names(given)) != 1) {
     abort("argument", name, "() takes one of `probs` and `logits`.")
   }

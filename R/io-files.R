@@ -15,7 +15,7 @@
 NULL
 
 checked_path <- function(path) {
-  if (!rlang::is_string(path) || !nzchar(path)) {
+  if (missing(path) || !rlang::is_string(path) || !nzchar(path)) {
     abort("argument", "The path must be a single string.")
   }
   path.expand(path)
@@ -67,11 +67,14 @@ writing <- function(path, write) {
 
 # An R value is stored with all its digits.
 tensor_to_store <- function(x) {
+  if (missing(x)) {
+    abort("argument", "The argument `x` is missing.")
+  }
   if (is_tensor(x)) x$detach() else torch$tensor(x, dtype = if (is.double(x) && !is.object(x)) torch$float64)
 }
 
 tensors_to_store <- function(tensors) {
-  if (!is.list(tensors) || !(rlang::is_dictionaryish(tensors) || length(tensors) == 0)) {
+  if (missing(tensors) || !is.list(tensors) || !(rlang::is_dictionaryish(tensors) || length(tensors) == 0)) {
     abort("argument", "`tensors` must be a list in which each item has a name of its own.")
   }
   lapply(tensors, tensor_to_store)

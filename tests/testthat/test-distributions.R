@@ -117,6 +117,7 @@ test_that("the gradient of the mean of rsample() is that of the mean", {
 test_that("bad parameters and values are refused by name", {
   expect_refused(distributions$Normal(0, c(1, -1)), "value", "`scale` of Normal must be positive, and is -1")
   expect_refused(distributions$Normal(0), "argument", "`scale` is missing")
+  expect_refused(distributions$Normal(NULL, 1), "argument", "`loc` must be")
   expect_refused(distributions$Binomial(2.5, 0.5), "value", "`total_count`")
   expect_refused(distributions$Bernoulli(0.5, 0), "argument", "one of `probs` and `logits`")
   expect_refused(distributions$Uniform(2, 1), "value", "under `high`")
