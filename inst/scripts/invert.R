@@ -85,7 +85,7 @@ read_cells <- function(path) {
     stop("it is not saved as UTF-8.")
   })
   separator <- Find(function(mark) any(grepl(mark, lines, fixed = TRUE)), c(";", "\t", ","), nomatch = "")
-  lines[1] <- sub("^sep=.$", "", lines[1])
+  lines <- c(sub("^sep=.$", "", lines), "")
   fields <- count.fields(textConnection(lines), separator, quote = "\"", comment.char = "")
   as.matrix(read.table(
     text = lines,
@@ -111,8 +111,10 @@ read_matrix <- function(path) {
   if (!any(numeric)) {
     stop("it holds no numbers.", call. = FALSE)
   }
-  # R and pandas leave the corner empty when they write both kinds of names, which may then be numbers.
-  has_corner <- cells[rows[1], columns[1]] == "" && length(rows) > 1 && length(columns) > 1
+  # R and pandas leave the corner empty when they write both kinds of names, which may then count from 0 or 1.
+  header <- cells[rows[1], columns[-1]]
+  counts <- all(header == seq_along(header)) || all(header == seq_along(header) - 1)
+  has_corner <- cells[rows[1], columns[1]] == "" && length(header) > 0 && (counts || !any(numeric[rows[1], ]))
   kept_rows <- rows[cumsum(rowSums(numeric)[rows]) > 0 & !(has_corner & rows == rows[1])]
   kept_columns <- columns[
     cumsum(colSums(numeric[kept_rows, , drop = FALSE])[columns]) > 0 & !(has_corner & columns == columns[1])

@@ -25,5 +25,7 @@ test_that("the demo names what it cannot read", {
   skip_on_cran()
   expect_match(invert_file(c("1;0,5", "2;3")), "\"0,5\" at row 1, column 2 .* comma")
   expect_match(invert_file(c("a,b", "2,1", "#N/A,3")), "\"#N/A\" at row 3, column 1")
+  expect_match(invert_file(c(",7", "2,4")), "row 1, column 1 .* empty")
+  expect_match(invert_file("a,b"), "no numbers")
   expect_match(invert_file(c("1,2", "2,4")), "singular")
 })
