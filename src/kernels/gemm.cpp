@@ -19,30 +19,33 @@ constexpr int64_t kTinyWork = 1 << 9;
 constexpr int64_t kSerialWork = 1 << 19;
 constexpr int64_t kBlockRows = 1024;
 constexpr int64_t kFewRows = 96;
+constexpr int64_t kFewColumns = 64;
+// The threads would queue to count less work than this.
+constexpr int64_t kCountedWork = 1 << 16;
 // Rows that are a page apart fall on the same cache sets.
 constexpr size_t kPageBytes = 4096;
 constexpr int64_t kLargestTile = int64_t{8} * 48;
 
 // Strips of `width` rows, each stored column by column and padded with zeros.
-template <class T, class Source>
-void pack(T* packed, Matrix<const Source> source, int64_t width) {
+template <class T>
+void pack(T* packed, Matrix<const T> source, int64_t width) {
   const int64_t depth = source.columns;
   const int64_t whole = source.rows / width * width;
   if (whole < source.rows) std::fill_n(packed + whole * depth, width * depth, T{});
   const int64_t done = source.row_stride == 1 ? whole : 0;
-  if constexpr (std::is_same_v<T, Source>) {
-    if (done > 0) gemm_kernel<T>().pack(packed, source.data, source.column_stride, depth, done / width, width);
-  } else {
-    if (done > 0) simd().pack_floats(packed, source.data, source.column_stride, depth, done / width, width);
-  }
+  if (done > 0) gemm_kernel<T>().pack(packed, source.data, source.column_stride, depth, done / width, width);
   for (int64_t first = done; first < source.rows; first += width) {
     const int64_t count = std::min(width, source.rows - first);
+    if (source.row_stride == 1) {
+      for (int64_t p = 0; p < depth; ++p) std::copy_n(&source(first, p), count, packed + first * depth + p * width);
+      continue;
+    }
     if (source.column_stride == 1) {
       transpose(packed + first * depth, width, &source(first, 0), source.row_stride, count, depth);
       continue;
     }
     for (int64_t p = 0; p < depth; ++p) {
-      const Source* from = &source(first, p);
+      const T* from = &source(first, p);
       T* to = packed + first * depth + p * width;
 #pragma GCC unroll 8
       for (int64_t i = 0; i < count; ++i) to[i] = from[i * source.row_stride];
@@ -50,25 +53,32 @@ void pack(T* packed, Matrix<const Source> source, int64_t width) {
   }
 }
 
-// B is packed too, unless it has a stride. It is then read where it lies, in whole vectors.
+// An operand is packed, unless it has a stride. It is then read where it lies, in whole strips or vectors.
 template <class T>
-void multiply_packed(Matrix<T> c, const T* a, const T* b, int64_t stride, int64_t depth, T scale, bool accumulate) {
+struct Panel {
+  const T* data;
+  int64_t stride;
+};
+
+template <class T>
+void multiply_panels(Matrix<T> c, Panel<T> a, Panel<T> b, int64_t depth, T scale, bool accumulate) {
   const GemmKernel<T>& kernel = gemm_kernel<T>();
+  const auto& tiles = kernel.tile[a.stride == 0 ? 0 : 1];
+  const int64_t step = b.stride == 0 ? kernel.tile_columns : b.stride;
   for (int64_t i = 0; i < c.rows; i += kernel.tile_rows) {
     const int64_t rows = std::min<int64_t>(kernel.tile_rows, c.rows - i);
+    const T* left = a.data + i * (a.stride == 0 ? depth : a.stride);
     for (int64_t j = 0; j < c.columns; j += kernel.tile_columns) {
       const int64_t columns = std::min<int64_t>(kernel.tile_columns, c.columns - j);
-      const T* strip = b + j * (stride == 0 ? depth : 1);
-      const int64_t step = stride == 0 ? kernel.tile_columns : stride;
+      const T* right = b.data + j * (b.stride == 0 ? depth : 1);
       const auto tile =
-          kernel
-              .tile[(columns > kernel.vector_columns ? 1 : 0) + (columns > 2 * int64_t{kernel.vector_columns} ? 1 : 0)];
+          tiles[(columns > kernel.vector_columns ? 1 : 0) + (columns > 2 * int64_t{kernel.vector_columns} ? 1 : 0)];
       if (rows == kernel.tile_rows && (columns & (kernel.vector_columns - 1)) == 0) {
-        tile(depth, a + i * depth, strip, step, &c(i, j), c.row_stride, scale, accumulate);
+        tile(depth, left, a.stride, right, step, &c(i, j), c.row_stride, scale, accumulate);
         continue;
       }
       T edge[kLargestTile];
-      tile(depth, a + i * depth, strip, step, edge, kernel.tile_columns, scale, false);
+      tile(depth, left, a.stride, right, step, edge, kernel.tile_columns, scale, false);
       for (int64_t r = 0; r < rows; ++r) {
         if (accumulate) {
           kernel.axpy(columns, 1, edge + r * kernel.tile_columns, &c(i + r, j));
@@ -80,42 +90,60 @@ void multiply_packed(Matrix<T> c, const T* a, const T* b, int64_t stride, int64_
   }
 }
 
-template <class T, class Source>
-void multiply_blocked(Matrix<T> c, Matrix<const Source> a, Matrix<const Source> b, T scale, bool accumulate) {
+// Small products are often many, so their packed operands stay off the heap.
+template <class T>
+class Scratch {
+ public:
+  explicit Scratch(int64_t count) : large_(count > kSmall ? Buffer<T>(count) : Buffer<T>()) {}
+  T* data() { return large_.data() != nullptr ? large_.data() : small_; }
+
+ private:
+  static constexpr int64_t kSmall = 2048;
+  alignas(64) T small_[kSmall];
+  Buffer<T> large_;
+};
+
+template <class T>
+void multiply_blocked(Matrix<T> c, Matrix<const T> a, Matrix<const T> b, T scale, bool accumulate) {
   const GemmKernel<T>& kernel = gemm_kernel<T>();
   const int64_t block_depth = std::min<int64_t>(kernel.block_depth, a.columns);
-  const Buffer<T> packed_a(round_up(c.rows, kernel.tile_rows) * block_depth);
-  const Buffer<T> packed_b(std::min<int64_t>(kernel.block_columns, round_up(c.columns, kernel.tile_columns)) *
-                           block_depth);
+  // Packing an operand does not pay if the other is narrow.
+  const bool a_in_place = c.columns <= kFewColumns && a.column_stride == 1 && a.row_stride > 0;
+  const bool b_in_place =
+      c.rows <= kFewRows && b.column_stride == 1 && b.row_stride > 0 && b.row_stride * sizeof(T) < kPageBytes;
+  const int64_t direct_rows = a_in_place ? c.rows / kernel.tile_rows * kernel.tile_rows : 0;
+  const int64_t packed_rows = c.rows - direct_rows;
+  Scratch<T> packed_a(round_up(packed_rows, kernel.tile_rows) * block_depth);
+  Scratch<T> packed_b(std::min<int64_t>(kernel.block_columns, round_up(c.columns, kernel.tile_columns)) * block_depth);
   for (int64_t p = 0; p < a.columns; p += block_depth) {
     const int64_t depth = std::min(block_depth, a.columns - p);
-    pack(packed_a.data(), a.column_range(p, depth), kernel.tile_rows);
+    if (packed_rows > 0) pack(packed_a.data(), a.block(direct_rows, p, packed_rows, depth), kernel.tile_rows);
+    const auto multiply = [&](Matrix<T> target, Panel<T> right) {
+      const bool adding = accumulate || p > 0;
+      if (direct_rows > 0)
+        multiply_panels(target.row_range(0, direct_rows), {&a(0, p), a.row_stride}, right, depth, scale, adding);
+      if (packed_rows > 0)
+        multiply_panels(target.row_range(direct_rows, packed_rows), {packed_a.data(), 0}, right, depth, scale, adding);
+    };
     for (int64_t j = 0; j < c.columns; j += kernel.block_columns) {
-      check_interrupt();
       const int64_t columns = std::min<int64_t>(kernel.block_columns, c.columns - j);
-      // Packing B would not pay for so few rows.
-      int64_t direct = 0;
-      if constexpr (std::is_same_v<T, Source>) {
-        if (c.rows <= kFewRows && b.column_stride == 1 && b.row_stride > 0 && b.row_stride * sizeof(T) < kPageBytes) {
-          direct = columns / kernel.vector_columns * kernel.vector_columns;
-          multiply_packed(c.column_range(j, direct), packed_a.data(), &b(p, j), b.row_stride, depth, scale,
-                          accumulate || p > 0);
-        }
-      }
+      const int64_t direct = b_in_place ? columns / kernel.vector_columns * kernel.vector_columns : 0;
+      if (direct > 0) multiply(c.column_range(j, direct), {&b(p, j), b.row_stride});
       if (direct < columns) {
         pack(packed_b.data(), b.block(p, j + direct, depth, columns - direct).transposed(), kernel.tile_columns);
-        multiply_packed(c.column_range(j + direct, columns - direct), packed_a.data(), packed_b.data(), 0, depth, scale,
-                        accumulate || p > 0);
+        multiply(c.column_range(j + direct, columns - direct), {packed_b.data(), 0});
       }
-      // A residue product is only a part of the work on each term.
-      if (std::is_same_v<T, Source>) count_work(c.rows * columns * depth);
+      if (p > 0 || j > 0) check_interrupt();
+      if (c.rows * columns * depth >= kCountedWork) count_work(c.rows * columns * depth);
     }
   }
 }
 
 // Each thread packs for itself, so parts of C that are near square pack the least.
-template <class T, class Source>
-void multiply_threaded(Matrix<T> c, Matrix<const Source> a, Matrix<const Source> b, T scale, bool accumulate) {
+template <class T>
+void multiply_threaded(Matrix<T> c, Matrix<const T> a, Matrix<const T> b, T scale, bool accumulate) {
+  if (c.rows <= kBlockRows && c.rows * c.columns < kSerialWork / a.columns)
+    return multiply_blocked(c, a, b, scale, accumulate);
   const GemmKernel<T>& kernel = gemm_kernel<T>();
   const int64_t threads =
       std::clamp<int64_t>(c.rows * c.columns / divide_up(kSerialWork, a.columns), 1, thread_count());
@@ -167,8 +195,8 @@ void multiply_vector(Matrix<T> y, Matrix<const T> a, Matrix<const T> x, T scale)
 
 }  // namespace
 
-template <class T, class Source>
-void gemm(Matrix<T> c, ConstMatrix<Source> a, ConstMatrix<Source> b, Update update) {
+template <class T>
+void gemm(Matrix<T> c, ConstMatrix<T> a, ConstMatrix<T> b, Update update) {
   if (c.rows == 0 || c.columns == 0) return;
   const auto turn = [&] {
     c = c.transposed();
@@ -180,18 +208,16 @@ void gemm(Matrix<T> c, ConstMatrix<Source> a, ConstMatrix<Source> b, Update upda
     for (int64_t i = 0; i < c.rows; ++i) {
       for (int64_t j = 0; j < c.columns; ++j) {
         T total = 0;
-        for (int64_t p = 0; p < a.columns; ++p) total += static_cast<T>(a(i, p)) * static_cast<T>(b(p, j));
+        for (int64_t p = 0; p < a.columns; ++p) total += a(i, p) * b(p, j);
         c(i, j) = accumulate ? c(i, j) - total : total;
       }
     }
     return;
   }
-  if constexpr (std::is_same_v<T, Source>) {
-    if (c.rows == 1) turn();
-    if (c.columns == 1 && (a.column_stride == 1 || a.row_stride == 1)) {
-      for (int64_t i = 0; !accumulate && i < c.rows; ++i) c(i, 0) = 0;
-      return multiply_vector(c, a, b, scale);
-    }
+  if (c.rows == 1) turn();
+  if (c.columns == 1 && (a.column_stride == 1 || a.row_stride == 1)) {
+    for (int64_t i = 0; !accumulate && i < c.rows; ++i) c(i, 0) = 0;
+    return multiply_vector(c, a, b, scale);
   }
   if (c.column_stride != 1) turn();
   multiply_threaded(c, a, b, scale, accumulate);
@@ -199,7 +225,6 @@ void gemm(Matrix<T> c, ConstMatrix<Source> a, ConstMatrix<Source> b, Update upda
 
 template void gemm<float>(Matrix<float>, ConstMatrix<float>, ConstMatrix<float>, Update);
 template void gemm<double>(Matrix<double>, ConstMatrix<double>, ConstMatrix<double>, Update);
-template void gemm<double, float>(Matrix<double>, ConstMatrix<float>, ConstMatrix<float>, Update);
 template void gemm<uint64_t>(Matrix<uint64_t>, ConstMatrix<uint64_t>, ConstMatrix<uint64_t>, Update);
 
 }  // namespace qt::kernels

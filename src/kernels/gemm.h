@@ -8,10 +8,10 @@ namespace qt::kernels {
 
 enum class Update { assign, subtract };
 
-// C = A B, or C -= A B. C has unit stride one way, and does not overlap A or B. Source is T, or
-// float when T is double. Each entry is summed in an order that the threads do not change.
-template <class T, class Source = T>
-void gemm(Matrix<T> c, ConstMatrix<Source> a, ConstMatrix<Source> b, Update update = Update::assign);
+// C = A B, or C -= A B. C has unit stride one way, and does not overlap A or B. Each entry is summed in an order that
+// the threads do not change.
+template <class T>
+void gemm(Matrix<T> c, ConstMatrix<T> a, ConstMatrix<T> b, Update update = Update::assign);
 
 // For factorizations, whose entries are finite. Each sum is accurate to far below an ulp of its largest term, but
 // is not always correctly rounded, as those of quad_product() are.

@@ -17,8 +17,10 @@
 namespace qt::kernels {
 namespace {
 
-// Bounds the scratch memory at about 4 MB for each modulus.
-constexpr int64_t kTileSide = 512;
+// Each tile converts its own rows and columns, so a large one is faster, but takes 6 MB of scratch for each modulus.
+// Operands that need many moduli get tiles of half this side.
+constexpr int64_t kTileSide = 1024;
+constexpr int kFewModuli = 16;
 constexpr int kMaxWidth = kMaxOperandLimbs * kLimbBits;
 // Room for a result of 113 bits, as many cancelled, and 60 of spread among the terms that matter.
 constexpr int kCutWidth = 11 * kLimbBits;
@@ -35,27 +37,37 @@ struct Costs {
     return rows * padded * (1.2 * depth + 30) + 12 * (rows + padded) * depth + 1000;
   }
   double residues(double moduli) const {
-    const double gemms = moduli * (0.05 * (rows + 8) * (columns + 24) * depth + 2000);
-    return gemms + (12 + 2 * moduli) * (rows + columns) * depth + (20 + 5 * moduli) * rows * columns;
+    const double area = (rows + 4) * (columns + 12);
+    return moduli * (0.05 * area * depth + 1000) + (8 + moduli) * (rows + columns + 16) * (depth + 8) +
+           (15 + 2 * moduli) * area;
   }
 };
 
-std::vector<BitSpan> bit_spans(Matrix<const Quad> vectors) {
-  std::vector<BitSpan> spans(vectors.rows);
-  const auto include = [&](int64_t i, int64_t p) {
-    const Quad x = vectors(i, p);
-    BitSpan& span = spans[i];
-    span.finite = span.finite && x.is_finite();
-    if (x.is_zero() || !x.is_finite()) return;
+[[gnu::always_inline]] inline void include(BitSpan& span, Quad x) {
+  if (!x.is_finite()) {
+    span.finite = false;
+  } else if (!x.is_zero()) {
     const auto [significand, exponent] = x.parts();
     span.top = std::max(span.top, exponent + 1);
     span.bottom = std::min(span.bottom, exponent - Quad::kFractionBits + trailing_zeros(significand));
-  };
-  constexpr int64_t group = 16;  // Vectors walked together, which suits either memory order.
-  parallel_each(divide_up(vectors.rows, group), grain_for(4 * group * vectors.columns), [&](int64_t g) {
-    for (int64_t p = 0; p < vectors.columns; ++p) {
-      for (int64_t i = g * group; i < std::min(vectors.rows, (g + 1) * group); ++i) include(i, p);
-      if (p % 4096 == 4095) check_interrupt();
+  }
+}
+
+std::vector<BitSpan> bit_spans(Matrix<const Quad> vectors) {
+  std::vector<BitSpan> spans(vectors.rows);
+  // Vectors that lie across memory are walked together.
+  const bool across = vectors.row_stride < vectors.column_stride;
+  const int64_t group = across ? 64 : 1;
+  parallel_for(vectors.rows, std::max(group, grain_for(4 * vectors.columns)), [&](int64_t begin, int64_t end) {
+    const int64_t run = across ? 4 : 4096;
+    for (int64_t first = 0; first < vectors.columns; first += run) {
+      if (first > 0 && first % 4096 == 0) check_interrupt();
+      const int64_t last = std::min(vectors.columns, first + run);
+      for (int64_t i = begin; i < end; ++i) {
+        BitSpan span = spans[i];
+        for (int64_t p = first; p < last; ++p) include(span, vectors(i, p));
+        spans[i] = span;
+      }
     }
   });
   return spans;
@@ -112,18 +124,15 @@ void multiply_tile(const ProductTile& tile, ProductRoute route) {
   const bool automatic = route == ProductRoute::automatic;
 
   const bool window = automatic ? !fits || costs.window() < residue_cost : route == ProductRoute::window;
-  int64_t unsettled = tile.c.rows * tile.c.columns;
-  if (window && tile.depth() <= kMaxWindowDepth) {
-    multiply_by_window(tile);
-    unsettled = count_unsettled(tile.c);
-  } else {
-    for (int64_t i = 0; i < tile.c.rows; ++i) {
-      for (int64_t j = 0; j < tile.c.columns; ++j) tile.c(i, j) = Quad::nan();
-    }
+  const bool windowed = window && tile.depth() <= kMaxWindowDepth;
+  if (windowed) multiply_by_window(tile);
+  const auto unsettled = static_cast<double>(windowed ? count_unsettled(tile.c) : tile.c.rows * tile.c.columns);
+  const bool residues = automatic ? residue_cost < costs.exact(unsettled) : route == ProductRoute::residues;
+  const bool settles_all = residues && fits;
+  for (int64_t i = 0; !windowed && !settles_all && i < tile.c.rows; ++i) {
+    for (int64_t j = 0; j < tile.c.columns; ++j) tile.c(i, j) = Quad::nan();
   }
-  if (automatic ? residue_cost < costs.exact(static_cast<double>(unsettled)) : route == ProductRoute::residues) {
-    multiply_by_residues(tile, widths);
-  }
+  if (residues) multiply_by_residues(tile, widths);
   finish_exactly(tile);
 }
 
@@ -147,8 +156,11 @@ void quad_product(Matrix<Quad> c, Matrix<const Quad> a, Matrix<const Quad> b, Pr
   }
   const std::vector<BitSpan> row_spans = bit_spans(a);
   const std::vector<BitSpan> column_spans = bit_spans(b.transposed());
-  const int64_t rows = divide_up(c.rows, divide_up(c.rows, kTileSide));
-  const int64_t columns = divide_up(c.columns, divide_up(c.columns, kTileSide));
+  const ResidueWidths widths{ProductSide{a, row_spans.data()}.width(),
+                             ProductSide{b.transposed(), column_spans.data()}.width()};
+  const int64_t side = widths.moduli(depth) <= kFewModuli ? kTileSide : kTileSide / 2;
+  const int64_t rows = divide_up(c.rows, divide_up(c.rows, side));
+  const int64_t columns = divide_up(c.columns, divide_up(c.columns, side));
   for (int64_t i = 0; i < c.rows; i += rows) {
     for (int64_t j = 0; j < c.columns; j += columns) {
       const Matrix<Quad> target = c.block(i, j, std::min(rows, c.rows - i), std::min(columns, c.columns - j));

@@ -5,8 +5,6 @@
 #include <memory>
 #include <mutex>
 
-#include "kernels/simd.h"
-
 namespace qt::kernels {
 namespace {
 
@@ -51,33 +49,9 @@ std::vector<double> product_limbs(const std::vector<int64_t>& primes, size_t ski
   return {limbs.begin(), limbs.end()};
 }
 
-// From signed limbs of up to 53 bits, `stride` apart.
-LongSum from_limbs(const double* limbs, int count, int64_t stride) {
-  constexpr int window = 7;  // 182 bits, of which at least 157 are significant.
-  int64_t digits[window + ResidueBasis::kMaxLimbs];
-  std::fill_n(digits, window, 0);
-  int64_t carry = 0;
-  for (int j = 0; j < count; ++j) {
-    digits[window + j] = static_cast<int64_t>(limbs[j * stride]);
-    carry = (carry + digits[window + j]) >> kLimbBits;
-  }
-  const int64_t flip = carry;  // All ones if the number is negative, and else zero.
-  carry = 0;
-  int end = window;
-  for (int j = window; j < window + count; ++j) {
-    carry += (digits[j] ^ flip) - flip;
-    digits[j] = carry & kLimbMask;
-    carry >>= kLimbBits;
-    end = digits[j] != 0 ? j + 1 : end;
-  }
-  const int64_t* top = digits + end - window;
-  int64_t below = 0;
-  for (const int64_t* digit = digits; digit < top; ++digit) below |= *digit;
-  const auto pair = [&](int j) { return static_cast<uint64_t>(top[j + 1] << kLimbBits | top[j]); };
-  const auto third = static_cast<uint64_t>(top[2]);
-  const Uint128 high = Uint128{pair(5)} << 66 | Uint128{pair(3)} << 14 | third >> 12;
-  return LongSum::from_words(flip != 0, high, third << 52 | pair(0), below != 0, (end - 2 * window) * kLimbBits);
-}
+// Enough for the product of that many moduli and a sign, and even.
+constexpr int limbs_for(int moduli) { return (moduli * 23 / kLimbBits + 2) / 2 * 2; }
+static_assert(limbs_for(ResidueBasis::kMaxModuli) <= kMaxSumLimbs);
 
 }  // namespace
 
@@ -92,7 +66,7 @@ const ResidueBasis& ResidueBasis::with_moduli(int count) {
   return *bases[count];
 }
 
-ResidueBasis::ResidueBasis(int count) : limbs_(count * 23 / kLimbBits + 2) {
+ResidueBasis::ResidueBasis(int count) : limbs_(limbs_for(count)) {
   const std::vector<int64_t> primes = largest_primes(count);
   for (const int64_t prime : primes) {
     moduli_.push_back(static_cast<double>(prime));
@@ -115,19 +89,17 @@ ResidueBasis::ResidueBasis(int count) : limbs_(count * 23 / kLimbBits + 2) {
 
 // x = sum(y_i M / m_i) - q M, where q = round(sum(y_i / m_i)). Each limb of that is a sum of at
 // most 41 products under 2^47, which a double holds exactly.
-void ResidueBasis::join(int64_t count, const float* residues, int64_t stride, LongSum* integers) const {
-  const SimdKernels& kernels = simd();
-  double rows[(kMaxModuli + 1) * kJoinBatch];
-  double limbs[kMaxLimbs * kJoinBatch];
-  for (int i = 0; i < size(); ++i) std::copy_n(residues + i * stride, count, rows + i * count);
+void ResidueBasis::join(int64_t count, const float* residues, LongSum* integers) const {
+  const ResidueKernels& kernels = simd().residues;
+  alignas(64) double rows[(kMaxModuli + 1) * kJoinBatch];
+  alignas(64) double limbs[kMaxSumLimbs * kJoinBatch];
+  kernels.widen(count * size(), residues, rows);
   double* quotients = rows + size() * count;
-  kernels.combine(count, size(), inverse_moduli_.data(), rows, quotients);
+  kernels.combine(count, Matrix<const double>::row_major(inverse_moduli_.data(), 1, size()), rows, quotients);
   constexpr double rounder = 0x1.8p52;
   for (int64_t e = 0; e < count; ++e) quotients[e] = quotients[e] + rounder - rounder;
-  const int terms = size() + 1;
-  for (int64_t j = 0; j < limbs_; ++j)
-    kernels.combine(count, terms, &cofactor_limbs_[j * terms], rows, limbs + j * count);
-  for (int64_t e = 0; e < count; ++e) integers[e] = from_limbs(limbs + e, limbs_, count);
+  kernels.combine(count, Matrix<const double>::row_major(cofactor_limbs_.data(), limbs_, size() + 1), rows, limbs);
+  kernels.gather_sums(count, limbs_, limbs, integers);
 }
 
 }  // namespace qt::kernels

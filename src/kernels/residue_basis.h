@@ -4,21 +4,18 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/long_sum.h"
+#include "kernels/simd.h"
 
 namespace qt::kernels {
 
-// Long integers are cut into limbs of this many bits, held in doubles.
-constexpr int kLimbBits = 26;
 // A limb times a residue is under 2^48, so this many of them sum exactly.
 constexpr int kMaxOperandLimbs = 16;
-// This many products of residues, plus one more residue, sum exactly.
-constexpr int64_t kResidueDepth = 512;
+// Twice this many products of residues, plus one more residue, would still sum exactly.
+constexpr int64_t kResidueDepth = 256;
 
 class ResidueBasis {
  public:
   static constexpr int kMaxModuli = 40;
-  static constexpr int kMaxLimbs = kMaxModuli * 23 / kLimbBits + 2;
 
   // How many moduli tell apart all integers under 2^bits in magnitude.
   static int moduli_for(int bits);
@@ -26,17 +23,17 @@ class ResidueBasis {
   explicit ResidueBasis(int count);
 
   int size() const { return static_cast<int>(moduli_.size()); }
-  double modulus(int i) const { return moduli_[i]; }
-  // The residues of 2^(26 j). One operand of a product takes the `weighted` ones, which also carry
+  Moduli moduli() const { return {moduli_.data(), inverse_moduli_.data()}; }
+  // Row i has the residues of 2^(26 j). One operand of a product takes the `weighted` ones, which also carry
   // the factor that join() needs.
-  const double* limb_residues(int i, bool weighted) const {
-    return &limb_residues_[(2 * static_cast<size_t>(i) + (weighted ? 1 : 0)) * kMaxOperandLimbs];
+  Matrix<const double> limb_residues(bool weighted) const {
+    return {&limb_residues_[weighted ? kMaxOperandLimbs : 0], size(), kMaxOperandLimbs, int64_t{2} * kMaxOperandLimbs,
+            1};
   }
 
-  // From weighted residues, `stride` apart for each modulus, to the integers. The count is a
-  // multiple of kResidueBatch, and at most kJoinBatch.
-  static constexpr int64_t kJoinBatch = 64;
-  void join(int64_t count, const float* residues, int64_t stride, LongSum* integers) const;
+  // From `count` weighted residues for each modulus in turn, to the integers. The count is at most kJoinBatch.
+  static constexpr int64_t kJoinBatch = 192;
+  void join(int64_t count, const float* residues, LongSum* integers) const;
 
  private:
   std::vector<double> moduli_;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/quad.h"
+#include "kernels/long_sum.h"
 #include "kernels/matrix.h"
 #include "kernels/shuffle.h"
 
@@ -29,10 +30,10 @@ struct GemmKernel {
   int vector_columns;
   int block_depth;    // So that a strip of A stays in the first cache,
   int block_columns;  // and a block of B in the second.
-  // C = scale A B, or C += that, on one tile. A is a packed strip, depth outermost. Loop i
-  // makes only the first i + 1 vectors of each row.
-  void (*tile[3])(int64_t depth, const T* a, const T* b, int64_t b_stride, T* c, int64_t c_stride, T scale,
-                  bool accumulate);
+  // C = scale A B, or C += that, on one tile. For tile[0], A is a packed strip, depth outermost. For tile[1], its rows
+  // are contiguous. Loop i of each makes only the first i + 1 vectors of each row.
+  void (*tile[2][3])(int64_t depth, const T* a, int64_t a_stride, const T* b, int64_t b_stride, T* c, int64_t c_stride,
+                     T scale, bool accumulate);
   // Strips of `width` elements from each of `depth` runs, which are `stride` apart, for as many as are whole.
   void (*pack)(T* packed, const T* source, int64_t stride, int64_t depth, int64_t strips, int64_t width);
   T (*dot)(int64_t count, const T* x, const T* y);
@@ -93,8 +94,38 @@ struct WindowSums {
 };
 
 constexpr int64_t kMaxWindowDepth = 1 << 16;
-// Loops over residues take their counts in multiples of this.
-constexpr int kResidueBatch = 32;
+
+// Long integers are cut into limbs of this many bits, held in doubles.
+constexpr int kLimbBits = 26;
+constexpr int kMaxSumLimbs = 38;
+
+// The two words of some quads, and for each the exponent of the last bit to keep.
+struct QuadWords {
+  const uint64_t* high;
+  const uint64_t* low;
+  const int64_t* units;
+};
+
+struct Moduli {
+  const double* values;
+  const double* inverses;
+};
+
+// Each count is a multiple of four vectors of doubles. Limb j of entry e is limbs[j * count + e].
+struct ResidueKernels {
+  // The signed limbs of each quad / 2^unit, truncated, and one more if their number is odd. Inf and NaN give zero.
+  void (*split)(int64_t count, QuadWords quads, int limb_count, double* limbs);
+  // Row i of weights * limbs, which is whole and under 2^53, to its centred residues at residues + i * stride.
+  void (*reduce)(int64_t count, Matrix<const double> weights, const double* limbs, Moduli moduli, float* residues,
+                 int64_t stride);
+  void (*widen)(int64_t count, const float* residues, double* out);
+  // C = A B or C + A B, to its centred residues, on packed strips and a packed tile of gemm_double's shape.
+  void (*tile)(int64_t depth, const double* a, const double* b, double modulus, float* c, bool accumulate);
+  // out = weights * rows.
+  void (*combine)(int64_t count, Matrix<const double> weights, const double* rows, double* out);
+  // From an even number of signed limbs, each under 2^53.
+  void (*gather_sums)(int64_t count, int64_t limb_count, const double* limbs, LongSum* sums);
+};
 
 struct SimdKernels {
   std::string_view level;
@@ -107,8 +138,6 @@ struct SimdKernels {
   HalfKernels bfloat16;
   double (*sum_floats)(int64_t count, const float* x);
   void (*add_floats)(int64_t count, const float* x, double* totals);
-  void (*pack_floats)(double* packed, const float* source, int64_t stride, int64_t depth, int64_t strips,
-                      int64_t width);
   QuadLoop add_quads;
   QuadLoop subtract_quads;
   QuadLoop multiply_quads;
@@ -117,10 +146,7 @@ struct SimdKernels {
 
   // `shared` has one term for each step of depth, and `lanes` has kLanes, limb by limb.
   void (*window_dot)(int64_t depth, WindowTerms shared, WindowTerms lanes, WindowSums& sums);
-  // out[e] = the sum over i of weights[i] * rows[i * count + e].
-  void (*combine)(int64_t count, int terms, const double* weights, const double* rows, double* out);
-  // Whole numbers under 2^53, plus what `out` holds if asked, to their centred residues.
-  void (*reduce)(int64_t count, double modulus, const double* in, float* out, bool accumulate);
+  ResidueKernels residues;
 };
 
 // The best level of this CPU, unless the environment variable QUADTORCH_CPU names another.

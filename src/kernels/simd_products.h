@@ -6,24 +6,32 @@
 namespace qt::kernels {
 namespace {
 
-template <class T, int Vectors>
-void gemm_tile(int64_t depth, const T* a, const T* b, int64_t b_stride, T* c, int64_t c_stride, T scale,
-               bool accumulate) {
+// The micro-kernel: a tile of A B, in registers.
+template <class T, int Vectors, bool Packed>
+[[gnu::always_inline]] inline void sum_products(int64_t depth, const T* a, int64_t a_stride, const T* b,
+                                                int64_t b_stride, Vector<T>* sums) {
+  constexpr int rows = Level::kTileRows;
+#pragma GCC unroll 32
+  for (int t = 0; t < rows * Vectors; ++t) sums[t] = Vector<T>{};
+#pragma GCC unroll 4
+  for (int64_t p = 0; p < depth; ++p, a += Packed ? rows : 1, b += b_stride) {
+#pragma GCC unroll 32
+    for (int t = 0; t < rows * Vectors; ++t) {
+      sums[t] += splat(a[t / Vectors * (Packed ? 1 : a_stride)]) * load<Vector<T>>(b + t % Vectors * kWidth<T>);
+    }
+  }
+}
+
+template <class T, int Vectors, bool Packed>
+void gemm_tile(int64_t depth, const T* a, int64_t a_stride, const T* b, int64_t b_stride, T* c, int64_t c_stride,
+               T scale, bool accumulate) {
   constexpr int rows = Level::kTileRows;
   constexpr int vectors = Vectors;
   Vector<T> sums[rows * vectors];
 #pragma GCC unroll 32
-  for (int t = 0; t < rows * vectors; ++t) {
-    sums[t] = Vector<T>{};
+  for (int t = 0; t < rows * vectors; ++t)
     __builtin_prefetch(c + t / vectors * c_stride + t % vectors * kWidth<T>, 1, 2);
-  }
-#pragma GCC unroll 2
-  for (int64_t p = 0; p < depth; ++p, a += rows, b += b_stride) {
-#pragma GCC unroll 32
-    for (int t = 0; t < rows * vectors; ++t) {
-      sums[t] += splat(a[t / vectors]) * load<Vector<T>>(b + t % vectors * kWidth<T>);
-    }
-  }
+  sum_products<T, Vectors, Packed>(depth, a, a_stride, b, b_stride, sums);
 #pragma GCC unroll 32
   for (int t = 0; t < rows * vectors; ++t) {
     T* target = c + t / vectors * c_stride + t % vectors * kWidth<T>;
@@ -32,41 +40,31 @@ void gemm_tile(int64_t depth, const T* a, const T* b, int64_t b_stride, T* c, in
 }
 
 // The runs are far apart, so each is fetched a few turns before it is read.
-template <class T, class Source, int64_t Width>
-void pack_fixed(T* packed, const Source* source, int64_t stride, int64_t depth, int64_t strips) {
+template <class T, int64_t Width>
+void pack_fixed(T* packed, const T* source, int64_t stride, int64_t depth, int64_t strips) {
   constexpr int64_t ahead = 6;
   for (int64_t p = 0; p < depth; ++p) {
-    const Source* from = source + p * stride;
-    const Source* later = p + ahead < depth ? from + ahead * stride : from;
+    const T* from = source + p * stride;
+    const T* later = p + ahead < depth ? from + ahead * stride : from;
     for (int64_t s = 0; s < strips; ++s, from += Width, later += Width) {
       T* to = packed + (s * depth + p) * Width;
 #pragma GCC unroll 4
-      for (int64_t i = 0; i < Width; i += 64 / sizeof(Source)) __builtin_prefetch(later + i);
-      if constexpr (Width % kWidth<T> != 0 && std::is_same_v<T, Source>) {
+      for (int64_t i = 0; i < Width; i += 64 / sizeof(T)) __builtin_prefetch(later + i);
+      if constexpr (Width % kWidth<T> != 0) {
         std::memcpy(to, from, Width * sizeof(T));
-      } else if constexpr (Width % kWidth<T> != 0) {
-#pragma GCC unroll 8
-        for (int64_t i = 0; i < Width; ++i) to[i] = from[i];
       } else {
 #pragma GCC unroll 4
-        for (int64_t i = 0; i < Width; i += kWidth<T>) {
-          if constexpr (std::is_same_v<T, Source>) {
-            store(to + i, load<Vector<T>>(from + i));
-          } else {
-            store(to + i, Level::widen(load<Floats>(from + i)));
-          }
-        }
+        for (int64_t i = 0; i < Width; i += kWidth<T>) store(to + i, load<Vector<T>>(from + i));
       }
     }
   }
 }
 
 // The width is that of a tile, or its height.
-template <class T, class Source>
-void pack_strips(T* packed, const Source* source, int64_t stride, int64_t depth, int64_t strips, int64_t width) {
+template <class T>
+void pack_strips(T* packed, const T* source, int64_t stride, int64_t depth, int64_t strips, int64_t width) {
   constexpr int64_t columns = Level::kTileVectors * kWidth<T>;
-  (width == columns ? pack_fixed<T, Source, columns> : pack_fixed<T, Source, Level::kTileRows>)(packed, source, stride,
-                                                                                                depth, strips);
+  (width == columns ? pack_fixed<T, columns> : pack_fixed<T, Level::kTileRows>)(packed, source, stride, depth, strips);
 }
 
 template <class T>
@@ -155,8 +153,9 @@ constexpr GemmKernel<T> gemm_table() {
           kWidth<T>,
           256,
           Level::kBlockTiles * columns,
-          {gemm_tile<T, 1>, gemm_tile<T, 2>, gemm_tile<T, Level::kTileVectors>},
-          pack_strips<T, T>,
+          {{gemm_tile<T, 1, true>, gemm_tile<T, 2, true>, gemm_tile<T, Level::kTileVectors, true>},
+           {gemm_tile<T, 1, false>, gemm_tile<T, 2, false>, gemm_tile<T, Level::kTileVectors, false>}},
+          pack_strips<T>,
           dot<T>,
           axpy<T>,
           substitute<T>};

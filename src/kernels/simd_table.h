@@ -4,7 +4,8 @@
 #include "kernels/simd_math.h"
 #include "kernels/simd_products.h"
 #include "kernels/simd_quad.h"
-#include "kernels/simd_quad_products.h"
+#include "kernels/simd_residues.h"
+#include "kernels/simd_window.h"
 
 namespace qt::kernels {
 namespace {
@@ -19,14 +20,13 @@ inline constexpr SimdKernels kTable{Level::kName,
                                     {narrow<to_bfloat16>, widen<from_bfloat16>},
                                     sum_floats,
                                     add_floats,
-                                    pack_strips<double, float>,
+
                                     map_quads<sum_of, (operator+)>,
                                     map_quads<difference_of, (operator-)>,
                                     map_quads<product_of, (operator*)>,
                                     dot_axpy,
                                     window_dot,
-                                    combine,
-                                    reduce};
+                                    {split, reduce, widen_residues, residue_tile, combine, gather_sums}};
 
 }  // namespace
 }  // namespace qt::kernels

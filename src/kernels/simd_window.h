@@ -1,4 +1,4 @@
-// The loops of the window dot and of residues.
+// The loop of the window dot.
 #pragma once
 
 #include "kernels/simd_vector.h"
@@ -124,31 +124,6 @@ inline void window_dot(int64_t depth, WindowTerms shared, WindowTerms lanes, Win
     store(sums.middle + first, middle_units);
     store(sums.low + first, low_units);
     store(sums.top + first, top);
-  }
-}
-
-inline void combine(int64_t count, int terms, const double* weights, const double* rows, double* out) {
-  constexpr int ways = 4;
-  for (int64_t e = 0; e < count; e += ways * kWidth<double>) {
-    Doubles sums[ways] = {};
-    for (int i = 0; i < terms; ++i) {
-#pragma GCC unroll 4
-      for (int w = 0; w < ways; ++w) sums[w] += load<Doubles>(rows + i * count + e + w * kWidth<double>) * weights[i];
-    }
-#pragma GCC unroll 4
-    for (int w = 0; w < ways; ++w) store(out + e + w * kWidth<double>, sums[w]);
-  }
-}
-
-// The quotient may be off by one near a half, which moves a residue at most 2 past modulus / 2.
-inline void reduce(int64_t count, double modulus, const double* in, float* out, bool accumulate) {
-  constexpr double rounder = 0x1.8p52;
-  const double inverse = 1 / modulus;
-  for (int64_t e = 0; e < count; e += kWidth<double>) {
-    auto value = load<Doubles>(in + e);
-    if (accumulate) value += Level::widen(load<Floats>(out + e));
-    const Doubles quotient = value * inverse + rounder - rounder;
-    store(out + e, __builtin_convertvector(value - quotient * modulus, Floats));
   }
 }
 
