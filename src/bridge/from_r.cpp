@@ -20,6 +20,8 @@ Shape shape_of(SEXP object) {
   return Rf_xlength(object) == 1 ? Shape{} : Shape{Rf_xlength(object)};
 }
 
+Layout by_columns(const Shape& shape) { return Layout::contiguous({shape.rbegin(), shape.rend()}).reversed(); }
+
 // An ALTREP vector, such as 1:1e12, may fail to produce its data.
 void* data_of(SEXP vector) {
   const void* data = DATAPTR_OR_NULL(vector);
@@ -43,7 +45,7 @@ Value from_integers(SEXP object, const Shape& shape, T missing, DType natural) {
   using Real = std::conditional_t<std::is_same_v<T, int64_t>, Quad, double>;
   const Tensor reals = Tensor::uninitialized({last - first}, dtype_of<Real>());
   std::transform(first, last, reals.write<Real>(), [&](T x) { return x == missing ? Real(NA_REAL) : Real(x); });
-  return ops::Array{reals.with_layout(borrow(nullptr, shape, DType::float64).layout()), natural, true};
+  return ops::Array{reals.with_layout(by_columns(shape)), natural, true};
 }
 
 Value from_doubles(SEXP object) {
@@ -131,10 +133,7 @@ Value convert(SEXP object, int64_t depth) {
 }  // namespace
 
 Tensor borrow(void* data, const Shape& shape, DType dtype) {
-  Layout layout = Layout::contiguous({shape.rbegin(), shape.rend()});
-  std::reverse(layout.shape.begin(), layout.shape.end());
-  std::reverse(layout.strides.begin(), layout.strides.end());
-  return {std::make_shared<Storage>(data), std::move(layout), dtype};
+  return {std::make_shared<Storage>(data), by_columns(shape), dtype};
 }
 
 Value from_r(SEXP object) { return convert(object, 0); }

@@ -135,6 +135,8 @@ Layout Layout::transposed(int64_t first, int64_t second) const {
   return result;
 }
 
+Layout Layout::reversed() const { return {{shape.rbegin(), shape.rend()}, {strides.rbegin(), strides.rend()}, offset}; }
+
 Layout Layout::sliced(int64_t dim, int64_t start, int64_t count, int64_t step) const {
   Layout result = *this;
   result.offset += start * strides[dim];
@@ -191,15 +193,6 @@ std::optional<Layout> Layout::viewed(const Shape& target) const {
     run /= target[d];
   }
   return result;
-}
-
-std::vector<int64_t> starts_of(const Layout& layout, int64_t outer) {
-  std::vector<int64_t> starts(element_count({layout.shape.begin(), layout.shape.begin() + outer}));
-  for (int64_t i = 0; i < length(starts); ++i) {
-    for (int64_t d = outer - 1, rest = i; d >= 0; rest /= layout.shape[d--])
-      starts[i] += rest % layout.shape[d] * layout.strides[d];
-  }
-  return starts;
 }
 
 }  // namespace qt

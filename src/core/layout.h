@@ -22,6 +22,8 @@ int64_t element_count(const Shape& shape);
 Shape broadcast_shapes(const Shape& a, const Shape& b);
 bool broadcasts_to(const Shape& from, const Shape& to);
 Shape concatenated(Shape front, const Shape& back);
+// All but the last two dims, which are those of its matrices.
+inline Shape batch_shape(const Shape& matrices) { return {matrices.begin(), matrices.end() - 2}; }
 
 // A dim counted from either end, as a position. A 0-d tensor takes 0 and -1, as in PyTorch.
 int64_t wrap_dim(int64_t dim, int64_t rank);
@@ -45,9 +47,17 @@ struct Layout {
   bool may_overlap() const;
   // Elements from the first to the last, both included.
   int64_t span() const;
+  // Where a block starts, from the first element, when the first `outer` dims count blocks in row order.
+  int64_t start_of(int64_t block, int64_t outer) const {
+    int64_t start = 0;
+    for (int64_t d = outer - 1; d >= 0; block /= shape[d--]) start += block % shape[d] * strides[d];
+    return start;
+  }
 
   Layout permuted(const Dims& order) const;
   Layout transposed(int64_t first, int64_t second) const;
+  // The last dim first. It turns row order into R's column order, and back.
+  Layout reversed() const;
   Layout sliced(int64_t dim, int64_t start, int64_t count, int64_t step = 1) const;
   Layout selected(int64_t dim, int64_t position) const;
   Layout unsqueezed(int64_t dim) const;
@@ -59,8 +69,5 @@ struct Layout {
     return offset == other.offset && shape == other.shape && strides == other.strides;
   }
 };
-
-// Where each block starts, from the first element and in row order, when the first `outer` dims count blocks.
-std::vector<int64_t> starts_of(const Layout& layout, int64_t outer);
 
 }  // namespace qt

@@ -88,6 +88,8 @@ class Tensor {
 
 using Tensors = std::vector<Tensor>;
 
+inline Shape batch_shape(const Tensor& matrices) { return batch_shape(matrices.shape()); }
+
 // A parameter that takes a tensor or a literal.
 class Operand : public Tensor {
  public:

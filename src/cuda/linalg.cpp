@@ -11,11 +11,9 @@
 namespace qt::cuda {
 namespace {
 
-Shape batch_of(const Shape& shape) { return {shape.begin(), shape.end() - 2}; }
-
 // A readable tensor, broadcast to the batch of another shape.
 Matrices matrices_for(const Tensor& tensor, const Shape& shape) {
-  const Layout layout = tensor.layout().expanded(concatenated(batch_of(shape), {tensor.size(-2), tensor.size(-1)}));
+  const Layout layout = tensor.layout().expanded(concatenated(batch_shape(shape), {tensor.size(-2), tensor.size(-1)}));
   std::optional<Matrices> matrices = Matrices::of(layout);
   if (!matrices) fail(Fault::unsupported, "cuBLAS cannot take matrices of shape ", tensor.shape(), ".");
   return *std::move(matrices);
@@ -87,7 +85,7 @@ Tensor solve_triangular(const Tensor& a, bool upper, bool unit, const Tensor& b,
 
 Tensor cholesky(const Tensor& a, int32_t* orders) {
   const Tensor u = copied(a, a.shape());
-  const Tensor codes = Tensor::uninitialized(batch_of(a.shape()), DType::int32);
+  const Tensor codes = Tensor::uninitialized(batch_shape(a), DType::int32);
   const auto n = static_cast<int>(a.size(-1));
   const Gpu gpu(u.device());
   visit_real(a.dtype(), [&](auto zero) {
@@ -114,7 +112,7 @@ Tensor cholesky(const Tensor& a, int32_t* orders) {
 
 Lu::Lu(const Tensor& a)
     : factors_(copied(transposed(a), a.shape())), pivots_(Tensor::uninitialized(diagonals(a).shape(), DType::int32)) {
-  const Tensor codes = Tensor::uninitialized(batch_of(a.shape()), DType::int32);
+  const Tensor codes = Tensor::uninitialized(batch_shape(a), DType::int32);
   const auto n = static_cast<int>(a.size(-1));
   const Gpu gpu(factors_.device());
   visit_real(a.dtype(), [&](auto zero) {
@@ -141,7 +139,7 @@ Lu::Lu(const Tensor& a)
 }
 
 Tensor Lu::solve(const Tensor& b, bool transposed) const {
-  const Shape batch = broadcast_shapes(batch_of(factors_.shape()), batch_of(b.shape()));
+  const Shape batch = broadcast_shapes(batch_shape(factors_), batch_shape(b));
   const Shape shape = concatenated(batch, {b.size(-2), b.size(-1)});
   if (element_count(shape) == 0) return Tensor::uninitialized(shape, factors_.dtype());
   const Tensor x = copied(cuda::transposed(b), concatenated(batch, {b.size(-1), b.size(-2)}));

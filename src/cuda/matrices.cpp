@@ -53,13 +53,15 @@ bool are_alike(const Tensor& a, const Tensor& b) { return a.dtype() == b.dtype()
 
 // For the layouts that cuBLAS cannot follow, such as that of an expanded gradient.
 void gather_on_host(const Tensor& target, const Tensor& source) {
+  if (target.numel() == 0) return;
   const Layout layout = source.layout().expanded(target.shape());
   visit_real(target.dtype(), [&](auto zero) {
     using T = decltype(zero);
     const T* from = source.read<T>();
     T* to = target.write<T>();
     const int64_t columns = layout.shape.back();
-    for (const int64_t start : starts_of(layout, layout.rank() - 1)) {
+    for (int64_t row = 0, rows = target.numel() / columns; row < rows; ++row) {
+      const int64_t start = layout.start_of(row, layout.rank() - 1);
       for (int64_t j = 0; j < columns; ++j) *to++ = from[start + j * layout.strides.back()];
     }
   });
@@ -83,8 +85,10 @@ std::optional<Matrices> Matrices::of(const Layout& layout) {
     const int64_t leading = layout.shape[outer] == 1 ? layout.shape[inner] : layout.strides[outer];
     if ((layout.shape[inner] > 1 && layout.strides[inner] != 1) || leading < layout.shape[inner] || leading > INT_MAX)
       continue;
+    std::vector<int64_t> starts(element_count(batch_shape(layout.shape)));
+    for (int64_t i = 0; i < length(starts); ++i) starts[i] = layout.start_of(i, last - 1);
     return Matrices{static_cast<int>(layout.shape[last - 1]), static_cast<int>(layout.shape[last]), op,
-                    static_cast<int>(leading), starts_of(layout, last - 1)};
+                    static_cast<int>(leading), std::move(starts)};
   }
   return std::nullopt;
 }

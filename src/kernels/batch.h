@@ -23,11 +23,7 @@ class Batch {
 
   Matrix<T> operator[](int64_t index) const {
     const int64_t rows = layout_.rank() - 2;
-    T* data = data_;
-    for (int64_t d = rows - 1; d >= 0; --d) {
-      data += index % layout_.shape[d] * layout_.strides[d];
-      index /= layout_.shape[d];
-    }
+    T* data = data_ + layout_.start_of(index, rows);
     return {data, layout_.shape[rows], layout_.shape[rows + 1], layout_.strides[rows], layout_.strides[rows + 1]};
   }
 
@@ -35,8 +31,6 @@ class Batch {
   Layout layout_;
   T* data_;
 };
-
-inline Shape batch_shape(const Tensor& matrices) { return {matrices.shape().begin(), matrices.shape().end() - 2}; }
 
 // Calls body(index) for each matrix of a batch, as a step of the progress line. `terms` is the rough number of
 // multiplications for one. Small matrices are dealt among the threads. Large ones go in turn, and use the threads

@@ -52,9 +52,7 @@ int checked_digits(int64_t digits) {
 // With no `digits`, the shortest strings that read back to the same bits.
 Strings as_strings(const Tensor& input, std::optional<int64_t> digits) {
   const int count = digits ? checked_digits(*digits) : 0;
-  const Dims dims = all_dims(input.rank());
-  const Tensor flat =
-      kernels::packed(input.with_layout(input.layout().permuted({dims.rbegin(), dims.rend()})), input.dtype());
+  const Tensor flat = kernels::packed(input.with_layout(input.layout().reversed()), input.dtype());
   Strings strings{std::vector<std::string>(flat.numel()), input.shape(), {}};
   parallel_each(flat.numel(), grain_for(4000), [&](int64_t i) {
     const Scalar value = flat.at(i);

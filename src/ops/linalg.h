@@ -9,7 +9,7 @@
 
 namespace qt::ops {
 
-using kernels::Batch, kernels::batch_shape, kernels::for_each_matrix;
+using kernels::Batch, kernels::for_each_matrix;
 
 // linalg.cpp
 DType linalg_dtype(const Tensors& operands);

@@ -92,11 +92,7 @@ bool is_storable(const Scalar& value, DType dtype) {
        range.highest, ".");
 }
 
-Tensor in_column_order(const Tensor& tensor) {
-  Dims order = all_dims(tensor.rank());
-  std::reverse(order.begin(), order.end());
-  return tensor.with_layout(tensor.layout().permuted(order));
-}
+Tensor in_column_order(const Tensor& tensor) { return tensor.with_layout(tensor.layout().reversed()); }
 
 void check_storable(const Tensor& values, DType dtype, const Shape& outer) {
   if (is_floating(dtype) || (!is_floating(values.dtype()) && promote_types(values.dtype(), dtype) == dtype)) return;

@@ -1,7 +1,6 @@
 // Matrix products.
 #include <algorithm>
 
-#include "kernels/batch.h"
 #include "kernels/matmul.h"
 #include "ops/literal.h"
 #include "ops/ops.h"
@@ -17,7 +16,7 @@ Tensor multiply_matrices(const Tensor& a, const Tensor& b) {
   // A batch times one matrix is one tall product, and so is its gradient.
   if (a.rank() > 2 && b.rank() == 2 && a.numel() > 0) {
     const Tensor tall = multiply_matrices(reshape(a, {a.numel() / a.size(-1), a.size(-1)}), b);
-    return named("UnsafeViewBackward0", reshape(tall, concatenated(kernels::batch_shape(a), {a.size(-2), b.size(-1)})));
+    return named("UnsafeViewBackward0", reshape(tall, concatenated(batch_shape(a), {a.size(-2), b.size(-1)})));
   }
   return Record(a.rank() == 2 && b.rank() == 2 ? "MmBackward0" : "UnsafeViewBackward0",
                 kernels::matmul(a, b, quad_route))

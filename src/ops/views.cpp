@@ -83,8 +83,7 @@ Tensor t(const Tensor& input) {
 }
 
 Tensor reversed_dims(const Tensor& input) {
-  const Dims dims = all_dims(input.rank());
-  return permute(input, {dims.rbegin(), dims.rend()});
+  return Record("PermuteBackward0", make_view(input, input.layout().reversed())).wrt(input, reversed_dims);
 }
 
 Tensor expand(const Tensor& input, Shape shape) {
