@@ -18,14 +18,9 @@ void refuse_bool(const Tensor& operand) {
   }
 }
 
-void check_factor(const Scalar& factor, DType dtype) {
-  if (!is_floating(dtype) && !factor.is_whole())
-    fail(Fault::dtype, "the factor ", factor, " must be whole for a result of dtype ", dtype, ".");
-}
-
 Tensor add_scaled(std::string_view name, const Operand& a, const Operand& b, const Scalar& alpha) {
   const DType dtype = result_type({a, b});
-  check_factor(alpha, dtype);
+
   const auto sum = [](auto x, auto y, auto scale) {
     return static_cast<decltype(x)>(wrapping(x) + wrapping(scale) * wrapping(y));
   };
@@ -35,14 +30,14 @@ Tensor add_scaled(std::string_view name, const Operand& a, const Operand& b, con
 }
 
 Tensor add(const Operand& a, const Operand& b, const Scalar& alpha) {
-  return alpha.value() == 1 ? a + b : add_scaled("AddBackward0", a, b, alpha);
+  return alpha.value() == 1 ? a + b : add_scaled("AddBackward0", a, b, factor_for(result_type({a, b}), alpha, "alpha"));
 }
 
 Tensor sub(const Operand& a, const Operand& b, const Scalar& alpha) {
   if (alpha.value() == 1) return a - b;
   refuse_bool(a);
   refuse_bool(b);
-  return add_scaled("SubBackward0", a, b, -alpha.value());
+  return add_scaled("SubBackward0", a, b, -factor_for(result_type({a, b}), alpha, "alpha").value());
 }
 
 Tensor div(const Operand& a, const Operand& b, const std::optional<std::string>& rounding_mode) {
@@ -112,6 +107,13 @@ Tensor operator-(const Tensor& input) {
   const Tensor on_gpu = cuda::combined(-1, input);
   return Record("NegBackward0", on_gpu.defined() ? on_gpu : kernels::map(input.dtype(), negative, input))
       .wrt(input, [](In grad) { return -grad; });
+}
+
+Scalar factor_for(DType dtype, const Scalar& factor, std::string_view name) {
+  if (is_floating(dtype)) return factor;
+  if (!factor.is_whole())
+    fail(Fault::dtype, "`", name, "` must be whole for a result of dtype ", dtype, ", not ", factor, ".");
+  return factor.to<int64_t>();
 }
 
 Tensor abs(const Tensor& input) {

@@ -101,10 +101,8 @@ Tensor write_slabs(std::string_view name, const Tensor& input, int64_t dim, cons
 }
 
 Tensor index_add(const Tensor& input, int64_t dim, const Indices& index, const Operand& source, const Scalar& alpha) {
-  if (!is_floating(input.dtype()) && !alpha.is_whole())
-    fail(Fault::dtype, "`alpha` must be whole for ", input.dtype(), ".");
+  const Scalar factor = factor_for(input.dtype(), alpha, "alpha");
   const Tensor values = settle_literal(source, input.dtype());
-  const Scalar factor = is_floating(values.dtype()) ? alpha : Scalar(alpha.to<int64_t>());
   return write_slabs("IndexAddBackward0", input, dim, index,
                      alpha.value() == 1 ? values : cast(values * factor, values.dtype()), true);
 }

@@ -19,6 +19,8 @@ Tensor operator-(const Operand& a, const Operand& b);
 Tensor operator*(const Operand& a, const Operand& b);
 Tensor operator/(const Operand& a, const Operand& b);
 Tensor operator-(const Tensor& input);
+// A factor that leaves this dtype as it is. For an integer dtype it must be whole.
+Scalar factor_for(DType dtype, const Scalar& factor, std::string_view name);
 Tensor abs(const Tensor& input);
 Tensor sign(const Tensor& input);
 Tensor pow(const Operand& base, const Operand& exponent);

@@ -17,9 +17,7 @@ Tensor add_combination(std::string_view name, const Operand& input, const Operan
   const DType dtype = result_type({input, a, b});
   if (divide && !is_floating(result_type({a, b})))
     fail(Fault::dtype, "cannot divide integer tensors here. Cast them to a floating dtype.");
-  if (!is_floating(dtype) && !value.is_whole())
-    fail(Fault::dtype, "`value` must be whole for a result of dtype ", dtype, ".");
-  const Tensor scaled = cast(a, compute_dtype(dtype)) * (is_floating(dtype) ? value : Scalar(value.to<int64_t>()));
+  const Tensor scaled = cast(a, compute_dtype(dtype)) * factor_for(dtype, value, "value");
   const Tensor other = cast(b, scaled.dtype());
   return named(name, cast(cast(input, scaled.dtype()) + (divide ? scaled / other : scaled * other), dtype));
 }

@@ -55,18 +55,16 @@ Tensor bmm(const Operand& a, const Operand& b) {
 
 Tensor addmm(const Operand& input, const Operand& a, const Operand& b, const Scalar& beta, const Scalar& alpha) {
   const DType dtype = shared_dtype({input, a, b});
-  if (!is_floating(dtype) && !(alpha.is_whole() && beta.is_whole()))
-    fail(Fault::dtype, "`alpha` and `beta` must be whole for ", dtype, ".");
-  const auto scaled = [&](const Tensor& x, const Scalar& factor) {
-    return factor.value() == 1 ? x : x * (is_floating(dtype) ? factor : Scalar(factor.to<int64_t>()));
+  const auto scaled = [&](const Tensor& x, const Scalar& factor, std::string_view name) {
+    return factor.value() == 1 ? x : x * factor_for(dtype, factor, name);
   };
-  const Tensor product = scaled(mm(widened(settle(a, dtype)), widened(settle(b, dtype))), alpha);
+  const Tensor product = scaled(mm(widened(settle(a, dtype)), widened(settle(b, dtype))), alpha, "alpha");
   const Tensor start = broadcast_to(widened(settle(input, dtype)), product.shape());
   // With beta = 0, even a NaN in the input is left out.
-  return named(
-      "AddmmBackward0",
-      cast(product + (beta.value() == 0 ? where(Tensor::scalar(false, DType::boolean), start, 0) : scaled(start, beta)),
-           dtype));
+  return named("AddmmBackward0",
+               cast(product + (beta.value() == 0 ? where(Tensor::scalar(false, DType::boolean), start, 0)
+                                                 : scaled(start, beta, "beta")),
+                    dtype));
 }
 
 Tensor outer(const Operand& a, const Operand& b) {
