@@ -8,9 +8,9 @@ namespace qt::autograd {
 Tensor plus(const Operand& a, const Operand& b);
 // The input itself, if it has this dtype and is no literal.
 Tensor cast(const Tensor& input, DType dtype);
-// A contiguous copy.
 // The tensor itself if it is on the device, or else a copy that is.
 Tensor moved(const Tensor& input, Device device);
+// A contiguous copy.
 Tensor clone(const Tensor& input);
 Tensor broadcast_to(const Tensor& input, const Shape& shape);
 // Undoes broadcasting by summing. The input itself, if it has this shape.

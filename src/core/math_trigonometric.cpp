@@ -86,8 +86,6 @@ Quad odd_in(Quad x, Wide value) { return x.is_negative() ? -value.rounded() : va
 
 Wide sin_pi(Wide x) { return sine(half_turns(x), 0).with_sign(x.is_negative()); }
 
-Wide cos_pi(Wide x) { return sine(half_turns(x), 1); }
-
 Quad sin(Quad x) { return x.is_finite() ? odd_in(x, sine(reduce(abs(x)), 0)) : Quad::nan(); }
 
 Quad cos(Quad x) { return x.is_finite() ? sine(reduce(abs(x)), 1).rounded() : Quad::nan(); }

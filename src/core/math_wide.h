@@ -14,9 +14,8 @@ Wide expm1(Wide x);
 Wide log(Wide x);
 Wide log1p(Wide x);
 
-// sin(pi x) and cos(pi x), for |x| <= 1/2.
+// sin(pi x), for |x| <= 1/2.
 Wide sin_pi(Wide x);
-Wide cos_pi(Wide x);
 
 inline Wide wide_pi() { return {false, join_words(0xc90fdaa22168c234, 0xc4c6628b80dc1cd1), -126}; }
 

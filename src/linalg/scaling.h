@@ -38,9 +38,8 @@ std::optional<Scaling> column_scaling(Exponents exponents);
 std::optional<Scaling> matching_scaling(Exponents exponents);
 
 // Moves a scaling toward the one with the least condition number, given the exponents of the
-// scaled, reordered matrix and of its inverse.
-// By Bauer's theorem (1963), the best column scales are the
-// Perron vector of |inverse| |matrix|.
+// scaled, reordered matrix and of its inverse. By Bauer's theorem (1963), the best column scales
+// are the Perron vector of |inverse| |matrix|.
 void improve_scaling(Scaling& scaling, Exponents scaled, Exponents inverse);
 
 }  // namespace qt::linalg

@@ -30,7 +30,7 @@ Tensor to(const Tensor& input, const Argument& device, const Argument& dtype, bo
   } else {
     place = usable_device(device, place);
   }
-  const Tensor result = sent_to(cast(input, wanted.value_or(input.dtype())), place);
+  const Tensor result = sent_to(in_dtype(input, wanted), place);
   return copy && result.is(input) ? named("ToCopyBackward0", clone(input)) : result;
 }
 

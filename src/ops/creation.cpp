@@ -8,8 +8,6 @@
 namespace qt::ops {
 namespace {
 
-using MaybeDType = std::optional<DType>;
-
 Tensor tensor(const Argument& data, MaybeDType dtype) { return to_tensor(data.value(), dtype); }
 
 Tensor as_tensor_on(const Argument& data, MaybeDType dtype, const Argument& device) {

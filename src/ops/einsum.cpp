@@ -51,8 +51,7 @@ struct Term {
     Dims dims;
     Labels kept;
     for (int64_t d = 0; d < length(labels); ++d) has(wanted, labels[d]) ? kept.push_back(labels[d]) : dims.push_back(d);
-    if (!dims.empty())
-      tensor = sum(tensor, dims, false, is_floating(tensor.dtype()) ? std::optional(tensor.dtype()) : std::nullopt);
+    if (!dims.empty()) tensor = sum(tensor, dims);
     labels = kept;
   }
 };

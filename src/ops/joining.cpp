@@ -91,10 +91,11 @@ Tensor block_diag(const Tensors& tensors) {
     shape = {shape[0] + block.size(0), shape[1] + block.size(1)};
     element_count(shape);
   }
+  const DType dtype = result_type(tensors);
   Tensors rows;
   int64_t before = 0;
   for (const Tensor& block : blocks) {
-    const auto padding = [&](int64_t columns) { return zeros({block.size(0), columns}, result_type(tensors)); };
+    const auto padding = [&](int64_t columns) { return zeros({block.size(0), columns}, dtype); };
     rows.push_back(cat({padding(before), block, padding(shape[1] - before - block.size(1))}, 1));
     before += block.size(1);
   }

@@ -52,7 +52,7 @@ Tensor pinv_gradient(const Tensor& grad, const Tensor& a, const Tensor& p) {
          matmul(mT(p), matmul(grad, mT(p)));
 }
 
-// `kept` may say which singular values count.
+// `kept` says which singular values count.
 Tensor pseudoinverse(const Tensor& a, FunctionRef<Tensor(const Tensor& values)> kept) {
   const Tensors usv = thin_svd(a.alias());
   const Tensor p = matmul(mT(usv[2]) / unsqueeze(where(kept(usv[1]), usv[1], Quad::infinity()), -2), mT(usv[0]));

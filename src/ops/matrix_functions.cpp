@@ -60,8 +60,7 @@ Tensor matrix_exp(const Tensor& given) {
   const Tensor a = cast(given, promote_types(given.dtype(), DType::float64));
   const Tensor counts = per_matrix(halvings(a.alias()));
   // The power so far is `rest` plus a diagonal of ones and zeros. A diagonal entry keeps its 1 apart for as long as it
-  // is
-  // near 1, so that a slow mode beside a fast one is not rounded away.
+  // is near 1, so that a slow mode beside a fast one is not rounded away.
   Tensor rest = exponential_series(a * pow(Tensor::scalar(0.5, a.dtype()), counts));
   Tensor ones = main_diagonal(identity_like(a));
   for (int64_t step = 0; any_true(gt(counts, step)); ++step) {

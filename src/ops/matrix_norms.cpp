@@ -35,8 +35,6 @@ Tensor norm_of(const Tensor& a, Order order) {
   return vector_norm(sizes, Quad::infinity(!order.largest), {sizes.rank() - 1}, false);
 }
 
-Tensor in_dtype(const Tensor& input, std::optional<DType> dtype) { return cast(input, dtype.value_or(input.dtype())); }
-
 Tensor linalg_vector_norm(const Tensor& x, const Scalar& order, const std::optional<Dims>& dim, bool keepdim,
                           std::optional<DType> dtype) {
   return vector_norm(in_dtype(x, dtype), order.value(), reduced_dims(x, dim), keepdim);

@@ -37,10 +37,10 @@ Tensor norm(const Tensor& input, const Argument& p, const std::optional<Dims>& d
             std::optional<DType> dtype) {
   const bool is_name = p.value().get<Strings>() != nullptr;
   if (is_name && p.as<std::string>() != "fro") {
-    return matrix_norm(cast(input, dtype.value_or(input.dtype())), p, dim.value_or(all_dims(input.rank())), keepdim);
+    return matrix_norm(in_dtype(input, dtype), p, dim.value_or(all_dims(input.rank())), keepdim);
   }
   const Quad order = is_name || p.value().is_none() ? 2 : p.as<Scalar>().value();
-  return vector_norm(cast(input, dtype.value_or(input.dtype())), order, reduced_dims(input, dim), keepdim);
+  return vector_norm(in_dtype(input, dtype), order, reduced_dims(input, dim), keepdim);
 }
 
 Tensor dist(const Operand& a, const Operand& b, const Scalar& p) {

@@ -13,6 +13,8 @@ namespace qt::ops {
 using autograd::broadcast_to, autograd::cast, autograd::clone, autograd::sum_to;
 using autograd::grad_mode, autograd::In, autograd::named, autograd::Record;
 
+using MaybeDType = std::optional<DType>;
+
 // arithmetic.cpp
 inline Tensor operator+(const Operand& a, const Operand& b) { return autograd::plus(a, b); }
 Tensor operator-(const Operand& a, const Operand& b);
@@ -147,6 +149,8 @@ Tensor checked_positions(const Tensor& indices, int64_t dim, int64_t size, bool 
 inline Tensor widened(const Tensor& input) {
   return is_floating(input.dtype()) ? cast(input, compute_dtype(input.dtype())) : input;
 }
+// For an op's `dtype` argument.
+inline Tensor in_dtype(const Tensor& input, MaybeDType dtype) { return cast(input, dtype.value_or(input.dtype())); }
 void require_floating(DType dtype);
 void warn_if_narrowed(const Tensor& source, const Tensor& target);
 void assign(const Tensor& target, const Operand& source);

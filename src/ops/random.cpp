@@ -14,8 +14,6 @@
 namespace qt::ops {
 namespace {
 
-using MaybeDType = std::optional<DType>;
-
 // A user's generator is a uint8 tensor of its state, so that it can be saved like any tensor.
 Generator load_state(const Tensor& state) {
   if (state.dtype() != DType::uint8) fail(Fault::argument, "`generator` must come from torch$Generator().");

@@ -11,8 +11,6 @@
 namespace qt::ops {
 namespace {
 
-using MaybeDType = std::optional<DType>;
-
 Quad finite_number(const Tensor& operand, std::string_view name) {
   const Quad value = operand.item().value();
   if (!value.is_finite()) fail(Fault::argument, "`", name, "` must be finite, not ", Scalar(value), ".");

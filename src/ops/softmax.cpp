@@ -44,7 +44,7 @@ Tensor normalized_values(const Tensor& input, const Dims& dims, bool logarithmic
 
 template <bool Logarithmic>
 Tensor normalized(const Tensor& given, int64_t dim, std::optional<DType> dtype) {
-  const Tensor input = cast(given, dtype.value_or(given.dtype()));
+  const Tensor input = in_dtype(given, dtype);
   require_floating(input.dtype());
   const Dims dims = reduced_dims(input, Dims{dim});
   const Tensor result = normalized_values(input.alias(), dims, Logarithmic);

@@ -84,7 +84,7 @@ struct Value {
       content;
 };
 
-// "a list", "2.5", "a float32 tensor of shape [2]".
+// "a list", "2.5", "a tensor of dtype float32 and shape [2]".
 void describe(std::string& out, const Value& value);
 
 // A result with named parts.

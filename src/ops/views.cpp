@@ -96,9 +96,9 @@ Tensor expand(const Tensor& input, Shape shape) {
 Tensors broadcast_tensors(const Tensors& tensors) {
   Shape shape;
   for (const Tensor& tensor : tensors) shape = broadcast_shapes(shape, tensor.shape());
+  const DType dtype = result_type(tensors);
   Tensors results;
-  for (const Tensor& tensor : tensors)
-    results.push_back(broadcast_to(settle_literal(tensor, result_type(tensors)), shape));
+  for (const Tensor& tensor : tensors) results.push_back(broadcast_to(settle_literal(tensor, dtype), shape));
   return results;
 }
 
