@@ -8,19 +8,6 @@ namespace {
 bool recording = true;
 uint64_t sequence_counter = 0;
 
-void delete_node(Node* node) {
-  static std::vector<Node*>* waiting = nullptr;
-  if (waiting != nullptr) return waiting->push_back(node);
-  std::vector<Node*> queue;
-  const ScopedValue<std::vector<Node*>*> outermost(waiting, &queue);
-  delete node;
-  while (!queue.empty()) {
-    const Node* next = queue.back();
-    queue.pop_back();
-    delete next;
-  }
-}
-
 void attach_leaf_node(const Tensor& tensor) {
   AutogradState& state = state_of(tensor);
   Edge edge = Node::make("AccumulateGrad", {}, nullptr)->add_output(tensor);
@@ -54,8 +41,22 @@ Tensor SavedTensor::restore(Node& owner) const {
   return with_edge(data_, own_output_ < 0 ? edge_ : Edge{owner.shared_from_this(), own_output_});
 }
 
+// Nodes that die while another is being deleted wait in a list, which takes no allocation.
+void Node::destroy(Node* node) {
+  static Node* waiting = nullptr;
+  static bool deleting = false;
+  node->next_to_delete_ = std::exchange(waiting, node);
+  if (deleting) return;
+  const ScopedValue<bool> outermost(deleting, true);
+  while (waiting != nullptr) {
+    const Node* dead = waiting;
+    waiting = dead->next_to_delete_;
+    delete dead;
+  }
+}
+
 std::shared_ptr<Node> Node::make(std::string name, std::vector<Edge> inputs, Backward backward) {
-  std::shared_ptr<Node> node(new Node, delete_node);
+  std::shared_ptr<Node> node(new Node, destroy);
   node->name = std::move(name);
   node->inputs = std::move(inputs);
   node->backward = std::move(backward);

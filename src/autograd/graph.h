@@ -97,7 +97,10 @@ class Node : public std::enable_shared_from_this<Node> {
   uint64_t sequence = 0;
 
  private:
+  static void destroy(Node* node);
+
   bool released_ = false;
+  Node* next_to_delete_ = nullptr;
 };
 
 AutogradState& state_of(const Tensor& tensor);

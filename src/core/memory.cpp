@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
-#include <deque>
 #include <mutex>
 #include <new>
+#include <vector>
 
 #ifndef _WIN32
 #include <sys/mman.h>
@@ -59,6 +59,9 @@ void unmap_pages(std::byte* pages, [[maybe_unused]] int64_t bytes) {
 
 class SpareBlocks {
  public:
+  // Destructors call give(), so it must never allocate.
+  SpareBlocks() { spares_.reserve(kSpareLimit / kLargeBytes + 1); }
+
   std::byte* take(int64_t bytes) {
     const std::lock_guard<std::mutex> lock(mutex_);
     const auto match = std::find_if(spares_.rbegin(), spares_.rend(), [&](const Spare& s) { return s.bytes == bytes; });
@@ -92,14 +95,16 @@ class SpareBlocks {
   };
 
   void trim(int64_t limit) {
-    for (; total_ > limit && !spares_.empty(); spares_.pop_front()) {
-      unmap_pages(spares_.front().data, spares_.front().bytes);
-      total_ -= spares_.front().bytes;
+    auto kept = spares_.begin();
+    for (; total_ > limit && kept != spares_.end(); ++kept) {
+      unmap_pages(kept->data, kept->bytes);
+      total_ -= kept->bytes;
     }
+    spares_.erase(spares_.begin(), kept);
   }
 
   std::mutex mutex_;
-  std::deque<Spare> spares_;  // Oldest first.
+  std::vector<Spare> spares_;  // Oldest first.
   int64_t total_ = 0;
 };
 

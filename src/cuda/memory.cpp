@@ -1,8 +1,8 @@
 #include "cuda/memory.h"
 
 #include <algorithm>
-#include <deque>
 #include <map>
+#include <vector>
 
 #include "cuda/library.h"
 
@@ -22,7 +22,10 @@ class Pool {
       spares_.erase(match);
     } else {
       trim(gpu, peak_);
+      // Destructors call give(), so it must find room for every block.
+      if (spares_.capacity() <= blocks_) spares_.reserve(2 * blocks_ + 1);
       data = fresh(gpu, device, bytes);
+      ++blocks_;
     }
     live_ += bytes;
     peak_ = std::max(peak_, live_);
@@ -38,7 +41,8 @@ class Pool {
   void trim(const Gpu& gpu, int64_t limit) {
     while (spare_bytes_ > limit) {
       const Spare oldest = spares_.front();
-      spares_.pop_front();
+      spares_.erase(spares_.begin());
+      --blocks_;
       spare_bytes_ -= oldest.bytes;
       gpu.check(gpu.api().release(oldest.data));
     }
@@ -68,7 +72,8 @@ class Pool {
     return data;
   }
 
-  std::deque<Spare> spares_;  // Oldest first.
+  std::vector<Spare> spares_;  // Oldest first.
+  size_t blocks_ = 0;          // Live and spare.
   int64_t spare_bytes_ = 0;
   int64_t live_ = 0;
   int64_t peak_ = 0;
