@@ -12,6 +12,7 @@
 
 #include "core/error.h"
 #include "core/threads.h"
+#include "cuda/memory.h"
 
 namespace qt::cuda {
 namespace {
@@ -129,6 +130,21 @@ void check_status(int status, int out_of_memory, std::string_view library, Devic
   if (status != kSuccess) fail(Fault::device, library, " failed on ", device, " with status ", status, ".");
 }
 
+// Makes a handle on first use, and returns the status. The libraries report a full device under several codes, so
+// any failure is worth a second try without the spare blocks.
+int create_once(Handle& handle, int (*create)(Handle*), Device device) {
+  if (handle != nullptr) return kSuccess;
+  Handle made = nullptr;
+  int status = create(&made);
+  if (status != kSuccess) {
+    session->api.take_error();
+    release_spare_blocks_of(device);
+    status = create(&made);
+  }
+  if (status == kSuccess) handle = made;
+  return status;
+}
+
 }  // namespace
 
 bool is_running() { return session != nullptr && session->process == fork_identity(); }
@@ -151,16 +167,14 @@ Gpu::Gpu(Device device) : api_(running_api()), device_(device) {
 
 Handle Gpu::blas() const {
   Handle& handle = session->devices[device_.index].blas;
-  Handle made = handle;
-  if (made == nullptr) check_blas(api_.create_blas(&made));
-  return handle = made;
+  check_blas(create_once(handle, api_.create_blas, device_));
+  return handle;
 }
 
 Handle Gpu::solver() const {
   Handle& handle = session->devices[device_.index].solver;
-  Handle made = handle;
-  if (made == nullptr) check_solver(api_.create_solver(&made));
-  return handle = made;
+  check_solver(create_once(handle, api_.create_solver, device_));
+  return handle;
 }
 
 std::string Gpu::name() const {

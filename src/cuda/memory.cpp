@@ -127,7 +127,9 @@ int64_t live_bytes() {
 }
 
 void release_spare_blocks() {
-  for (auto& [index, pool] : pools()) pool.trim(Gpu({index}), 0);
+  for (const auto& [index, pool] : pools()) release_spare_blocks_of({index});
 }
+
+void release_spare_blocks_of(Device device) { pools()[device.index].trim(Gpu(device), 0); }
 
 }  // namespace qt::cuda

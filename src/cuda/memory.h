@@ -11,6 +11,7 @@ std::unique_ptr<DeviceBlock> allocate(Device device, int64_t bytes);
 int64_t live_bytes(Device device);
 int64_t live_bytes();
 void release_spare_blocks();
+void release_spare_blocks_of(Device device);
 
 // The device's address of the first element.
 template <class T>

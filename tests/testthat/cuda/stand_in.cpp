@@ -205,7 +205,11 @@ extern "C" {
 ROUTINES(S, float)
 ROUTINES(D, double)
 
+int cudaMalloc(void** data, size_t bytes);
 int cublasCreate_v2(void** handle) {
+  void* workspace = nullptr;
+  const long bytes = setting("STAND_IN_HANDLE_BYTES", 0);
+  if (bytes > 0 && cudaMalloc(&workspace, bytes) != 0) return 3;
   *handle = handle_of(current);
   return 0;
 }
