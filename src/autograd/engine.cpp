@@ -15,11 +15,22 @@ void accumulate(AutogradState& state, const Tensor& grad) {
   const ScopedValue<Device> placing(current_device(), grad.device());
   if (!state.grad.defined()) {
     state.grad = clone(grad);
+  } else if (state.grad.shape() != grad.shape()) {
+    fail(Fault::shape, "a tensor of shape ", grad.shape(), " has a `grad` of shape ", state.grad.shape(),
+         ". Set it to NULL first.");
   } else if (grad_mode() || requires_grad(state.grad) || state.grad.layout().may_overlap()) {
     state.grad = plus(state.grad, grad);
   } else {
     kernels::copy(state.grad, plus(state.grad, grad));
   }
+}
+
+// Kernels trust a gradient's shape and dtype, and a hook can change both in place, even those of another's gradient.
+void require_fit(const Tensor& grad, const Node::Output& output) {
+  if (grad.shape() != output.shape)
+    fail(Fault::shape, "a hook changed the shape of a gradient from ", output.shape, " to ", grad.shape(), ".");
+  if (grad.dtype() != output.dtype)
+    fail(Fault::dtype, "a hook changed the dtype of a gradient from ", output.dtype, " to ", grad.dtype(), ".");
 }
 
 class Engine {
@@ -115,6 +126,9 @@ class Engine {
     for (size_t i = 0; i < grads.size(); ++i) {
       if (grads[i].defined()) arrive(node, i, grads[i]);
     }
+    for (size_t i = 0; i < grads.size(); ++i) {
+      if (grads[i].defined()) require_fit(grads[i], node.outputs[i]);
+    }
     for (const auto& [output, result] : task.captures) results_[result] = grads[output];
     if (node.is_leaf() || !task.leads_on) return;
 
@@ -146,12 +160,10 @@ class Engine {
       if (!replacement) {
         auto& current = node.outputs[index].hooks;
         current.erase(std::remove(current.begin(), current.end(), hook), current.end());
-      } else if (replacement->defined() && replacement->shape() != grad.shape()) {
-        fail(Fault::shape, "a hook changed the shape of a gradient from ", grad.shape(), " to ", replacement->shape(),
-             ".");
       } else if (replacement->defined()) {
-        grad = cast(*replacement, grad.dtype());
+        grad = cast(*replacement, node.outputs[index].dtype);
       }
+      require_fit(grad, node.outputs[index]);
     }
     const std::shared_ptr<AutogradState> keeper = node.outputs[index].keeper.lock();
     if (!to_keepers_ || !keeper || !keeper->requires_grad) return;

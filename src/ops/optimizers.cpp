@@ -18,6 +18,9 @@ void update(const Tensor& parameter, const std::array<State, 3>& states, const F
   const DType dtype = compute_dtype(parameter.dtype());
   const Tensor& grad = autograd::state_of(parameter).grad;
   if (!grad.defined()) fail(Fault::autograd, "the parameter has no gradient.");
+  require_floating(parameter.dtype());
+  if (grad.shape() != parameter.shape())
+    fail(Fault::shape, "a parameter of shape ", parameter.shape(), " has a gradient of shape ", grad.shape(), ".");
   autograd::check_writable(parameter.alias(), false);
   for (const State& state : states) {
     if (!state) continue;

@@ -20,3 +20,25 @@ test_that("spare device blocks make way for the libraries' own memory", {
   })
   expect_identical(product, 8)
 })
+
+test_that("a gradient whose shape has changed is refused", {
+  x <- leaf(c(1, 2, 3))
+  x$sum()$backward()
+  grad <- x$grad
+  grad$data <- torch$tensor(1, dtype = torch$float64)
+  expect_refused(x$sum()$backward(), "shape", "shape \\[3\\] has a `grad` of shape \\[\\]")
+  expect_refused(torch$optim$SGD(list(x), lr = 1)$step(), "shape", "has a gradient of shape \\[\\]")
+})
+
+test_that("a hook cannot change a gradient's shape or dtype in place", {
+  pool_with_gradient <- function(data) {
+    y <- torch$nn$functional$avg_pool2d(torch$ones(1, 8, 8, requires_grad = TRUE), 2)
+    y$register_hook(function(grad) {
+      grad$data <- data
+      NULL
+    })
+    y$sum()$backward()
+  }
+  expect_refused(pool_with_gradient(torch$ones(1, 1, 1)), "shape", "a hook changed the shape")
+  expect_refused(pool_with_gradient(torch$ones(1, 4, 4, dtype = torch$int8)), "dtype", "a hook changed the dtype")
+})
