@@ -80,7 +80,7 @@ Tensor round(const Tensor& input, int64_t decimals) {
   if (decimals == 0) return rounded("RoundBackward0", input, [](auto x) { return math::nearbyint(x); });
   if (!is_floating(input.dtype()) && decimals > 0) return clone(input);
   // In quad, the scaling of any narrower float is exact for the usual numbers of decimals.
-  const Quad scale = math::pow(10, math::abs(decimals));
+  const Quad scale = math::pow(10, math::abs(Quad(decimals)));
   const auto to_decimals = [=](Quad x) {
     if (decimals < 0) return scale.is_inf() ? (x.is_finite() ? x * 0 : x) : math::nearbyint(x / scale) * scale;
     const Quad scaled = x * scale;

@@ -42,3 +42,9 @@ test_that("a hook cannot change a gradient's shape or dtype in place", {
   expect_refused(pool_with_gradient(torch$ones(1, 1, 1)), "shape", "a hook changed the shape")
   expect_refused(pool_with_gradient(torch$ones(1, 4, 4, dtype = torch$int8)), "dtype", "a hook changed the dtype")
 })
+
+test_that("rounding to many decimals scales in quad", {
+  expect_same(quad("1.234e-400")$round(decimals = 401)$mul(quad("1e400"))$round(decimals = 3), quad("1.2"))
+  expect_same(quad("1.4e-30")$round(decimals = 30), quad("1e-30"))
+  expect_same(quad(5)$round(decimals = -2^63), 0)
+})
