@@ -47,8 +47,10 @@ template <class T>
 T added(T a, T b) {
   if constexpr (is_half_v<T>)
     return T::nearest(a.widened() + b.widened());
+  else if constexpr (std::is_integral_v<T>)
+    return static_cast<T>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
   else
-    return static_cast<T>(wrapping(a) + wrapping(b));
+    return a + b;
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ class Call {
     }
     if (groups < 1 || groups > INT32_MAX || weight.size(0) % groups != 0)
       fail(Fault::argument, "`groups` must divide the weight's first size, ", weight.size(0), ", and is ", groups, ".");
-    const int64_t channels = transposed ? weight.size(0) : weight.size(1) * groups;
+    const int64_t channels = transposed ? weight.size(0) : element_count({weight.size(1), groups});
     if (input.size(-dims - 1) != channels) {
       fail(Fault::shape, "a weight of shape ", weight.shape(), " in ", counted(groups, "group"), " needs ",
            counted(channels, "channel"), ", and the input of shape ", input.shape(), " has ", input.size(-dims - 1),
@@ -104,11 +104,12 @@ Tensor conv(const Operand& input, const Operand& weight, const MaybeOperand& bia
 Tensor conv_transpose2d(const Operand& input, const Operand& weight, const MaybeOperand& bias, const Shape& stride,
                         const Shape& padding, const Shape& output_padding, int64_t groups, const Shape& dilation) {
   const Call call(input, weight, bias, 2, true, groups);
-  Convolution c{{Shape{call.input().size(0), weight.size(1) * groups}, weight.shape(), call.input().shape()},
-                call.sizes(stride, 1, "stride"),
-                call.sizes(padding, 0, "padding"),
-                call.sizes(dilation, 1, "dilation"),
-                groups};
+  Convolution c{
+      {Shape{call.input().size(0), element_count({weight.size(1), groups})}, weight.shape(), call.input().shape()},
+      call.sizes(stride, 1, "stride"),
+      call.sizes(padding, 0, "padding"),
+      call.sizes(dilation, 1, "dilation"),
+      groups};
   const Shape extra = call.sizes(output_padding, 0, "output_padding");
   for (int d = 0; d < 2; ++d) {
     if (extra[d] >= std::max(c.stride[d], c.dilation[d]))

@@ -59,8 +59,8 @@ Pooling adaptive(const Tensor& input, const Argument& output_size) {
   for (int d = 0; d < 2; ++d) {
     const int64_t size = pooling[d].size = input.size(d - 2);
     for (int64_t i = 0; i < counts[d]; ++i) {
-      const int64_t begin = i * size / counts[d];
-      const int64_t end = divide_up((i + 1) * size, counts[d]);
+      const auto begin = static_cast<int64_t>(Int128{i} * size / counts[d]);
+      const auto end = static_cast<int64_t>((Int128{i + 1} * size + counts[d] - 1) / counts[d]);
       pooling[d].spans.push_back({begin, end, end - begin});
     }
   }

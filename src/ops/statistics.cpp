@@ -124,9 +124,14 @@ Tensor histc(const Tensor& input, int64_t bins, const Scalar& min, const Scalar&
   }
   if (!(low < high) || !(high - low).is_finite())
     fail(Fault::value, "the range from ", Scalar(low), " to ", Scalar(high), " is not finite and increasing.");
+
+  // A range that double cannot span, or cannot tell from zero, would give places of NaN.
+  const bool ordinary =
+      std::isnormal(static_cast<double>(high - low)) && std::isfinite(static_cast<double>((high - low) * bins));
+  const DType precise = ordinary ? promote_types(x.dtype(), DType::float64) : DType::float128;
+  const Tensor places = floor((cast(x, precise) - low) * bins / (high - low));
   // What lies outside goes to one more bin.
-  const Tensor inside = ge(x, low) & le(x, high);
-  const Tensor places = floor((cast(x, promote_types(x.dtype(), DType::float64)) - low) * bins / (high - low));
+  const Tensor inside = ge(x, low) & le(x, high) & isfinite(x);
   const Tensor counts = tally(cast(where(inside, clamp(places, 0, bins - 1), bins), DType::int64),
                               element_count({bins}) + 1, 1, DType::int64);
   return cast(slice(counts, 0, 0, bins), input.dtype());

@@ -48,3 +48,21 @@ test_that("rounding to many decimals scales in quad", {
   expect_same(quad("1.4e-30")$round(decimals = 30), quad("1e-30"))
   expect_same(quad(5)$round(decimals = -2^63), 0)
 })
+
+test_that("a histogram spans the whole range of its dtype", {
+  expect_same(torch$histc(torch$tensor(c(-1e308, 0, 1e308), dtype = torch$float64), 3), c(1, 1, 1))
+  expect_same(torch$histc(torch$tensor(c(0, Inf)), 2, min = -1e300, max = 1e300), c(0, 1))
+})
+
+test_that("scattered int32 sums wrap", {
+  largest <- torch$full(1, 2^31 - 1, dtype = torch$int32)
+  expect_same(largest$index_add(0, 0, largest), torch$full(1, -2, dtype = torch$int32))
+})
+
+test_that("the sizes of empty tensors do not overflow", {
+  functional <- torch$nn$functional
+  weight <- torch$zeros(0, 2^40, 1, 1)
+  expect_refused(functional$conv2d(torch$zeros(0, 1, 1), weight, groups = 2^30), "memory", "too large")
+  expect_refused(functional$conv_transpose2d(torch$zeros(0, 1, 1), weight, groups = 2^30), "memory", "too large")
+  expect_equal(dim(functional$adaptive_avg_pool2d(torch$zeros(0, 1, 2^57), c(1, 100))), c(0, 1, 100))
+})
