@@ -15,7 +15,11 @@ using std::exp, std::exp2, std::expm1, std::log, std::log10, std::log1p, std::lo
 
 using std::acos, std::asin, std::atan, std::atan2, std::cos, std::hypot, std::sin, std::tan;
 using std::acosh, std::asinh, std::atanh, std::cosh, std::sinh, std::tanh;
-using std::erf, std::erfc, std::lgamma, std::tgamma;
+using std::erf, std::erfc, std::tgamma;
+
+// The C library's, for use on several threads.
+float lgamma(float x);
+double lgamma(double x);
 
 inline bool isnan(Quad x) { return x.is_nan(); }
 inline bool isinf(Quad x) { return x.is_inf(); }

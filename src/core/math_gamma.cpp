@@ -129,6 +129,23 @@ Wide log_abs_gamma(Quad x) {
 
 }  // namespace
 
+// std::lgamma also writes the sign to a global, which nothing here reads. Where lgamma_r is declared, it avoids that
+// race.
+#ifdef __linux__
+float lgamma(float x) {
+  int sign = 0;
+  return ::lgammaf_r(x, &sign);
+}
+
+double lgamma(double x) {
+  int sign = 0;
+  return ::lgamma_r(x, &sign);
+}
+#else
+float lgamma(float x) { return std::lgamma(x); }
+double lgamma(double x) { return std::lgamma(x); }
+#endif
+
 Quad lgamma(Quad x) {
   if (x.is_nan()) return x;
   if (x == 1 || x == 2) return 0;
