@@ -61,6 +61,7 @@ Value from_doubles(SEXP object) {
 std::string utf8(SEXP string) { return Rf_getCharCE(string) == CE_BYTES ? CHAR(string) : Rf_translateCharUTF8(string); }
 
 std::vector<std::string> utf8_items(SEXP strings) {
+  require_room(Rf_xlength(strings), sizeof(std::string));
   std::vector<std::string> items(Rf_xlength(strings));
   for (R_xlen_t i = 0; i < length(items); ++i) items[i] = utf8(STRING_ELT(strings, i));
   return items;

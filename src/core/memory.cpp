@@ -32,7 +32,7 @@ int64_t physical_bytes() {
   static const int64_t bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
   if (bytes > 0) return bytes;
 #endif
-  return int64_t{1} << 56;
+  return int64_t{1} << 42;  // More than any machine that cannot be asked.
 }
 
 // Large blocks bypass malloc, whose heap seldom shrinks.
@@ -132,8 +132,14 @@ std::byte* allocate_large(int64_t bytes) {
 
 }  // namespace
 
+void require_room(int64_t count, int64_t width) {
+  int64_t bytes = 0;
+  if (__builtin_mul_overflow(count, width, &bytes) || bytes > physical_bytes()) fail_to_allocate(count, width);
+}
+
 Block::Block(int64_t count, int64_t width) {
-  if (__builtin_mul_overflow(count, width, &bytes_) || bytes_ > physical_bytes()) fail_to_allocate(count, width);
+  require_room(count, width);
+  bytes_ = count * width;
   if (bytes_ >= kLargeBytes) {
     bytes_ = size_class(bytes_);
     data_ = allocate_large(bytes_);

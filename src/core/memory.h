@@ -45,6 +45,10 @@ class Buffer {
   Block block_;
 };
 
+// Fails as a Block of this size would if it exceeds the machine's memory, but allocates nothing. An expanded or empty
+// tensor can have any size, so this goes before a standard container that grows with one.
+void require_room(int64_t count, int64_t width);
+
 int64_t live_bytes();
 // The most bytes that were live at once since the last call.
 int64_t take_peak_bytes();

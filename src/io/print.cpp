@@ -21,6 +21,10 @@ class Printer {
         options_(options),
         summarised_(static_cast<double>(tensor.numel()) > options.threshold),
         decimals_(options.precision) {
+    int64_t count = 1;
+    for (int64_t dim = 0; dim < tensor.rank(); ++dim)
+      count *= is_cut(dim) ? std::max<int64_t>(1, 2 * options.edge_items) : tensor.size(dim);
+    require_room(count, sizeof(Quad));
     std::vector<Quad> shown;
     collect(0, 0, shown);
     if (is_floating(tensor.dtype())) {
@@ -63,9 +67,11 @@ class Printer {
   }
 
  private:
+  bool is_cut(int64_t dim) const { return summarised_ && tensor_.size(dim) > 2 * options_.edge_items; }
+
   Shape positions(int64_t dim) const {
     const int64_t size = tensor_.size(dim);
-    if (!summarised_ || size <= 2 * options_.edge_items) return all_dims(size);
+    if (!is_cut(dim)) return all_dims(size);
     Shape kept = all_dims(options_.edge_items);
     kept.push_back(kGap);
     for (int64_t i = size - options_.edge_items; i < size; ++i) kept.push_back(i);

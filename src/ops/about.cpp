@@ -36,10 +36,14 @@ Value element(const Tensor& single) {
 Value tolist(const Tensor& input) {
   if (input.rank() == 0) return element(input);
   if (input.rank() == 1) return Array{input, {}};
-  check_interrupt();
+  int64_t lists = 1;
+  for (int64_t d = 0; d + 1 < input.rank() && input.size(d) > 0; ++d) lists *= input.size(d);
+  require_room(lists, kBytesPerItem);
   List rows;
-  for (int64_t i = 0; i < input.size(0); ++i)
+  for (int64_t i = 0; i < input.size(0); ++i) {
+    check_interrupt();
     rows.items.push_back(tolist(input.with_layout(input.layout().selected(0, i))));
+  }
   return rows;
 }
 
@@ -52,6 +56,7 @@ int checked_digits(int64_t digits) {
 // With no `digits`, the shortest strings that read back to the same bits.
 Strings as_strings(const Tensor& input, std::optional<int64_t> digits) {
   const int count = digits ? checked_digits(*digits) : 0;
+  require_room(input.numel(), sizeof(std::string));
   const Tensor flat = kernels::packed(input.with_layout(input.layout().reversed()), input.dtype());
   Strings strings{std::vector<std::string>(flat.numel()), input.shape(), {}};
   parallel_each(flat.numel(), grain_for(4000), [&](int64_t i) {

@@ -5,6 +5,7 @@
 #include "autograd/graph.h"
 #include "autograd/primitives.h"
 #include "core/decimal.h"
+#include "core/threads.h"
 #include "kernels/copy.h"
 #include "kernels/map.h"
 #include "kernels/reduce.h"
@@ -122,8 +123,11 @@ Shape Argument::read(Tag<Shape> /*tag*/) const {
   const auto* array = value_->get<Array>();
   const Tensor* tensor = array != nullptr ? &array->values : value_->get<Tensor>();
   if (tensor == nullptr || tensor->rank() != 1) return {as<int64_t>()};
-  for (int64_t i = 0; i < tensor->numel(); ++i)
+  require_room(tensor->numel(), sizeof(int64_t));
+  for (int64_t i = 0; i < tensor->numel(); ++i) {
+    if (i % 4096 == 4095) check_interrupt();
     numbers.push_back(item(tensor->at(i * tensor->stride(0))).as<int64_t>());
+  }
   return numbers;
 }
 

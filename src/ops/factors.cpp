@@ -8,8 +8,10 @@ using linalg::Solver;
 using Kind = linalg::Verdict::Kind;
 
 Factors::Factors(const Tensor& a, Quad tolerance)
-    : outline_(broadcast_to(zeros({}, a.dtype()), a.shape())), tolerance_(tolerance), verdicts_(matrix_count(a)) {
+    : outline_(broadcast_to(zeros({}, a.dtype()), a.shape())), tolerance_(tolerance) {
+  require_room(matrix_count(a), sizeof(linalg::Verdict) + sizeof(Solver<Quad>));
   require_finite(a);
+  verdicts_.resize(matrix_count(a));
   visit_floating(a.dtype(), [&](auto zero) {
     using T = decltype(zero);
     auto& solvers = solvers_.emplace<std::vector<Solver<T>>>(verdicts_.size());

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "autograd/views.h"
+#include "core/threads.h"
 #include "kernels/copy.h"
 #include "ops/literal.h"
 #include "ops/ops.h"
@@ -107,6 +108,7 @@ Tensors cut(std::string_view name, const Tensor& input, int64_t dim, const Shape
   Tensors pieces;
   int64_t start = 0;
   for (const int64_t size : sizes) {
+    check_interrupt();
     pieces.push_back(autograd::make_view(
         input, drop ? input.layout().selected(dim, start) : input.layout().sliced(dim, start, size)));
     start += size;
@@ -130,6 +132,7 @@ int64_t size_to_cut(const Tensor& input, int64_t dim) {
 }
 
 Tensors split_evenly(const Tensor& input, int64_t each, int64_t count, int64_t dim) {
+  require_room(count, kBytesPerItem);
   Shape sizes(count, each);
   sizes.back() = size_to_cut(input, dim) - each * (count - 1);
   return cut("SplitBackward0", input, wrap_dim(dim, input.rank()), sizes, false);
@@ -157,7 +160,9 @@ Tensors chunk(const Tensor& input, int64_t chunks, int64_t dim) {
 }
 
 Tensors unbind(const Tensor& input, int64_t dim) {
-  const Shape sizes(size_to_cut(input, dim), 1);
+  const int64_t count = size_to_cut(input, dim);
+  require_room(count, kBytesPerItem);
+  const Shape sizes(count, 1);
   return cut("UnbindBackward0", input, wrap_dim(dim, input.rank()), sizes, true);
 }
 

@@ -41,11 +41,6 @@ inline Tensor per_channel(const Tensor& values, int64_t channels, int64_t traili
   return trailing == 0 ? values : reshape(values, concatenated({channels}, Shape(trailing, 1)));
 }
 
-// Fails at once, before any smaller step is taken, if no memory could hold a result. Untouched pages cost nothing.
-inline void require_room(const Shape& shape, DType dtype) {
-  const Block untouched(element_count(shape), element_size(dtype));
-}
-
 // For an `inplace` argument: f(input), written into the input if asked. The gradient may need the old values.
 template <class F>
 Tensor maybe_in_place(const Tensor& input, bool inplace, const F& f) {

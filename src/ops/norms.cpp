@@ -65,7 +65,9 @@ Tensor cdist(const Operand& a, const Operand& b, const Scalar& p, const std::str
   const Tensor left = unsqueeze(widened(settle(a, dtype)), -2);
   const Tensor right = unsqueeze(widened(settle(b, dtype)), -3);
   const int64_t rows = a.size(-2);
-  const int64_t differences = element_count(broadcast_shapes(left.shape(), right.shape()));
+  const Shape pairs = broadcast_shapes(left.shape(), right.shape());
+  const int64_t differences = element_count(pairs);
+  require_room(element_count({pairs.begin(), pairs.end() - 1}), element_size(left.dtype()));
   constexpr int64_t block_elements = 1 << 20;
   const int64_t block = std::max<int64_t>(1, rows / (differences / block_elements + 1));
   Tensors blocks;

@@ -52,7 +52,7 @@ Tensor pad(const Tensor& input, const Shape& amounts, const Argument& given_mode
   per_dim(amounts, length(amounts), -INT32_MAX, "pad");
   Shape shape = input.shape();
   for (int64_t i = 0; i < length(amounts); ++i) shape[input.rank() - 1 - i / 2] += std::max<int64_t>(amounts[i], 0);
-  require_room(shape, input.dtype());
+  require_room(element_count(shape), element_size(input.dtype()));
   Tensor result = input;
   for (int64_t i = 0; i < length(amounts); i += 2) {
     const int64_t dim = input.rank() - 1 - i / 2;

@@ -8,6 +8,8 @@ namespace {
 
 using kernels::Pooling, kernels::Windows;
 
+constexpr int64_t kBytesPerWindow = sizeof(Windows::Span);
+
 void require_planes(const Tensor& input) {
   require_floating(input.dtype());
   if ((input.rank() != 3 && input.rank() != 4) || input.size(-1) == 0 || input.size(-2) == 0)
@@ -21,7 +23,7 @@ Pooling sliding(const Tensor& input, const Shape& kernel_size, const std::option
   const Shape stride = given_stride && !given_stride->empty() ? per_dim(*given_stride, 2, 1, "stride") : kernel;
   const Shape padding = per_dim(given_padding, 2, 0, "padding");
   const Shape dilation = per_dim(given_dilation, 2, 1, "dilation");
-  require_room({2 * padding[0] / stride[0] + 1, 2 * padding[1] / stride[1] + 1, 3}, DType::int64);
+  require_room(element_count({2 * padding[0] / stride[0] + 1, 2 * padding[1] / stride[1] + 1}), kBytesPerWindow);
   Pooling pooling;
   for (int d = 0; d < 2; ++d) {
     const int64_t size = pooling[d].size = input.size(d - 2);
@@ -32,6 +34,7 @@ Pooling sliding(const Tensor& input, const Shape& kernel_size, const std::option
     // With ceil_mode a window may run past the padding, but must still start inside the input.
     const int64_t last =
         ceil_mode ? std::min(size - 1, size + padding[d] - reach + stride[d] - 1) : size + padding[d] - reach;
+    require_room(std::max<int64_t>(0, last + padding[d]) / stride[d], kBytesPerWindow);
     for (int64_t start = -padding[d]; start <= last; start += stride[d]) {
       const int64_t begin = start < 0 ? start + round_up(-start, step) : start;
       const int64_t end = std::min(start + reach, size);
@@ -54,7 +57,7 @@ Pooling adaptive(const Tensor& input, const Argument& output_size) {
     return output_size.item(list->items[d]).as<std::optional<int64_t>>().value_or(input.size(d - 2));
   };
   const Shape counts = per_dim(has_two ? Shape{size_at(0), size_at(1)} : output_size.as<Shape>(), 2, 0, "output_size");
-  require_room({counts[0] + 1, counts[1] + 1, 3}, DType::int64);
+  require_room(element_count({counts[0] + 1, counts[1] + 1}), kBytesPerWindow);
   Pooling pooling;
   for (int d = 0; d < 2; ++d) {
     const int64_t size = pooling[d].size = input.size(d - 2);

@@ -84,6 +84,9 @@ struct Value {
       content;
 };
 
+// Roughly what a small tensor or vector in a list takes, here and in the host together.
+constexpr int64_t kBytesPerItem = 512;
+
 // "a list", "2.5", "a tensor of dtype float32 and shape [2]".
 void describe(std::string& out, const Value& value);
 
