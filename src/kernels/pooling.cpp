@@ -17,11 +17,18 @@ template <class F>
 void for_each_window(int64_t planes, const Pooling& pooling, const F& visit) {
   const Windows& down = pooling[0];
   const Windows& across = pooling[1];
+  constexpr int64_t between_checks = 1 << 18;  // Elements.
   const int64_t area = down.size * across.size;
   parallel_each(planes, grain_for(4 * area), [&](int64_t plane) {
     int64_t window = plane * length(down.spans) * length(across.spans);
+    int64_t unchecked = 0;
     for (const Windows::Span& rows : down.spans) {
       for (const Windows::Span& columns : across.spans) {
+        unchecked += (rows.end - rows.begin) * (columns.end - columns.begin);
+        if (unchecked >= between_checks) {
+          check_interrupt();
+          unchecked = 0;
+        }
         visit(plane * area, window++, rows.divisor * columns.divisor, [&](const auto& f) {
           for (int64_t y = rows.begin; y < rows.end; y += down.step) {
             for (int64_t x = columns.begin; x < columns.end; x += across.step) f(y * across.size + x);

@@ -57,6 +57,7 @@ int64_t order_columns(ConstMatrix<T> a, std::optional<T> tolerance, int64_t* ord
     check_interrupt();
     if (tolerance) {
       for (; j < rank && (lengths[order[j]] == 0 || length_from(j, j) < *tolerance * lengths[order[j]]); --rank) {
+        check_interrupt();
         for (int64_t k = j + 1; k < a.columns; ++k) swap(k - 1, k);
       }
     } else {

@@ -65,7 +65,7 @@ Tensor fill_diagonal_in_place(const Tensor& target, const Operand& value, bool w
   while (line.rank() > 1) line = diagonal(line, 0, -2, -1);
   fill_in_place(line, value);
   // A tall matrix starts its diagonal again after a row's gap.
-  for (int64_t row = shape[1] + 1; wrap && row < shape[0]; row += shape[1] + 1)
+  for (int64_t row = shape[1] + 1; wrap && shape[1] > 0 && row < shape[0]; row += shape[1] + 1)
     fill_in_place(diagonal(target, -row, 0, 1), value);
   return target;
 }

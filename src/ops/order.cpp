@@ -1,4 +1,5 @@
 // Sorting, and values by their rank. NaN is larger than everything.
+#include "core/threads.h"
 #include "kernels/reduce.h"
 #include "kernels/sort.h"
 #include "ops/literal.h"
@@ -119,6 +120,7 @@ Value unique(const Tensor& given, bool /*sorted*/, bool return_inverse, bool ret
   const Tensor rows = reshape(movedim(input, {axis}, {0}), {count, count == 0 ? 0 : input.numel() / count});
   Tensor order = counting(count);
   for (int64_t column = rows.size(1) - 1; column >= 0; --column) {
+    check_interrupt();
     order = pick(order, along(argsort(pick(select(rows, 1, column), along(order, 0)), 0, false, true), 0));
   }
   const Tensor sorted = pick(rows, slabs(rows.shape(), order, 0));

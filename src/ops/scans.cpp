@@ -1,4 +1,5 @@
 // Running results and differences along a dim.
+#include "core/threads.h"
 #include "kernels/scan.h"
 #include "ops/ops.h"
 #include "ops/registry.h"
@@ -44,7 +45,10 @@ Tensor diff(const Tensor& input, int64_t n, int64_t dim, const std::optional<Ope
   if (prepend) pieces.insert(pieces.begin(), *prepend);
   if (append) pieces.push_back(*append);
   Tensor result = pieces.size() > 1 ? cat(pieces, dim) : input;
+  // With no elements, only the size changes.
+  if (result.numel() == 0) return clone(slice(result, dim, 0, std::max<int64_t>(0, result.size(dim) - n)));
   for (; n > 0 && result.size(dim) > 0; --n) {
+    check_interrupt();
     const Tensor later = slice(result, dim, 1, result.size(dim) - 1);
     const Tensor earlier = slice(result, dim, 0, later.size(dim));
     result = result.dtype() == DType::boolean ? ne(later, earlier) : later - earlier;

@@ -82,3 +82,27 @@ test_that("results that no memory could hold are refused at once", {
   too_large(torch$cdist(long$view(-1, 1), torch$zeros(1, 1)))
   too_large(torch$nn$functional$max_pool2d(torch$zeros(0, 1, 1e15), 1))
 })
+
+test_that("a long empty tensor takes no time", {
+  empty <- torch$zeros(1e15, 0)
+  expect_identical(empty$diff(n = 1e15 - 2, dim = 0)$size(0), 2L)
+  expect_identical(empty$fill_diagonal_(1, wrap = TRUE)$numel(), 0L)
+})
+
+test_that("long loops of small steps can be interrupted", {
+  skip_on_cran()
+  skip_on_os("windows")
+  outcomes <- in_new_process(function() {
+    torch <- quadtorch::torch
+    outcome_of <- function(code) {
+      system(paste("(sleep 0.3; kill -INT", Sys.getpid(), ")"), wait = FALSE)
+      tryCatch(code, interrupt = function(condition) "interrupted")
+    }
+    list(
+      outcome_of(torch$zeros(1)$expand(2, 1e12)$unique(dim = 0)),
+      outcome_of(torch$nn$functional$avg_pool2d(torch$zeros(1, 2000, 2000), 1000, stride = 1)),
+      outcome_of(qr(torch$zeros(1, 1e6)))
+    )
+  })
+  expect_identical(outcomes, rep(list("interrupted"), 3))
+})
