@@ -8,6 +8,21 @@ namespace {
 bool recording = true;
 uint64_t sequence_counter = 0;
 
+// Objects that die while another of their type is being deleted wait in a list, which takes no allocation.
+template <class T>
+void delete_in_turn(T* object) {
+  static T* waiting = nullptr;
+  static bool deleting = false;
+  object->next_to_delete = std::exchange(waiting, object);
+  if (deleting) return;
+  const ScopedValue<bool> outermost(deleting, true);
+  while (waiting != nullptr) {
+    const T* dead = waiting;
+    waiting = dead->next_to_delete;
+    delete dead;
+  }
+}
+
 void attach_leaf_node(const Tensor& tensor) {
   AutogradState& state = state_of(tensor);
   Edge edge = Node::make("AccumulateGrad", {}, nullptr)->add_output(tensor);
@@ -41,22 +56,8 @@ Tensor SavedTensor::restore(Node& owner) const {
   return with_edge(data_, own_output_ < 0 ? edge_ : Edge{owner.shared_from_this(), own_output_});
 }
 
-// Nodes that die while another is being deleted wait in a list, which takes no allocation.
-void Node::destroy(Node* node) {
-  static Node* waiting = nullptr;
-  static bool deleting = false;
-  node->next_to_delete_ = std::exchange(waiting, node);
-  if (deleting) return;
-  const ScopedValue<bool> outermost(deleting, true);
-  while (waiting != nullptr) {
-    const Node* dead = waiting;
-    waiting = dead->next_to_delete_;
-    delete dead;
-  }
-}
-
 std::shared_ptr<Node> Node::make(std::string name, std::vector<Edge> inputs, Backward backward) {
-  std::shared_ptr<Node> node(new Node, destroy);
+  std::shared_ptr<Node> node(new Node, delete_in_turn<Node>);
   node->name = std::move(name);
   node->inputs = std::move(inputs);
   node->backward = std::move(backward);
@@ -89,7 +90,7 @@ void Node::release_saved() {
 }
 
 AutogradState& state_of(const Tensor& tensor) {
-  if (!tensor.autograd()) tensor.autograd() = std::make_shared<AutogradState>();
+  if (!tensor.autograd()) tensor.autograd().reset(new AutogradState, delete_in_turn<AutogradState>);
   return *tensor.autograd();
 }
 

@@ -35,6 +35,8 @@ struct AutogradState {
   Tensor base;
   uint64_t base_generation = 0;
   bool made_without_grad = false;
+  // A `grad` can have a `grad`, without end, so freeing must not recurse.
+  AutogradState* next_to_delete = nullptr;
 };
 
 }  // namespace qt
@@ -95,12 +97,10 @@ class Node : public std::enable_shared_from_this<Node> {
   std::vector<std::weak_ptr<void>> host_functions;
   // Larger than that of any node it depends on.
   uint64_t sequence = 0;
+  Node* next_to_delete = nullptr;
 
  private:
-  static void destroy(Node* node);
-
   bool released_ = false;
-  Node* next_to_delete_ = nullptr;
 };
 
 AutogradState& state_of(const Tensor& tensor);

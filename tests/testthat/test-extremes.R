@@ -106,3 +106,16 @@ test_that("long loops of small steps can be interrupted", {
   })
   expect_identical(outcomes, rep(list("interrupted"), 3))
 })
+
+test_that("a long chain of gradients of gradients is freed", {
+  skip_on_cran()
+  chain <- torch$zeros(1)
+  for (i in 1:2e5) {
+    link <- chain$detach()
+    link$grad <- chain
+    chain <- link
+  }
+  gc()
+  rm(chain, link)
+  expect_no_error(gc())
+})
