@@ -142,12 +142,11 @@ Operation::Operation() {
     for (HeldFunction* function : functions) function->tighten();
     make_handles_keep([](const Tensor&) { return R_NilValue; });
   }
+  await_collection();
   ++operations;
 }
 
-Operation::~Operation() {
-  --operations;
-  await_collection();
-}
+// The operation's result may be unprotected by now, so this must not allocate.
+Operation::~Operation() { --operations; }
 
 }  // namespace qt::bridge

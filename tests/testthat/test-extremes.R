@@ -119,3 +119,15 @@ test_that("a long chain of gradients of gradients is freed", {
   rm(chain, link)
   expect_no_error(gc())
 })
+
+test_that("a result survives a collection at the end of its operation while a hook is held", {
+  skip_on_cran()
+  x <- leaf(c(1, 2, 3))
+  x$register_hook(identity)
+  count <- x$numel
+  gc()
+  gctorture(TRUE)
+  counted <- count()
+  gctorture(FALSE)
+  expect_identical(counted, 3L)
+})
