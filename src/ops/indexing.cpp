@@ -101,10 +101,11 @@ Tensor write_slabs(std::string_view name, const Tensor& input, int64_t dim, cons
 }
 
 Tensor index_add(const Tensor& input, int64_t dim, const Indices& index, const Operand& source, const Scalar& alpha) {
-  const Scalar factor = factor_for(input.dtype(), alpha, "alpha");
-  const Tensor values = settle_literal(source, input.dtype());
-  return write_slabs("IndexAddBackward0", input, dim, index,
-                     alpha.value() == 1 ? values : cast(values * factor, values.dtype()), true);
+  const DType dtype = source.is_literal() ? input.dtype() : shared_dtype({input, source});
+  const Scalar factor = factor_for(dtype, alpha, "alpha");
+  const Tensor values = settle(source, dtype);
+  return write_slabs("IndexAddBackward0", input, dim, index, alpha.value() == 1 ? values : cast(values * factor, dtype),
+                     true);
 }
 
 // A single value takes the input's dtype, unless it is a quad.

@@ -131,3 +131,9 @@ test_that("a result survives a collection at the end of its operation while a ho
   gctorture(FALSE)
   expect_identical(counted, 3L)
 })
+
+test_that("index_add() scales a narrower source in the dtype of a quad result", {
+  for (dtype in list(torch$int64, torch$float32)) {
+    expect_same(quad(0)$view(1)$index_add(0, 0, torch$ones(1, dtype = dtype), alpha = 0.1), quad(0.1)$view(1))
+  }
+})
