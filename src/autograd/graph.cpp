@@ -8,16 +8,18 @@ namespace {
 bool recording = true;
 uint64_t sequence_counter = 0;
 
-void delete_node(Node* node) {
-  static std::vector<Node*>* waiting = nullptr;
-  if (waiting != nullptr) return waiting->push_back(node);
-  std::vector<Node*> queue;
-  const ScopedValue<std::vector<Node*>*> outermost(waiting, &queue);
-  delete node;
-  while (!queue.empty()) {
-    const Node* next = queue.back();
-    queue.pop_back();
-    delete next;
+// Objects that die while another of their type is being deleted wait in a list, which takes no allocation.
+template <class T>
+void delete_in_turn(T* object) {
+  static T* waiting = nullptr;
+  static bool deleting = false;
+  object->next_to_delete = std::exchange(waiting, object);
+  if (deleting) return;
+  const ScopedValue<bool> outermost(deleting, true);
+  while (waiting != nullptr) {
+    const T* dead = waiting;
+    waiting = dead->next_to_delete;
+    delete dead;
   }
 }
 
@@ -55,7 +57,7 @@ Tensor SavedTensor::restore(Node& owner) const {
 }
 
 std::shared_ptr<Node> Node::make(std::string name, std::vector<Edge> inputs, Backward backward) {
-  std::shared_ptr<Node> node(new Node, delete_node);
+  std::shared_ptr<Node> node(new Node, delete_in_turn<Node>);
   node->name = std::move(name);
   node->inputs = std::move(inputs);
   node->backward = std::move(backward);
@@ -88,7 +90,7 @@ void Node::release_saved() {
 }
 
 AutogradState& state_of(const Tensor& tensor) {
-  if (!tensor.autograd()) tensor.autograd() = std::make_shared<AutogradState>();
+  if (!tensor.autograd()) tensor.autograd().reset(new AutogradState, delete_in_turn<AutogradState>);
   return *tensor.autograd();
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
-#include <deque>
 #include <mutex>
 #include <new>
+#include <vector>
 
 #ifndef _WIN32
 #include <sys/mman.h>
@@ -32,7 +32,7 @@ int64_t physical_bytes() {
   static const int64_t bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
   if (bytes > 0) return bytes;
 #endif
-  return int64_t{1} << 56;
+  return int64_t{1} << 42;  // More than any machine that cannot be asked.
 }
 
 // Large blocks bypass malloc, whose heap seldom shrinks.
@@ -59,6 +59,9 @@ void unmap_pages(std::byte* pages, [[maybe_unused]] int64_t bytes) {
 
 class SpareBlocks {
  public:
+  // Destructors call give(), so it must never allocate.
+  SpareBlocks() { spares_.reserve(kSpareLimit / kLargeBytes + 1); }
+
   std::byte* take(int64_t bytes) {
     const std::lock_guard<std::mutex> lock(mutex_);
     const auto match = std::find_if(spares_.rbegin(), spares_.rend(), [&](const Spare& s) { return s.bytes == bytes; });
@@ -92,14 +95,16 @@ class SpareBlocks {
   };
 
   void trim(int64_t limit) {
-    for (; total_ > limit && !spares_.empty(); spares_.pop_front()) {
-      unmap_pages(spares_.front().data, spares_.front().bytes);
-      total_ -= spares_.front().bytes;
+    auto kept = spares_.begin();
+    for (; total_ > limit && kept != spares_.end(); ++kept) {
+      unmap_pages(kept->data, kept->bytes);
+      total_ -= kept->bytes;
     }
+    spares_.erase(spares_.begin(), kept);
   }
 
   std::mutex mutex_;
-  std::deque<Spare> spares_;  // Oldest first.
+  std::vector<Spare> spares_;  // Oldest first.
   int64_t total_ = 0;
 };
 
@@ -127,8 +132,14 @@ std::byte* allocate_large(int64_t bytes) {
 
 }  // namespace
 
+void require_room(int64_t count, int64_t width) {
+  int64_t bytes = 0;
+  if (__builtin_mul_overflow(count, width, &bytes) || bytes > physical_bytes()) fail_to_allocate(count, width);
+}
+
 Block::Block(int64_t count, int64_t width) {
-  if (__builtin_mul_overflow(count, width, &bytes_) || bytes_ > physical_bytes()) fail_to_allocate(count, width);
+  require_room(count, width);
+  bytes_ = count * width;
   if (bytes_ >= kLargeBytes) {
     bytes_ = size_class(bytes_);
     data_ = allocate_large(bytes_);

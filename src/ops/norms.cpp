@@ -37,10 +37,10 @@ Tensor norm(const Tensor& input, const Argument& p, const std::optional<Dims>& d
             std::optional<DType> dtype) {
   const bool is_name = p.value().get<Strings>() != nullptr;
   if (is_name && p.as<std::string>() != "fro") {
-    return matrix_norm(cast(input, dtype.value_or(input.dtype())), p, dim.value_or(all_dims(input.rank())), keepdim);
+    return matrix_norm(in_dtype(input, dtype), p, dim.value_or(all_dims(input.rank())), keepdim);
   }
   const Quad order = is_name || p.value().is_none() ? 2 : p.as<Scalar>().value();
-  return vector_norm(cast(input, dtype.value_or(input.dtype())), order, reduced_dims(input, dim), keepdim);
+  return vector_norm(in_dtype(input, dtype), order, reduced_dims(input, dim), keepdim);
 }
 
 Tensor dist(const Operand& a, const Operand& b, const Scalar& p) {
@@ -65,7 +65,9 @@ Tensor cdist(const Operand& a, const Operand& b, const Scalar& p, const std::str
   const Tensor left = unsqueeze(widened(settle(a, dtype)), -2);
   const Tensor right = unsqueeze(widened(settle(b, dtype)), -3);
   const int64_t rows = a.size(-2);
-  const int64_t differences = element_count(broadcast_shapes(left.shape(), right.shape()));
+  const Shape pairs = broadcast_shapes(left.shape(), right.shape());
+  const int64_t differences = element_count(pairs);
+  require_room(element_count({pairs.begin(), pairs.end() - 1}), element_size(left.dtype()));
   constexpr int64_t block_elements = 1 << 20;
   const int64_t block = std::max<int64_t>(1, rows / (differences / block_elements + 1));
   Tensors blocks;

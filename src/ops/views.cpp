@@ -83,8 +83,7 @@ Tensor t(const Tensor& input) {
 }
 
 Tensor reversed_dims(const Tensor& input) {
-  const Dims dims = all_dims(input.rank());
-  return permute(input, {dims.rbegin(), dims.rend()});
+  return Record("PermuteBackward0", make_view(input, input.layout().reversed())).wrt(input, reversed_dims);
 }
 
 Tensor expand(const Tensor& input, Shape shape) {
@@ -97,9 +96,9 @@ Tensor expand(const Tensor& input, Shape shape) {
 Tensors broadcast_tensors(const Tensors& tensors) {
   Shape shape;
   for (const Tensor& tensor : tensors) shape = broadcast_shapes(shape, tensor.shape());
+  const DType dtype = result_type(tensors);
   Tensors results;
-  for (const Tensor& tensor : tensors)
-    results.push_back(broadcast_to(settle_literal(tensor, result_type(tensors)), shape));
+  for (const Tensor& tensor : tensors) results.push_back(broadcast_to(settle_literal(tensor, dtype), shape));
   return results;
 }
 
