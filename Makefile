@@ -1,10 +1,11 @@
 # Everything is installed under build/, so none of this needs root.
 LIBRARY := $(CURDIR)/build/library
 export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
+export CCACHE_NOHASHDIR := 1
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CXX_FILES = $(shell find src tools tests -name '*.cpp' -o -name '*.h')
 
-.PHONY: demo test bench fixtures install document format lint clean gpu-check cuda-headers
+.PHONY: demo test bench fixtures install document format lint clean gpu-check cuda-headers check release-check site
 
 demo: install  ## The main job. CSV=path inverts that file instead.
 	@Rscript inst/scripts/invert.R $(if $(CSV),"$$CSV")
@@ -16,8 +17,20 @@ test: install  ## FILTER=name runs only the test files that match.
 bench: install  ## PEER=path names a conda environment with PyTorch and python-flint. ONLY=name runs one benchmark.
 	@Rscript tools/bench/run.R $(ONLY)
 
+check: install  ## R CMD check --as-cran, without the PDF manual.
+	@Rscript tools/install-missing.R --all
+	R_MAKEVARS_USER="$(CURDIR)/tools/dev.mk" CHECK_FLAGS=--no-manual tools/cran-check.sh build/check full
+
+release-check: install  ## All that is too slow for CI. ONLY="asan arm" picks from tools/release/Makefile.
+	@$(MAKE) --no-print-directory -j$(JOBS) -f tools/release/Makefile $(ONLY)
+
+site: install
+	@Rscript tools/install-missing.R pkgdown
+	Rscript tools/site.R
+
 gpu-check:  ## Compares a GPU with our CPU code and with PyTorch. It needs no R.
-	@$(MAKE) --no-print-directory -j$(JOBS) -f tools/gpu/check.mk
+	@$(MAKE) --no-print-directory -j$(JOBS) -f tools/core.mk build/gpu-check
+	@PYTHON="$(or $(PYTHON),python3)" build/gpu-check
 
 cuda-headers:  ## Checks src/cuda/api.h against NVIDIA's headers, in the folder CUDA_INCLUDE.
 	$(CXX) -std=c++17 -fsyntax-only -Isrc -isystem "$(CUDA_INCLUDE)" tools/gpu/headers.cpp

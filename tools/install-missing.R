@@ -1,10 +1,11 @@
-# Usage: Rscript tools/install-missing.R PACKAGE... [--optional PACKAGE...]
+# Usage: Rscript tools/install-missing.R PACKAGE... [--optional PACKAGE...], or --all for those of DESCRIPTION
 # Installs, into the first library, those that are absent or older than DESCRIPTION asks.
 arguments <- commandArgs(trailingOnly = TRUE)
 optional <- arguments[cumsum(arguments == "--optional") > 0][-1]
-wanted <- setdiff(arguments, "--optional")
+declared <- toString(read.dcf("DESCRIPTION", c("Imports", "LinkingTo", "Suggests")))
+everything <- sub("(?s)[ (].*", "", trimws(strsplit(declared, ",")[[1]]), perl = TRUE)
+wanted <- if ("--all" %in% arguments) unique(everything) else setdiff(arguments, "--optional")
 
-declared <- toString(read.dcf("DESCRIPTION", c("Imports", "Suggests")))
 is_missing <- function(package) {
   minimum <- regmatches(declared, regexec(paste0("\\b", package, " \\(>= ([0-9.]+)\\)"), declared))[[1]][2]
   !nzchar(system.file(package = package)) || (!is.na(minimum) && packageVersion(package) < minimum)

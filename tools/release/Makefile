@@ -1,0 +1,83 @@
+# The checks that are too slow for CI. `make release-check` runs them from the repository's root, on Debian.
+OUT := $(CURDIR)/build/release
+CURRENT_R := $(OUT)/current-r
+FUZZ_SECONDS ?= 600
+CCACHE := $(shell command -v ccache)
+export CCACHE_NOHASHDIR := 1
+
+CHECKS := cran cran-current installs clang arm windows asan tsan torture sweep faults fuzz
+.PHONY: all $(CHECKS) library-asan library-tsan
+all: $(CHECKS)
+	@echo "Passed: $(CHECKS)"
+
+# The check -----------------------------------------------------------------------------------------------------------
+
+cran:
+	tools/cran-check.sh $(OUT)/cran full bare
+
+$(CURRENT_R)/bin/R:
+	micromamba create -y -q -p $(CURRENT_R) -c conda-forge r-base compilers mpfr gmp libpng libuv zlib pkg-config python numpy
+
+# Every package comes from CRAN, so that it is current. Only ours needs to be fast.
+cran-current: $(CURRENT_R)/bin/R
+	printf '%sFLAGS = -O0 -fpic -I$(CURRENT_R)/include\n' C CXX CXX17 CXX20 > $(OUT)/unoptimized.mk
+	R_LIBS= R_MAKEVARS_USER=$(OUT)/unoptimized.mk micromamba run -p $(CURRENT_R) Rscript tools/install-missing.R --all
+	R_LIBS= RETICULATE_PYTHON=$(CURRENT_R)/bin/python micromamba run -p $(CURRENT_R) \
+	  tools/cran-check.sh $(OUT)/cran-current full bare
+
+installs:
+	tools/release/installs.sh
+
+# Other compilers and platforms ---------------------------------------------------------------------------------------
+
+# $(call core_test,name,compiler,linker flags,runner). Each must print the digest that the test holds.
+core_test = $(MAKE) --no-print-directory -f tools/core.mk BUILD=$(OUT)/$1 CXX="$(CCACHE) $2" LDFLAGS="$3" && \
+  $4 $(OUT)/$1/core-test.exe
+
+arm:
+	+$(call core_test,arm,aarch64-linux-gnu-g++ -Werror,-static,qemu-aarch64)
+
+windows:
+	+$(call core_test,windows,x86_64-w64-mingw32-g++-posix -Werror,-static,WINEDEBUG=-all WINEPREFIX=$(OUT)/wine wine)
+
+# $(call build_package,name,compiler,flags) installs into $(OUT)/name, from a copy that has no objects.
+define build_package
+	rm -rf $(OUT)/$1 && mkdir -p $(OUT)/$1/source
+	git ls-files -co --exclude-standard DESCRIPTION NAMESPACE R inst src | xargs cp --parents -t $(OUT)/$1/source
+	printf 'CXX17 = $(CCACHE) $2\nCXX17FLAGS = $3\nCLINK_CPPFLAGS := $$(subst -I,-isystem ,$$(CLINK_CPPFLAGS))\n' > $(OUT)/$1/Makevars
+	+R_MAKEVARS_USER=$(OUT)/$1/Makevars R CMD INSTALL --no-test-load -l $(OUT)/$1 $(OUT)/$1/source > $(OUT)/$1/log 2>&1 || \
+	  { cat $(OUT)/$1/log; exit 1; }
+endef
+
+# R has already loaded GCC's C++ runtime, so Clang's must come before it.
+clang:
+	$(call build_package,clang,clang++ -stdlib=libc++,-O2 -Wall -Wextra -pedantic -Werror)
+	LD_PRELOAD=libc++abi.so.1 R_LIBS=$(OUT)/clang:$(R_LIBS) Rscript tools/run-tests.R
+
+# No crash, no loss ---------------------------------------------------------------------------------------------------
+
+# R itself is not built with the sanitizers, so their runtimes are loaded first, and R's own leaks are not counted.
+sanitized = LD_PRELOAD="$(shell g++ -print-file-name=lib$1.so) libstdc++.so.6" R_LIBS=$(OUT)/$1:$(R_LIBS) \
+  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+  TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1:ignore_noninstrumented_modules=1
+
+library-asan:
+	$(call build_package,asan,g++ -fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow,-O1 -g1 -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+
+library-tsan:
+	$(call build_package,tsan,g++ -fsanitize=thread,-O1 -g1)
+
+asan tsan: %: library-%
+	$(call sanitized,$*) Rscript tools/run-tests.R
+
+torture sweep:
+	Rscript tools/release/$@.R
+
+faults:
+	mkdir -p $(OUT) && $(CXX) -std=c++17 -O1 -shared -fPIC -o $(OUT)/faults.so tools/release/faults.cpp
+	LD_PRELOAD=$(OUT)/faults.so Rscript tools/release/faults.R $(OUT)/faults.so
+
+PARSERS := npy safetensors text tensor einsum
+fuzz: $(PARSERS:%=fuzz-%)
+fuzz-%: library-asan
+	$(call sanitized,asan) Rscript tools/release/fuzz.R $* $(FUZZ_SECONDS) $(OUT)/fuzz-$*.input

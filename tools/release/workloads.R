@@ -1,0 +1,50 @@
+# Small jobs that together cross every part of the bridge. Each gives plain R values, the same on every run.
+suppressPackageStartupMessages(library(quadtorch))
+torch$set_num_threads(2)
+
+hilbert <- function(n) 1 / quad(outer(1:n, 1:n, "+") - 1)
+
+doubling <- torch$autograd$Function(
+  forward = function(ctx, x) {
+    ctx$save_for_backward(x)
+    x * x
+  },
+  backward = function(ctx, grad) grad * 2 * ctx$saved_tensors[[1]]
+)
+
+workloads <- list(
+  conversion = function() {
+    x <- torch$tensor(list(list(1, 2), list(3, NA)))
+    list(as.array(x), dim(x), format(x$dtype), as.character(quad(c("0.1", "pi"))), if (x[1, 1] == 1) "one")
+  },
+  parts = function() lapply(torch$tensor(c(3, 1, 2))$sort(), as.numeric),
+  conditions = function() {
+    list(
+      tryCatch(torch$ones(2) + torch$ones(3), quadtorch_error_shape = conditionMessage),
+      tryCatch(as.numeric(torch$tensor(2^60, torch$int64) + 1L), quadtorch_warning = conditionMessage)
+    )
+  },
+  serializing = function() as.character(unserialize(serialize(hilbert(2), NULL))),
+  callbacks = function() {
+    x <- torch$ones(2, requires_grad = TRUE)
+    y <- doubling$apply(x)
+    y$register_hook(function(grad) grad * 3)
+    y$sum()$backward()
+    as.numeric(x$grad)
+  },
+  tracing = function() as.numeric(torch$fx$symbolic_trace(torch$nn$ReLU(), torch$ones(2, 2))(torch$ones(3, 2))),
+  linear_algebra = function() {
+    a <- hilbert(5)$requires_grad_()
+    (sum(solve(a)) + sum(torch$linalg$eigvalsh(a)) + sum(torch$linalg$svdvals(a)))$backward()
+    as.character(a$grad)
+  },
+  threads = function() as.character(sum(hilbert(96) %**% hilbert(96))),
+  training = function() {
+    torch$manual_seed(1)
+    model <- torch$nn$Sequential(torch$nn$Conv2d(1, 2, 3), torch$nn$ReLU(), torch$nn$Flatten(), torch$nn$Linear(8, 1))
+    optimizer <- torch$optim$Adam(model$parameters())
+    model(torch$randn(3, 1, 4, 4))$sum()$backward()
+    optimizer$step()
+    lapply(model$parameters(), as.numeric)
+  }
+)
