@@ -95,6 +95,11 @@ read_safetensors_header <- function(file) {
     abort("format", "it is cut short, or is no safetensors file: its header claims ", format(size), " bytes.")
   }
   json <- `Encoding<-`(rawToChar(readBin(connection, "raw", size)), "UTF-8")
+  # The parser recurses, so brackets outside of strings are counted first.
+  brackets <- charToRaw(gsub('(?s)"(?:[^"\\\\]++|\\\\.)*+"|[^][{}"]++', "", json, perl = TRUE, useBytes = TRUE))
+  if (any(cumsum(brackets %in% charToRaw("[{")) - cumsum(brackets %in% charToRaw("]}")) > 64)) {
+    abort("format", "its header nests more than 64 deep.")
+  }
   entries <- jsonlite::parse_json(json)
   if (!startsWith(json, "{") || anyDuplicated(names(entries))) {
     abort("format", "its header is not a JSON object with distinct names.")

@@ -18,10 +18,12 @@
 #' @section Conditions:
 #' Every error has the class `quadtorch_error`, and one of `quadtorch_error_argument`, `_shape`,
 #' `_dtype`, `_index`, `_value`, `_memory`, `_singular`, `_autograd`, `_file`, `_format`, `_name`,
-#' `_trace` and `_unsupported`. Every warning has the class `quadtorch_warning`.
+#' `_trace`, `_device` and `_unsupported`. Every warning has the class `quadtorch_warning`.
 #'
 #' @section Limits:
-#' A tensor has at most 64 dimensions, and lists nest at most 64 deep.
+#' A tensor has at most 64 dimensions, and lists nest at most 64 deep. An npy header has at most 10,000 bytes. A
+#' safetensors header has at most 100 MB, and nests at most 64 deep. Input past a limit is refused before any data is
+#' read, and so is a tensor that is larger than the machine's memory.
 #' @examples
 #' a <- quad(matrix(c("2", "1", "1", "2"), 2))
 #' print(solve(a), digits = 34)
@@ -44,7 +46,6 @@ progress_delay <- function() {
   }
   delay
 }
-
 
 collect_garbage <- function(full) {
   gc(verbose = FALSE, full = full)

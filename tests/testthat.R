@@ -1,4 +1,5 @@
-library(testthat)
-library(quadtorch)
-
-test_check("quadtorch")
+if (requireNamespace("testthat", quietly = TRUE)) {
+  library(testthat)
+  library(quadtorch)
+  test_check("quadtorch")
+}

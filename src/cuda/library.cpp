@@ -38,7 +38,8 @@ class SharedLibrary {
   template <class F>
   void bind(F*& function, const std::string& name) const {
 #ifdef _WIN32
-    function = reinterpret_cast<F*>(GetProcAddress(static_cast<HMODULE>(handle_), name.c_str()));
+    function =
+        reinterpret_cast<F*>(reinterpret_cast<void (*)()>(GetProcAddress(static_cast<HMODULE>(handle_), name.c_str())));
 #else
     function = reinterpret_cast<F*>(dlsym(handle_, name.c_str()));
 #endif

@@ -1,5 +1,6 @@
 // The Chinese-remainder form of the Ozaki scheme (Ozaki, Uchino and Imamura, 2025): rows and columns
 // become long integers, and their product is one exact product of doubles for each modulus.
+// Large products save one in eight of those by a step of Strassen's method, which is exact on residues.
 // Residues are kept as floats, in the order in which the micro-kernel reads and writes them.
 #include <algorithm>
 
@@ -21,23 +22,60 @@ constexpr int64_t kSkew = 144;
 
 int bits_of(int64_t count) { return 64 - __builtin_clzll(count); }
 
+// One quadrant, plus or minus another, or alone if the sign is 0. Quadrant 2 i + j of an operand is half i of its
+// vectors at half j of their depth.
+struct Quadrants {
+  int first;
+  int second;
+  double sign;
+};
+
+// The product of two such sums, and the quadrants of C that take it.
+struct Term {
+  Quadrants a;
+  Quadrants b;
+  Quadrants c;
+};
+
+constexpr Term kWhole{{0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
+constexpr Term kStrassen[] = {{{0, 3, 1}, {0, 3, 1}, {0, 3, 1}},  {{2, 3, 1}, {0, 0, 0}, {2, 3, -1}},
+                              {{0, 0, 0}, {2, 3, -1}, {1, 3, 1}}, {{3, 3, 0}, {1, 0, -1}, {0, 2, 1}},
+                              {{0, 1, 1}, {3, 3, 0}, {1, 0, -1}}, {{2, 0, -1}, {0, 2, 1}, {3, 3, 0}},
+                              {{1, 3, -1}, {1, 3, 1}, {0, 0, 0}}};
+// Under this size, its sums cost more than it saves.
+constexpr int64_t kStrassenSide = 384;
+
+// A run of depth is cut into this many parts, 1 or 2, of this depth. The vectors are cut into as many.
+struct Parts {
+  int64_t count;
+  int64_t depth;
+};
+
+Parts parts_of(const ProductTile& tile) {
+  const int64_t count = std::min({tile.c.rows, tile.c.columns, tile.depth()}) >= kStrassenSide ? 2 : 1;
+  const int64_t runs = divide_up(tile.depth(), count * kResidueDepth);
+  return {count, round_up(divide_up(tile.depth(), count * runs), kSteps)};
+}
+
 // The residues of a run of one side's depth: for each modulus, strips of a few vectors, each with depth outermost.
 class SideResidues {
  public:
-  SideResidues(const ProductSide& side, int width, int64_t strip_width, int64_t depth, const ResidueBasis& basis,
+  SideResidues(const ProductSide& side, int width, int64_t strip_width, Parts parts, const ResidueBasis& basis,
                bool weighted)
       : side_(side),
         width_(width),
         basis_(basis),
         weights_(basis.limb_residues(weighted).column_range(0, divide_up(width, kLimbBits))),
         strip_width_(strip_width),
-        strip_size_(strip_width * round_up(depth, kSteps)),
-        plane_(strips() * strip_size_ + kSkew),
+        parts_(parts),
+        part_strips_(divide_up(side.count(), strip_width * parts.count)),
+        plane_(strips() * parts.count * strip_size() + kSkew),
         residues_(plane_ * basis.size()) {}
 
-  void load(int64_t first, int64_t depth) {
-    const Matrix<const Quad> source = side_.vectors.column_range(first, depth);
-    const int64_t runs = divide_up(depth, kSteps);
+  void load(int64_t first) {
+    const int64_t depth = parts_.count * parts_.depth;
+    const Matrix<const Quad> source = side_.vectors.column_range(first, std::min(depth, side_.vectors.columns - first));
+    const int64_t runs = depth / kSteps;
     // The pieces are taken in the order of the source's memory.
     const bool along_rows = source.column_stride <= source.row_stride;
     parallel_each(strips() * runs, grain_for(8 * kSteps * strip_width_), [&](int64_t piece) {
@@ -46,10 +84,28 @@ class SideResidues {
     });
   }
 
-  int64_t strips() const { return divide_up(side_.count(), strip_width_); }
-  int64_t strip_size() const { return strip_size_; }
-  const float* strip(int64_t modulus, int64_t index) const {
-    return residues_.data() + modulus * plane_ + index * strip_size_;
+  int64_t part_strips() const { return part_strips_; }
+  int64_t strips() const { return parts_.count * part_strips_; }
+  // Within a quadrant.
+  int64_t strip_size() const { return strip_width_ * parts_.depth; }
+
+  void widen(int64_t modulus, Quadrants sum, int64_t index, double* out) const {
+    const float* first = strip(modulus, sum.first, index);
+    if (sum.sign == 0) return simd().residues.widen(strip_size(), first, out);
+    simd().residues.widen_sum(strip_size(), first, strip(modulus, sum.second, index), sum.sign,
+                              basis_.moduli().values[modulus], out);
+  }
+
+  // Fetches one share of a strip ahead of its use.
+  void prefetch(int64_t modulus, Quadrants sum, int64_t index, int64_t share, int64_t shares) const {
+    constexpr int64_t line = 64 / sizeof(float);
+    const int64_t size = round_up(divide_up(strip_size(), shares), line);
+    const float* first = strip(modulus, sum.first, index);
+    const float* second = strip(modulus, sum.second, index);
+    for (int64_t e = share * size; e < std::min(strip_size(), (share + 1) * size); e += line) {
+      __builtin_prefetch(first + e, 0, 2);
+      __builtin_prefetch(second + e, 0, 2);
+    }
   }
 
   // The weight of the last bit that a vector keeps.
@@ -57,6 +113,11 @@ class SideResidues {
   bool is_cut(int64_t vector) const { return side_.spans[vector].width() > width_; }
 
  private:
+  const float* strip(int64_t modulus, int quadrant, int64_t index) const {
+    return &residues_[modulus * plane_ +
+                      ((quadrant / 2 * part_strips_ + index) * parts_.count + quadrant % 2) * strip_size()];
+  }
+
   void load_piece(Matrix<const Quad> source, int64_t strip, int64_t first_step) const {
     constexpr int64_t most = kSteps * kMaxStripWidth;
     alignas(64) uint64_t high[most];
@@ -66,15 +127,15 @@ class SideResidues {
     const int64_t lanes = strip_width_;
     const int64_t count = kSteps * lanes;
     const int64_t first = strip * lanes;
-    const Matrix<const Quad> piece = source.block(first, first_step, std::min(lanes, source.rows - first),
-                                                  std::min(kSteps, source.columns - first_step));
-    if (piece.rows * piece.columns < count) {
+    const int64_t rows = std::clamp<int64_t>(source.rows - first, 0, lanes);
+    const int64_t steps = std::clamp<int64_t>(source.columns - first_step, 0, kSteps);
+    if (rows * steps < count) {
       for (int64_t e = 0; e < count; ++e) high[e] = low[e] = units[e] = 0;
     }
-    for (int64_t i = 0; i < piece.rows; ++i) {
+    for (int64_t i = 0; i < rows; ++i) {
       const int own_unit = unit(first + i);
-      for (int64_t p = 0; p < piece.columns; ++p) {
-        const Uint128 bits = piece(i, p).bits();
+      for (int64_t p = 0; p < steps; ++p) {
+        const Uint128 bits = source(first + i, first_step + p).bits();
         high[p * lanes + i] = high_word(bits);
         low[p * lanes + i] = low_word(bits);
         units[p * lanes + i] = own_unit;
@@ -82,8 +143,8 @@ class SideResidues {
     }
     const ResidueKernels& kernels = simd().residues;
     kernels.split(count, {high, low, units}, static_cast<int>(weights_.columns), limbs);
-    kernels.reduce(count, weights_, limbs, basis_.moduli(), &residues_[strip * strip_size_ + first_step * lanes],
-                   plane_);
+    kernels.reduce(count, weights_, limbs, basis_.moduli(),
+                   &residues_[strip * parts_.count * strip_size() + first_step * lanes], plane_);
   }
 
   const ProductSide& side_;
@@ -91,7 +152,8 @@ class SideResidues {
   const ResidueBasis& basis_;
   Matrix<const double> weights_;
   int64_t strip_width_;
-  int64_t strip_size_;
+  Parts parts_;
+  int64_t part_strips_;
   int64_t plane_;
   Buffer<float> residues_;
 };
@@ -102,52 +164,66 @@ class ResidueProduct {
       : tile_(tile),
         widths_(widths),
         basis_(ResidueBasis::with_moduli(widths.moduli(tile.depth()))),
-        block_depth_(divide_up(tile.depth(), divide_up(tile.depth(), kResidueDepth))),
-        a_(tile.a, widths.a, shape_.tile_rows, block_depth_, basis_, true),
-        b_(tile.b, widths.b, shape_.tile_columns, block_depth_, basis_, false),
+        parts_(parts_of(tile)),
+        a_(tile.a, widths.a, shape_.tile_rows, parts_, basis_, true),
+        b_(tile.b, widths.b, shape_.tile_columns, parts_, basis_, false),
         patches_(a_.strips() * b_.strips() * basis_.size() * patch_size_) {}
 
   void run() {
-    const int64_t blocks = divide_up(b_.strips() * shape_.tile_columns, shape_.block_columns);
-    const int64_t block_strips = divide_up(b_.strips(), blocks);
-    for (int64_t first = 0; first < tile_.depth(); first += block_depth_) {
-      const int64_t depth = std::min(block_depth_, tile_.depth() - first);
-      a_.load(first, depth);
-      b_.load(first, depth);
-      const int64_t terms = tile_.c.rows * tile_.c.columns * depth;
-      parallel_each(basis_.size() * blocks, grain_for(terms / blocks / 16), [&](int64_t task) {
+    const int64_t blocks = divide_up(b_.part_strips() * shape_.tile_columns, shape_.block_columns);
+    const int64_t block_strips = divide_up(b_.part_strips(), blocks);
+    const int64_t depth = parts_.count * parts_.depth;
+    for (int64_t first = 0; first < tile_.depth(); first += depth) {
+      a_.load(first);
+      b_.load(first);
+      const int64_t work = tile_.c.rows * tile_.c.columns * std::min(depth, tile_.depth() - first);
+      parallel_each(basis_.size() * blocks, grain_for(work / blocks / 16), [&](int64_t task) {
         const int64_t begin = task % blocks * block_strips;
-        multiply_block(task / blocks, begin, std::min(b_.strips(), begin + block_strips), depth, first > 0);
+        StripRun block{task / blocks, begin, std::clamp<int64_t>(b_.part_strips() - begin, 0, block_strips),
+                       first > 0 ? 0b1111 : 0};
+        if (parts_.count == 1) return add_term(block, kWhole);
+        for (const Term& term : kStrassen) add_term(block, term);
       });
-      count_work(terms);
+      count_work(work);
     }
     parallel_each(a_.strips() * b_.strips(), grain_for(32 * patch_size_),
                   [&](int64_t index) { join_patch(index / b_.strips(), index % b_.strips()); });
   }
 
  private:
+  // One task: some strips of each part of B, at one modulus.
+  struct StripRun {
+    int64_t modulus;
+    int64_t first;
+    int64_t count;
+    int written;  // A bit for each quadrant of C that holds a sum.
+  };
+
   // What the micro-kernel makes of a strip of A and a strip of B. A patch has its moduli side by side.
   float* patch(int64_t down, int64_t across, int64_t modulus) const {
     return &patches_[((down * b_.strips() + across) * basis_.size() + modulus) * patch_size_];
   }
 
-  // As in GEMM, some strips of B stay in the second cache while each strip of A passes through the first.
-  void multiply_block(int64_t modulus, int64_t begin, int64_t end, int64_t depth, bool accumulate) const {
-    constexpr int64_t line = 64 / sizeof(float);
+  // As in GEMM, the block's strips of B stay in the second cache while each strip of A passes through the first.
+  void add_term(StripRun& block, const Term& term) const {
+    const int64_t modulus = block.modulus;
     const Buffer<double> a(a_.strip_size());
-    const Buffer<double> b((end - begin) * b_.strip_size());
-    const int64_t share = divide_up(a_.strip_size() / line, std::max<int64_t>(1, end - begin)) * line;
-    kernels_.widen((end - begin) * b_.strip_size(), b_.strip(modulus, begin), b.data());
-    for (int64_t i = 0; i < a_.strips(); ++i) {
-      kernels_.widen(a_.strip_size(), a_.strip(modulus, i), a.data());
-      const float* next = a_.strip(modulus, i + 1);
-      for (int64_t j = 0; j < end - begin; ++j) {
-        for (int64_t e = j * share; e < std::min((j + 1) * share, a_.strip_size()) && i + 1 < a_.strips(); e += line)
-          __builtin_prefetch(next + e, 0, 2);
-        kernels_.tile(depth, a.data(), &b[j * b_.strip_size()], basis_.moduli().values[modulus],
-                      patch(i, begin + j, modulus), accumulate);
+    const Buffer<double> b(block.count * b_.strip_size());
+    for (int64_t j = 0; j < block.count; ++j) b_.widen(modulus, term.b, block.first + j, &b[j * b_.strip_size()]);
+    for (int64_t i = 0; i < a_.part_strips(); ++i) {
+      a_.widen(modulus, term.a, i, a.data());
+      for (int64_t j = 0; j < block.count; ++j) {
+        if (i + 1 < a_.part_strips()) a_.prefetch(modulus, term.a, i + 1, j, block.count);
+        const auto update = [&](int quadrant, double sign) -> PatchUpdate {
+          return {
+              patch(quadrant / 2 * a_.part_strips() + i, quadrant % 2 * b_.part_strips() + block.first + j, modulus),
+              sign, (block.written >> quadrant & 1) != 0};
+        };
+        kernels_.tile(parts_.depth, a.data(), &b[j * b_.strip_size()], basis_.moduli().values[modulus],
+                      {update(term.c.first, 1), update(term.c.second, term.c.sign)});
       }
     }
+    block.written |= 1 << term.c.first | 1 << term.c.second;
   }
 
   void join_patch(int64_t down, int64_t across) const {
@@ -177,7 +253,7 @@ class ResidueProduct {
   const ProductTile& tile_;
   ResidueWidths widths_;
   const ResidueBasis& basis_;
-  int64_t block_depth_;
+  Parts parts_;
   SideResidues a_;
   SideResidues b_;
   Buffer<float> patches_;
@@ -185,7 +261,7 @@ class ResidueProduct {
 
 }  // namespace
 
-int ResidueWidths::moduli(int64_t depth) const { return ResidueBasis::moduli_for(a + b + bits_of(depth)); }
+int ResidueWidths::moduli(int64_t depth) const { return ResidueBasis::moduli_for(a + b + bits_of((depth - 1) | 1)); }
 
 void multiply_by_residues(const ProductTile& tile, ResidueWidths widths) { ResidueProduct(tile, widths).run(); }
 

@@ -17,7 +17,7 @@
 namespace qt::kernels {
 namespace {
 
-// Each tile converts its own rows and columns, so a large one is faster, but takes 6 MB of scratch for each modulus.
+// Each tile converts its own rows and columns, so a large one is faster, but takes 8 MB of scratch for each modulus.
 // Operands that need many moduli get tiles of half this side.
 constexpr int64_t kTileSide = 1024;
 constexpr int kFewModuli = 16;
@@ -44,7 +44,12 @@ struct Costs {
 };
 
 [[gnu::always_inline]] inline void include(BitSpan& span, Quad x) {
-  if (!x.is_finite()) {
+  const int biased = x.biased_exponent();
+  const uint64_t low = low_word(x.bits());
+  if (biased > 0 && biased < Quad::kMaxBiased && low != 0) {  // Nearly every entry of a full-precision matrix.
+    span.top = std::max(span.top, biased - Quad::kBias + 1);
+    span.bottom = std::min(span.bottom, biased - Quad::kBias - Quad::kFractionBits + __builtin_ctzll(low));
+  } else if (!x.is_finite()) {
     span.finite = false;
   } else if (!x.is_zero()) {
     const auto [significand, exponent] = x.parts();
@@ -57,7 +62,7 @@ std::vector<BitSpan> bit_spans(Matrix<const Quad> vectors) {
   std::vector<BitSpan> spans(vectors.rows);
   // Vectors that lie across memory are walked together.
   const bool across = vectors.row_stride < vectors.column_stride;
-  const int64_t group = across ? 64 : 1;
+  const int64_t group = across ? 256 : 1;
   parallel_for(vectors.rows, std::max(group, grain_for(4 * vectors.columns)), [&](int64_t begin, int64_t end) {
     const int64_t run = across ? 4 : 4096;
     for (int64_t first = 0; first < vectors.columns; first += run) {

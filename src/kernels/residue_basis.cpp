@@ -10,10 +10,10 @@ namespace {
 
 constexpr int64_t kLimbMask = (int64_t{1} << kLimbBits) - 1;
 
-// The margin under 2^23 leaves room for residues that are not quite centred, and for a carried sum.
+// The margin under 2^23.5 leaves room for residues that are not quite centred, and for a carried sum.
 std::vector<int64_t> largest_primes(int count) {
   std::vector<int64_t> primes;
-  for (int64_t candidate = (1 << 23) - 65; static_cast<int>(primes.size()) < count; candidate -= 2) {
+  for (int64_t candidate = 11863283 - 64; static_cast<int>(primes.size()) < count; candidate -= 2) {
     int64_t divisor = 3;
     while (divisor * divisor <= candidate && candidate % divisor != 0) divisor += 2;
     if (divisor * divisor > candidate) primes.push_back(candidate);
@@ -50,13 +50,13 @@ std::vector<double> product_limbs(const std::vector<int64_t>& primes, size_t ski
 }
 
 // Enough for the product of that many moduli and a sign, and even.
-constexpr int limbs_for(int moduli) { return (moduli * 23 / kLimbBits + 2) / 2 * 2; }
+constexpr int limbs_for(int moduli) { return (moduli * 47 / (2 * kLimbBits) + 2) / 2 * 2; }
 static_assert(limbs_for(ResidueBasis::kMaxModuli) <= kMaxSumLimbs);
 
 }  // namespace
 
-// Each prime exceeds 2^22.99. Two spare bits hold the sign, and keep join()'s quotient from a half.
-int ResidueBasis::moduli_for(int bits) { return static_cast<int>(divide_up((bits + 2) * int64_t{100}, 2299)); }
+// Each prime exceeds 2^23.49. Two spare bits hold the sign, and keep join()'s quotient from a half.
+int ResidueBasis::moduli_for(int bits) { return static_cast<int>(divide_up((bits + 2) * int64_t{100}, 2349)); }
 
 const ResidueBasis& ResidueBasis::with_moduli(int count) {
   static std::array<std::unique_ptr<ResidueBasis>, kMaxModuli + 1> bases;
@@ -88,7 +88,7 @@ ResidueBasis::ResidueBasis(int count) : limbs_(limbs_for(count)) {
 }
 
 // x = sum(y_i M / m_i) - q M, where q = round(sum(y_i / m_i)). Each limb of that is a sum of at
-// most 41 products under 2^47, which a double holds exactly.
+// most 41 products under 2^47.5, which a double holds exactly.
 void ResidueBasis::join(int64_t count, const float* residues, LongSum* integers) const {
   const ResidueKernels& kernels = simd().residues;
   alignas(64) double rows[(kMaxModuli + 1) * kJoinBatch];

@@ -1,4 +1,4 @@
-// Long integers as residues modulo primes just under 2^23, and back (the Chinese remainder theorem).
+// Long integers as residues modulo primes just under 2^23.5, and back (the Chinese remainder theorem).
 #pragma once
 
 #include <cstdint>
@@ -8,9 +8,9 @@
 
 namespace qt::kernels {
 
-// A limb times a residue is under 2^48, so this many of them sum exactly.
+// A limb times a residue is under 2^48.5, so this many of them sum exactly.
 constexpr int kMaxOperandLimbs = 16;
-// Twice this many products of residues, plus one more residue, would still sum exactly.
+// This many products of residues, plus one more residue, sum exactly.
 constexpr int64_t kResidueDepth = 256;
 
 class ResidueBasis {

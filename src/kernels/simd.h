@@ -111,6 +111,13 @@ struct Moduli {
   const double* inverses;
 };
 
+// Adds sign * A B to a packed tile of residues, or to zero if it is not to accumulate. A sign of 0 does nothing.
+struct PatchUpdate {
+  float* patch;
+  double sign;
+  bool accumulate;
+};
+
 // Each count is a multiple of four vectors of doubles. Limb j of entry e is limbs[j * count + e].
 struct ResidueKernels {
   // The signed limbs of each quad / 2^unit, truncated, and one more if their number is odd. Inf and NaN give zero.
@@ -119,8 +126,10 @@ struct ResidueKernels {
   void (*reduce)(int64_t count, Matrix<const double> weights, const double* limbs, Moduli moduli, float* residues,
                  int64_t stride);
   void (*widen)(int64_t count, const float* residues, double* out);
-  // C = A B or C + A B, to its centred residues, on packed strips and a packed tile of gemm_double's shape.
-  void (*tile)(int64_t depth, const double* a, const double* b, double modulus, float* c, bool accumulate);
+  // The centred residues of x + sign * y.
+  void (*widen_sum)(int64_t count, const float* x, const float* y, double sign, double modulus, double* out);
+  // On packed strips of gemm_double's shape. The patches get centred residues.
+  void (*tile)(int64_t depth, const double* a, const double* b, double modulus, const PatchUpdate (&updates)[2]);
   // out = weights * rows.
   void (*combine)(int64_t count, Matrix<const double> weights, const double* rows, double* out);
   // From an even number of signed limbs, each under 2^53.

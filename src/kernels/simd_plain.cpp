@@ -9,8 +9,14 @@ struct Level {
   using Doubles = VectorType<double, 16>::Type;
   using Words = VectorType<int64_t, 16>::Type;
   static constexpr int kBytes = 16;
+#ifdef __aarch64__
+  // NEON has 32 registers, where SSE2 has 16.
+  static constexpr int kTileRows = 8;
+  static constexpr int kTileVectors = 3;
+#else
   static constexpr int kTileRows = 6;
   static constexpr int kTileVectors = 2;
+#endif
   static constexpr int kBlockTiles = 24;
 #if defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__aarch64__)
   static constexpr bool kHasFma = true;

@@ -46,8 +46,14 @@ inline void split(int64_t count, QuadWords quads, int limb_count, double* limbs)
 }
 
 // The quotient may be off by one near a half, which moves a residue at most 2 past modulus / 2.
-[[gnu::always_inline]] inline Floats centred(Doubles whole, double modulus, double inverse) {
-  return __builtin_convertvector(whole - (whole * inverse + kRounder - kRounder) * modulus, Floats);
+[[gnu::always_inline]] inline Doubles centred(Doubles whole, double modulus, double inverse) {
+  return whole - (whole * inverse + kRounder - kRounder) * modulus;
+}
+
+[[gnu::always_inline]] inline Doubles load_residues(const float* from) { return Level::widen(load<Floats>(from)); }
+
+[[gnu::always_inline]] inline void store_residues(float* to, Doubles residues) {
+  store(to, __builtin_convertvector(residues, Floats));
 }
 
 // Calls put(i, e, sums) with each vector of weights * rows, a product of few terms.
@@ -80,27 +86,41 @@ inline void combine(int64_t count, Matrix<const double> weights, const double* r
 inline void reduce(int64_t count, Matrix<const double> weights, const double* limbs, Moduli moduli, float* residues,
                    int64_t stride) {
   for_each_sum(count, weights, limbs, [=](int64_t i, int64_t e, Doubles sums) {
-    store(residues + i * stride + e, centred(sums, moduli.values[i], moduli.inverses[i]));
+    store_residues(residues + i * stride + e, centred(sums, moduli.values[i], moduli.inverses[i]));
   });
 }
 
 inline void widen_residues(int64_t count, const float* residues, double* out) {
 #pragma GCC unroll 4
-  for (int64_t e = 0; e < count; e += kWidth<double>) store(out + e, Level::widen(load<Floats>(residues + e)));
+  for (int64_t e = 0; e < count; e += kWidth<double>) store(out + e, load_residues(residues + e));
 }
 
-inline void residue_tile(int64_t depth, const double* a, const double* b, double modulus, float* c, bool accumulate) {
+inline void widen_sum(int64_t count, const float* x, const float* y, double sign, double modulus, double* out) {
+  const double inverse = 1 / modulus;
+#pragma GCC unroll 4
+  for (int64_t e = 0; e < count; e += kWidth<double>)
+    store(out + e, centred(load_residues(x + e) + load_residues(y + e) * sign, modulus, inverse));
+}
+
+inline void residue_tile(int64_t depth, const double* a, const double* b, double modulus,
+                         const PatchUpdate (&updates)[2]) {
   constexpr int count = Level::kTileRows * Level::kTileVectors;
   constexpr int64_t width = kWidth<double>;
+  constexpr int64_t line = 64 / sizeof(float);
+  for (const PatchUpdate& update : updates) {
+#pragma GCC unroll 16
+    for (int64_t e = 0; e < count * width; e += line) __builtin_prefetch(update.patch + e, 1, 2);
+  }
   Doubles sums[count];
-#pragma GCC unroll 32
-  for (int t = 0; t < count; ++t) __builtin_prefetch(c + t * width, 1, 2);
   sum_products<double, Level::kTileVectors, true>(depth, a, 0, b, Level::kTileVectors * width, sums);
   const double inverse = 1 / modulus;
+  for (const auto [patch, sign, accumulate] : updates) {
+    if (sign == 0) continue;
 #pragma GCC unroll 32
-  for (int t = 0; t < count; ++t) {
-    if (accumulate) sums[t] += Level::widen(load<Floats>(c + t * width));
-    store(c + t * width, centred(sums[t], modulus, inverse));
+    for (int t = 0; t < count; ++t) {
+      const Doubles before = accumulate ? load_residues(patch + t * width) : Doubles{};
+      store_residues(patch + t * width, centred(before + sums[t] * sign, modulus, inverse));
+    }
   }
 }
 

@@ -26,7 +26,7 @@ inline constexpr SimdKernels kTable{Level::kName,
                                     map_quads<product_of, (operator*)>,
                                     dot_axpy,
                                     window_dot,
-                                    {split, reduce, widen_residues, residue_tile, combine, gather_sums}};
+                                    {split, reduce, widen_residues, widen_sum, residue_tile, combine, gather_sums}};
 
 }  // namespace
 }  // namespace qt::kernels

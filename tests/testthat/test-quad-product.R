@@ -81,6 +81,15 @@ test_that("the fast routes match the exact one on whole matrices", {
   expect_all_routes_give(torch$rand(2, 66000, dtype = torch$float128), quad(sample(5, 66000, TRUE))$view(-1, 1))
 })
 
+test_that("products large enough for Strassen's method match the window dot", {
+  skip_on_cran()
+  set.seed(5)
+  a <- random_quads(389, 541)
+  b <- random_quads(401, 541)$t()
+  expected <- product_by("window", a, b)
+  on_each_cpu_setting(expect_true(torch$equal(a %**% b, expected)))
+})
+
 test_that("infinities, NaN and signed zeros come out as IEEE 754 says", {
   a <- quad(rbind(c(Inf, 1), c(Inf, -Inf), c(NaN, 0), c(-0, -0), c(1, -1), c(0, -0)))
   b <- quad(cbind(c(1, 1), c(0, 2), c(-1, Inf)))
