@@ -74,20 +74,35 @@ spectrum_demo <- function(n, orders) {
   ))
 }
 
-# Cells are read as text, so that no digit is lost.
-read_cells <- function(path) {
+# Bytes that are not UTF-8 are kept as escapes: they do no harm in a name, and are an error in a number.
+read_lines <- function(path) {
   if (!file_test("-f", path)) {
     stop("there is no such file.", call. = FALSE)
   }
-  connection <- file(path, encoding = "UTF-8-BOM")
-  on.exit(close(connection))
-  lines <- tryCatch(readLines(connection, warn = FALSE), warning = function(condition) {
-    stop("it is not saved as UTF-8.")
-  })
-  separator <- Find(function(mark) any(grepl(mark, lines, fixed = TRUE)), c(";", "\t", ","), nomatch = "")
+  bytes <- readBin(path, "raw", file.size(path))
+  if (any(bytes == 0)) {
+    stop("it has zero bytes in it, as UTF-16 and workbooks do. Save it as \"CSV UTF-8\".", call. = FALSE)
+  }
+  text <- sub("^\ufeff", "", iconv(list(bytes), "UTF-8", "UTF-8", sub = "byte"))
+  if (!nzchar(trimws(text))) {
+    stop("it is empty.", call. = FALSE)
+  }
+  # Pasted numbers bring typeset minus signs and no-break spaces.
+  strsplit(chartr("\u2212\u00a0\u202f", "-  ", text), "\r\n|\r|\n")[[1]]
+}
+
+# A mark counts only before a number, since a title may hold any of them. With none, spaces divide the cells.
+find_separator <- function(lines) {
+  Find(function(mark) any(grepl(paste0(mark, "[ \"]*[-+]?[.,]?[0-9]"), lines)), c(";", "\t", ","), nomatch = "")
+}
+
+# Cells are read as text, so that no digit is lost.
+read_cells <- function(lines, separator) {
   lines <- c(sub("^sep=.$", "", lines), "")
-  fields <- count.fields(textConnection(lines), separator, quote = "\"", comment.char = "")
-  as.matrix(read.table(
+  connection <- textConnection(lines)
+  on.exit(close(connection))
+  fields <- count.fields(connection, separator, quote = "\"", comment.char = "")
+  trimws(as.matrix(read.table(
     text = lines,
     header = FALSE,
     sep = separator,
@@ -99,22 +114,26 @@ read_cells <- function(path) {
     strip.white = TRUE,
     fill = TRUE,
     blank.lines.skip = FALSE
-  ))
+  )))
 }
 
 # Empty rows and columns are left out. So are leading ones with no number in them, which hold titles and names.
-read_matrix <- function(path) {
-  cells <- read_cells(path)
-  numeric <- array(grepl("^[-+]?([.,]?[0-9]|(pi|inf|nan|na)$)", cells, ignore.case = TRUE), dim(cells))
-  rows <- which(rowSums(cells != "") > 0)
-  columns <- which(colSums(cells != "") > 0)
+find_numbers <- function(cells) {
+  # Cells such as "(3)" and "$5" count, so that they end in an error and are not dropped as names.
+  pattern <- "^[-+]?([.,]?[0-9]|(pi|inf|nan|na)$)|^\\PL*[0-9]\\PL*$"
+  numeric <- array(grepl(pattern, cells, ignore.case = TRUE, perl = TRUE), dim(cells))
   if (!any(numeric)) {
     stop("it holds no numbers.", call. = FALSE)
   }
+  rows <- which(rowSums(cells != "") > 0)
+  columns <- which(colSums(cells != "") > 0)
   # R and pandas leave the corner empty when they write both kinds of names, which may then count from 0 or 1.
-  header <- cells[rows[1], columns[-1]]
-  counts <- all(header == seq_along(header)) || all(header == seq_along(header) - 1)
-  has_corner <- cells[rows[1], columns[1]] == "" && length(header) > 0 && (counts || !any(numeric[rows[1], ]))
+  are_names <- function(i, j) {
+    labels <- cells[i, j]
+    !any(numeric[i, j]) || all(labels == seq_along(labels)) || all(labels == seq_along(labels) - 1)
+  }
+  has_corner <- cells[rows[1], columns[1]] == "" &&
+    (!any(numeric[rows[1], ]) || (are_names(rows[1], columns[-1]) && are_names(rows[-1], columns[1])))
   kept_rows <- rows[cumsum(rowSums(numeric)[rows]) > 0 & !(has_corner & rows == rows[1])]
   kept_columns <- columns[
     cumsum(colSums(numeric[kept_rows, , drop = FALSE])[columns]) > 0 & !(has_corner & columns == columns[1])
@@ -125,9 +144,54 @@ read_matrix <- function(path) {
   if (!setequal(columns, kept_columns)) {
     message("Taken as names: column ", toString(setdiff(columns, kept_columns)), ".")
   }
+  list(rows = kept_rows, columns = kept_columns)
+}
+
+describe_cell <- function(cells, at_fault) {
+  sprintf("\"%s\" at row %d, column %d", cells[at_fault][1], row(cells)[at_fault][1], col(cells)[at_fault][1])
+}
+
+# The mark in 1,234 or 1.234 may set off thousands, so it is a decimal mark only if another cell shows that it is.
+# A point is in doubt only between semicolons, which are written where the decimal mark is a comma. Commas that stay
+# are an error in quad().
+with_decimal_points <- function(cells, separator) {
+  in_doubt <- grepl("^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$", cells)
+  point <- grepl(".", cells, fixed = TRUE)
+  comma <- grepl("^[-+]?[0-9]*,[0-9]+([ed][-+]?[0-9]+)?$", cells, ignore.case = TRUE)
+  if (separator == ";" && any(point) && all(in_doubt[point])) {
+    stop(
+      "the point in ",
+      describe_cell(cells, point),
+      " may set off thousands or decimals. Remove it, or add a 0 after the decimals.",
+      call. = FALSE
+    )
+  }
+  if (!any(point) && any(comma & !in_doubt)) {
+    cells[comma] <- chartr(",", ".", cells[comma])
+  }
+  cells
+}
+
+read_matrix <- function(path) {
+  lines <- read_lines(path)
+  separator <- find_separator(lines)
+  cells <- read_cells(lines, separator)
+  kept <- find_numbers(cells)
   # The whole sheet is parsed, so that an error gives the file's own row and column.
-  cells[!(row(cells) %in% kept_rows & col(cells) %in% kept_columns)] <- "0"
-  quad(cells)[array(kept_rows), array(kept_columns)]
+  cells[!(row(cells) %in% kept$rows & col(cells) %in% kept$columns)] <- "0"
+  sheet <- quad(with_decimal_points(cells, separator))
+  finite <- as.matrix(is.finite(sheet))
+  if (!all(finite)) {
+    stop(describe_cell(cells, !finite), " is not a finite float128 number.", call. = FALSE)
+  }
+  if (length(kept$rows) != length(kept$columns)) {
+    stop(
+      sprintf("its numbers make a %d x %d matrix, which is not square. ", length(kept$rows), length(kept$columns)),
+      "Look for row or column numbers, totals, and commas inside numbers.",
+      call. = FALSE
+    )
+  }
+  sheet[array(kept$rows), array(kept$columns)]
 }
 
 # With no known inverse, the error is estimated from the exact residual: A^-1 - X is about X (I - A X).

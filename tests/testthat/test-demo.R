@@ -1,31 +1,77 @@
-invert_file <- function(lines, eol = "\n") {
+demo_script <- system.file("scripts", "invert.R", package = "quadtorch")
+
+# The script's functions, without its run.
+demo <- new.env()
+for (statement in parse(demo_script, encoding = "UTF-8")) {
+  if (identical(statement[[1]], quote(`<-`))) eval(statement, demo)
+}
+
+as_bytes <- function(lines, eol = "\n", encoding = "UTF-8") {
+  iconv(paste0(lines, eol, collapse = ""), "UTF-8", encoding, toRaw = TRUE)[[1]]
+}
+
+read_saved <- function(lines, ...) {
+  path <- tempfile()
+  on.exit(unlink(path))
+  writeBin(as_bytes(lines, ...), path)
+  as.character(suppressMessages(demo$read_matrix(path)))
+}
+
+invert_file <- function(lines, name = "matrix.csv", env = character()) {
   testthat::skip_if_not_installed("callr")
-  path <- withr::local_tempfile(fileext = " matrix.csv")
-  writeBin(charToRaw(paste0(lines, eol, collapse = "")), path)
-  run <- callr::rscript(
-    system.file("scripts", "invert.R", package = "quadtorch"),
-    path,
-    show = FALSE,
-    fail_on_status = FALSE
-  )
+  path <- file.path(withr::local_tempdir(), name)
+  writeBin(as_bytes(lines), path)
+  run <- callr::rscript(demo_script, path, env = env, show = FALSE, fail_on_status = FALSE)
   if (run$status == 0) sub(".*Its inverse:", "", run$stdout) else run$stderr
 }
 
-test_that("the demo reads a CSV file as text, as people save it", {
-  skip_on_cran()
-  clean <- invert_file(c("0.1,0.2", "0.3,0.5"))
-  # Through doubles, the entry -50 would be wrong in its 16th digit.
-  expect_match(clean, "-(50[.]0{29}|49[.]9{29}|50[.],)")
-  expect_identical(invert_file(c("\ufeffa;b", " 0.1 ; 0.2", "0.3;0.5", ""), "\r\n"), clean)
-  expect_identical(invert_file(c("\"\",\"V1\",\"V2\"", "\"1\",0.1,0.2", "\"2\",0.3,0.5")), clean)
-  expect_identical(invert_file(c("sep=,", ",0,1", "0,0.1,0.2", "1,0.3,0.5")), clean)
+clean <- as.character(quad(rbind(c("0.1", "-0.2"), c("1.125", "4"))))
+
+test_that("the demo reads any separator, line end and spacing", {
+  expect_identical(read_saved(c("0.1,-0.2", "1.125,4")), clean)
+  expect_identical(read_saved(c("\ufeff0.1;-0.2", " 1.125 ; 4 ", ""), "\r\n"), clean)
+  expect_identical(read_saved(c("0.1\t-0.2", "1.125\t4"), "\r"), clean)
+  expect_identical(read_saved(c("  0.1  -0.2", "", "1.125     4")), clean)
+  expect_identical(read_saved(c("\" 0.1\",\"-0.2\",", "\"1.125\",\"4\",", ",,")), clean)
+  expect_identical(read_saved(c("\u00a00.1,\u22120.2", "1.125,4")), clean)
+})
+
+test_that("the demo leaves out titles and names, and nothing else", {
+  expect_identical(read_saved(c("Run one; final", "", "a,b", "0.1,-0.2", "1.125,4")), clean)
+  expect_identical(read_saved(c("Gr\u00f6\u00dfe,H\u00f6he", "0.1,-0.2", "1.125,4"), encoding = "latin1"), clean)
+  expect_identical(read_saved(c("\"\",\"V1\",\"V2\"", "\"1\",0.1,-0.2", "\"2\",1.125,4")), clean)
+  expect_identical(read_saved(c("sep=,", ",0,1", "0,0.1,-0.2", "1,1.125,4")), clean)
+  expect_identical(read_saved(c("\u22121,\u22122", "\u22123,4")), rbind(c("-1", "-2"), c("-3", "4")))
+  expect_error(read_saved(c("(1),(2)", "(3),4")), "\"[(]1[)]\" at row 1, column 1")
+  expect_error(read_saved(c(",1,2", "5,3,4", "7,6,9")), "row 1, column 1 .* empty")
+})
+
+test_that("the demo reads a decimal comma, and does not guess at thousands", {
+  expect_identical(read_saved(c("0,1;-2,0E-01", "1,125;4")), clean)
+  expect_identical(read_saved(c("\"0,1\",\"-0,2\"", "\"1,125\",4")), clean)
+  expect_identical(read_saved(c("1.1250;2", "3;4"))[1, 1], "1.125")
+  expect_error(read_saved(c("a;b", "1;2", "3;1.125")), "\"1.125\" at row 3, column 2 may set off thousands")
+  expect_error(read_saved(c("1;2", "3;1,125")), "\"1,125\" at row 2, column 2 .* comma")
+  expect_error(read_saved(c("1.5;0,5", "2;3")), "\"0,5\" at row 1, column 2 .* comma")
+  expect_error(read_saved(c("0,1,0,2", "0,3,0,5")), "2 x 4 .* commas inside numbers")
 })
 
 test_that("the demo names what it cannot read", {
+  expect_error(read_saved(c("a,b", "2,1", "#N/A,3")), "\"#N/A\" at row 3, column 1")
+  expect_error(read_saved(c("a,b", "2,1", "3,NA")), "\"NA\" at row 3, column 2 is not a finite")
+  expect_error(read_saved(c("1,2", "3")), "row 2, column 2 .* empty")
+  expect_error(read_saved(c("1,2", "3,4"), encoding = "UTF-16LE"), "UTF-16")
+  expect_error(read_saved("a,b"), "no numbers")
+  expect_error(read_saved("", eol = ""), "it is empty")
+})
+
+test_that("the demo inverts a file with every digit, in any locale", {
   skip_on_cran()
-  expect_match(invert_file(c("1;0,5", "2;3")), "\"0,5\" at row 1, column 2 .* comma")
-  expect_match(invert_file(c("a,b", "2,1", "#N/A,3")), "\"#N/A\" at row 3, column 1")
-  expect_match(invert_file(c(",7", "2,4")), "row 1, column 1 .* empty")
-  expect_match(invert_file("a,b"), "no numbers")
+  inverse <- invert_file(c("0.1,0.2", "0.3,0.5"))
+  # Through doubles, the entry -50 would be wrong in its 16th digit.
+  expect_match(inverse, "-(50[.]0{29}|49[.]9{29}|50[.],)")
   expect_match(invert_file(c("1,2", "2,4")), "singular")
+  skip_if_not(l10n_info()$`UTF-8`)
+  saved <- c("\ufeffGr\u00f6\u00dfe;H\u00f6he", "0,1;0,2", "0,3;0,5")
+  expect_identical(invert_file(saved, "donn\u00e9es (2).csv", c(LC_ALL = "C")), inverse)
 })
