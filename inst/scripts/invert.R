@@ -2,7 +2,7 @@
 #
 #   Rscript invert.R            matrices whose inverses are known
 #   Rscript invert.R file.csv   a square matrix of your own
-library(quadtorch)
+library(quadtorch, warn.conflicts = FALSE)
 
 # The leading digits of an inverse that are right, against the largest entry of the true one.
 right_digits <- function(error, size = 1) {
