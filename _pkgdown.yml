@@ -1,0 +1,48 @@
+destination: build/site
+
+template:
+  bootstrap: 5
+
+articles:
+  - title: Start here
+    navbar: ~
+    contents: [quadtorch, pytorch]
+  - title: Worked examples
+    navbar: Worked examples
+    contents: [ill-conditioned, digits, precision, pruning, parallel]
+  - title: Measurements
+    navbar: Measurements
+    contents: [performance]
+
+reference:
+  - title: Start here
+    contents: [quadtorch-package, torch, tensor, quad, dtypes]
+  - title: Tensors in R
+    desc: These follow base R, and count from 1.
+    contents: [conversion, subscripts, operators, generics, printing, as_mpfr]
+  - title: Making tensors
+    contents: [creation, sequences, random, generators, casts]
+  - title: Shapes and indices
+    contents: [views, rearranging, joining, indexing]
+  - title: Elementwise functions
+    contents: [arithmetic, rounding, pointwise, exponential, trigonometric, hyperbolic, special, logic]
+  - title: Reductions and statistics
+    contents: [reductions, extremes, scans, ordering, softmax, norms, statistics, distributions]
+  - title: Linear algebra
+    contents:
+      [products, solve.quadtorch_tensor, solve_report, factorizations, least-squares, matrix-functions, base-linalg,
+       base-qr]
+  - title: Gradients
+    contents: [autograd, derivatives, custom-gradients, as_objective]
+  - title: Networks
+    contents: [modules, layers, functional, losses, init]
+  - title: Training
+    contents: [fit.quadtorch_module, optimizers, datasets, torchvision, reexports]
+  - title: Precision and devices
+    contents: [precision_report, policies, loss-scaling, devices]
+  - title: Graphs and smaller models
+    contents: [tracing, graphs, prune_channels, low_rank]
+  - title: Files
+    contents: [saving, read_safetensors, read_npy]
+  - title: For rTorch scripts
+    contents: [rtorch, iterate, numpy, dataset_mnist_digits]
