@@ -10,6 +10,7 @@ $(BUILD)/core-test.exe: tools/release/core_test.cpp $(OBJECTS)
 build/gpu-check: tools/gpu/check.cpp $(OBJECTS)
 	@$(CXX) $(FLAGS) -o $@ $^ -pthread -ldl
 
+$(BUILD)/ops/%.o $(BUILD)/autograd/%.o: FLAGS += $(UPPER_FLAGS)
 $(BUILD)/%.o: src/%.cpp
 	@mkdir -p $(@D)
 	@$(CXX) $(FLAGS) -MMD -MP -c -o $@ $<

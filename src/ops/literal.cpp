@@ -88,7 +88,7 @@ bool is_storable(const Scalar& value, DType dtype) {
   if (value.value().is_nan())
     fail(Fault::value, "cannot store the NA or NaN", where, " as ", dtype, ". Use a floating dtype.");
   const IntegerRange range = integer_range(dtype);
-  fail(Fault::value, "cannot store the ", value, where, " as ", dtype, ", which runs from ", range.lowest, " to ",
+  fail(Fault::value, "cannot store the value ", value, where, " as ", dtype, ", which runs from ", range.lowest, " to ",
        range.highest, ".");
 }
 
@@ -113,6 +113,8 @@ void check_storable(const Tensor& values, DType dtype, const Shape& outer) {
   size_t end = std::min(item.size(), longest_shown);
   while (end < item.size() && (item[end] & 0xc0) == 0x80) ++end;  // Keeps a UTF-8 character whole.
   std::string_view hint = ".";
+  if (std::any_of(item.begin(), item.end(), [](char c) { return (c & 0x80) != 0; }))
+    hint = ": it has a character outside ASCII, such as a byte-order mark, a no-break space or a typeset minus.";
   if (item.find(',') != std::string::npos)
     hint = ": it has a comma. Write the decimal mark as a point, with no thousands separator.";
   if (item.find_first_not_of(" \t\r\n") == std::string::npos) hint = ": it is empty.";

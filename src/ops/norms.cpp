@@ -25,12 +25,11 @@ Tensor scaled_power_sum_root(const Tensor& x, Quad order, const Dims& dims) {
     return where(eq(value, 0), 0, f(where(eq(value, 0), 1, value)));
   };
   const auto power = [&](In value) { return pow(abs(value), order); };
-  const Tensor total = sum(order == 2  ? scaled * scaled
-                           : order > 0 ? except_at_zero(scaled, power)
-                                       : power(scaled),
-                           dims, true);
+  const Tensor total = sum(order == 2 ? scaled * scaled : except_at_zero(scaled, power), dims, true);
   const auto root = [&](In value) { return order == 2 ? sqrt(value) : pow(value, 1 / order); };
-  return (order > 0 ? except_at_zero(total, root) : root(total)) * scale;
+  // For a negative order, one zero element makes the norm zero.
+  return (order > 0 ? except_at_zero(total, root) : where(eq(dominant, 0), 0, root(where(eq(dominant, 0), 1, total)))) *
+         scale;
 }
 
 Tensor norm(const Tensor& input, const Argument& p, const std::optional<Dims>& dim, bool keepdim,

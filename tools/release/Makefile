@@ -30,8 +30,8 @@ installs:
 
 # Other compilers and platforms ---------------------------------------------------------------------------------------
 
-# $(call core_test,name,compiler,linker flags,runner). Each must print the digest that the test holds.
-core_test = $(MAKE) --no-print-directory -f tools/core.mk BUILD=$(OUT)/$1 CXX="$(CCACHE) $2" LDFLAGS="$3" && \
+# $(call core_test,name,compiler,linker flags,runner). The upper layers are left unoptimized, for time.
+core_test = $(MAKE) --no-print-directory -f tools/core.mk BUILD=$(OUT)/$1 CXX="$(CCACHE) $2" LDFLAGS="$3" UPPER_FLAGS=-O0 && \
   $4 $(OUT)/$1/core-test.exe
 
 arm:
@@ -40,11 +40,12 @@ arm:
 windows:
 	+$(call core_test,windows,x86_64-w64-mingw32-g++-posix -Werror,-static,WINEDEBUG=-all WINEPREFIX=$(OUT)/wine wine)
 
-# $(call build_package,name,compiler,flags) installs into $(OUT)/name, from a copy that has no objects.
+# $(call build_package,name,compiler,flags,more Makevars) installs into $(OUT)/name, from a copy that has no objects.
 define build_package
 	rm -rf $(OUT)/$1 && mkdir -p $(OUT)/$1/source
 	git ls-files -co --exclude-standard DESCRIPTION NAMESPACE R inst src | xargs cp --parents -t $(OUT)/$1/source
 	printf 'CXX17 = $(CCACHE) $2\nCXX17FLAGS = $3\nCLINK_CPPFLAGS := $$(subst -I,-isystem ,$$(CLINK_CPPFLAGS))\n' > $(OUT)/$1/Makevars
+	echo '$4' >> $(OUT)/$1/Makevars
 	+R_MAKEVARS_USER=$(OUT)/$1/Makevars R CMD INSTALL --no-test-load -l $(OUT)/$1 $(OUT)/$1/source > $(OUT)/$1/log 2>&1 || \
 	  { cat $(OUT)/$1/log; exit 1; }
 endef
@@ -61,11 +62,14 @@ sanitized = LD_PRELOAD="$(shell g++ -print-file-name=lib$1.so) libstdc++.so.6" R
   ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
   TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1:ignore_noninstrumented_modules=1
 
+# The upper layers are most of the compiling, and little of the running.
+QUICK := ops/%.o autograd/%.o bridge/%.o: CXX17FLAGS += -O0
+
 library-asan:
-	$(call build_package,asan,g++ -fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow,-O1 -g1 -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+	$(call build_package,asan,g++ -fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow,-O1 -g1 -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS,$(QUICK))
 
 library-tsan:
-	$(call build_package,tsan,g++ -fsanitize=thread,-O1 -g1)
+	$(call build_package,tsan,g++ -fsanitize=thread,-O1 -g1,$(QUICK))
 
 asan tsan: %: library-%
 	$(call sanitized,$*) Rscript tools/run-tests.R
