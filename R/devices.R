@@ -67,19 +67,13 @@ format.quadtorch_device <- function(x, ...) {
 #' @export
 print.quadtorch_device <- function(x, ...) print_line(x)
 
-# A batch goes to the GPU of a model that is on one.
-beside_model <- function(batch, model) {
+# A function that sends a batch to the GPU of a model that is on one.
+batch_sender <- function(model) {
   device <- first_parameter(model)$device
-  send <- function(x) {
-    if (is_tensor(x)) {
-      x$to(device)
-    } else if (rlang::is_bare_list(x)) {
-      lapply(x, send)
-    } else {
-      x
-    }
+  if (device$type == "cpu") {
+    return(identity)
   }
-  if (device$type == "cpu") batch else send(batch)
+  function(batch) map_leaves(batch, function(x) if (is_tensor(x)) x$to(device) else x)
 }
 
 # Unlike torch$device(), it fails unless the device can be used.

@@ -62,8 +62,9 @@ fit.quadtorch_module <- function(
   metrics <- as_metrics(metrics, loss)
   optimizer <- optimizer_for(object, optimizer)
   buffers <- object$buffers()
-  train <- function(batch, place) training_step(object, buffers, batch, loss, optimizer, place)
-  test <- function(batch, place) forward_step(object, batch, loss)
+  send <- batch_sender(object)
+  train <- function(batch, place) training_step(object, buffers, send(batch), loss, optimizer, place)
+  test <- function(batch, place) forward_step(object, send(batch), loss)
   rows <- list()
   object$train()
   tryCatch(
@@ -146,7 +147,6 @@ forward_step <- function(model, batch, loss) {
   if (!is.list(batch) || length(batch) < 2) {
     abort("argument", "Each batch must hold the inputs and then the target.")
   }
-  batch <- beside_model(batch, model)
   target <- batch[[length(batch)]]
   output <- do.call(model, unname(batch[-length(batch)]))
   value <- loss(output, target)
@@ -237,15 +237,11 @@ for_each_input <- function(model, data, batch_size, f, count = Inf) {
   if (length(positions) == 0) {
     abort("argument", "There are no inputs.")
   }
+  send <- batch_sender(model)
+  needed <- input_count(model)
   lapply(unname(split(positions, (positions - 1) %/% self$batch_size)), function(chosen) {
-    batch <- beside_model(load_batch(self, chosen), model)
-    f(
-      if (is.list(batch)) {
-        unname(batch[seq_len(min(length(batch), max(input_count(model), length(batch) - 1)))])
-      } else {
-        list(batch)
-      }
-    )
+    batch <- send(load_batch(self, chosen))
+    f(if (is.list(batch)) unname(utils::head(batch, max(needed, length(batch) - 1))) else list(batch))
   })
 }
 

@@ -45,14 +45,8 @@ reserved_names <- c("self", "torch", "batch_size")
 new_reference <- function(name) structure(name, class = "quadtorch_reference")
 is_reference <- function(x) inherits(x, "quadtorch_reference")
 
-map_references <- function(x, f) {
-  if (is_reference(x) || inherits(x, "quadtorch_node")) {
-    f(x)
-  } else if (rlang::is_bare_list(x)) {
-    lapply(x, map_references, f)
-  } else {
-    x
-  }
+map_references <- function(values, f) {
+  map_leaves(values, function(x) if (is_reference(x) || inherits(x, "quadtorch_node")) f(x) else x)
 }
 
 references_in <- function(x) {

@@ -59,14 +59,6 @@ untraced <- function(code) {
   code
 }
 
-tensors_in <- function(x) {
-  if (is_tensor(x)) {
-    list(x)
-  } else if (is.list(x) && !inherits(x, "quadtorch_object")) {
-    do.call(c, lapply(unname(unclass(x)), tensors_in))
-  }
-}
-
 # A tensor varies if it comes from outside forward(), or if its memory holds anything computed from one that does, or
 # from random draws.
 varies <- function(tracer, x) {

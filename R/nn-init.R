@@ -126,18 +126,6 @@ initialize_weight <- function(weight, initializer) {
   if (!is.null(values)) with(torch$no_grad(), weight$copy_(values))
 }
 
-as_tensor_list <- function(tensors, name = deparse1(substitute(tensors))) {
-  if (is_tensor(tensors)) {
-    return(list(tensors))
-  }
-  if (!is.list(tensors) || !all(vapply(tensors, is_tensor, NA))) {
-    abort("argument", "`", name, "` must be a list of tensors, such as `model$parameters()`.")
-  }
-  unname(unclass(tensors))
-}
-
-gradients_of <- function(parameters) Filter(Negate(is.null), lapply(without_repeats(parameters), function(x) x$grad))
-
 r_op(
   "nn$utils$clip_grad_norm_",
   function(parameters = required, max_norm = required, norm_type = 2, error_if_nonfinite = FALSE) {

@@ -18,13 +18,6 @@ stored <- function(module, name) {
 
 joined_path <- function(prefix, names) if (nzchar(prefix)) paste0(prefix, ".", names, recycle0 = TRUE) else names
 
-# Modules and tensors are the same if they are the same R object.
-without_repeats <- function(items) {
-  items[
-    !duplicated(vapply(items, function(item) rlang::obj_address(if (is_module(item)) environment(item) else item), ""))
-  ]
-}
-
 # The module and all below it, by path. A shared one appears under each of its paths.
 named_modules <- function(module, prefix = "") {
   children <- own_members(module, "module")
@@ -268,20 +261,14 @@ copy_module <- function(module, copies = new.env(), share = function(x) FALSE) {
     if (is_tensor(x)) {
       return(once(x, if (is_parameter(x)) new_parameter(x$detach()$clone(), x$requires_grad) else x$detach()$clone()))
     }
-    if (is_module(x)) {
-      copy_module(x, copies, share)
-    } else if (rlang::is_bare_list(x)) {
-      lapply(x, copy_member)
-    } else {
-      x
-    }
+    if (is_module(x)) copy_module(x, copies, share) else x
   }
   old <- environment(module)
   once(old, {
     unbind <- function(method) `environment<-`(method, parent.env(environment(method)))
     copy <- new_module(old$class, old$policy, if (!is.null(old$methods)) lapply(old$methods, unbind))
     list2env(mget(setdiff(names(old), c("self", "methods", "report")), old), environment(copy))
-    assign("members", lapply(old$members, copy_member), environment(copy))
+    assign("members", map_leaves(old$members, copy_member), environment(copy))
     if (!is.null(type_of(old)$on_copy)) {
       type_of(old)$on_copy(copy)
     }

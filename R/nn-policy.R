@@ -121,17 +121,13 @@ abort_cast_changed <- function(name) {
 }
 
 # Floating tensors and R arrays, alone or in plain lists. Other values stay as they are.
-cast_floating <- function(x, dtype) {
-  if (is_tensor(x)) {
-    return(if (x$is_floating_point()) x$to(dtype) else x)
-  }
-  if (rlang::is_bare_list(x)) {
-    lapply(x, cast_floating, dtype)
-  } else if (is.double(x) && is.array(x)) {
-    torch$tensor(x, dtype)
-  } else {
-    x
-  }
+cast_floating <- function(values, dtype) {
+  map_leaves(values, function(x) {
+    if (is_tensor(x)) {
+      return(if (x$is_floating_point()) x$to(dtype) else x)
+    }
+    if (is.double(x) && is.array(x)) torch$tensor(x, dtype) else x
+  })
 }
 
 help_page("policies")

@@ -29,8 +29,6 @@ flat_objective <- function(parameters, closure, dtype) {
   }
 }
 
-flatten_all <- function(tensors, dtype) torch$cat(lapply(tensors, function(x) x$detach()$flatten()$to(dtype)))
-
 move_to <- function(parameters, position) {
   pieces <- position$split(lapply(parameters, length))
   suspendInterrupts(Map(function(x, piece) x$detach()$copy_(piece$view_as(x)), parameters, pieces))

@@ -82,22 +82,13 @@ converted_module <- function(f, policy) {
 }
 
 # Copies, since the function may change them in place.
-converted_inputs <- function(x, dtype) {
-  if (rlang::is_bare_list(x)) {
-    return(lapply(x, converted_inputs, dtype))
-  }
-  if (is_tensor(x)) {
-    return(x$detach()$to(if (x$is_floating_point()) dtype, copy = TRUE))
-  }
-  if (is.double(x) && !is.object(x)) torch$tensor(x, dtype) else x
-}
-
-floating_tensors <- function(x) {
-  if (is_tensor(x)) {
-    list(x)[x$is_floating_point()]
-  } else if (is.list(x)) {
-    do.call(c, lapply(unclass(x), floating_tensors))
-  }
+converted_inputs <- function(inputs, dtype) {
+  map_leaves(inputs, function(x) {
+    if (is_tensor(x)) {
+      return(x$detach()$to(if (x$is_floating_point()) dtype, copy = TRUE))
+    }
+    if (is.double(x) && !is.object(x)) torch$tensor(x, dtype) else x
+  })
 }
 
 run_in_dtype <- function(f, inputs, policy, gradient) {
