@@ -80,7 +80,7 @@ r_op(
 with.quadtorch_grad_mode <- function(data, expr, ...) {
   check_dots_empty(...)
   previous <- native("set_grad_enabled", mode = data$enabled)
-  on.exit(native("set_grad_enabled", mode = if (is.null(data$previous)) previous else data$previous))
+  on.exit(native("set_grad_enabled", mode = data$previous %||% previous))
   expr
 }
 

@@ -210,11 +210,7 @@ channel_flow <- function(model) {
       shapes[[record$name]]
     ))
   }
-  read <- sub(
-    "[.]?[^.]*$",
-    "",
-    unlist(lapply(graph$records, function(record) if (record$op == "get_attr") record$target))
-  )
+  read <- parent_path(unlist(lapply(graph$records, function(record) if (record$op == "get_attr") record$target)))
   for (path in names(flow$inputs)) {
     reason <- if (path %in% read) "forward() reads its parameters" else entanglement(model$get_submodule(path), model)
     if (!is.null(reason)) {

@@ -10,6 +10,8 @@ warn <- function(kind, ...) {
   warning(warningCondition(paste0(...), class = class, call = user_call()))
 }
 
+shape_text <- function(sizes) paste0("[", toString(sizes), "]")
+
 warned <- new.env(parent = emptyenv())
 
 warn_once <- function(kind, ...) {
@@ -34,7 +36,7 @@ is_package_frame <- function(frame) {
     (is.environment(home) && "self" %in% names(home) && identical(parent.env(home), topenv()))
 }
 
-# The call through which the user entered the package, with a generic's name in place of its method's.
+# The call through which the user entered the package.
 user_call <- function() {
   parents <- sys.parents()
   frame <- sys.nframe()
@@ -43,6 +45,11 @@ user_call <- function() {
   while (caller(frame) > 0 && caller(frame) < frame && is_package_frame(caller(frame))) {
     frame <- caller(frame)
   }
+  typed_call(frame)
+}
+
+# A frame's call, with a generic's name in place of its method's.
+typed_call <- function(frame) {
   call <- sys.call(frame)
   generic <- get0(".Generic", sys.frame(frame), inherits = FALSE)
   if (is.character(generic)) {

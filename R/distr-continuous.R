@@ -107,11 +107,8 @@ distribution(
     p$loc + p$scale * normal_draws(shape, p$df) * exp((log(p$df / 2) - log_gamma_draws(shape, p$df / 2)) / 2)
   },
   log_prob = function(p, x) {
-    -(p$df + 1) /
-      2 *
-      log1p(((x - p$loc) / p$scale)^2 / p$df) -
-      log(p$scale * sqrt(p$df)) -
-      log_beta(p$df / 2, filled_like(p$df, 0.5))
+    log_kernel <- -(p$df + 1) / 2 * log1p(((x - p$loc) / p$scale)^2 / p$df)
+    log_kernel - log(p$scale * sqrt(p$df)) - log_beta(p$df / 2, filled_like(p$df, 0.5))
   },
   mean = function(p) torch$where(p$df > 1, p$loc, NaN),
   variance = function(p) {

@@ -185,9 +185,7 @@ distribution(
   variance = function(p) p$total_count * p$probs * (1 - p$probs),
   entropy = function(p) {
     each <- with_chances(list(total_count = p$total_count$expand_as(p$probs), probs = p$probs))
-    p$total_count *
-      category_entropy(p) -
-      lgamma(p$total_count + 1) +
-      binomial_mean_of(each, function(counts, log_prob) lgamma(counts + 1))$sum(-1)
+    log_factorials <- binomial_mean_of(each, function(counts, log_prob) lgamma(counts + 1))$sum(-1)
+    p$total_count * category_entropy(p) - lgamma(p$total_count + 1) + log_factorials
   }
 )

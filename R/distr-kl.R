@@ -47,11 +47,8 @@ pair_divergences <- list(
 
 # The mean of q's log density under any p, from those means of p that it needs.
 gamma_mean_log_density <- function(q, mean_of) {
-  q$concentration *
-    log(q$rate) +
-    (q$concentration - 1) * mean_of("mean_log") -
-    q$rate * mean_of("mean") -
-    lgamma(q$concentration)
+  shape <- q$concentration
+  shape * log(q$rate) + (shape - 1) * mean_of("mean_log") - q$rate * mean_of("mean") - lgamma(shape)
 }
 mean_log_densities <- list(
   Normal = function(q, mean_of) normal_log_prob(q, mean_of("mean")) - mean_of("variance") / (2 * q$scale^2),

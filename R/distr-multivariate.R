@@ -8,13 +8,13 @@ prepare_multivariate_normal <- function(p) {
   if (length(size) == 0 || !identical(utils::tail(dim(p[[2]]), 2), c(size, size))) {
     abort(
       "shape",
-      "`loc` of shape [",
-      toString(dim(p$loc)),
-      "] and `",
+      "`loc` of shape ",
+      shape_text(dim(p$loc)),
+      " and `",
       name,
-      "` of shape [",
-      toString(dim(p[[2]])),
-      "] do not fit together."
+      "` of shape ",
+      shape_text(dim(p[[2]])),
+      " do not fit together."
     )
   }
   factor <- switch(

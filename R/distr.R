@@ -62,8 +62,7 @@ distribution <- function(
   wide = FALSE
 ) {
   families[[name]] <- list(..., checks = checks, events = events, one_of = one_of, prepare = prepare, wide = wide)
-  given <- sapply(names(formals(usage)), as.name, simplify = FALSE)
-  code <- bquote(new_distribution(.(name), list(..(given)), validate_args), splice = TRUE)
+  code <- bquote(new_distribution(.(name), list(..(forwarded(names(formals(usage))))), validate_args), splice = TRUE)
   help_page("distributions")
   path <- paste0("distributions$", name)
   r_op(path, rlang::new_function(c(formals(usage), list(validate_args = NULL)), code, topenv()), about)
@@ -163,11 +162,11 @@ at_value <- function(self, name, value) {
   if (!identical(utils::tail(dim(x), length(event)), event)) {
     abort(
       "shape",
-      "`value` has shape [",
-      toString(dim(x)),
-      "], which does not end in the event shape [",
-      toString(event),
-      "]."
+      "`value` has shape ",
+      shape_text(dim(x)),
+      ", which does not end in the event shape ",
+      shape_text(event),
+      "."
     )
   }
   if (self$validate && name != "icdf") {

@@ -157,11 +157,8 @@ record_code <- function(record, code_of) {
     if (target == "$") {
       return(call("$", arguments[[1]], as.name(arguments[[2]])))
     }
-    infix <- target %in%
-      names(operator_targets) &&
-      length(record$args) == 2 &&
-      length(arguments) == 2 &&
-      is_reference(record$args[[1]])
+    is_binary <- length(record$args) == 2 && length(arguments) == 2
+    infix <- is_binary && target %in% names(operator_targets) && is_reference(record$args[[1]])
     return(as.call(c(function_code(if (infix) operator_targets[[target]] else target), arguments)))
   }
   switch(
@@ -196,16 +193,8 @@ code_text <- function(code) {
       collapse = " "
     )
   }
-  if (
-    identical(
-      deparse(str2lang(text(NULL)), control = "digits17"),
-      deparse(str2lang(text("digits17")), control = "digits17")
-    )
-  ) {
-    text(NULL)
-  } else {
-    text("digits17")
-  }
+  read_back <- function(digits) deparse(str2lang(text(digits)), control = "digits17")
+  text(if (!identical(read_back(NULL), read_back("digits17"))) "digits17")
 }
 
 graph_code <- function(graph) {

@@ -37,16 +37,16 @@ check_graph_inputs <- function(module, graph, inputs) {
     sizes <- dim(inputs[[name]])
     wanted <- graph$sizes[[name]]
     if (length(sizes) != length(wanted) || any(sizes != replace(wanted, wanted %in% -1, batch), na.rm = TRUE)) {
-      shown <- toString(replace(replace(wanted, wanted %in% -1, "batch"), is.na(wanted), "any"))
+      shown <- shape_text(replace(replace(wanted, wanted %in% -1, "batch"), is.na(wanted), "any"))
       abort(
         "shape",
         "forward() read its example's sizes, so `",
         name,
-        "` must have shape [",
+        "` must have shape ",
         shown,
-        "], not [",
-        toString(sizes),
-        "]."
+        ", not ",
+        shape_text(sizes),
+        "."
       )
     }
   }
@@ -136,9 +136,7 @@ layer_types$GraphModule <- list(
   methods = list(
     node_values = node_values,
     recompile = function(self) invisible(lint_graph(graph_of(self))),
-    add_submodule = function(self, target, module) {
-      add_module(get_submodule(self, sub("[.]?[^.]*$", "", target)), sub(".*[.]", "", target), module)
-    }
+    add_submodule = function(self, target, module) add_submodule(self, target, module)
   )
 )
 
@@ -166,11 +164,8 @@ graph_table <- function(graph) {
     target = column(function(record) if (is.character(record$target)) record$target else "<function>"),
     args = column(function(record) listed(c(record$args, record$kwargs))),
     shape = column(function(record) {
-      if (is.null(outputs[[record$name]]$shape)) {
-        NA_character_
-      } else {
-        paste0("[", toString(unclass(outputs[[record$name]]$shape)), "]")
-      }
+      shape <- outputs[[record$name]]$shape
+      if (is.null(shape)) NA_character_ else shape_text(unclass(shape))
     }),
     dtype = column(function(record) unclass(outputs[[record$name]]$dtype) %||% NA_character_)
   )

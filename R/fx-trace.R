@@ -187,7 +187,6 @@ identities <- function(x) vapply(tensors_in(x), function(each) native("identity"
 
 # Whether the sizes of an op's result depend on values.
 picks_by_value <- function(name, arguments) {
-  is_mask <- function(x) unclass(x$dtype) %in% c("bool", "uint8")
   name %in%
     c("nonzero", "masked_select", "unique", "bincount") ||
     (name == "nn$functional$one_hot" && arguments[[2]] == -1) ||
@@ -233,10 +232,7 @@ forward_call <- function(tracer) {
       !is_package_frame(frame) &&
       !environmentName(environment(sys.function(frame))) %in% c("base", "stats")
   }
-  frame <- max(tracer$frame, which(vapply(parents, is_users, NA) & parents < seq_along(parents)))
-  call <- sys.call(frame)
-  generic <- get0(".Generic", sys.frame(frame), inherits = FALSE)
-  if (is.character(generic)) replace(call, 1, list(as.name(generic))) else call
+  typed_call(max(tracer$frame, which(vapply(parents, is_users, NA) & parents < seq_along(parents))))
 }
 
 # A built-in layer is one node. Any other module is traced through.

@@ -65,8 +65,7 @@ is_tensor_qr <- function(qr) inherits(qr, "quadtorch_qr")
 
 # A function of a tensor's decomposition, which gives any other to base R's function of that name.
 qr_function <- function(name, tensor_form) {
-  own <- names(formals(tensor_form))[-1]
-  passed <- lapply(stats::setNames(nm = own), as.name)
+  passed <- forwarded(names(formals(tensor_form))[-1])
   body <- bquote(splice = TRUE, {
     if (!is_tensor_qr(qr)) {
       refuse_tensors(..(unname(passed)))
@@ -171,7 +170,7 @@ qr.solve <- function(a, b, tol = NULL) {
     abort("singular", "The matrix is singular: its rank is ", a$rank, " of ", min(shape), ", to within `tol`.")
   }
   if (missing(b) && shape[1] != shape[2]) {
-    abort("shape", "Only a square matrix can be inverted, not the shape [", toString(shape), "].")
+    abort("shape", "Only a square matrix can be inverted, not the shape ", shape_text(shape), ".")
   }
   coefficients_of(a, if (missing(b)) eye_like(shape[1], a$qr) else b, 0)
 }

@@ -30,9 +30,9 @@ one_matrix <- function(x, name = deparse1(substitute(x))) {
       "shape",
       "`",
       name,
-      "` must be one matrix, not the shape [",
-      toString(dim(x)),
-      "]. For batches, use `torch$linalg`."
+      "` must be one matrix, not the shape ",
+      shape_text(dim(x)),
+      ". For batches, use `torch$linalg`."
     )
   }
   as_reals(if (x$ndim < 2) x$reshape(length(x), 1) else x)

@@ -36,9 +36,9 @@ solve_report <- function(a, b) {
       "shape",
       "`b` must have a value for each of the ",
       nrow(a),
-      " rows of `a`, and has shape [",
-      toString(dim(given[[2]])),
-      "]."
+      " rows of `a`, and has shape ",
+      shape_text(dim(given[[2]])),
+      "."
     )
   }
   native("require_finite_square", a = a)

@@ -34,7 +34,7 @@ fill_uniform <- function(x, bound, generator = NULL) {
 
 fans <- function(x) {
   if (x$ndim < 2) {
-    abort("shape", "The fan in and fan out need at least two dims, not the shape [", toString(dim(x)), "].")
+    abort("shape", "The fan in and fan out need at least two dims, not the shape ", shape_text(dim(x)), ".")
   }
   quad(pmax(1, c(fan_in = dim(x)[2], fan_out = dim(x)[1]) * prod(dim(x)[-(1:2)])))
 }

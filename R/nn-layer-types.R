@@ -11,7 +11,7 @@ NULL
 layer <- function(class, initialize, about, forward, describe = NULL, casts = TRUE, ...) {
   layer_types[[class]] <- list(initialize = initialize, forward = forward, describe = describe, casts = casts, ...)
   formals <- formals(initialize)[-1]
-  passed <- lapply(stats::setNames(nm = names(formals)), as.name)
+  passed <- forwarded(names(formals))
   names(passed)[names(passed) == "..."] <- ""
   body <- bquote(move_module(make_layer(.(class), layer_policy(dtype), list(..(passed))), device), splice = TRUE)
   r_op(paste0("nn$", class), rlang::new_function(c(formals, alist(device = NULL, dtype = NULL)), body, topenv()), about)
@@ -37,6 +37,8 @@ keep <- function(self, ...) {
 
 settings <- function(self, names) environment(self)$members[names]
 
+nn_functional <- function(name) torch_members[[paste0("nn$functional$", name)]]
+
 # A layer that only keeps its options, and hands them to a function of `torch$nn$functional`.
 #   wholes: the options that print as integers.
 #   shown:  a function of the options, which gives those to print.
@@ -58,7 +60,7 @@ function_layer <- function(class, name, options, about, wholes = NULL, shown = i
     initialize,
     about,
     forward = function(self, ...) {
-      do.call(torch_members[[paste0("nn$functional$", name)]], c(list(...), settings(self, names(options))))
+      do.call(nn_functional(name), c(list(...), settings(self, names(options))))
     },
     describe = describe %||% function(self) python_arguments(shown(settings(self, names(options)))),
     ...

@@ -18,7 +18,6 @@
 NULL
 
 help_page("layers")
-nn_functional <- function(name) torch_members[[paste0("nn$functional$", name)]]
 
 # PyTorch draws a weight, and then its bias, within 1 / sqrt(fan in).
 reset_affine <- function(self) {

@@ -28,9 +28,7 @@ declare_loss <- function(class, signature, about) {
     "Its module.",
     casts = FALSE,
     has_statistics = TRUE,
-    describe = function(self) {
-      ""
-    }
+    describe = function(self) ""
   )
 }
 

@@ -18,6 +18,8 @@ stored <- function(module, name) {
 
 joined_path <- function(prefix, names) if (nzchar(prefix)) paste0(prefix, ".", names, recycle0 = TRUE) else names
 
+parent_path <- function(path) sub("[.]?[^.]*$", "", path)
+
 # The module and all below it, by path. A shared one appears under each of its paths.
 named_modules <- function(module, prefix = "") {
   children <- own_members(module, "module")
@@ -106,11 +108,11 @@ load_state_dict <- function(self, state_dict, strict = TRUE) {
         "shape",
         "`",
         name,
-        "` has shape [",
-        toString(dim(given[[name]])),
-        "], and the module's has [",
-        toString(dim(own[[name]])),
-        "]."
+        "` has shape ",
+        shape_text(dim(given[[name]])),
+        ", and the module's has ",
+        shape_text(dim(own[[name]])),
+        "."
       )
     }
   }
@@ -175,6 +177,10 @@ add_module <- function(self, name, module) {
   register(self, name, if (!is.null(module)) check_class(module, "quadtorch_module", "a module"), "module")
 }
 
+add_submodule <- function(self, target, module) {
+  add_module(get_submodule(self, parent_path(target)), sub(".*[.]", "", target), module)
+}
+
 set_training <- function(self, mode = TRUE) {
   check_flag(mode)
   for (module in named_modules(self)) {
@@ -195,7 +201,7 @@ module_methods <- list(
   get_submodule = get_submodule,
   set_submodule = function(self, target, module) {
     get_submodule(self, target)
-    add_module(get_submodule(self, sub("[.]?[^.]*$", "", target)), sub(".*[.]", "", target), module)
+    add_submodule(self, target, module)
   },
   add_module = add_module,
   register_parameter = function(self, name, param) {

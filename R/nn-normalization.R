@@ -60,9 +60,9 @@ batch_norm_layer <- function(class, ranks, about) {
         class,
         " needs an input of ",
         paste(ranks, collapse = " or "),
-        " dims, not the shape [",
-        toString(dim(input)),
-        "]."
+        " dims, not the shape ",
+        shape_text(dim(input)),
+        "."
       )
     }
     counts <- self$training && !is.null(self$num_batches_tracked)

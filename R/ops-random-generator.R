@@ -60,7 +60,7 @@ r_op("set_rng_state", set_default_state, "Puts such a state back.")
 r_op(
   "Generator",
   function(device = NULL) {
-    torch$device(if (is.null(device)) "cpu" else device)
+    torch$device(device %||% "cpu")
     new_generator(native("seeded_state", seed = 67280421310721))
   },
   "A separate generator, for the `generator` argument. It starts from PyTorch's default seed."

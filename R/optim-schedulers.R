@@ -40,8 +40,7 @@ object_kind(
 
 scheduler <- function(name, usual, about, next_rate) {
   object_kind(name, parent = "LRScheduler", next_rate = next_rate)
-  given <- lapply(stats::setNames(nm = names(usual)), as.name)
-  body <- bquote(new_scheduler(.(name), optimizer, list(..(given)), last_epoch), splice = TRUE)
+  body <- bquote(new_scheduler(.(name), optimizer, list(..(forwarded(names(usual)))), last_epoch), splice = TRUE)
   help_page("optimizers")
   r_op(
     paste0("optim$lr_scheduler$", name),

@@ -161,8 +161,7 @@ object_kind(
 # Declares an optimizer. `update(parameter, state, group)` takes one parameter's step, and returns its new state.
 optimizer <- function(name, usual, about, ...) {
   object_kind(name, parent = "Optimizer", usual = lapply(usual, eval), ...)
-  given <- lapply(stats::setNames(nm = names(usual)), as.name)
-  body <- bquote(new_optimizer(.(name), params, list(..(given))), splice = TRUE)
+  body <- bquote(new_optimizer(.(name), params, list(..(forwarded(names(usual))))), splice = TRUE)
   help_page("optimizers")
   r_op(paste0("optim$", name), rlang::new_function(c(list(params = required), usual), body, topenv()), about)
 }

@@ -88,6 +88,9 @@ signature_formals <- function(signature) {
   formals
 }
 
+# The arguments `a = a, b = b` that pass these formals on.
+forwarded <- function(names) lapply(stats::setNames(nm = names), as.name)
+
 # The code of a function that passes its formals to a C++ op. Its `...` lets the op refuse others by name.
 native_function <- function(name, formals, self, silent) {
   arguments <- lapply(names(formals), as.name)

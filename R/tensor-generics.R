@@ -87,7 +87,7 @@ all.equal.quadtorch_tensor <- function(
   current <- if (is_tensor(current)) current$cpu() else current
   operands <- lapply(native("operands", tensors = list(target, current)), function(x) x$detach())
   if (!identical(dim(target), dim(operands[[2]]))) {
-    return(paste0("Shapes [", toString(dim(target)), "] and [", toString(dim(operands[[2]])), "] differ"))
+    return(paste0("Shapes ", shape_text(dim(target)), " and ", shape_text(dim(operands[[2]])), " differ"))
   }
   if (!torch$equal(is.na(target), is.na(operands[[2]]))) {
     return("NaNs are in different places")

@@ -46,7 +46,7 @@ str.quadtorch_tensor <- function(object, ...) {
   shown <- min(length(object), 5)
   places <- arrayInd(seq_len(shown), c(dim(object), 1))[, seq_len(object$ndim), drop = FALSE]
   first <- if (object$ndim == 0) object else object$detach()[places, style = "R"]
-  cat(" ", unclass(object$dtype), " tensor [", toString(dim(object)), "] ", sep = "")
+  cat(" ", unclass(object$dtype), " tensor ", shape_text(dim(object)), " ", sep = "")
   cat(format(first, digits = 4), if (length(object) > shown) "...", "\n")
   invisible()
 }

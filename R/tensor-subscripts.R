@@ -275,19 +275,20 @@ array_subscript <- function(x, value, options) {
   if (is.logical(value) || !is.matrix(value) || ncol(value) != x$ndim) {
     abort(
       "index",
-      "An array of shape [",
-      toString(dim(value)),
-      "] cannot index a tensor of shape [",
-      toString(dim(x)),
-      "]. It must be logical and of that shape, or have a column for each dimension."
+      "An array of shape ",
+      shape_text(dim(value)),
+      " cannot index a tensor of shape ",
+      shape_text(dim(x)),
+      ". It must be logical and of that shape, or have a column for each dimension."
     )
   }
   list(pairs = value)
 }
 
+is_mask <- function(value) is_tensor(value) && unclass(value$dtype) %in% c("bool", "uint8")
+
 # The size of the dimension that each subscript starts at. NA past the last.
 subscript_sizes <- function(x, index) {
-  is_mask <- function(value) is_tensor(value) && unclass(value$dtype) %in% c("bool", "uint8")
   taken <- vapply(index, function(value) if (is_mask(value)) value$ndim else 1L, 1L)
   taken[names(index) %in% c("new", "rest")] <- 0L
   taken[names(index) == "rest"] <- max(0L, x$ndim - sum(taken))

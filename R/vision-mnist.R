@@ -87,7 +87,7 @@ read_idx <- function(path, rank) {
     }
     bytes <- readBin(connection, "raw", prod(sizes))
     if (length(bytes) < prod(sizes) || length(readBin(connection, "raw", 1)) > 0) {
-      abort("format", "its data do not have the shape [", toString(sizes), "] that its header gives.")
+      abort("format", "its data do not have the shape ", shape_text(sizes), " that its header gives.")
     }
     torch$tensor(bytes)$view(sizes)
   })

@@ -52,7 +52,7 @@ takes_batches <- function(f) {
 
 image_to_tensor <- function(image, batched) {
   if (!(image$ndim - batched) %in% 2:3) {
-    abort("shape", "ToTensor() needs an image of shape [H, W] or [H, W, C], not [", toString(dim(image)), "].")
+    abort("shape", "ToTensor() needs an image of shape [H, W] or [H, W, C], not ", shape_text(dim(image)), ".")
   }
   planes <- (if (image$ndim - batched == 2) image$unsqueeze(-3) else image$movedim(-1, -3))$contiguous()
   if (image$dtype == torch$uint8) planes / 255L else planes
@@ -94,7 +94,7 @@ make_grid <- function(
 ) {
   images <- (if (rlang::is_bare_list(tensor)) torch$stack(tensor) else torch$as_tensor(tensor))$detach()
   if (!images$ndim %in% 2:4 || length(images) == 0) {
-    abort("shape", "make_grid() needs images of shape [N, C, H, W], not [", toString(dim(images)), "].")
+    abort("shape", "make_grid() needs images of shape [N, C, H, W], not ", shape_text(dim(images)), ".")
   }
   images <- images$reshape(c(rep(1, 4 - images$ndim), dim(images)))
   images <- images$expand(-1, if (images$size(1) == 1) 3 else -1, -1, -1)
