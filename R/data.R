@@ -25,68 +25,10 @@ batches <- function(loader) {
     return(lapply(plan, load_batch, self = self))
   }
   latest <- new.env(parent = emptyenv())
-  lapply(plan, function(positions) structure(list(self, positions, latest), class = "quadtorch_batch"))
+  lapply(plan, lazy_batch, loader = self, latest = latest)
 }
 
 is_bare <- function(self) isTRUE(self$bare) || (self$kind == "Subset" && is_bare(state_of(self$dataset)))
-
-loaded <- function(batch) {
-  if (!inherits(batch, "quadtorch_batch")) {
-    return(batch)
-  }
-  parts <- unclass(batch)
-  latest <- parts[[3]]
-  if (!identical(latest$positions, parts[[2]])) {
-    list2env(list(value = load_batch(parts[[1]], parts[[2]]), positions = parts[[2]]), latest)
-  }
-  latest$value
-}
-
-#' @export
-`[[.quadtorch_batch` <- function(x, i, ...) {
-  value <- as.list(x)
-  if (!rlang::is_string(i, names(value) %||% character())) {
-    check_count(i, 1, length(value), "[[i]]")
-  }
-  value[[i]]
-}
-
-#' @export
-`[.quadtorch_batch` <- function(x, ...) loaded(x)[...]
-
-#' @export
-`$.quadtorch_batch` <- function(x, name) if (is_tensor(loaded(x))) `$.quadtorch_tensor`(loaded(x), name) else x[[name]]
-
-#' @rawNamespace S3method("[[<-", quadtorch_batch, set_batch_item)
-#' @rawNamespace S3method("$<-", quadtorch_batch, set_batch_member)
-set_batch_item <- function(x, i, value) `[[<-`(as.list(x), i, value)
-set_batch_member <- function(x, name, value) set_batch_item(x, name, value)
-
-#' @export
-as.list.quadtorch_batch <- function(x, ...) if (is.list(loaded(x))) loaded(x) else list(loaded(x))
-
-#' @export
-length.quadtorch_batch <- function(x) length(as.list(x))
-
-#' @export
-names.quadtorch_batch <- function(x) names(as.list(x))
-
-#' @export
-dim.quadtorch_batch <- function(x) dim(loaded(x))
-
-#' @export
-Ops.quadtorch_batch <- function(e1, e2) {
-  if (missing(e2)) get(.Generic)(loaded(e1)) else get(.Generic)(loaded(e1), loaded(e2))
-}
-
-#' @export
-str.quadtorch_batch <- function(object, ...) utils::str(loaded(object), ...)
-
-#' @export
-print.quadtorch_batch <- function(x, ...) {
-  print(loaded(x), ...)
-  invisible(x)
-}
 
 # A dataset's kind has `item(self, position)`, and may have `fetch(self, positions)`, which makes a batch at once.
 # Positions count from 1.
@@ -141,19 +83,6 @@ length.quadtorch_dataset <- function(x) state_of(x)$size
 
 #' @export
 as.list.quadtorch_dataset <- function(x, ...) items_at(state_of(x), seq_len(length(x)))
-
-#' @export
-as.list.quadtorch_loader <- function(x, ...) batches(x)
-
-# `for` takes no methods, and hands a loader's own state to the loop.
-#' @export
-`[[.quadtorch_loader_state` <- function(x, i, ...) {
-  if (is.character(i)) {
-    NextMethod()
-  } else {
-    abort("unsupported", "To loop over a loader, write `for (batch in batches(loader))`.")
-  }
-}
 
 object_kind(
   "Dataset",
@@ -225,45 +154,6 @@ random_split <- function(dataset = required, lengths = required, generator = NUL
   Map(function(size, end) subset_of(dataset, order[end - size + seq_len(size)]), sizes, cumsum(sizes))
 }
 
-# The positions in each batch. PyTorch draws a seed for its workers at each epoch, and then one for the shuffle.
-plan_epoch <- function(self) {
-  size <- length(self$dataset)
-  draw_seed <- function() torch$zeros(list(), dtype = torch$int64)$random_(generator = self$generator)
-  if (self$shuffle || !is.null(torch$initial_seed())) {
-    draw_seed()
-  }
-  order <- seq_len(size)
-  if (self$shuffle) {
-    order <- as.integer(torch$randperm(
-      size,
-      self$generator %||% torch$Generator()$manual_seed((draw_seed() %% torch$tensor(2^32, torch$int64))$item())
-    )) +
-      1L
-  }
-  lapply(seq_len(batch_count(self)), function(i) order[((i - 1) * self$batch_size + 1):min(size, i * self$batch_size)])
-}
-
-batch_count <- function(self) {
-  as.integer((if (self$drop_last) floor else ceiling)(length(self$dataset) / self$batch_size))
-}
-
-load_batch <- function(self, positions) {
-  dataset <- state_of(self$dataset)
-  if (is.null(self$collate_fn)) fetch(dataset, positions) else self$collate_fn(items_at(dataset, positions))
-}
-
-#' @export
-length.quadtorch_loader <- function(x) batch_count(state_of(x))
-
-object_kind(
-  "DataLoader",
-  fields = c("dataset", "batch_size", "drop_last"),
-  methods = list("__len__" = batch_count, "__iter__" = function(self) {
-    new_object("Iterator", "iterator", source = self)
-  }),
-  describe = function(self) paste0("<DataLoader of ", batch_count(self), " batches of ", self$batch_size, ">")
-)
-
 help_page("datasets")
 r_op(
   "utils$data$TensorDataset",
@@ -283,31 +173,3 @@ r_op(
   "The items at these indices, which count from 0."
 )
 r_op("utils$data$random_split", random_split, "A list of subsets, of these sizes or fractions.")
-r_op(
-  "utils$data$DataLoader",
-  function(
-    dataset = required,
-    batch_size = 1,
-    shuffle = FALSE,
-    num_workers = 0,
-    collate_fn = NULL,
-    drop_last = FALSE,
-    generator = NULL
-  ) {
-    check_count(num_workers, 0, Inf)
-    loader <- new_object(
-      "DataLoader",
-      "loader",
-      dataset = as_dataset(dataset),
-      batch_size = whole(batch_size, 1, 1),
-      shuffle = check_flag(shuffle %||% FALSE, "shuffle"),
-      collate_fn = if (!is.null(collate_fn)) check_function(collate_fn),
-      drop_last = check_flag(drop_last),
-      generator = generator
-    )
-    state <- state_of(loader)
-    class(state) <- "quadtorch_loader_state"
-    loader
-  },
-  "Batches of items. They are loaded in this process, whatever `num_workers` is."
-)

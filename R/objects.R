@@ -91,31 +91,3 @@ format.quadtorch_object <- function(x, ...) {
 
 #' @export
 print.quadtorch_object <- function(x, ...) print_line(x)
-
-# A value as Python prints it.
-python_text <- function(x) {
-  if (is.null(x) || is.logical(x)) {
-    return(
-      if (is.null(x)) {
-        "None"
-      } else if (x) {
-        "True"
-      } else {
-        "False"
-      }
-    )
-  }
-  if (length(x) > 1) {
-    return(python_tuple(x))
-  }
-  if (!is.double(x)) {
-    return(format(x)[1])
-  }
-  sub("^(-?[0-9]+)$", "\\1.0", sprintf("%.15g", x))
-}
-
-python_tuple <- function(x) paste0("(", toString(vapply(x, python_text, "")), if (length(x) == 1) ",", ")")
-
-python_arguments <- function(values) {
-  toString(paste0(names(values), "=", vapply(values, python_text, ""), recycle0 = TRUE))
-}

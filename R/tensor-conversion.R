@@ -144,68 +144,6 @@ r_array <- function(x) {
   native("numpy", x = x)
 }
 
-# Functions of base and stats that convert because the user asked, or only pass a function on.
-asked_conversions <- c(
-  "as.array",
-  "as.matrix",
-  "as.vector",
-  "as.data.frame",
-  "array",
-  "matrix",
-  "data.frame",
-  "data.matrix",
-  "lapply",
-  "sapply",
-  "vapply",
-  "mapply",
-  "Map",
-  "do.call",
-  "eval",
-  "FUN"
-)
-
-# Follows the callers outward for as long as they belong to R itself.
-warn_if_coerced <- function() {
-  parents <- sys.parents()
-  frame <- sys.nframe()
-  culprit <- NULL
-  while (parents[frame] > 0 && parents[frame] < frame) {
-    frame <- parents[frame]
-    if (is_package_frame(frame)) {
-      next
-    }
-    home <- topenv(sys.frame(frame))
-    if (environmentName(home) == "graphics") {
-      return(invisible())
-    }
-    if (environmentName(home) == "grDevices") {
-      next
-    }
-    if (!environmentName(home) %in% c("base", "stats")) {
-      break
-    }
-    name <- get0(".Generic", sys.frame(frame), inherits = FALSE, ifnotfound = function_name(frame, home))
-    if (!name %in% asked_conversions) culprit <- name
-  }
-  if (!is.null(culprit)) {
-    warn(
-      "precision",
-      culprit,
-      "() converts a float128 tensor, and computes in double. Convert it yourself to accept that."
-    )
-  }
-}
-
-# A function that was passed to another is called by the name of a formal.
-function_name <- function(frame, home) {
-  fun <- sys.function(frame)
-  typed <- deparse1(sys.call(frame)[[1]])
-  if (identical(get0(typed, home), fun)) {
-    return(typed)
-  }
-  c(Find(function(name) identical(home[[name]], fun), getNamespaceExports(home)), "FUN")[1]
-}
-
 #' @export
 as.array.quadtorch_tensor <- function(x, ...) {
   check_dots_empty(...)

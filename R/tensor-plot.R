@@ -24,3 +24,6 @@ plot.quadtorch_tensor <- function(x, y = NULL, ..., xlab = NULL, ylab = NULL) {
 #' @importFrom graphics image
 #' @export
 image.quadtorch_tensor <- function(x, ...) rlang::exec(image, plottable(x), !!!lapply(list(...), plottable))
+
+# Okabe and Ito's blue and vermilion, which colour-blind readers can tell apart.
+plot_colours <- c("#0072B2", "#D55E00")

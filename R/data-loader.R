@@ -1,0 +1,86 @@
+# Loaders, which cut a dataset into batches. ?datasets documents them.
+
+#' @include data.R
+NULL
+
+# The positions in each batch. PyTorch draws a seed for its workers at each epoch, and then one for the shuffle.
+plan_epoch <- function(self) {
+  size <- length(self$dataset)
+  draw_seed <- function() torch$zeros(list(), dtype = torch$int64)$random_(generator = self$generator)
+  if (self$shuffle || !is.null(torch$initial_seed())) {
+    draw_seed()
+  }
+  order <- seq_len(size)
+  if (self$shuffle) {
+    order <- as.integer(torch$randperm(
+      size,
+      self$generator %||% torch$Generator()$manual_seed((draw_seed() %% torch$tensor(2^32, torch$int64))$item())
+    )) +
+      1L
+  }
+  lapply(seq_len(batch_count(self)), function(i) order[((i - 1) * self$batch_size + 1):min(size, i * self$batch_size)])
+}
+
+batch_count <- function(self) {
+  as.integer((if (self$drop_last) floor else ceiling)(length(self$dataset) / self$batch_size))
+}
+
+load_batch <- function(self, positions) {
+  dataset <- state_of(self$dataset)
+  if (is.null(self$collate_fn)) fetch(dataset, positions) else self$collate_fn(items_at(dataset, positions))
+}
+
+#' @export
+length.quadtorch_loader <- function(x) batch_count(state_of(x))
+
+object_kind(
+  "DataLoader",
+  fields = c("dataset", "batch_size", "drop_last"),
+  methods = list("__len__" = batch_count, "__iter__" = function(self) {
+    new_object("Iterator", "iterator", source = self)
+  }),
+  describe = function(self) paste0("<DataLoader of ", batch_count(self), " batches of ", self$batch_size, ">")
+)
+
+#' @export
+as.list.quadtorch_loader <- function(x, ...) batches(x)
+
+# `for` takes no methods, and hands a loader's own state to the loop.
+#' @export
+`[[.quadtorch_loader_state` <- function(x, i, ...) {
+  if (is.character(i)) {
+    NextMethod()
+  } else {
+    abort("unsupported", "To loop over a loader, write `for (batch in batches(loader))`.")
+  }
+}
+
+help_page("datasets")
+r_op(
+  "utils$data$DataLoader",
+  function(
+    dataset = required,
+    batch_size = 1,
+    shuffle = FALSE,
+    num_workers = 0,
+    collate_fn = NULL,
+    drop_last = FALSE,
+    generator = NULL
+  ) {
+    check_count(num_workers, 0, Inf)
+    loader <- new_object(
+      "DataLoader",
+      "loader",
+      dataset = as_dataset(dataset),
+      batch_size = whole(batch_size, 1, 1),
+      shuffle = check_flag(shuffle %||% FALSE, "shuffle"),
+      collate_fn = if (!is.null(collate_fn)) check_function(collate_fn),
+      drop_last = check_flag(drop_last),
+      generator = generator
+    )
+    state <- state_of(loader)
+    class(state) <- "quadtorch_loader_state"
+    loader
+  },
+  "Batches of items. They are loaded in this process, whatever `num_workers` is."
+)

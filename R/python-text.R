@@ -1,0 +1,20 @@
+# Values as Python prints them, for the printed forms of layers, optimizers and transforms.
+
+python_text <- function(x) {
+  if (is.null(x)) {
+    return("None")
+  }
+  if (length(x) != 1) {
+    return(python_tuple(x))
+  }
+  if (rlang::is_bool(x)) {
+    return(if (x) "True" else "False")
+  }
+  if (is.double(x)) sub("^(-?[0-9]+)$", "\\1.0", sprintf("%.15g", x)) else format(x)[1]
+}
+
+python_tuple <- function(x) paste0("(", toString(vapply(x, python_text, "")), if (length(x) == 1) ",", ")")
+
+python_arguments <- function(values) {
+  toString(paste0(names(values), "=", vapply(values, python_text, ""), recycle0 = TRUE))
+}
