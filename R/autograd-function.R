@@ -31,9 +31,7 @@ help_page("custom-gradients")
 r_op(
   "autograd$Function",
   function(forward = required, backward = required, name = "Function") {
-    if (!rlang::is_string(name)) {
-      abort("argument", "`name` must be a string.")
-    }
+    check_string(name)
     structure(
       list(version = 1L, forward = check_function(forward), backward = check_function(backward), name = name),
       class = "quadtorch_function"

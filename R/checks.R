@@ -23,16 +23,20 @@ check_choice <- function(value, choices, name) {
   }
 }
 
-check_count <- function(value, lowest, highest, name = deparse1(substitute(value))) {
-  if (!rlang::is_scalar_integerish(value, finite = TRUE) || value < lowest || value > highest) {
-    abort(
-      "argument",
-      "`",
-      name,
-      "` must be a whole number ",
-      if (is.finite(highest)) paste("from", lowest, "to", highest) else paste("of at least", lowest),
-      "."
-    )
+check_string <- function(value, name = deparse1(substitute(value))) {
+  if (!rlang::is_string(value)) {
+    abort("argument", "`", name, "` must be a string.")
+  }
+  value
+}
+
+# is.numeric() keeps out factors.
+is_whole_number <- function(x) is.numeric(x) && rlang::is_scalar_integerish(x, finite = TRUE)
+
+check_count <- function(value, lowest, highest = .Machine$integer.max, name = deparse1(substitute(value))) {
+  if (!is_whole_number(value) || value < lowest || value > highest) {
+    range <- if (is.finite(highest)) paste("from", lowest, "to", highest) else paste("of at least", lowest)
+    abort("argument", "`", name, "` must be a whole number ", range, ".")
   }
   value
 }
@@ -42,6 +46,13 @@ is_number <- function(x) (is.numeric(x) || is_tensor(x)) && length(x) == 1 && is
 check_number <- function(value, name = deparse1(substitute(value))) {
   if (!is_number(value)) {
     abort("argument", "`", name, "` must be one finite number.")
+  }
+  value
+}
+
+check_nonnegative <- function(value, name = deparse1(substitute(value))) {
+  if (!is_number(value) || value < 0) {
+    abort("argument", "`", name, "` must be a number, zero or more.")
   }
   value
 }
@@ -63,19 +74,28 @@ check_class <- function(value, class, words, name = deparse1(substitute(value)))
 # Whole numbers as integers, for printing. With `count`, one number stands for that many.
 whole <- function(value, lowest = 0, count = NULL, name = deparse1(substitute(value))) {
   force(name)
-  value <- unclass(if (is.list(value)) unlist(value) else value)
-  fits <- rlang::is_integerish(value, finite = TRUE) && length(value) %in% c(1, count %||% max(1, length(value)))
-  if (!fits || any(value < lowest | value > .Machine$integer.max)) {
+  numbers <- if (rlang::is_bare_list(value)) unlist(value) else value
+  fits <- is.numeric(numbers) && rlang::is_integerish(numbers, finite = TRUE)
+  if (!fits || any(numbers < lowest | numbers > .Machine$integer.max)) {
+    abort("argument", "`", name, "` must be whole, from ", lowest, " to ", .Machine$integer.max, ".")
+  }
+  if (!is.null(count) && !length(numbers) %in% c(1, count)) {
     abort(
       "argument",
       "`",
       name,
-      "` must be ",
-      if (isTRUE(count > 1)) "one or two whole numbers" else "whole",
-      ", and at least ",
-      lowest,
+      "` must be one number",
+      if (count > 1) paste(" or", count),
+      ", and has ",
+      length(numbers),
       "."
     )
   }
-  rep_len(as.integer(value), count %||% length(value))
+  rep_len(as.integer(numbers), count %||% length(numbers))
 }
+
+# A bad index or name, for a message.
+value_text <- function(x) if (is.atomic(x) && !is.object(x)) toString(x, 60) else paste0("<", class(x)[1], ">")
+
+# The name that a dtype, a device or a policy holds. Anything else is left for a check to refuse.
+plain_name <- function(x) if (is.character(x)) unclass(x) else x

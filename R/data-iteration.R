@@ -1,6 +1,6 @@
 #' rTorch's iteration helpers
 #'
-#' These work on [datasets and loaders][datasets], and hand anything else to the reticulate package.
+#' These work on [datasets and loaders][datasets], and hand Python objects to the reticulate package.
 #' @param it,x A dataset or a loader. `iter_next()` goes through it once, and then starts again.
 #' @param f A function to call on each item or batch.
 #' @param simplify Whether single R values are joined into a vector.
@@ -19,23 +19,25 @@
 #' @export
 iterate <- function(it, f = base::identity, simplify = TRUE, ...) {
   if (!is_iterable(it)) {
-    return(from_reticulate("iterate")(it, f, simplify, ...))
+    return(from_reticulate("iterate", it)(it, f, simplify, ...))
   }
   check_dots_empty(...)
+  check_function(f)
+  check_flag(simplify)
   cursor <- if (inherits(it, "quadtorch_iterator")) state_of(it) else list2env(list(source = state_of(it)))
   results <- list()
   while (advance(cursor)) {
     results[length(results) + 1] <- list(f(current_item(cursor)))
   }
   plain <- vapply(results, function(x) is.atomic(x) && length(x) == 1 && !is.object(x), NA)
-  invisible(if (check_flag(simplify) && length(plain) > 0 && all(plain)) unlist(results) else results)
+  invisible(if (simplify && length(plain) > 0 && all(plain)) unlist(results) else results)
 }
 
 #' @rdname iterate
 #' @export
 iter_next <- function(it, completed = NULL) {
   if (!is_iterable(it)) {
-    return(from_reticulate("iter_next")(it, completed))
+    return(from_reticulate("iter_next", it)(it, completed))
   }
   self <- state_of(it)
   cursor <- if (inherits(it, "quadtorch_iterator")) {
@@ -55,18 +57,18 @@ iter_next <- function(it, completed = NULL) {
 py_len <- function(x, ...) {
   if (is_tensor(x)) {
     x$size(0)
-  } else if (is_iterable(x) || is_module(x)) {
+  } else if (has_items(x) || is_module(x)) {
     length(x)
   } else {
-    from_reticulate("py_len")(x, ...)
+    from_reticulate("py_len", x)(x, ...)
   }
 }
 
 #' @rdname iterate
 #' @export
 py_get_item <- function(x, key, ...) {
-  if (!is_iterable(x)) {
-    return(from_reticulate("py_get_item")(x, key, ...))
+  if (!has_items(x)) {
+    return(from_reticulate("py_get_item", x)(x, key, ...))
   }
   check_dots_empty(...)
   self <- state_of(x)
@@ -77,11 +79,18 @@ py_get_item <- function(x, key, ...) {
   }
 }
 
-is_iterable <- function(x) inherits(x, c("quadtorch_dataset", "quadtorch_loader", "quadtorch_iterator"))
+has_items <- function(x) inherits(x, c("quadtorch_dataset", "quadtorch_loader"))
+is_iterable <- function(x) has_items(x) || inherits(x, "quadtorch_iterator")
 
-from_reticulate <- function(name) {
-  if (!requireNamespace("reticulate", quietly = TRUE)) {
-    abort("argument", name, "() takes a dataset or a loader. For a Python object, install the reticulate package.")
+from_reticulate <- function(name, object) {
+  if (!inherits(object, "python.builtin.object")) {
+    abort(
+      "argument",
+      name,
+      "() takes a dataset, a loader or a Python object, not an object of class ",
+      class(object)[1],
+      "."
+    )
   }
   getExportedValue("reticulate", name)
 }

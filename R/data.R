@@ -52,22 +52,9 @@ collate <- function(items) {
 }
 
 item_at <- function(self, index, first) {
-  if (
-    !rlang::is_scalar_integerish(index, finite = TRUE) ||
-      index >= self$size + first ||
-      index < -self$size ||
-      index == 0 && first == 1
-  ) {
-    abort(
-      "index",
-      "The dataset has ",
-      self$size,
-      " items, which count from ",
-      first,
-      " here, and no item ",
-      toString(index),
-      "."
-    )
+  if (!is_whole_number(index) || index >= self$size + first || index < -self$size || index == 0 && first == 1) {
+    counted <- paste0(self$size, " items, which count from ", first)
+    abort("index", "The dataset has ", counted, " here, and no item ", value_text(index), ".")
   }
   kind_of(self)$item(self, if (index < 0) self$size + index + 1 else index + 1 - first)
 }
@@ -79,7 +66,17 @@ length.quadtorch_dataset <- function(x) state_of(x)$size
 `[[.quadtorch_dataset` <- function(x, i, ...) item_at(state_of(x), i, 1)
 
 #' @export
-`[.quadtorch_dataset` <- function(x, i, ...) subset_of(x, seq_len(length(x))[i] - 1L)
+`[.quadtorch_dataset` <- function(x, i, ...) {
+  if (missing(i)) {
+    return(x)
+  }
+  fits <- is.logical(i) || is.numeric(i) && !(any(i < 0, na.rm = TRUE) && any(i > 0, na.rm = TRUE))
+  positions <- if (fits && !anyNA(i)) seq_len(length(x))[i] else NA
+  if (anyNA(positions)) {
+    abort("index", "The dataset has ", length(x), " items, which count from 1, and no items ", value_text(i), ".")
+  }
+  subset_of(x, positions - 1L)
+}
 
 #' @export
 as.list.quadtorch_dataset <- function(x, ...) items_at(state_of(x), seq_len(length(x)))
@@ -132,7 +129,7 @@ as_dataset <- function(x) {
 }
 
 subset_of <- function(dataset, indices) {
-  indices <- whole(if (is_tensor(indices)) as.integer(indices) else indices)
+  indices <- whole(if (is_tensor(indices)) as.numeric(indices) else indices, name = "indices")
   if (any(indices >= length(dataset))) {
     abort("index", "`indices` count from 0, and must be under ", length(dataset), ".")
   }

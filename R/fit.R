@@ -68,7 +68,7 @@ fit.quadtorch_module <- function(
   rows <- list()
   object$train()
   tryCatch(
-    for (epoch in seq_len(check_count(epochs, 0, Inf))) {
+    for (epoch in seq_len(check_count(epochs, 0))) {
       row <- c(epoch = epoch, run_epoch(loader, train, metrics, epoch, check_flag(verbose)))
       if (!is.null(validation)) {
         found <- evaluating(object, run_epoch(validation, test, metrics, epoch, FALSE))

@@ -5,12 +5,10 @@ NULL
 
 help_page("modules")
 
+is_container <- function(x) is_module(x) && isTRUE(type_of(environment(x))$is_container)
+
 append_modules <- function(self, modules) {
-  if (!is.list(modules) && !is_module(modules)) {
-    abort("argument", "A container holds modules, and was given an object of class ", class(modules)[1], ".")
-  }
-  names <- rlang::names2(as.list(modules))
-  modules <- as.list(modules)
+  names <- rlang::names2(modules)
   for (i in seq_along(modules)) {
     taken <- names(environment(self)$kinds)
     name <- if (nzchar(names[i])) names[i] else setdiff(as.character(length(self) + 0:length(taken)), taken)[1]
@@ -24,7 +22,12 @@ append_modules <- function(self, modules) {
 
 container_methods <- list(
   append = function(self, module) append_modules(self, list(module)),
-  extend = function(self, modules) append_modules(self, unname(as.list(modules)))
+  extend = function(self, modules) {
+    if (!is.null(modules) && !is.list(modules) && !is_container(modules)) {
+      abort("argument", "`modules` must be a list of modules, a Sequential or a ModuleList.")
+    }
+    append_modules(self, unname(as.list(modules)))
+  }
 )
 
 layer(
@@ -63,8 +66,8 @@ child_name <- function(x, i) {
   if (rlang::is_string(i)) {
     return(i)
   }
-  if (!rlang::is_scalar_integerish(i, finite = TRUE) || i == 0 || abs(i) > length(x)) {
-    abort("index", "The module holds ", length(x), " others, which count from 1, and has no `[[", toString(i), "]]`.")
+  if (!is_whole_number(i) || i == 0 || abs(i) > length(x)) {
+    abort("index", "The module holds ", length(x), " others, which count from 1, and has no `[[", value_text(i), "]]`.")
   }
   names(as.list(x))[if (i < 0) length(x) + 1 + i else i]
 }
@@ -78,10 +81,10 @@ set_module_item <- function(x, i, value) set_module_member(x, child_name(x, i), 
 #' @export
 `[.quadtorch_module` <- function(x, i) {
   state <- environment(x)
-  if (!isTRUE(type_of(state)$is_container)) {
+  if (!is_container(x)) {
     abort("unsupported", "Only a Sequential or a ModuleList can be sliced.")
   }
-  if (missing(i) || is.numeric(i) && any(i < 0)) {
+  if (missing(i) || !is.character(i) && !(is.numeric(i) && isTRUE(all(i > 0)))) {
     abort("index", "A slice of a container takes positions from 1 to ", length(x), ".")
   }
   chosen <- lapply(stats::setNames(nm = vapply(i, child_name, "", x = x)), function(name) x[[name]])

@@ -71,6 +71,9 @@ initialize_convolution <- function(self, dims, transposed, given) {
     groups = whole(given$groups, 1, 1, "groups"),
     padding_mode = given$padding_mode
   )
+  if (identical(self$padding, "same") && any(self$stride != 1)) {
+    abort("argument", "`padding = \"same\"` needs a `stride` of 1.")
+  }
   channels <- c(self$out_channels, self$in_channels)
   if (any(channels %% self$groups != 0)) {
     abort("argument", "`groups` must divide both numbers of channels.")
@@ -198,15 +201,16 @@ layer(
   ) {
     keep(self, num_embeddings = whole(num_embeddings, 0, 1), embedding_dim = whole(embedding_dim, 0, 1))
     if (!is.null(padding_idx)) {
-      padding_idx <- as.integer(check_count(padding_idx, -num_embeddings, num_embeddings - 1) %% num_embeddings)
+      rows <- self$num_embeddings
+      padding_idx <- as.integer(check_count(padding_idx, -rows, rows - 1) %% rows)
     }
     keep(
       self,
       padding_idx = padding_idx,
       max_norm = max_norm,
       norm_type = norm_type,
-      scale_grad_by_freq = scale_grad_by_freq,
-      sparse = sparse
+      scale_grad_by_freq = check_flag(scale_grad_by_freq),
+      sparse = check_flag(sparse)
     )
     self$add_weight("weight", c(num_embeddings, embedding_dim), "zeros")
     self$reset_parameters()
@@ -229,7 +233,7 @@ layer(
     changed <- c(
       padding_idx = !is.null(self$padding_idx),
       max_norm = !is.null(self$max_norm),
-      norm_type = self$norm_type != 2,
+      norm_type = !identical(self$norm_type, 2) && !identical(self$norm_type, 2L),
       scale_grad_by_freq = self$scale_grad_by_freq
     )
     toString(c(
@@ -326,7 +330,7 @@ function_layer("ReLU", "relu", alist(inplace = FALSE), "An activation, as are th
 function_layer("LeakyReLU", "leaky_relu", alist(negative_slope = 0.01, inplace = FALSE), "", shown = unless_false)
 function_layer("ELU", "elu", alist(alpha = 1, inplace = FALSE), "", shown = unless_false)
 function_layer("GELU", "gelu", alist(approximate = "none"), "", shown = function(options) {
-  lapply(options, sQuote, FALSE)
+  list(approximate = sQuote(python_text(options$approximate), FALSE))
 })
 function_layer("SiLU", "silu", alist(inplace = FALSE), "", shown = unless_false)
 function_layer("Softplus", "softplus", alist(beta = 1, threshold = NULL), "", shown = function(options) {

@@ -28,7 +28,8 @@ named_modules <- function(module, prefix = "") {
 }
 
 named_tensors <- function(module, kinds, prefix = "", recurse = TRUE) {
-  modules <- if (recurse) named_modules(module, prefix) else stats::setNames(list(module), prefix)
+  check_string(prefix)
+  modules <- if (check_flag(recurse)) named_modules(module, prefix) else stats::setNames(list(module), prefix)
   found <- lapply(seq_along(modules), function(i) {
     tensors <- do.call(c, lapply(kinds, own_members, module = modules[[i]]))
     stats::setNames(tensors, joined_path(names(modules)[i], names(tensors)))
@@ -66,11 +67,11 @@ move_module <- function(module, device) {
 at_least_float32 <- function(dtype) torch$promote_types(dtype, torch$float32)
 
 module_to <- function(self, device = NULL, dtype = NULL, non_blocking = FALSE) {
-  if (
-    inherits(device, c("quadtorch_dtype", "quadtorch_policy")) ||
-      is_tensor(device) ||
-      isTRUE(grepl("float|mixed", device))
-  ) {
+  check_flag(non_blocking)
+  if (is_tensor(device) || is.character(device) && isTRUE(grepl("float|mixed|int|bool", device))) {
+    if (!is.null(dtype)) {
+      abort("argument", "The first argument already gives the dtype. For a device too, type `$to(device, dtype)`.")
+    }
     return(if (is_tensor(device)) module_to(self, device$device, device$dtype) else module_to(self, dtype = device))
   }
   move_module(self, device)
@@ -161,14 +162,8 @@ add_weight <- function(self, name, shape, initializer = "glorot_uniform", autoca
 get_submodule <- function(self, target) {
   modules <- named_modules(self)
   if (!rlang::is_string(target, names(modules))) {
-    abort(
-      "name",
-      "There is no submodule \"",
-      toString(target),
-      "\". There are: ",
-      toString(names(modules)[-1], 200),
-      "."
-    )
+    known <- toString(names(modules)[-1], 200)
+    abort("name", "There is no submodule \"", value_text(target), "\". There are: ", known, ".")
   }
   modules[[match(target, names(modules))]]
 }
@@ -178,6 +173,7 @@ add_module <- function(self, name, module) {
 }
 
 add_submodule <- function(self, target, module) {
+  check_string(target)
   add_module(get_submodule(self, parent_path(target)), sub(".*[.]", "", target), module)
 }
 
@@ -196,7 +192,7 @@ module_methods <- list(
   buffers = function(self, recurse = TRUE) unname(named_buffers(self, "", recurse)),
   named_children = function(self) without_repeats(own_members(self, "module")),
   children = function(self) unname(self$named_children()),
-  named_modules = function(self, prefix = "") without_repeats(named_modules(self, prefix)),
+  named_modules = function(self, prefix = "") without_repeats(named_modules(self, check_string(prefix))),
   modules = function(self) unname(self$named_modules()),
   get_submodule = get_submodule,
   set_submodule = function(self, target, module) {
@@ -235,6 +231,7 @@ module_methods <- list(
   train = set_training,
   eval = function(self) set_training(self, FALSE),
   apply = function(self, fn) {
+    check_function(fn)
     for (child in self$children()) {
       child$apply(fn)
     }

@@ -36,7 +36,7 @@ dtype_policy <- function(name) {
   if (!missing(name) && inherits(name, "quadtorch_policy")) {
     return(name)
   }
-  name <- if (!missing(name)) unclass(name)
+  name <- if (!missing(name)) plain_name(name)
   check_choice(name, policy_names, "name")
   # Users save these, so they hold only the name.
   structure(name, class = "quadtorch_policy")
@@ -134,7 +134,7 @@ help_page("policies")
 r_op(
   "autocast",
   function(device_type = "cpu", dtype = NULL, enabled = TRUE, cache_enabled = NULL) {
-    check_choice(unclass(device_type), c("cpu", "cuda"), "device_type")
+    check_choice(plain_name(device_type), c("cpu", "cuda"), "device_type")
     dtype <- dtype %||% if (device_type == "cpu") torch$bfloat16 else torch$float16
     if (!identical(dtype, torch$float16) && !identical(dtype, torch$bfloat16)) {
       abort("argument", "`dtype` must be `torch$float16` or `torch$bfloat16`.")

@@ -102,6 +102,19 @@ check_scale <- function(scale) {
 
 scaler_fields <- c("scale", "growth_factor", "backoff_factor", "growth_interval", "good_steps")
 
+# The values of those fields, as R numbers.
+checked_scaling <- function(settings) {
+  check_scale(settings$scale)
+  check_count(settings$growth_interval, 1, Inf, "growth_interval")
+  check_count(settings$good_steps, 0, Inf, "good_steps")
+  growth <- check_number(settings$growth_factor, "growth_factor")
+  backoff <- check_number(settings$backoff_factor, "backoff_factor")
+  if (growth <= 1 || backoff <= 0 || backoff >= 1) {
+    abort("argument", "`growth_factor` must be over 1, and `backoff_factor` between 0 and 1.")
+  }
+  lapply(settings, as.numeric)
+}
+
 object_kind(
   "GradScaler",
   methods = list(
@@ -119,7 +132,7 @@ object_kind(
       if (!is.list(state_dict) || !setequal(names(state_dict), scaler_fields)) {
         abort("argument", "The state dict is not that of a GradScaler.")
       }
-      invisible(list2env(state_dict, self))
+      invisible(list2env(checked_scaling(state_dict), self))
     }
   )
 )
@@ -172,27 +185,15 @@ r_op(
     growth_interval = 2000,
     enabled = TRUE
   ) {
-    check_choice(unclass(device), c("cpu", "cuda"), "device")
-    if (
-      !is_number(growth_factor) ||
-        !is_number(backoff_factor) ||
-        growth_factor <= 1 ||
-        backoff_factor <= 0 ||
-        backoff_factor >= 1
-    ) {
-      abort("argument", "`growth_factor` must be over 1, and `backoff_factor` between 0 and 1.")
-    }
-    new_object(
-      "GradScaler",
-      "scaler",
-      enabled = check_flag(enabled),
-      scale = if (enabled) check_scale(init_scale) else 1,
+    check_choice(plain_name(device), c("cpu", "cuda"), "device")
+    settings <- list(
+      scale = if (check_flag(enabled)) init_scale else 1,
       growth_factor = growth_factor,
       backoff_factor = backoff_factor,
-      growth_interval = check_count(growth_interval, 1, Inf),
-      good_steps = 0,
-      rounds = list()
+      growth_interval = growth_interval,
+      good_steps = 0
     )
+    rlang::exec(new_object, "GradScaler", "scaler", enabled = enabled, rounds = list(), !!!checked_scaling(settings))
   },
   "With `scale(loss)`, `unscale_(opt)`, `step(opt)`, `update()` and `get_scale()`. PyTorch's starts at 2^16."
 )

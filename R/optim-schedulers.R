@@ -32,6 +32,7 @@ object_kind(
       if (!is.list(state_dict) || !setequal(names(state_dict), c(names(self$options), "last_epoch"))) {
         abort("argument", "The state dict is not that of a ", self$kind, ".")
       }
+      check_schedule(state_dict[names(self$options)], state_dict$last_epoch)
       self$options <- state_dict[names(self$options)]
       self$last_epoch <- state_dict$last_epoch
     }
@@ -49,23 +50,25 @@ scheduler <- function(name, usual, about, next_rate) {
   )
 }
 
+check_schedule <- function(options, last_epoch) {
+  for (name in names(options)) {
+    if (name %in% c("step_size", "T_max")) {
+      check_count(options[[name]], 1, Inf, name)
+    } else {
+      check_nonnegative(options[[name]], name)
+    }
+  }
+  check_count(last_epoch, -1, Inf)
+}
+
 new_scheduler <- function(name, optimizer, options, last_epoch) {
   target <- inner_optimizer(optimizer)
-  check_options(options, lapply(options, function(option) 0))
-  for (count in intersect(names(options), c("step_size", "T_max"))) {
-    check_count(options[[count]], 1, Inf, count)
-  }
+  check_schedule(options, last_epoch)
   target$param_groups <- lapply(target$param_groups, function(group) {
     replace(group, "initial_lr", list(group$initial_lr %||% group$lr))
   })
   # When it resumes, the optimizer already has the rate of the epoch to come.
-  new_object(
-    name,
-    "scheduler",
-    optimizer = optimizer,
-    options = options,
-    last_epoch = check_count(last_epoch, -1, Inf) + 1
-  )
+  new_object(name, "scheduler", optimizer = optimizer, options = options, last_epoch = last_epoch + 1)
 }
 
 scheduler(

@@ -34,10 +34,16 @@ option_rules <- list(
     },
     words = "two numbers from 0 to under 1"
   ),
+  count = list(
+    holds = function(x) is_whole_number(x) && x >= 0 && x < 2^31,
+    words = "a whole number from 0 to under 2^31"
+  ),
   flag = list(holds = rlang::is_bool, words = "TRUE or FALSE"),
   line_search_fn = list(holds = function(x) identical(x, "strong_wolfe"), words = "NULL or \"strong_wolfe\""),
   number = list(holds = function(x) is_number(x) && x >= 0, words = "a number, zero or more")
 )
+
+option_rules[c("max_iter", "max_eval", "history_size")] <- option_rules["count"]
 
 check_options <- function(group, usual) {
   unknown <- setdiff(names(group), c(names(usual), "params", "initial_lr", "name"))
@@ -78,16 +84,21 @@ add_param_group <- function(self, param_group) {
 
 group_sizes <- function(groups) vapply(groups, function(group) length(group$params), 1L)
 
+has_same_groups <- function(self, groups) {
+  is.list(groups) && all(vapply(groups, is.list, NA)) && identical(group_sizes(groups), group_sizes(self$param_groups))
+}
+
 set_param_groups <- function(self, value) {
-  if (
-    !is.list(value) ||
-      !all(vapply(value, is.list, NA)) ||
-      !identical(group_sizes(value), group_sizes(self$param_groups))
-  ) {
+  if (!has_same_groups(self, value)) {
     abort("argument", "The groups must keep their numbers of parameters. Add others with `add_param_group()`.")
   }
+  value <- lapply(value, function(group) replace(group, "params", list(as_tensor_list(group$params, "params"))))
   lapply(value, check_options, kind_of(self)$usual)
   self$param_groups <- value
+}
+
+is_state_for <- function(self, state) {
+  is.list(state) && length(state) == length(self$state) && all(vapply(state, function(x) is.null(x) || is.list(x), NA))
 }
 
 # Ctrl-C never leaves some parameters a step ahead of the others.
@@ -130,11 +141,7 @@ object_kind(
     },
     load_state_dict = function(self, state_dict) {
       groups <- if (is.list(state_dict)) state_dict$param_groups
-      if (
-        !is.list(groups) ||
-          !identical(group_sizes(groups), group_sizes(self$param_groups)) ||
-          length(state_dict$state) != length(self$state)
-      ) {
+      if (!has_same_groups(self, groups) || !is_state_for(self, state_dict$state)) {
         abort("argument", "The state dict is not that of an optimizer with the same groups of parameters.")
       }
       set_param_groups(

@@ -59,13 +59,8 @@ xtfrm.quadtorch_tensor <- function(x) {
 #' @export
 diff.quadtorch_tensor <- function(x, lag = 1, differences = 1, ...) {
   check_dots_empty(...)
-  if (
-    !rlang::is_scalar_integerish(lag, TRUE) ||
-      !rlang::is_scalar_integerish(differences, TRUE) ||
-      min(lag, differences) < 1
-  ) {
-    abort("argument", "`lag` and `differences` must be whole numbers of at least 1.")
-  }
+  check_count(lag, 1, Inf)
+  check_count(differences, 1, Inf)
   if (x$ndim != 2) {
     x <- as_column(x)
   }

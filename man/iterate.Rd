@@ -33,7 +33,7 @@ py_get_item(x, key, ...)
 \code{py_len()} their number, and \code{py_get_item()} one item.
 }
 \description{
-These work on \link[=datasets]{datasets and loaders}, and hand anything else to the reticulate package.
+These work on \link[=datasets]{datasets and loaders}, and hand Python objects to the reticulate package.
 }
 \examples{
 dataset <- torch$utils$data$TensorDataset(torch$arange(4))

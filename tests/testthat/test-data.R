@@ -90,3 +90,9 @@ test_that("make_grid() lays images out in rows, with padding", {
   expect_identical(dim(grid), c(3L, 5L, 5L))
   expect_same(grid[3, 2:4, 2:4], rbind(c(1, 9, 2), 9, c(3, 9, 9)))
 })
+
+test_that("a part of a split may be empty, as in PyTorch", {
+  dataset <- data$TensorDataset(1:3)
+  expect_identical(lengths(data$random_split(dataset, c(3, 0))), c(3L, 0L))
+  expect_identical(length(dataset[c(FALSE, FALSE, FALSE)]), 0L)
+})

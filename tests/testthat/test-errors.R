@@ -59,3 +59,37 @@ test_that("an error carries the call that the user typed", {
     expect_identical(conditionCall(tryCatch(eval(call), quadtorch_error = identity)), call)
   }
 })
+
+test_that("a value of the wrong type is refused by the name of its argument", {
+  layer <- torch$nn$Linear(2, 2)
+  expect_refused(torch$nn$Linear(factor("a"), 2), "argument", "`in_features` must be whole")
+  expect_refused(torch$nn$ZeroPad2d(c(1, 2)), "argument", "`padding` must be one number or 4, and has 2")
+  expect_refused(torch$nn$Embedding(2, 2, sparse = NA), "argument", "`sparse` must be TRUE or FALSE")
+  expect_refused(layer$named_parameters(prefix = NULL), "argument", "`prefix` must be a string")
+  expect_refused(layer$apply("reset"), "argument", "`fn` must be a function")
+  expect_refused(dtype_policy(emptyenv()), "argument", "`name` must be")
+  expect_refused(py_len("text"), "argument", "not an object of class character")
+})
+
+test_that("a count must be whole, and small enough to loop over", {
+  x <- quad(1, requires_grad = TRUE)
+  expect_refused(torch$optim$LBFGS(x, max_iter = 1e18), "argument", "`max_iter` must be a whole number")
+  expect_refused(torch$optim$LBFGS(x, history_size = 0.5), "argument", "`history_size` must be a whole number")
+  expect_refused(diff(x, lag = 0), "argument", "`lag` must be a whole number of at least 1")
+})
+
+test_that("an index of any type is shown in its error", {
+  dataset <- torch$utils$data$TensorDataset(1:3)
+  expect_refused(dataset[[sum]], "index", "no item <function>")
+  expect_refused(dataset[c(1, 4)], "index", "3 items, which count from 1, and no items 1, 4")
+  expect_refused(torch$nn$Sequential()[[factor("a")]], "index", "<factor>")
+})
+
+test_that("a state dict is checked as the constructor's arguments are", {
+  optimizer <- torch$optim$SGD(quad(1, requires_grad = TRUE))
+  damage <- function(object, ...) object$load_state_dict(replace(object$state_dict(), ...names(), list(...)))
+  expect_refused(damage(optimizer, state = list(1)), "argument", "not that of an optimizer")
+  expect_refused(damage(optimizer, param_groups = list(1)), "argument", "not that of an optimizer")
+  expect_refused(damage(torch$amp$GradScaler(), growth_interval = NA), "argument", "`growth_interval`")
+  expect_refused(damage(torch$optim$lr_scheduler$StepLR(optimizer, 1), step_size = 0), "argument", "`step_size`")
+})

@@ -228,3 +228,10 @@ test_that("base R's functions work on modules, state dicts, datasets and loaders
     "batches\\(loader\\)"
   )
 })
+
+test_that("what PyTorch refuses is not quietly read as something else", {
+  expect_refused(nn$ModuleList(nn$Linear(2, 2)), "argument", "a list of modules")
+  expect_length(nn$ModuleList(nn$Sequential(nn$ReLU(), nn$Tanh())), 2)
+  expect_refused(nn$Linear(2, 2)$to(torch$float64, torch$float16), "argument", "already gives the dtype")
+  expect_refused(nn$Conv1d(1, 1, 3, 2, "same", padding_mode = "reflect"), "argument", "`stride` of 1")
+})
