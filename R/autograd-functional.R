@@ -146,6 +146,7 @@ gradcheck <- function(
   raise_exception = TRUE
 ) {
   check_function(func)
+  check_number(eps %||% 0, "eps")
   inputs <- unname(as_several(inputs))
   checked <- which(vapply(inputs, function(input) is_tensor(input) && input$requires_grad, NA))
   if (length(checked) == 0) {

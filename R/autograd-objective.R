@@ -17,6 +17,9 @@ as_objective <- function(f, dtype = torch$float64) {
   check_function(f)
   torch$finfo(dtype)
   parameters <- function(par) {
+    if (!is.numeric(par) && !is_tensor(par)) {
+      abort("argument", "`par` must be numbers.")
+    }
     torch$tensor(if (is.null(dim(par))) array(par) else par, dtype = dtype, requires_grad = TRUE)
   }
   run <- function(x, ...) {

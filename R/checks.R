@@ -94,6 +94,18 @@ whole <- function(value, lowest = 0, count = NULL, name = deparse1(substitute(va
   rep_len(as.integer(numbers), count %||% length(numbers))
 }
 
+# The positions that `[i]` picks, as in R, but with none out of range.
+picked_positions <- function(i, count, names = NULL, what = "list") {
+  fits <- (is.logical(i) || is.character(i) || is.numeric(i)) &&
+    !anyNA(i) &&
+    !(is.numeric(i) && any(i < 0) && any(i > 0))
+  positions <- if (fits) unname(stats::setNames(seq_len(count), names)[i]) else NA
+  if (anyNA(positions)) {
+    abort("index", "The ", what, " has ", count, " items, which count from 1, and no items ", value_text(i), ".")
+  }
+  positions
+}
+
 # A bad index or name, for a message.
 value_text <- function(x) if (is.atomic(x) && !is.object(x)) toString(x, 60) else paste0("<", class(x)[1], ">")
 

@@ -33,7 +33,7 @@ check_setting <- function(values, name, holds, words) {
     !is.numeric(values) ||
       anyNA(values) ||
       !all(holds(values)) ||
-      !(length(values) == 1 || rlang::is_dictionaryish(values))
+      !(length(values) == 1 || length(values) > 1 && rlang::is_dictionaryish(values))
   ) {
     abort("argument", "`", name, "` must be ", words, ", or several such numbers named by layer.")
   }

@@ -25,14 +25,25 @@ loaded <- function(batch) {
 }
 
 #' @export
-`[.quadtorch_batch` <- function(x, ...) loaded(x)[...]
+`[.quadtorch_batch` <- function(x, ...) {
+  value <- loaded(x)
+  if (rlang::is_bare_list(value) && ...length() == 1 && !missing(..1)) {
+    return(value[picked_positions(..1, length(value), names(value), "batch")])
+  }
+  value[...]
+}
 
 #' @export
 `$.quadtorch_batch` <- function(x, name) if (is_tensor(loaded(x))) `$.quadtorch_tensor`(loaded(x), name) else x[[name]]
 
 #' @rawNamespace S3method("[[<-", quadtorch_batch, set_batch_item)
 #' @rawNamespace S3method("$<-", quadtorch_batch, set_batch_member)
-set_batch_item <- function(x, i, value) `[[<-`(as.list(x), i, value)
+set_batch_item <- function(x, i, value) {
+  if (!rlang::is_string(i)) {
+    check_count(i, 1, length(x) + 1, "[[i]]")
+  }
+  `[[<-`(as.list(x), i, value)
+}
 set_batch_member <- function(x, name, value) set_batch_item(x, name, value)
 
 #' @export
@@ -49,7 +60,13 @@ dim.quadtorch_batch <- function(x) dim(loaded(x))
 
 #' @export
 Ops.quadtorch_batch <- function(e1, e2) {
-  if (missing(e2)) get(.Generic)(loaded(e1)) else get(.Generic)(loaded(e1), loaded(e2))
+  operand <- function(x) {
+    if (rlang::is_bare_list(loaded(x))) {
+      abort("argument", "`", .Generic, "` cannot take a list. Pick a part of the batch, as in `batch[[1]]`.")
+    }
+    loaded(x)
+  }
+  if (missing(e2)) get(.Generic)(operand(e1)) else get(.Generic)(operand(e1), operand(e2))
 }
 
 #' @export

@@ -67,15 +67,7 @@ length.quadtorch_dataset <- function(x) state_of(x)$size
 
 #' @export
 `[.quadtorch_dataset` <- function(x, i, ...) {
-  if (missing(i)) {
-    return(x)
-  }
-  fits <- is.logical(i) || is.numeric(i) && !(any(i < 0, na.rm = TRUE) && any(i > 0, na.rm = TRUE))
-  positions <- if (fits && !anyNA(i)) seq_len(length(x))[i] else NA
-  if (anyNA(positions)) {
-    abort("index", "The dataset has ", length(x), " items, which count from 1, and no items ", value_text(i), ".")
-  }
-  subset_of(x, positions - 1L)
+  if (missing(i)) x else subset_of(x, picked_positions(i, length(x), what = "dataset") - 1L)
 }
 
 #' @export
@@ -113,6 +105,9 @@ tensor_dataset <- function(tensors, bare = FALSE) {
   sizes <- vapply(tensors, function(x) c(dim(x), NA)[1], 1)
   if (length(sizes) == 0 || anyNA(sizes) || any(sizes != sizes[1])) {
     abort("shape", "The tensors of a dataset need a first dim of one size, and have: ", toString(sizes), ".")
+  }
+  if (sizes[1] > .Machine$integer.max) {
+    abort("shape", "A dataset holds at most ", .Machine$integer.max, " items.")
   }
   new_object("TensorDataset", "dataset", tensors = tensors, size = as.integer(sizes[1]), bare = bare)
 }

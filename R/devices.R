@@ -36,7 +36,10 @@ property("is_cuda", "Whether that is a GPU.", function(self) native("device", in
 r_op(
   "device",
   function(type = required, index = NULL) {
-    new_device(native("device_name", type = if (is.null(index)) type else paste0(type, ":", toString(index))))
+    new_device(native(
+      "device_name",
+      type = if (is.null(index)) type else paste0(check_string(type), ":", check_count(index, 0))
+    ))
   },
   "Names `\"cpu\"`, `\"cuda\"` (which is `\"cuda:0\"`) or another GPU, for `x$to()` and `device =`."
 )

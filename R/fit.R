@@ -196,8 +196,11 @@ run_epoch <- function(loader, take_step, metrics, epoch, verbose) {
   for (i in seq_along(plan)) {
     step <- take_step(load_batch(self, plan[[i]]), paste("step", i, "of epoch", epoch))
     measure <- function(metric) {
-      value <- as.numeric(with(torch$no_grad(), metric(step$output, step$target)))
-      if (length(value) == 1) value else abort("argument", "A metric must give one number for a batch.")
+      value <- with(torch$no_grad(), metric(step$output, step$target))
+      if (length(value) != 1 || !(is_tensor(value) || is.numeric(value) || is.logical(value))) {
+        abort("argument", "A metric must give one number for a batch.")
+      }
+      as.numeric(value)
     }
     totals <- totals + length(plan[[i]]) * c(loss = step$loss$item(), vapply(metrics, measure, 1))
     if (verbose) utils::setTxtProgressBar(bar, i)

@@ -341,7 +341,7 @@ example_inputs <- function(model, example) {
 
 symbolic_trace <- function(root = required, example = required) {
   check_class(root, "quadtorch_module", "a module")
-  if (identical(example, required)) {
+  if (identical(example, required) || identical(example, list())) {
     abort("argument", "A trace needs an `example`: a tensor, or a list with one for each argument of forward().")
   }
   # A layer by itself is a graph of one node.

@@ -44,8 +44,11 @@ Ops.quadtorch_size <- function(e1, e2) {
 # rTorch scripts reach a named part as `r[1L]`, counting from 0.
 #' @export
 `[.quadtorch_parts` <- function(x, i) {
-  if (missing(i) || !is.numeric(i) || length(i) != 1) {
-    return(unclass(x)[i])
+  if (missing(i)) {
+    return(unclass(x))
+  }
+  if (!is.numeric(i) || length(i) != 1) {
+    return(unclass(x)[picked_positions(i, length(x), names(x), "result")])
   }
   if (!i %in% (seq_along(x) - 1)) {
     abort("index", "`[", i, "]` counts from 0, and the result has ", length(x), " parts.")

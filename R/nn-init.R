@@ -52,7 +52,7 @@ gain_of <- function(nonlinearity, param = NULL) {
   )
 }
 
-xavier_deviation <- function(x, gain) constant_for(x, gain * sqrt(2 / sum(fans(x))))
+xavier_deviation <- function(x, gain) constant_for(x, check_number(gain) * sqrt(2 / sum(fans(x))))
 
 kaiming_deviation <- function(x, a, mode, nonlinearity) {
   check_choice(mode, c("fan_in", "fan_out"), "mode")
@@ -137,7 +137,7 @@ r_op(
     if (check_flag(error_if_nonfinite) && !is.finite(total)) {
       abort("value", "The norm of the gradients is ", format(total), ", so they cannot be clipped.")
     }
-    factor <- torch$where(total <= max_norm, 1, max_norm / total)
+    factor <- torch$where(total$le(max_norm), 1, max_norm / total)
     for (grad in grads) {
       grad$mul_(factor$to(at_least_float32(grad$dtype)))
     }

@@ -174,6 +174,7 @@ add_module <- function(self, name, module) {
 
 add_submodule <- function(self, target, module) {
   check_string(target)
+  check_class(module, "quadtorch_module", "a module")
   add_module(get_submodule(self, parent_path(target)), sub(".*[.]", "", target), module)
 }
 

@@ -120,7 +120,7 @@ run_forward <- function(state, inputs) {
     abort("unsupported", "A ", state$class, " has no `forward`, and cannot be called.")
   }
   self <- if (!is.null(type)) list(state$self)
-  if (!is.null(type) && length(inputs) > 1 && !"..." %in% names(formals(forward))) {
+  if (!is.null(type) && length(inputs) != 1 && !"..." %in% names(formals(forward))) {
     abort("argument", "A ", state$class, " takes one input, and got ", length(inputs), ".")
   }
   # The inputs belong to the caller, and are computed under its policy.

@@ -35,7 +35,7 @@ precision_report <- function(
   gradient = FALSE
 ) {
   check_function(f)
-  policies <- lapply(if (is.object(dtypes)) list(dtypes) else dtypes, dtype_policy)
+  policies <- lapply(if (is.object(dtypes) || !is.vector(dtypes)) list(dtypes) else dtypes, dtype_policy)
   if (length(policies) == 0 || !is_module(f) && any(startsWith(unlist(policies), "mixed"))) {
     abort("argument", "`dtypes` must name floating dtypes. A mixed policy needs a module.")
   }

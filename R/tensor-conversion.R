@@ -155,6 +155,7 @@ as.matrix.quadtorch_tensor <- function(x, ...) as.matrix(as.array(x, ...))
 
 #' @export
 as.vector.quadtorch_tensor <- function(x, mode = "any") {
+  check_choice(mode, c("any", "logical", "integer", "numeric", "double", "complex", "character", "raw", "list"), "mode")
   if (mode == "character") as.vector(as.character(x)) else as.vector(r_array(x), mode)
 }
 

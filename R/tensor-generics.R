@@ -80,6 +80,7 @@ all.equal.quadtorch_tensor <- function(
 ) {
   # A tensor has no names or other attributes for the last three to skip.
   check_dots_empty(...)
+  check_nonnegative(tolerance %||% 0, "tolerance")
   if (!is_tensor(current) && !is.numeric(current) && !is.logical(current)) {
     return(paste("target is a tensor, current is", class(current)[1]))
   }

@@ -12,18 +12,29 @@ plottable <- function(x) {
 
 #' @export
 plot.quadtorch_tensor <- function(x, y = NULL, ..., xlab = NULL, ylab = NULL) {
+  if (!is.null(y) && (length(y) != length(x) || !(is_tensor(y) || is.atomic(y)))) {
+    abort("shape", "`y` must have a number for each of the ", length(x), " elements of `x`.")
+  }
   labels <- grDevices::xy.coords(
     plottable(x),
     plottable(y),
     deparse1(substitute(x)),
     if (!is.null(y)) deparse1(substitute(y))
   )
+  if (!any(is.finite(labels$x) & is.finite(labels$y)) && !any(c("xlim", "ylim") %in% ...names())) {
+    abort("value", "There is no finite point to plot.")
+  }
   plot(labels$x, labels$y, ..., xlab = xlab %||% labels$xlab, ylab = ylab %||% labels$ylab)
 }
 
 #' @importFrom graphics image
 #' @export
-image.quadtorch_tensor <- function(x, ...) rlang::exec(image, plottable(x), !!!lapply(list(...), plottable))
+image.quadtorch_tensor <- function(x, ...) {
+  if (length(x) == 0 || (...length() == 0 && x$ndim < 2)) {
+    abort("shape", "image() needs a matrix with some elements, not the shape ", shape_text(dim(x)), ".")
+  }
+  rlang::exec(image, plottable(x), !!!lapply(list(...), plottable))
+}
 
 # Okabe and Ito's blue and vermilion, which colour-blind readers can tell apart.
 plot_colours <- c("#0072B2", "#D55E00")

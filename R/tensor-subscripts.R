@@ -214,7 +214,7 @@ range_subscript <- function(parts, options) {
     abort("index", "A range is `start:stop` or `start:stop:step`.")
   }
   ends <- c(if (is.numeric(parts[[1]])) parts[[1]], if (is.numeric(parts[[2]])) parts[[2]])
-  if (anyNA(parts)) {
+  if (anyNA(parts) || anyNA(ends)) {
     abort("index", "An end of the range is NA.")
   }
   if (options$one_based && length(parts) == 2 && sum(ends < 0) == 2 && ends[1] > ends[2]) {

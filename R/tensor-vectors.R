@@ -98,6 +98,7 @@ quantile.quadtorch_tensor <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE,
 #' @export
 isSymmetric.quadtorch_tensor <- function(object, tol = NULL, ...) {
   check_dots_empty(...)
+  check_nonnegative(tol %||% 0, "tol")
   # all.equal() takes differences of small numbers as absolute, so the scale comes off first.
   size <- if (length(object) > 0) max(abs(as_reals(object$detach())$nan_to_num(0, 0, 0))) else 0
   scaled <- if (size > 0 && size < 1) object / size else object

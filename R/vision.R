@@ -100,6 +100,10 @@ make_grid <- function(
   images <- images$expand(-1, if (images$size(1) == 1) 3 else -1, -1, -1)
   if (check_flag(normalize)) {
     dims <- if (check_flag(scale_each)) 1:3 else 0:3
+    if (!is.null(value_range) && length(value_range) != 2) {
+      abort("argument", "`value_range` must be NULL, or the lowest value and the highest.")
+    }
+    value_range <- as.list(value_range)[1:2]
     low <- value_range[[1]] %||% images$amin(dims, TRUE)
     high <- value_range[[2]] %||% images$amax(dims, TRUE)
     images <- (images$clamp(low, high) - low) / torch$clamp(high - low, 1e-5)

@@ -93,3 +93,22 @@ test_that("a state dict is checked as the constructor's arguments are", {
   expect_refused(damage(torch$amp$GradScaler(), growth_interval = NA), "argument", "`growth_interval`")
   expect_refused(damage(torch$optim$lr_scheduler$StepLR(optimizer, 1), step_size = 0), "argument", "`step_size`")
 })
+
+test_that("subscripts of batches and of named parts are checked", {
+  batch <- batches(torch$utils$data$DataLoader(torch$utils$data$TensorDataset(1:2, 3:4), 2))[[1]]
+  expect_identical(as.integer(batch[-1][[1]]), 3:4)
+  expect_refused(batch[3], "index", "The batch has 2 items")
+  expect_refused(batch[[0]] <- 1, "argument", "from 1 to 3")
+  expect_refused(batch + 1, "argument", "Pick a part")
+  expect_refused(torch$ones(2)$max(0)[list()], "index", "The result has 2 items")
+})
+
+test_that("a tolerance, a range or a size that R itself would trip over is refused first", {
+  x <- torch$ones(2, 2)
+  expect_refused(all.equal(x, x + 1, tolerance = numeric()), "argument", "`tolerance` must be a number")
+  expect_refused(torchvision$utils$make_grid(x, normalize = TRUE, value_range = 1), "argument", "`value_range`")
+  expect_refused(x[1:c(2, NA)], "index", "is NA")
+  expect_refused(plot(x * NaN), "value", "no finite point")
+  expect_refused(torch$nn$Linear(2, 2)(), "argument", "takes one input, and got 0")
+  expect_refused(torch$utils$data$TensorDataset(torch$zeros(2^40, 0)), "shape", "at most 2147483647 items")
+})
