@@ -235,7 +235,7 @@ written <- alist(
   range(m, m, na.rm = FALSE),
   all(m, 0, na.rm = FALSE),
   any(m, m, na.rm = FALSE),
-  batches(data$DataLoader(list(1, 2)))[[1]] == m
+  batches(data$DataLoader(list(1, 2)))[[1]] == 1
 )
 
 # Places that are no argument of their own: what is assigned, what lies in a list, and what a user's function returns.
@@ -385,16 +385,18 @@ s3_calls <- function() {
   )
 }
 
+# An object of each kind that has methods under `$`.
+owners <- c(
+  alist(m, linear, model, traced, graph, node, optimizer, scaled, scaler, scheduler, generator, distribution),
+  alist(dataset, loader, iterator, nn$BatchNorm1d(2), nn$Embedding(2, 2))
+)
+
 generic_calls <- function() {
   functions <- names(Filter(is.function, as.list(package$torch_members)))
   callees <- c(
     # An alias is the same function as its original.
     lapply(grep("^distributions[$].*[$]", sort(functions), invert = TRUE, value = TRUE), torch_callee),
     lapply(setdiff(sort(getNamespaceExports(package)), c(not_swept, "torch", "torchvision", "np")), as.name)
-  )
-  owners <- c(
-    alist(m, linear, model, traced, graph, node, optimizer, scaled, scaler, scheduler, generator, distribution),
-    alist(dataset, loader, iterator, nn$BatchNorm1d(2), nn$Embedding(2, 2))
   )
   c(
     lapply(callees, function(callee) generic_call(callee, formals(eval(callee, scope)))),
@@ -416,15 +418,19 @@ unfilled <- function(call, formals) {
   setdiff(names(formals), c(filled, "...", passed_on[[name_of(call)]]))
 }
 
+# Before R 4.3, an operator between two classes that have methods reaches neither.
+operands_beside <- function(first) {
+  clashing <- setdiff(c("factor", "quadtorch_tensor"), class(first))
+  Filter(function(value) getRversion() >= "4.3.0" || !inherits(eval(value), clashing), bad_values)
+}
+
 variants_of <- function(call) {
   name <- name_of(call)
   method <- method_behind(call)
   # The first argument of a generic only reaches our code while it keeps its class.
   dispatches <- !is.null(method) || name %in% c(masking_base, group_members, "fit", "bit64::as.integer64")
   defaults <- unfilled(call, if (is.null(method)) formals_behind(call[[1]]) else formals(method))
-  # Before R 4.3, an operator between two classes reaches the method of neither.
-  is_clash <- name %in% operators && getRversion() < "4.3.0"
-  values <- if (is_clash) Filter(function(value) !rlang::is_call(value, "factor"), bad_values) else bad_values
+  values <- if (name %in% operators) operands_beside(eval(call[[2]], scope)) else bad_values
   places <- c(as.list(setdiff(seq_along(call)[-1], 2[dispatches])), as.list(defaults))
   c(
     if (dispatches && is_tensor(eval(call[[2]], scope))) with_each(2, call, bad_tensors),
