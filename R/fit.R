@@ -62,12 +62,13 @@ fit.quadtorch_module <- function(
   metrics <- as_metrics(metrics, loss)
   optimizer <- optimizer_for(object, optimizer)
   buffers <- object$buffers()
-  train <- function(batch, place) training_step(object, buffers, batch, loss, optimizer, place)
-  test <- function(batch, place) forward_step(object, batch, loss)
+  send <- batch_sender(object)
+  train <- function(batch, place) training_step(object, buffers, send(batch), loss, optimizer, place)
+  test <- function(batch, place) forward_step(object, send(batch), loss)
   rows <- list()
   object$train()
   tryCatch(
-    for (epoch in seq_len(check_count(epochs, 0, Inf))) {
+    for (epoch in seq_len(check_count(epochs, 0))) {
       row <- c(epoch = epoch, run_epoch(loader, train, metrics, epoch, check_flag(verbose)))
       if (!is.null(validation)) {
         found <- evaluating(object, run_epoch(validation, test, metrics, epoch, FALSE))
@@ -146,7 +147,6 @@ forward_step <- function(model, batch, loss) {
   if (!is.list(batch) || length(batch) < 2) {
     abort("argument", "Each batch must hold the inputs and then the target.")
   }
-  batch <- beside_model(batch, model)
   target <- batch[[length(batch)]]
   output <- do.call(model, unname(batch[-length(batch)]))
   value <- loss(output, target)
@@ -196,75 +196,17 @@ run_epoch <- function(loader, take_step, metrics, epoch, verbose) {
   for (i in seq_along(plan)) {
     step <- take_step(load_batch(self, plan[[i]]), paste("step", i, "of epoch", epoch))
     measure <- function(metric) {
-      value <- as.numeric(with(torch$no_grad(), metric(step$output, step$target)))
-      if (length(value) == 1) value else abort("argument", "A metric must give one number for a batch.")
+      value <- with(torch$no_grad(), metric(step$output, step$target))
+      if (length(value) != 1 || !(is_tensor(value) || is.numeric(value) || is.logical(value))) {
+        abort("argument", "A metric must give one number for a batch.")
+      }
+      as.numeric(value)
     }
     totals <- totals + length(plan[[i]]) * c(loss = step$loss$item(), vapply(metrics, measure, 1))
     if (verbose) utils::setTxtProgressBar(bar, i)
   }
   totals / sum(lengths(plan))
 }
-
-# R's numbers take the dtype of the module's parameters, unless they are the indices of an embedding.
-model_input <- function(x, model) {
-  if (is_tensor(x)) {
-    return(x)
-  }
-  is_table <- function(module) environment(module)$class == "Embedding"
-  as_reals <- is.data.frame(x) || is.double(x) || (is.integer(x) && !any(vapply(model$modules(), is_table, NA)))
-  torch$as_tensor(x, if (as_reals) parameter_dtype(model), first_parameter(model)$device)
-}
-
-# How many arguments the module cannot do without.
-input_count <- function(model) {
-  state <- environment(model)
-  formals <- formals(state$methods$forward %||% identity)
-  if (!is.null(state$graph)) {
-    length(placeholders(state$graph))
-  } else {
-    max(1, sum(vapply(formals[names(formals) != "..."], rlang::is_missing, NA)))
-  }
-}
-
-# Calls f on the inputs of each batch, in the dataset's order, as far as `count` items.
-for_each_input <- function(model, data, batch_size, f, count = Inf) {
-  if (is.atomic(data) || is.data.frame(data)) {
-    data <- model_input(data, model)
-  }
-  loader <- if (inherits(data, "quadtorch_loader")) data else torch$utils$data$DataLoader(data, batch_size)
-  self <- state_of(loader)
-  positions <- seq_len(min(count, length(self$dataset)))
-  if (length(positions) == 0) {
-    abort("argument", "There are no inputs.")
-  }
-  lapply(unname(split(positions, (positions - 1) %/% self$batch_size)), function(chosen) {
-    batch <- beside_model(load_batch(self, chosen), model)
-    f(
-      if (is.list(batch)) {
-        unname(batch[seq_len(min(length(batch), max(input_count(model), length(batch) - 1)))])
-      } else {
-        list(batch)
-      }
-    )
-  })
-}
-
-#' @rdname fit.quadtorch_module
-#' @importFrom stats predict
-#' @export
-predict.quadtorch_module <- function(object, newdata, batch_size = 256, ...) {
-  check_dots_empty(...)
-  if (missing(newdata)) {
-    abort("argument", "The argument `newdata` is missing.")
-  }
-  join <- function(outputs) {
-    if (is.list(outputs[[1]])) lapply(do.call(Map, c(list(list), outputs)), join) else torch$cat(outputs)
-  }
-  evaluating(object, join(for_each_input(object, newdata, batch_size, function(inputs) do.call(object, inputs))))
-}
-
-# Okabe and Ito's blue and vermilion, which colour-blind readers can tell apart.
-plot_colours <- c("#0072B2", "#D55E00")
 
 #' @rdname fit.quadtorch_module
 #' @export

@@ -59,14 +59,6 @@ untraced <- function(code) {
   code
 }
 
-tensors_in <- function(x) {
-  if (is_tensor(x)) {
-    list(x)
-  } else if (is.list(x) && !inherits(x, "quadtorch_object")) {
-    do.call(c, lapply(unname(unclass(x)), tensors_in))
-  }
-}
-
 # A tensor varies if it comes from outside forward(), or if its memory holds anything computed from one that does, or
 # from random draws.
 varies <- function(tracer, x) {
@@ -195,7 +187,6 @@ identities <- function(x) vapply(tensors_in(x), function(each) native("identity"
 
 # Whether the sizes of an op's result depend on values.
 picks_by_value <- function(name, arguments) {
-  is_mask <- function(x) unclass(x$dtype) %in% c("bool", "uint8")
   name %in%
     c("nonzero", "masked_select", "unique", "bincount") ||
     (name == "nn$functional$one_hot" && arguments[[2]] == -1) ||
@@ -241,10 +232,7 @@ forward_call <- function(tracer) {
       !is_package_frame(frame) &&
       !environmentName(environment(sys.function(frame))) %in% c("base", "stats")
   }
-  frame <- max(tracer$frame, which(vapply(parents, is_users, NA) & parents < seq_along(parents)))
-  call <- sys.call(frame)
-  generic <- get0(".Generic", sys.frame(frame), inherits = FALSE)
-  if (is.character(generic)) replace(call, 1, list(as.name(generic))) else call
+  typed_call(max(tracer$frame, which(vapply(parents, is_users, NA) & parents < seq_along(parents))))
 }
 
 # A built-in layer is one node. Any other module is traced through.
@@ -353,7 +341,7 @@ example_inputs <- function(model, example) {
 
 symbolic_trace <- function(root = required, example = required) {
   check_class(root, "quadtorch_module", "a module")
-  if (identical(example, required)) {
+  if (identical(example, required) || identical(example, list())) {
     abort("argument", "A trace needs an `example`: a tensor, or a list with one for each argument of forward().")
   }
   # A layer by itself is a graph of one node.

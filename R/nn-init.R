@@ -34,7 +34,7 @@ fill_uniform <- function(x, bound, generator = NULL) {
 
 fans <- function(x) {
   if (x$ndim < 2) {
-    abort("shape", "The fan in and fan out need at least two dims, not the shape [", toString(dim(x)), "].")
+    abort("shape", "The fan in and fan out need at least two dims, not the shape ", shape_text(dim(x)), ".")
   }
   quad(pmax(1, c(fan_in = dim(x)[2], fan_out = dim(x)[1]) * prod(dim(x)[-(1:2)])))
 }
@@ -52,7 +52,7 @@ gain_of <- function(nonlinearity, param = NULL) {
   )
 }
 
-xavier_deviation <- function(x, gain) constant_for(x, gain * sqrt(2 / sum(fans(x))))
+xavier_deviation <- function(x, gain) constant_for(x, check_number(gain) * sqrt(2 / sum(fans(x))))
 
 kaiming_deviation <- function(x, a, mode, nonlinearity) {
   check_choice(mode, c("fan_in", "fan_out"), "mode")
@@ -126,18 +126,6 @@ initialize_weight <- function(weight, initializer) {
   if (!is.null(values)) with(torch$no_grad(), weight$copy_(values))
 }
 
-as_tensor_list <- function(tensors, name = deparse1(substitute(tensors))) {
-  if (is_tensor(tensors)) {
-    return(list(tensors))
-  }
-  if (!is.list(tensors) || !all(vapply(tensors, is_tensor, NA))) {
-    abort("argument", "`", name, "` must be a list of tensors, such as `model$parameters()`.")
-  }
-  unname(unclass(tensors))
-}
-
-gradients_of <- function(parameters) Filter(Negate(is.null), lapply(without_repeats(parameters), function(x) x$grad))
-
 r_op(
   "nn$utils$clip_grad_norm_",
   function(parameters = required, max_norm = required, norm_type = 2, error_if_nonfinite = FALSE) {
@@ -149,7 +137,7 @@ r_op(
     if (check_flag(error_if_nonfinite) && !is.finite(total)) {
       abort("value", "The norm of the gradients is ", format(total), ", so they cannot be clipped.")
     }
-    factor <- torch$where(total <= max_norm, 1, max_norm / total)
+    factor <- torch$where(total$le(max_norm), 1, max_norm / total)
     for (grad in grads) {
       grad$mul_(factor$to(at_least_float32(grad$dtype)))
     }

@@ -18,12 +18,7 @@ stored <- function(module, name) {
 
 joined_path <- function(prefix, names) if (nzchar(prefix)) paste0(prefix, ".", names, recycle0 = TRUE) else names
 
-# Modules and tensors are the same if they are the same R object.
-without_repeats <- function(items) {
-  items[
-    !duplicated(vapply(items, function(item) rlang::obj_address(if (is_module(item)) environment(item) else item), ""))
-  ]
-}
+parent_path <- function(path) sub("[.]?[^.]*$", "", path)
 
 # The module and all below it, by path. A shared one appears under each of its paths.
 named_modules <- function(module, prefix = "") {
@@ -33,7 +28,8 @@ named_modules <- function(module, prefix = "") {
 }
 
 named_tensors <- function(module, kinds, prefix = "", recurse = TRUE) {
-  modules <- if (recurse) named_modules(module, prefix) else stats::setNames(list(module), prefix)
+  check_string(prefix)
+  modules <- if (check_flag(recurse)) named_modules(module, prefix) else stats::setNames(list(module), prefix)
   found <- lapply(seq_along(modules), function(i) {
     tensors <- do.call(c, lapply(kinds, own_members, module = modules[[i]]))
     stats::setNames(tensors, joined_path(names(modules)[i], names(tensors)))
@@ -71,11 +67,11 @@ move_module <- function(module, device) {
 at_least_float32 <- function(dtype) torch$promote_types(dtype, torch$float32)
 
 module_to <- function(self, device = NULL, dtype = NULL, non_blocking = FALSE) {
-  if (
-    inherits(device, c("quadtorch_dtype", "quadtorch_policy")) ||
-      is_tensor(device) ||
-      isTRUE(grepl("float|mixed", device))
-  ) {
+  check_flag(non_blocking)
+  if (is_tensor(device) || is.character(device) && isTRUE(grepl("float|mixed|int|bool", device))) {
+    if (!is.null(dtype)) {
+      abort("argument", "The first argument already gives the dtype. For a device too, type `$to(device, dtype)`.")
+    }
     return(if (is_tensor(device)) module_to(self, device$device, device$dtype) else module_to(self, dtype = device))
   }
   move_module(self, device)
@@ -113,11 +109,11 @@ load_state_dict <- function(self, state_dict, strict = TRUE) {
         "shape",
         "`",
         name,
-        "` has shape [",
-        toString(dim(given[[name]])),
-        "], and the module's has [",
-        toString(dim(own[[name]])),
-        "]."
+        "` has shape ",
+        shape_text(dim(given[[name]])),
+        ", and the module's has ",
+        shape_text(dim(own[[name]])),
+        "."
       )
     }
   }
@@ -166,20 +162,20 @@ add_weight <- function(self, name, shape, initializer = "glorot_uniform", autoca
 get_submodule <- function(self, target) {
   modules <- named_modules(self)
   if (!rlang::is_string(target, names(modules))) {
-    abort(
-      "name",
-      "There is no submodule \"",
-      toString(target),
-      "\". There are: ",
-      toString(names(modules)[-1], 200),
-      "."
-    )
+    known <- toString(names(modules)[-1], 200)
+    abort("name", "There is no submodule \"", value_text(target), "\". There are: ", known, ".")
   }
   modules[[match(target, names(modules))]]
 }
 
 add_module <- function(self, name, module) {
   register(self, name, if (!is.null(module)) check_class(module, "quadtorch_module", "a module"), "module")
+}
+
+add_submodule <- function(self, target, module) {
+  check_string(target)
+  check_class(module, "quadtorch_module", "a module")
+  add_module(get_submodule(self, parent_path(target)), sub(".*[.]", "", target), module)
 }
 
 set_training <- function(self, mode = TRUE) {
@@ -197,12 +193,12 @@ module_methods <- list(
   buffers = function(self, recurse = TRUE) unname(named_buffers(self, "", recurse)),
   named_children = function(self) without_repeats(own_members(self, "module")),
   children = function(self) unname(self$named_children()),
-  named_modules = function(self, prefix = "") without_repeats(named_modules(self, prefix)),
+  named_modules = function(self, prefix = "") without_repeats(named_modules(self, check_string(prefix))),
   modules = function(self) unname(self$named_modules()),
   get_submodule = get_submodule,
   set_submodule = function(self, target, module) {
     get_submodule(self, target)
-    add_module(get_submodule(self, sub("[.]?[^.]*$", "", target)), sub(".*[.]", "", target), module)
+    add_submodule(self, target, module)
   },
   add_module = add_module,
   register_parameter = function(self, name, param) {
@@ -236,6 +232,7 @@ module_methods <- list(
   train = set_training,
   eval = function(self) set_training(self, FALSE),
   apply = function(self, fn) {
+    check_function(fn)
     for (child in self$children()) {
       child$apply(fn)
     }
@@ -268,20 +265,14 @@ copy_module <- function(module, copies = new.env(), share = function(x) FALSE) {
     if (is_tensor(x)) {
       return(once(x, if (is_parameter(x)) new_parameter(x$detach()$clone(), x$requires_grad) else x$detach()$clone()))
     }
-    if (is_module(x)) {
-      copy_module(x, copies, share)
-    } else if (rlang::is_bare_list(x)) {
-      lapply(x, copy_member)
-    } else {
-      x
-    }
+    if (is_module(x)) copy_module(x, copies, share) else x
   }
   old <- environment(module)
   once(old, {
     unbind <- function(method) `environment<-`(method, parent.env(environment(method)))
     copy <- new_module(old$class, old$policy, if (!is.null(old$methods)) lapply(old$methods, unbind))
     list2env(mget(setdiff(names(old), c("self", "methods", "report")), old), environment(copy))
-    assign("members", lapply(old$members, copy_member), environment(copy))
+    assign("members", map_leaves(old$members, copy_member), environment(copy))
     if (!is.null(type_of(old)$on_copy)) {
       type_of(old)$on_copy(copy)
     }
@@ -298,37 +289,6 @@ evaluating <- function(module, code) {
   with(torch$no_grad(), code)
 }
 
-#' @export
-format.quadtorch_module <- function(x, ...) {
-  state <- environment(x)
-  type <- type_of(state)
-  extra <- if (!is.null(type$describe)) {
-    type$describe(x)
-  } else if (!is.null(state$methods$extra_repr)) {
-    state$methods$extra_repr()
-  }
-  children <- vapply(own_members(x, "module"), format, "")
-  if (isTRUE(type$groups_repeats)) {
-    runs <- rle(unname(children))
-    last <- cumsum(runs$lengths) - 1
-    repeated <- runs$lengths > 1
-    children <- paste0(ifelse(repeated, paste(runs$lengths, "x "), ""), runs$values)
-    names(children) <- paste0(ifelse(repeated, paste0(last - runs$lengths + 1, "-"), ""), last)
-  }
-  lines <- c(extra[nzchar(extra)], paste0("(", names(children), "): ", children, recycle0 = TRUE))
-  inside <- paste(lines, collapse = "\n")
-  if (length(children) > 0) {
-    inside <- paste0(gsub("\n", "\n  ", paste0("\n", inside), fixed = TRUE), "\n")
-  }
-  paste0(state$class, "(", inside, ")")
-}
-
-#' @export
-print.quadtorch_module <- function(x, ...) {
-  writeLines(c(format(x), if (environment(x)$class == "GraphModule") c("", x$code)))
-  invisible(x)
-}
-
 #' @method all.equal quadtorch_module
 #' @export
 all.equal.quadtorch_module <- function(target, current, ...) {
@@ -336,11 +296,6 @@ all.equal.quadtorch_module <- function(target, current, ...) {
     return("The modules have different layers")
   }
   all.equal(target$state_dict(), current$state_dict(), ...)
-}
-
-#' @export
-str.quadtorch_module <- function(object, ...) {
-  cat(" ", environment(object)$class, " module with ", parameter_count(object), " parameters\n", sep = "")
 }
 
 first_parameter <- function(module) c(module$parameters(), list(torch$zeros(0)))[[1]]
