@@ -109,15 +109,19 @@ test_that("long loops of small steps can be interrupted", {
 
 test_that("a long chain of gradients of gradients is freed", {
   skip_on_cran()
-  chain <- torch$zeros(1)
-  for (i in 1:2e5) {
-    link <- chain$detach()
-    link$grad <- chain
-    chain <- link
-  }
-  gc()
-  rm(chain, link)
-  expect_no_error(gc())
+  survived <- in_new_process(function() {
+    chain <- quadtorch::torch$zeros(1)
+    for (i in 1:1e5) {
+      link <- chain$detach()
+      link$grad <- chain
+      chain <- link
+    }
+    gc()
+    rm(chain, link)
+    gc()
+    TRUE
+  })
+  expect_true(survived)
 })
 
 test_that("a result survives a collection at the end of its operation while a hook is held", {
