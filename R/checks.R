@@ -2,12 +2,15 @@
 
 check_dots_empty <- function(...) {
   if (...length() > 0) {
-    name <- c(...names(), "")[1]
-    if (!nzchar(name)) {
-      abort("argument", "There are more arguments than this function takes.")
-    }
-    abort("unsupported", "There is no argument `", name, "` in quadtorch.")
+    abort_extra_argument(c(...names(), "")[1])
   }
+}
+
+abort_extra_argument <- function(name) {
+  if (!nzchar(name)) {
+    abort("argument", "There are more arguments than this function takes.")
+  }
+  abort("unsupported", "There is no argument `", name, "` in quadtorch.")
 }
 
 check_flag <- function(value, name = deparse1(substitute(value))) {

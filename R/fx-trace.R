@@ -9,7 +9,8 @@
 #' * Reading a value that depends on the inputs, the parameters or random draws, as `if` and `$item()` do, is an error
 #'   that names the place. `torch$where()` can be traced.
 #' * So are R's own random draws, and assignments to `self`.
-#' * A branch on a dtype, on an error, or on a batch size over twice the example's is taken as it was for the example.
+#' * A branch on a dtype, on an error, or on a batch size over 2n + 3, for an example of n, is taken as it was for
+#'   the example.
 #'
 #' A traced module also has `node_values(..., nodes = NULL)`, which runs it and gives the value at each of those nodes,
 #' and `add_submodule(name, module)`. `set_submodule()` swaps a layer without changing the original.

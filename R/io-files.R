@@ -73,9 +73,9 @@ tensor_to_store <- function(x) {
   if (is_tensor(x)) x$detach() else torch$tensor(x, dtype = if (is.double(x) && !is.object(x)) torch$float64)
 }
 
-tensors_to_store <- function(tensors) {
+tensors_to_store <- function(tensors, name = "tensors") {
   if (missing(tensors) || !is.list(tensors) || !(rlang::is_dictionaryish(tensors) || length(tensors) == 0)) {
-    abort("argument", "`tensors` must be a list in which each item has a name of its own.")
+    abort("argument", "`", name, "` must be a list in which each item has a name of its own.")
   }
   lapply(tensors, tensor_to_store)
 }

@@ -30,8 +30,7 @@
 #' unlink(path)
 #' @export
 read_npy <- function(path, dtype = NULL, float128 = NULL) {
-  check_choice(float128 %||% "x87", c("x87", "binary128"), "float128")
-  torch$zeros(0, dtype = dtype)
+  check_npy_options(dtype, float128)
   reading(path, function(file) read_npy_file(file, dtype, float128))
 }
 
@@ -57,6 +56,11 @@ npy_codes <- c(
   float64 = "f8",
   float128 = "f16"
 )
+
+check_npy_options <- function(dtype, float128) {
+  check_choice(float128 %||% "x87", c("x87", "binary128"), "float128")
+  torch$zeros(0, dtype = dtype)
+}
 
 read_npy_header <- function(file) {
   longest <- 10000

@@ -3,8 +3,7 @@
 #' @rdname read_npy
 #' @export
 read_npz <- function(path, dtype = NULL, float128 = NULL) {
-  check_choice(float128 %||% "x87", c("x87", "binary128"), "float128")
-  torch$zeros(0, dtype = dtype)
+  check_npy_options(dtype, float128)
   folder <- tempfile()
   on.exit(unlink(folder, recursive = TRUE))
   reading(path, function(file) {

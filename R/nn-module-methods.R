@@ -95,7 +95,7 @@ module_to <- function(self, device = NULL, dtype = NULL, non_blocking = FALSE) {
 
 # Checks everything before it changes anything.
 load_state_dict <- function(self, state_dict, strict = TRUE) {
-  given <- tensors_to_store(state_dict)
+  given <- tensors_to_store(state_dict, "state_dict")
   own <- named_tensors(self, c("parameter", "buffer"))
   keys <- list(missing_keys = setdiff(names(own), names(given)), unexpected_keys = setdiff(names(given), names(own)))
   if (check_flag(strict) && any(lengths(keys) > 0)) {

@@ -172,7 +172,7 @@ module_method <- function(state, name) {
   }
   method <- type$methods[[name]] %||% module_methods[[name]]
   if (!is.null(method)) {
-    return(function(...) method(state$self, ...))
+    return(with_self(method, state$self))
   }
   state$methods[[name]] %||% abort_unknown_name(paste0(state$class, "$"), name, module_names(state$self))
 }
@@ -276,6 +276,9 @@ print.quadtorch_parameter <- function(x, ...) {
 }
 
 module_class <- function(name, methods) {
+  if ("inherit" %in% names(methods)) {
+    abort("unsupported", "A module cannot inherit from another. Make the other one a child, in `initialize`.")
+  }
   if (!rlang::is_string(name) || !rlang::is_dictionaryish(methods) || !all(vapply(methods, rlang::is_closure, NA))) {
     abort(
       "argument",

@@ -43,7 +43,7 @@ abort_newer_format <- function(name) {
   kind <- kind_of(self)
   method <- kind$methods[[name]]
   if (!is.null(method)) {
-    return(function(...) method(self, ...))
+    return(with_self(method, self))
   }
   if (name %in% kind$fields) {
     self[[name]]

@@ -5,8 +5,9 @@
 #'
 #' Strings are read to the nearest value, so `quad("0.1")` is a tenth to 34 digits, while `quad(0.1)`
 #' is the double 0.1, which is a tenth to 17. Decimal and hexadecimal numbers, surrounding spaces, a
-#' leading `+`, a Fortran `D` exponent, `"pi"`, `"Inf"`, `"NaN"` and `"NA"` are read. To keep every digit
-#' of a file, read it as text: `quad(read.csv(path, colClasses = "character"))`.
+#' leading `+`, a Fortran `D` exponent, `"pi"`, `"Inf"`, `"NaN"` and `"NA"` are read. As in IEEE 754, a number
+#' past about 1e4932 is `Inf`, and one under about 1e-4966 is 0. To keep every digit of a file with no header, read it
+#' as text: `quad(read.csv(path, header = FALSE, colClasses = "character", fileEncoding = "UTF-8-BOM"))`.
 #'
 #' `+`, `-`, `*`, `/`, `sqrt()`, `sum()` and every entry of a matrix product are correctly rounded, and so
 #' have the same bits on every machine.

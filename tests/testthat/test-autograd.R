@@ -139,3 +139,11 @@ test_that("existing views follow requires_grad_(), and detach_() cuts a history"
   expect_same(base$grad, c(0, 1, 1))
   expect_false((base * 2)$detach_()$requires_grad)
 })
+
+test_that("a norm of negative order has a zero gradient where an element is zero", {
+  x <- leaf(rbind(c(0, 2), c(2, 2)))
+  norms <- x$norm(-1, dim = 1)
+  norms$sum()$backward()
+  expect_same(norms$detach(), c(0, 1))
+  expect_same(x$grad, rbind(c(0, 0), c(0.25, 0.25)))
+})

@@ -71,3 +71,9 @@ test_that("format() and print() show the digits that are asked for", {
     fixed = TRUE
   )
 })
+
+test_that("text that only looks like a number is refused with the cause", {
+  for (text in c("\ufeff0.1", "\u00a00.1", "\u22121")) {
+    expect_refused(quad(text), "value", "outside ASCII")
+  }
+})

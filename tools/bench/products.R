@@ -18,7 +18,13 @@ doubles <- lapply(large, function(x) x$double())
 # The machine's speed drifts, and the best of many short runs would catch a quiet moment that no long run can. So each
 # quad product is timed beside 13 in float64.
 seconds <- function(operands, times) {
-  system.time(for (i in seq_len(times)) do.call(torch$mm, operands), gcFirst = FALSE)[["elapsed"]] / times
+  system.time(
+    for (i in seq_len(times)) {
+      do.call(torch$mm, operands)
+    },
+    gcFirst = FALSE
+  )[["elapsed"]] /
+    times
 }
 costs <- replicate(15, seconds(large, 1) / seconds(doubles, 13))
 cost <- best_seconds(function() do.call(torch$mm, large)) / best_seconds(function() do.call(torch$mm, doubles))
