@@ -29,12 +29,14 @@ In an interactive session, an operation that has run for 2 seconds shows how far
 
 Every error has the class \code{quadtorch_error}, and one of \code{quadtorch_error_argument}, \verb{_shape},
 \verb{_dtype}, \verb{_index}, \verb{_value}, \verb{_memory}, \verb{_singular}, \verb{_autograd}, \verb{_file}, \verb{_format}, \verb{_name},
-\verb{_trace} and \verb{_unsupported}. Every warning has the class \code{quadtorch_warning}.
+\verb{_trace}, \verb{_device} and \verb{_unsupported}. Every warning has the class \code{quadtorch_warning}.
 }
 
 \section{Limits}{
 
-A tensor has at most 64 dimensions, and lists nest at most 64 deep.
+A tensor has at most 64 dimensions, and lists nest at most 64 deep. An npy header has at most 10,000 bytes. A
+safetensors header has at most 100 MB, and nests at most 64 deep. Input past a limit is refused before any data is
+read, and so is a tensor that is larger than the machine's memory.
 }
 
 \examples{

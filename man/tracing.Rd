@@ -16,7 +16,8 @@ layers and parameters of the original. \verb{$graph} is its \link[=graphs]{graph
 \item Reading a value that depends on the inputs, the parameters or random draws, as \code{if} and \verb{$item()} do, is an error
 that names the place. \code{torch$where()} can be traced.
 \item So are R's own random draws, and assignments to \code{self}.
-\item A branch on a dtype, on an error, or on a batch size over twice the example's is taken as it was for the example.
+\item A branch on a dtype, on an error, or on a batch size over 2n + 3, for an example of n, is taken as it was for
+the example.
 }
 
 A traced module also has \code{node_values(..., nodes = NULL)}, which runs it and gives the value at each of those nodes,

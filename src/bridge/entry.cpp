@@ -41,7 +41,8 @@ SEXP run(std::string_view name, SEXP given) {
   const Operation operation;
   // A hook runs inside another op, whose device is not its own.
   const ScopedValue<Device> placing(current_device(), Device());
-  const ProgressLine progress_line(name);
+  // Wiping the line may allocate, so it comes before the result has an R form.
+  std::optional<ProgressLine> progress_line(std::in_place, name);
   forget_stored_bytes();
   ops::Arguments arguments;
   arguments.values.reserve(Rf_length(given));
@@ -56,6 +57,7 @@ SEXP run(std::string_view name, SEXP given) {
   // An op that returns its first argument returns the same R object.
   const Tensor self = Rf_inherits(CAR(given), "quadtorch_tensor") ? unwrap_tensor(CAR(given)) : Tensor();
   const ops::Value result = ops::call(name, arguments);
+  progress_line.reset();
   forget_stored_bytes();
   if (self.defined()) refresh_truth(CAR(given));
   const auto* tensor = result.get<Tensor>();

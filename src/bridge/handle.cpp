@@ -42,21 +42,29 @@ const Tensor& owner_of(SEXP altrep) {
 
 R_xlen_t bytes_length(SEXP bytes) { return io::stored_size(owner_of(bytes)); }
 
+// R calls the ALTREP methods itself, so no exception may leave one.
+template <class F>
+auto or_r_error(const char* action, const F& work) {
+  char problem[256] = "interrupted";
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    std::snprintf(problem, sizeof problem, "%s", error.what());
+  } catch (...) {  // An interrupt cannot resume from here, so it becomes the error below.
+  }
+  Rf_error("Cannot %s the tensor: %s", action, problem);
+}
+
 void* bytes_data(SEXP bytes, Rboolean /*writeable*/) {
   const Tensor& tensor = owner_of(bytes);
   if (stored_owner == &tensor) return stored_bytes.data();
-  char problem[256] = "interrupted";
-  try {
+  return or_r_error("serialize", [&] {
     forget_stored_bytes();
     stored_bytes = Block(io::stored_size(tensor), 1);
     io::store_tensor(tensor, stored_bytes.data());
     stored_owner = &tensor;
     return stored_bytes.data();
-  } catch (const std::exception& error) {
-    std::snprintf(problem, sizeof problem, "%s", error.what());
-  } catch (...) {  // An interrupt cannot resume from here, so it becomes the error below.
-  }
-  Rf_error("Cannot serialize the tensor: %s", problem);
+  });
 }
 
 int truth_of(const Tensor& tensor) {
@@ -66,7 +74,8 @@ int truth_of(const Tensor& tensor) {
 // Reads the tensor each time, so that the logical follows in-place changes.
 int truth_element(SEXP truth, R_xlen_t /*index*/) {
   if (is_tracing()) trace_condition(R_altrep_data1(truth));
-  return truth_of(owner_of(truth));
+  const Tensor& tensor = owner_of(truth);
+  return or_r_error("read", [&] { return truth_of(tensor); });
 }
 
 void* truth_data(SEXP truth, Rboolean /*writeable*/) {
@@ -87,8 +96,9 @@ void finalize(SEXP handle) {
 void attach(SEXP handle, const Tensor& tensor) {
   R_RegisterCFinalizerEx(handle, finalize, FALSE);
   R_SetExternalPtrProtected(handle, R_new_altrep(bytes_class, handle, R_NilValue));
-  R_SetExternalPtrAddr(handle, new Tensor(tensor));
+  auto owned = std::make_unique<Tensor>(tensor);
   live_handles.insert(handle);
+  R_SetExternalPtrAddr(handle, owned.release());
 }
 
 }  // namespace
@@ -122,7 +132,8 @@ SEXP wrap_truth(const Tensor& tensor) {
 
 Tensor unwrap_tensor(SEXP object) {
   SEXP handle = TYPEOF(object) == LGLSXP ? Rf_getAttrib(object, handle_symbol()) : object;
-  if (TYPEOF(handle) != EXTPTRSXP) fail(Fault::argument, "an object has the class of a tensor, but holds none.");
+  if (TYPEOF(handle) != EXTPTRSXP || (R_ExternalPtrAddr(handle) != nullptr && live_handles.count(handle) == 0))
+    fail(Fault::argument, "an object has the class of a tensor, but holds none.");
   if (R_ExternalPtrAddr(handle) == nullptr) {
     SEXP bytes = R_ExternalPtrProtected(handle);
     if (TYPEOF(bytes) != RAWSXP || R_altrep_inherits(bytes, bytes_class))
