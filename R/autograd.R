@@ -79,8 +79,11 @@ r_op(
 #' @export
 with.quadtorch_grad_mode <- function(data, expr, ...) {
   check_dots_empty(...)
-  previous <- native("set_grad_enabled", mode = data$enabled)
-  on.exit(native("set_grad_enabled", mode = data$previous %||% previous))
+  # Ctrl-C between these steps would leave recording off.
+  suspendInterrupts({
+    previous <- native("set_grad_enabled", mode = data$enabled)
+    on.exit(suspendInterrupts(native("set_grad_enabled", mode = data$previous %||% previous)))
+  })
   expr
 }
 

@@ -153,6 +153,6 @@ op(is_autocast_enabled(), "Whether that is in force.", "torch")
 with.quadtorch_autocast <- function(data, expr, ...) {
   check_dots_empty(...)
   before <- native("set_autocast", data$dtype)
-  on.exit(native("set_autocast", before))
+  on.exit(suspendInterrupts(native("set_autocast", before)))
   expr
 }

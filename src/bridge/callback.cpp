@@ -40,6 +40,7 @@ class HeldFunction : public ops::Callback {
   }
 
   void tighten() {
+    if (TYPEOF(held_) != WEAKREFSXP) return;
     SEXP box = R_WeakRefKey(held_);
     held_ = box == R_NilValue ? R_NilValue : R_ExternalPtrProtected(box);
   }
@@ -51,7 +52,8 @@ class HeldFunction : public ops::Callback {
 // An R structure with the shape of the graph, cut down to the paths that lead to a function.
 class Mirror {
  public:
-  Mirror() : kept_(Rf_cons(R_NilValue, R_NilValue)) {
+  // Its parts hang from `kept`, a cell that the caller protects.
+  explicit Mirror(SEXP kept) : kept_(kept) {
     for (HeldFunction* function : functions) boxes_[static_cast<ops::Callback*>(function)] = keep(function->loosen());
   }
 
@@ -102,10 +104,16 @@ class Mirror {
     return nodes_[root];
   }
 
-  Protected kept_;
+  SEXP kept_;
   std::unordered_map<const void*, SEXP> boxes_;
   std::unordered_map<const Node*, SEXP> nodes_{{nullptr, R_NilValue}};
 };
+
+void tighten_functions() {
+  loose = false;
+  for (HeldFunction* function : functions) function->tighten();
+  make_handles_keep([](const Tensor&) { return R_NilValue; });
+}
 
 // The finalizer of an object that nothing holds runs after the next collection.
 void await_collection() {
@@ -133,15 +141,18 @@ int64_t held_functions() { return length(functions); }
 void loosen_functions() {
   if (loose || operations > 0 || functions.empty()) return;
   loose = true;
-  Mirror mirror;
-  make_handles_keep([&](const Tensor& tensor) { return mirror.of(tensor); });
+  const Protected kept(Rf_cons(R_NilValue, R_NilValue));
+  try {
+    Mirror mirror(kept);
+    make_handles_keep([&](const Tensor& tensor) { return mirror.of(tensor); });
+  } catch (const std::bad_alloc&) {
+    // A finalizer cannot throw, and a part of the mirror would lose functions that are in use.
+    tighten_functions();
+  }
 }
 
 Operation::Operation() {
-  if (std::exchange(loose, false)) {
-    for (HeldFunction* function : functions) function->tighten();
-    make_handles_keep([](const Tensor&) { return R_NilValue; });
-  }
+  if (loose) tighten_functions();
   await_collection();
   ++operations;
 }

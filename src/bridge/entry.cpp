@@ -36,6 +36,18 @@ uint64_t seed_from_r() {
   return seed;
 }
 
+// Each call hands its emptied vectors to the next. So the op that restores a mode, after work that ran out of memory,
+// allocates nothing.
+struct ReusedArguments : ops::Arguments {
+  ReusedArguments() : Arguments(std::move(spare)) {}
+  ~ReusedArguments() {
+    values.clear();
+    names.clear();
+    spare = std::move(*this);
+  }
+  static inline Arguments spare;
+};
+
 SEXP run(std::string_view name, SEXP given) {
   relieve_memory_pressure();
   const Operation operation;
@@ -44,7 +56,7 @@ SEXP run(std::string_view name, SEXP given) {
   // Wiping the line may allocate, so it comes before the result has an R form.
   std::optional<ProgressLine> progress_line(std::in_place, name);
   forget_stored_bytes();
-  ops::Arguments arguments;
+  ReusedArguments arguments;
   arguments.values.reserve(Rf_length(given));
   arguments.names.reserve(Rf_length(given));
   for (SEXP cell = given; cell != R_NilValue; cell = CDR(cell)) {

@@ -38,8 +38,9 @@ for (name in names(workloads)) {
       outcome <- outcome_of(work, at, interrupt)
       injected[1 + interrupt] <- injected[1 + interrupt] + is_allowed(outcome, interrupt)
       expect(is_allowed(outcome, interrupt) || identical(outcome, expected), name, "gave:", words_of(outcome))
+      expect(torch$set_grad_enabled(TRUE)$previous, name, "left recording off")
     }
-    expect(identical(work(), expected) && torch$is_grad_enabled(), name, "left R changed")
+    expect(identical(work(), expected), name, "left R changed")
   }
 }
 
