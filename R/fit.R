@@ -37,7 +37,8 @@ generics::fit
 #' )
 #' plot(history)
 #' predict(model, x[1:3, ])$argmax(1)
-#' @exportS3Method generics::fit
+#' @method fit quadtorch_module
+#' @export
 fit.quadtorch_module <- function(
   object,
   loader,

@@ -1,4 +1,5 @@
 # nolint start: object_name_linter. The names are base R's.
+# R's check would take `qr.Q` in a help page's usage for a method of `qr`, so a section lists those functions.
 
 #' Base R's QR decomposition of a tensor
 #'
@@ -10,10 +11,19 @@
 #' @param tol A column goes to the end, and out of the rank, once it has shrunk by this factor. `NULL` is 1e-4 in
 #'   `float32`, 1e-7 in `float64` and 1e-25 in `float128`.
 #' @param LAPACK Whether to take the longest column at each step, and make no decision on the rank.
-#' @param qr,a A decomposition. For `qr.solve()`, also a matrix.
-#' @param y,b A vector or matrix.
-#' @param complete,k As in base R.
-#' @param ... Passed to base R, or empty for a tensor.
+#' @param ... Must be empty.
+#' @section Using a decomposition:
+#' These take base R's arguments, and pass `...` to base R for a decomposition of its own.
+#'
+#' * `qr.Q(qr, complete = FALSE, ...)`
+#' * `qr.R(qr, complete = FALSE, ...)`
+#' * `qr.X(qr, ...)`
+#' * `qr.qy(qr, y, ...)`
+#' * `qr.qty(qr, y, ...)`
+#' * `qr.fitted(qr, y, k = qr$rank, ...)`
+#' * `qr.resid(qr, y, ...)`
+#' * `qr.coef(qr, y, ...)`
+#' * `qr.solve(a, b, tol = NULL)`
 #' @return What base R's function returns, with tensors in place of vectors and matrices. NaN stands for `NA`.
 #' @examples
 #' design <- torch$vander(quad(100:120), 8, increasing = TRUE)
@@ -103,46 +113,46 @@ with_columns <- function(q, y, f) {
 }
 
 #' @rdname base-qr
-#' @usage qr.Q(qr, complete = FALSE, ...)
+#' @usage NULL
 #' @export qr.Q
 qr.Q <- qr_function("qr.Q", function(qr, complete = FALSE) qr_factor(qr, "Q", complete))
 
 #' @rdname base-qr
-#' @usage qr.R(qr, complete = FALSE, ...)
+#' @usage NULL
 #' @export qr.R
 qr.R <- qr_function("qr.R", function(qr, complete = FALSE) qr_factor(qr, "R", complete))
 
 #' @rdname base-qr
-#' @usage qr.X(qr, ...)
+#' @usage NULL
 #' @export qr.X
 qr.X <- qr_function("qr.X", function(qr) attr(qr, "factors")$x$index_select(1, order(qr$pivot) - 1))
 
 # nolint end
 
 #' @rdname base-qr
-#' @usage qr.qy(qr, y, ...)
+#' @usage NULL
 #' @export qr.qy
 qr.qy <- qr_function("qr.qy", function(qr, y) with_columns(qr.Q(qr, TRUE), y, `%**%`))
 
 #' @rdname base-qr
-#' @usage qr.qty(qr, y, ...)
+#' @usage NULL
 #' @export qr.qty
 qr.qty <- qr_function("qr.qty", function(qr, y) with_columns(qr.Q(qr, TRUE), y, function(q, y) t(q) %**% y))
 
 #' @rdname base-qr
-#' @usage qr.fitted(qr, y, k = qr$rank, ...)
+#' @usage NULL
 #' @export qr.fitted
 qr.fitted <- qr_function("qr.fitted", function(qr, y, k = qr$rank) {
   with_columns(qr.Q(qr)$narrow(1, 0, check_count(k, 0, qr$rank)), y, function(q, y) q %**% (t(q) %**% y))
 })
 
 #' @rdname base-qr
-#' @usage qr.resid(qr, y, ...)
+#' @usage NULL
 #' @export qr.resid
 qr.resid <- qr_function("qr.resid", function(qr, y) y - qr.fitted(qr, y))
 
 #' @rdname base-qr
-#' @usage qr.coef(qr, y, ...)
+#' @usage NULL
 #' @export qr.coef
 qr.coef <- qr_function("qr.coef", function(qr, y) coefficients_of(qr, y, NaN))
 
@@ -155,7 +165,7 @@ coefficients_of <- function(qr, y, unused) {
 }
 
 #' @rdname base-qr
-#' @usage qr.solve(a, b, tol = NULL)
+#' @usage NULL
 #' @export qr.solve
 qr.solve <- function(a, b, tol = NULL) {
   if (!is_tensor(a) && !is_tensor_qr(a) && (missing(b) || !is_tensor(b) || is.qr(a))) {

@@ -15,24 +15,6 @@
 \title{Base R's QR decomposition of a tensor}
 \usage{
 \method{qr}{quadtorch_tensor}(x, tol = NULL, LAPACK = FALSE, ...)
-
-qr.Q(qr, complete = FALSE, ...)
-
-qr.R(qr, complete = FALSE, ...)
-
-qr.X(qr, ...)
-
-qr.qy(qr, y, ...)
-
-qr.qty(qr, y, ...)
-
-qr.fitted(qr, y, k = qr$rank, ...)
-
-qr.resid(qr, y, ...)
-
-qr.coef(qr, y, ...)
-
-qr.solve(a, b, tol = NULL)
 }
 \arguments{
 \item{x}{A matrix as a tensor.}
@@ -42,13 +24,7 @@ qr.solve(a, b, tol = NULL)
 
 \item{LAPACK}{Whether to take the longest column at each step, and make no decision on the rank.}
 
-\item{...}{Passed to base R, or empty for a tensor.}
-
-\item{qr, a}{A decomposition. For \code{qr.solve()}, also a matrix.}
-
-\item{complete, k}{As in base R.}
-
-\item{y, b}{A vector or matrix.}
+\item{...}{Must be empty.}
 }
 \value{
 What base R's function returns, with tensors in place of vectors and matrices. NaN stands for \code{NA}.
@@ -59,6 +35,22 @@ those of base, and hand it anything else. They compute in the tensor's dtype, an
 \code{qr.qy()}, \code{qr.qty()} and \code{complete = TRUE} form a square \code{Q}. For a tall matrix that is large, and its
 last columns have no gradient. Nor have the parts \code{qr} and \code{qraux}.
 }
+\section{Using a decomposition}{
+
+These take base R's arguments, and pass \code{...} to base R for a decomposition of its own.
+\itemize{
+\item \code{qr.Q(qr, complete = FALSE, ...)}
+\item \code{qr.R(qr, complete = FALSE, ...)}
+\item \code{qr.X(qr, ...)}
+\item \code{qr.qy(qr, y, ...)}
+\item \code{qr.qty(qr, y, ...)}
+\item \code{qr.fitted(qr, y, k = qr$rank, ...)}
+\item \code{qr.resid(qr, y, ...)}
+\item \code{qr.coef(qr, y, ...)}
+\item \code{qr.solve(a, b, tol = NULL)}
+}
+}
+
 \examples{
 design <- torch$vander(quad(100:120), 8, increasing = TRUE)
 decomposition <- qr(design)

@@ -6,7 +6,7 @@
 \alias{predict.quadtorch_module}
 \title{Train a module, and predict with it}
 \usage{
-fit.quadtorch_module(
+\method{fit}{quadtorch_module}(
   object,
   loader,
   loss,

@@ -45,14 +45,26 @@ R_xlen_t bytes_length(SEXP bytes) { return io::stored_size(owner_of(bytes)); }
 // R calls the ALTREP methods itself, so no exception may leave one.
 template <class F>
 auto or_r_error(const char* action, const F& work) {
-  char problem[256] = "interrupted";
+  char problem[256];
+  Fault fault = Fault::memory;
+  const auto note = [&](const char* cause) {
+    std::snprintf(problem, sizeof problem, "Cannot %s the tensor: %s", action, cause);
+  };
   try {
     return work();
-  } catch (const std::exception& error) {
-    std::snprintf(problem, sizeof problem, "%s", error.what());
-  } catch (...) {  // An interrupt cannot resume from here, so it becomes the error below.
+  } catch (const Error& error) {
+    fault = error.fault();
+    note(error.what());
+  } catch (const std::bad_alloc&) {
+    note("ran out of memory.");
+  } catch (...) {  // An interrupt cannot resume from here, so it becomes an error.
+    fault = Fault::value;
+    note("it was interrupted.");
   }
-  Rf_error("Cannot %s the tensor: %s", action, problem);
+  SEXP kind = PROTECT(Rf_ScalarString(utf8_char(fault_name(fault))));
+  SEXP message = PROTECT(Rf_mkString(problem));
+  Rf_eval(PROTECT(Rf_lang3(Rf_install("abort"), kind, message)), package_namespace());
+  __builtin_unreachable();
 }
 
 void* bytes_data(SEXP bytes, Rboolean /*writeable*/) {
