@@ -65,11 +65,20 @@ void multiply_panels(Matrix<T> c, Panel<T> a, Panel<T> b, int64_t depth, T scale
   const GemmKernel<T>& kernel = gemm_kernel<T>();
   const auto& tiles = kernel.tile[a.stride == 0 ? 0 : 1];
   const int64_t step = b.stride == 0 ? kernel.tile_columns : b.stride;
+  // Packed A is too large for the second cache, so each tile fetches a share of the next strip.
+  constexpr int64_t line = 64 / sizeof(T);
+  const int64_t strip = kernel.tile_rows * depth;
+  const int64_t share = a.stride == 0 && c.rows > kFewRows
+                            ? round_up(strip * kernel.tile_columns / round_up(c.columns, kernel.tile_columns), line)
+                            : 0;
   for (int64_t i = 0; i < c.rows; i += kernel.tile_rows) {
     const int64_t rows = std::min<int64_t>(kernel.tile_rows, c.rows - i);
+    int64_t fetched = i + rows < c.rows ? 0 : strip;
     const T* left = a.data + i * (a.stride == 0 ? depth : a.stride);
     for (int64_t j = 0; j < c.columns; j += kernel.tile_columns) {
       const int64_t columns = std::min<int64_t>(kernel.tile_columns, c.columns - j);
+      for (const int64_t end = std::min(strip, fetched + share); fetched < end; fetched += line)
+        __builtin_prefetch(left + strip + fetched, 0, 2);
       const T* right = b.data + j * (b.stride == 0 ? depth : 1);
       const auto tile =
           tiles[(columns > kernel.vector_columns ? 1 : 0) + (columns > 2 * int64_t{kernel.vector_columns} ? 1 : 0)];

@@ -37,8 +37,9 @@ core_test = $(MAKE) --no-print-directory -f tools/core.mk BUILD=$(OUT)/$1 CXX="$
 arm:
 	+$(call core_test,arm,aarch64-linux-gnu-g++ -Werror,-static,qemu-aarch64)
 
+# Debian keeps Boost among its own headers, which must come last.
 windows:
-	+$(call core_test,windows,x86_64-w64-mingw32-g++-posix -Werror,-static,WINEDEBUG=-all WINEPREFIX=$(OUT)/wine wine)
+	+$(call core_test,windows,x86_64-w64-mingw32-g++-posix -Werror -idirafter /usr/include,-static,WINEDEBUG=-all WINEPREFIX=$(OUT)/wine wine)
 
 # $(call build_package,name,compiler,flags,more Makevars) installs into $(OUT)/name, from a copy that has no objects.
 define build_package
