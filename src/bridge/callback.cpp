@@ -1,6 +1,7 @@
 #include "bridge/callback.h"
 
 #include <algorithm>
+#include <iterator>
 #include <unordered_map>
 #include <unordered_set>
 

@@ -1,5 +1,6 @@
 // The few cases in which 128 working bits are not enough, in Boost's long numbers.
 #include <boost/multiprecision/cpp_bin_float.hpp>
+#include <iterator>
 
 #include "core/math.h"
 #include "core/math_wide.h"

@@ -1,5 +1,6 @@
 // Sums of products over labelled dims. Each pair of operands becomes one batched matrix product.
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "ops/literal.h"

@@ -1,4 +1,6 @@
 // Optimizer steps, each in one pass over a parameter. A 16-bit parameter has float32 state, and is rounded once.
+#include <array>
+
 #include "autograd/views.h"
 #include "core/math.h"
 #include "core/threads.h"
