@@ -119,12 +119,25 @@ int64_t count_unsettled(Matrix<Quad> c) {
   return count;
 }
 
+// The width of all but the widest few vectors: so few that exact dots for all their entries cost less than a modulus.
+int usual_width(const ProductSide& side) {
+  std::vector<int> widths(side.count());
+  for (int64_t i = 0; i < side.count(); ++i) widths[i] = side.spans[i].width();
+  const auto last_kept = widths.end() - 1 - side.count() / 512;
+  std::nth_element(widths.begin(), last_kept, widths.end());
+  return std::max(1, *last_kept);
+}
+
 void multiply_tile(const ProductTile& tile, ProductRoute route) {
   const Costs costs{static_cast<double>(tile.c.rows), static_cast<double>(tile.c.columns),
                     static_cast<double>(tile.depth())};
   const ResidueWidths whole{tile.a.width(), tile.b.width()};
   const bool fits = whole.a <= kMaxWidth && whole.b <= kMaxWidth;
-  const ResidueWidths widths = fits ? whole : ResidueWidths{std::min(whole.a, kCutWidth), std::min(whole.b, kCutWidth)};
+  const ResidueWidths usual{usual_width(tile.a), usual_width(tile.b)};
+  const bool trimmed = fits && usual.moduli(tile.depth()) < whole.moduli(tile.depth());
+  const ResidueWidths widths = trimmed ? usual
+                               : fits  ? whole
+                                       : ResidueWidths{std::min(whole.a, kCutWidth), std::min(whole.b, kCutWidth)};
   const double residue_cost = costs.residues(widths.moduli(tile.depth()));
   const bool automatic = route == ProductRoute::automatic;
 
@@ -133,7 +146,7 @@ void multiply_tile(const ProductTile& tile, ProductRoute route) {
   if (windowed) multiply_by_window(tile);
   const auto unsettled = static_cast<double>(windowed ? count_unsettled(tile.c) : tile.c.rows * tile.c.columns);
   const bool residues = automatic ? residue_cost < costs.exact(unsettled) : route == ProductRoute::residues;
-  const bool settles_all = residues && fits;
+  const bool settles_all = residues && fits && !trimmed;
   for (int64_t i = 0; !windowed && !settles_all && i < tile.c.rows; ++i) {
     for (int64_t j = 0; j < tile.c.columns; ++j) tile.c(i, j) = Quad::nan();
   }

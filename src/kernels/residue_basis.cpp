@@ -55,8 +55,8 @@ static_assert(limbs_for(ResidueBasis::kMaxModuli) <= kMaxSumLimbs);
 
 }  // namespace
 
-// Each prime exceeds 2^23.49. Two spare bits hold the sign, and keep join()'s quotient from a half.
-int ResidueBasis::moduli_for(int bits) { return static_cast<int>(divide_up((bits + 2) * int64_t{100}, 2349)); }
+// Each prime exceeds 2^23.499. A spare bit holds the sign, and the slack keeps join()'s quotient from a half.
+int ResidueBasis::moduli_for(int bits) { return static_cast<int>(divide_up((bits + 1) * int64_t{100}, 2349)); }
 
 const ResidueBasis& ResidueBasis::with_moduli(int count) {
   static std::array<std::unique_ptr<ResidueBasis>, kMaxModuli + 1> bases;

@@ -75,9 +75,15 @@ test_that("the fast routes match the exact one on whole matrices", {
   expect_all_routes_give(random_quads(1100, 13)$t(), random_quads(17, 1100)$t())
   expect_all_routes_give(random_quads(530, 3), scattered_quads(c(3, 11), -100:100))
   expect_all_routes_give(scattered_quads(c(20, 90), -140:140), random_quads(90, 1))
+  # One row spans more bits than the residues keep of the others.
+  expect_all_routes_give(torch$cat(list(random_quads(520, 9), scattered_quads(c(1, 9), -60:60))), random_quads(9, 8))
   # The largest sums that the accumulators and the residues must hold.
   largest <- torch$full(c(9, 1030), 2 - quad(2)^-112)
   expect_all_routes_give(largest, -largest$t())
+  for (bits in 1:12) {
+    near_largest <- torch$cat(list(largest[1:2, 1:1023], largest[1:2, 1]$unsqueeze(1) / 2^bits), dim = 1)
+    expect_all_routes_give(near_largest, -near_largest$t())
+  }
   expect_all_routes_give(torch$rand(2, 66000, dtype = torch$float128), quad(sample(5, 66000, TRUE))$view(-1, 1))
 })
 
