@@ -100,6 +100,11 @@ read_safetensors_header <- function(file) {
   if (any(cumsum(brackets %in% charToRaw("[{")) - cumsum(brackets %in% charToRaw("]}")) > 64)) {
     abort("format", "its header nests more than 64 deep.")
   }
+  # Some versions of parse_json() use the text that they refuse as a printf format, and crash.
+  valid <- jsonlite::validate(json)
+  if (!valid) {
+    abort("format", "its header is not JSON: ", sub("\n.*", "", attr(valid, "err"), useBytes = TRUE))
+  }
   entries <- jsonlite::parse_json(json)
   if (!startsWith(json, "{") || anyDuplicated(names(entries))) {
     abort("format", "its header is not a JSON object with distinct names.")

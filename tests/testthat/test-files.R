@@ -111,12 +111,15 @@ test_that("bad files are refused by name and cause", {
   expect_refused(read_npz(path), "format", basename(path))
 })
 
-test_that("files past the limits on rank and nesting are refused", {
+test_that("headers that are too deep, or that look like printf formats, are refused", {
   path <- npy_file("'|u1'", paste0("(", strrep("1,", 65), ")"), 1)
   expect_refused(read_npy(path), "shape", "at most 64")
-  header <- charToRaw(paste0('{"x":', strrep("[", 30000), strrep("]", 30000), "}"))
-  writeBin(c(writeBin(c(length(header), 0L), raw(), endian = "little"), header), path)
-  expect_refused(read_safetensors(path), "format", "nests more than 64 deep")
+  read_header <- function(json) {
+    writeBin(c(writeBin(c(nchar(json), 0L), raw(), endian = "little"), charToRaw(json)), path)
+    read_safetensors(path)
+  }
+  expect_refused(read_header(paste0('{"x":', strrep("[", 30000), strrep("]", 30000), "}")), "format", "nests more")
+  expect_refused(read_header("{%s%s%s%s%s%s%n"), "format", "not JSON")
   note <- c(note = paste0('\\"', strrep("[", 100)))
   expect_identical(attr(read_safetensors(write_safetensors(list(x = 1), path, note)), "metadata"), note)
 })
