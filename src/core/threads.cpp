@@ -4,9 +4,9 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
-#include <exception>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -38,25 +38,28 @@ class Loop {
       : count_(count), grain_(grain), body_(body) {}
 
   void take_ranges() {
-    guarded([this] {
-      for (int64_t begin = next_.fetch_add(grain_); begin < count_; begin = next_.fetch_add(grain_)) {
-        check_interrupt();
-        body_(begin, std::min(count_, begin + grain_));
-      }
-    });
-  }
-
-  void guarded(FunctionRef<void()> work) {
-    try {
-      work();
-    } catch (...) {
-      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    for (int64_t begin = next_.fetch_add(grain_); begin < count_; begin = next_.fetch_add(grain_)) {
+      check_interrupt();
+      body_(begin, std::min(count_, begin + grain_));
     }
   }
 
+  // A worker's error is copied. std::exception_ptr loses it in a process that has loaded both libc++ and libstdc++.
+  void take_ranges_as_worker() {
+    try {
+      take_ranges();
+    } catch (const Error& error) {
+      if (!failed_.exchange(true)) failure_ = error;
+    } catch (...) {  // It was cancelled, or the standard library could not allocate.
+      failed_ = true;
+    }
+  }
+
+  void cancel() { failed_ = true; }
   bool failed() const { return failed_; }
-  void rethrow_failure() const {
-    if (failure_) std::rethrow_exception(failure_);
+  void throw_failure() const {
+    if (failure_) throw Error(*failure_);
+    if (failed_) throw std::bad_alloc();
   }
 
  private:
@@ -65,7 +68,7 @@ class Loop {
   FunctionRef<void(int64_t, int64_t)> body_;
   std::atomic<int64_t> next_{0};
   std::atomic<bool> failed_{false};
-  std::exception_ptr failure_;
+  std::optional<Error> failure_;
 };
 
 thread_local bool is_worker = false;
@@ -94,16 +97,29 @@ class Pool {
     const ScopedValue<Loop*> inside(current_loop, &loop);
     loop_ = &loop;
     announce();
-    loop.take_ranges();
-    // A worker counts itself busy before it reads loop_, so none can still join after this wait.
-    loop_ = nullptr;
-    while (busy_ > 0) {
-      std::this_thread::yield();
-      if (!loop.failed()) loop.guarded([] { check_interrupt(); });
+    try {
+      loop.take_ranges();
+      wait_for_workers(check_interrupt);
+    } catch (const Cancelled&) {
+      wait_for_workers([] {});
+    } catch (...) {
+      loop.cancel();
+      wait_for_workers([] {});
+      throw;
     }
+    loop.throw_failure();
   }
 
  private:
+  // A worker counts itself busy before it reads loop_, so none can still join after this wait.
+  void wait_for_workers(void (*meanwhile)()) {
+    loop_ = nullptr;
+    while (busy_ > 0) {
+      std::this_thread::yield();
+      meanwhile();
+    }
+  }
+
   void announce() {
     {
       const std::lock_guard<std::mutex> lock(mutex_);
@@ -124,7 +140,7 @@ class Pool {
       seen = generation_;
       ++busy_;
       current_loop = loop_;
-      if (current_loop != nullptr) current_loop->take_ranges();
+      if (current_loop != nullptr) current_loop->take_ranges_as_worker();
       --busy_;
     }
   }
@@ -193,13 +209,9 @@ void parallel_for(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_
     return;
   }
   Loop loop(count, grain, body);
-  if (thread_count() == 1) {
-    loop.take_ranges();
-  } else {
-    if (pool == nullptr) pool = new Pool(wanted_threads - 1);
-    pool->run(loop);
-  }
-  loop.rethrow_failure();
+  if (thread_count() == 1) return loop.take_ranges();
+  if (pool == nullptr) pool = new Pool(wanted_threads - 1);
+  pool->run(loop);
 }
 
 void set_interrupt_poll(void (*poll)()) { interrupt_poll = poll; }

@@ -145,5 +145,5 @@ test_that("a norm of negative order has a zero gradient where an element is zero
   norms <- x$norm(-1, dim = 1)
   norms$sum()$backward()
   expect_same(norms$detach(), c(0, 1))
-  expect_same(x$grad, rbind(c(0, 0), c(0.25, 0.25)))
+  expect_same(x$grad + 0, rbind(c(0, 0), c(0.25, 0.25)))
 })

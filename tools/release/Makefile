@@ -44,17 +44,16 @@ windows:
 # $(call build_package,name,compiler,flags,more Makevars) installs into $(OUT)/name, from a copy that has no objects.
 define build_package
 	rm -rf $(OUT)/$1 && mkdir -p $(OUT)/$1/source
-	git ls-files -co --exclude-standard DESCRIPTION NAMESPACE R inst src | xargs cp --parents -t $(OUT)/$1/source
+	git ls-files -co --exclude-standard DESCRIPTION NAMESPACE R inst man src | xargs cp --parents -t $(OUT)/$1/source
 	printf 'CXX17 = $(CCACHE) $2\nCXX17FLAGS = $3\nCLINK_CPPFLAGS := $$(subst -I,-isystem ,$$(CLINK_CPPFLAGS))\n' > $(OUT)/$1/Makevars
 	echo '$4' >> $(OUT)/$1/Makevars
 	+R_MAKEVARS_USER=$(OUT)/$1/Makevars R CMD INSTALL --no-test-load -l $(OUT)/$1 $(OUT)/$1/source > $(OUT)/$1/log 2>&1 || \
 	  { cat $(OUT)/$1/log; exit 1; }
 endef
 
-# R has already loaded GCC's C++ runtime, so Clang's must come before it.
 clang:
 	$(call build_package,clang,clang++ -stdlib=libc++,-O2 -Wall -Wextra -pedantic -Werror)
-	LD_PRELOAD=libc++abi.so.1 R_LIBS=$(OUT)/clang:$(R_LIBS) Rscript tools/run-tests.R
+	R_LIBS=$(OUT)/clang:$(R_LIBS) Rscript tools/run-tests.R
 
 # No crash, no loss ---------------------------------------------------------------------------------------------------
 
