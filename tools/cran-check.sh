@@ -15,6 +15,8 @@ fi
 # The remote checks ask other hosts for the time, and about the name and the URLs.
 export CCACHE_NOHASHDIR=1 _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false R_RD4PDF=times,hyper
 unset NOT_CRAN CI
+# The jobserver of a calling make does not reach through R.
+export MAKEFLAGS=-j2
 
 R CMD build source > build.log 2>&1 || { cat build.log; exit 1; }
 for mode; do
