@@ -19,7 +19,7 @@ bench: install  ## PEER=path names a conda environment with PyTorch and python-f
 
 check: install  ## R CMD check --as-cran, without the parts that repeat other steps, or the PDF manual.
 	@Rscript tools/install-missing.R --all
-	R_MAKEVARS_USER="$(CURDIR)/tools/dev.mk" _R_CHECK_COMPILATION_FLAGS_KNOWN_=-Wno-cast-function-type \
+	R_MAKEVARS_USER="$(CURDIR)/tools/dev.mk" \
 	  CHECK_FLAGS="--no-manual --no-tests --no-vignettes" tools/cran-check.sh build/check full
 
 release-check: install  ## All that is too slow for CI. ONLY="asan arm" picks from tools/release/Makefile.

@@ -1,5 +1,6 @@
 # nolint start: object_name_linter. The names are base R's.
 # R's check would take `qr.Q` in a help page's usage for a method of `qr`, so a section lists those functions.
+# It would do the same in the code if the package called the generic, so the package calls its own method.
 
 #' Base R's QR decomposition of a tensor
 #'
@@ -173,7 +174,7 @@ qr.solve <- function(a, b, tol = NULL) {
     return(base::qr.solve(a, b, tol %||% 1e-7))
   }
   if (!is_tensor_qr(a)) {
-    a <- qr(if (missing(b)) a else promoted(a, b)[[1]], tol)
+    a <- qr.quadtorch_tensor(if (missing(b)) a else promoted(a, b)[[1]], tol)
   }
   shape <- dim(a$qr)
   if (a$rank < min(shape)) {

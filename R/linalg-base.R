@@ -194,7 +194,7 @@ kappa.quadtorch_tensor <- function(z, exact = FALSE, norm = NULL, method = "qr",
     return(if (max(values) > 0) max(values) / min(values[values > 0]) else max(values) + Inf)
   }
   if (nrow(z) != ncol(z) || (startsWith(method, "q") && !exact)) {
-    z <- qr.R(qr(if (nrow(z) < ncol(z)) t(z) else z))
+    z <- qr.R(qr.quadtorch_tensor(if (nrow(z) < ncol(z)) t(z) else z))
   }
   torch$linalg$cond(z, order)
 }

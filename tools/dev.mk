@@ -4,3 +4,5 @@ CXX17FLAGS += -MMD -MP -MF $(@:.o=.dep) -g1 -Wall -Wextra -Wno-cast-function-typ
 CLINK_CPPFLAGS := $(subst -I,-isystem ,$(CLINK_CPPFLAGS))
 .DEFAULT_GOAL := all
 -include $(OBJECTS:.o=.dep)
+# R CMD check would take these flags, in its log, for those of the package.
+.SILENT:
