@@ -52,6 +52,9 @@ for (dtype in c("float32", "float64")[nzchar(numpy) && pattern == "."]) {
     "print(min(timeit.repeat(lambda: a @ b, number=1, repeat=40)))",
     sep = "; "
   )
-  theirs <- as.numeric(system2(numpy, c("-c", shQuote(code)), stdout = TRUE, env = "OPENBLAS_NUM_THREADS=2"))
-  report_peer(paste("OpenBLAS, mm", dtype), theirs, time_tasks(paste("mm", dtype, "1024")))
+  times <- replicate(4, {
+    theirs <- system2(numpy, c("-c", shQuote(code)), stdout = TRUE, env = "OPENBLAS_NUM_THREADS=2")
+    c(as.numeric(theirs), time_tasks(paste("mm", dtype, "1024")))
+  })
+  report_peer(paste("OpenBLAS, mm", dtype), min(times[1, ]), min(times[2, ]))
 }
