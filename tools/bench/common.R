@@ -9,6 +9,15 @@ best_seconds <- function(work, runs = 7) {
   }))
 }
 
+# With no collection forced between the runs.
+run_times <- function(work, runs) {
+  replicate(runs, {
+    start <- Sys.time()
+    work()
+    as.numeric(Sys.time() - start, units = "secs")
+  })
+}
+
 # The most memory that the work uses, beyond what is live before it.
 peak_bytes <- function(work) {
   gc()

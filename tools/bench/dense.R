@@ -52,9 +52,10 @@ for (dtype in c("float32", "float64")[nzchar(numpy) && pattern == "."]) {
     "print(min(timeit.repeat(lambda: a @ b, number=1, repeat=40)))",
     sep = "; "
   )
+  work <- product(1024, 1024, 1024, dtype)()
   times <- replicate(4, {
     theirs <- system2(numpy, c("-c", shQuote(code)), stdout = TRUE, env = "OPENBLAS_NUM_THREADS=2")
-    c(as.numeric(theirs), time_tasks(paste("mm", dtype, "1024")))
+    c(as.numeric(theirs), min(run_times(work, 40)))
   })
   report_peer(paste("OpenBLAS, mm", dtype), min(times[1, ]), min(times[2, ]))
 }

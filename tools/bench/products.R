@@ -17,15 +17,7 @@ compare("float128 product, n = 1024", "product", large, "Arb")
 doubles <- lapply(large, function(x) x$double())
 # The machine's speed drifts, and the best of many short runs would catch a quiet moment that no long run can. So each
 # quad product is timed beside 13 in float64.
-seconds <- function(operands, times) {
-  system.time(
-    for (i in seq_len(times)) {
-      do.call(torch$mm, operands)
-    },
-    gcFirst = FALSE
-  )[["elapsed"]] /
-    times
-}
+seconds <- function(operands, runs) stats::median(run_times(function() do.call(torch$mm, operands), runs))
 costs <- replicate(15, seconds(large, 1) / seconds(doubles, 13))
 cost <- best_seconds(function() do.call(torch$mm, large)) / best_seconds(function() do.call(torch$mm, doubles))
 cat(sprintf("    it takes %.1fx the time of our float64 product: the median of 15 pairs\n", stats::median(costs)))
