@@ -55,7 +55,7 @@ format:
 
 lint: install
 	@Rscript tools/install-missing.R lintr
-	clang-format --dry-run --Werror $(CXX_FILES)
+	@clang-format --dry-run --Werror $(CXX_FILES)
 	Rscript tools/lint.R
 	tools/tidy.sh $(JOBS)
 

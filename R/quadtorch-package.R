@@ -9,7 +9,8 @@
 #' changes a result.
 #'
 #' Matrix kernels use the best instructions that the CPU has. Setting the environment variable
-#' `QUADTORCH_CPU` to `plain`, `avx2` or `avx512` before the first product forces one level.
+#' `QUADTORCH_CPU` to `plain`, `avx2`, `avx512`, `avx512_vnni` or `avx512_bf16` before the first
+#' product forces one level.
 #'
 #' @section Progress:
 #' In an interactive session, an operation that has run for 2 seconds shows how far it has come.

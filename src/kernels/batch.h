@@ -48,4 +48,16 @@ void for_each_matrix(const char* step, int64_t count, double terms, const F& bod
   begin_step(nullptr, 0);
 }
 
+// Calls multiply(c, a, b) for each matrix of the result, with those of the operands that broadcast to it.
+template <class T, class F>
+void for_each_product(const Tensor& result, const Tensor& a, const Tensor& b, const F& multiply) {
+  const Shape batch = batch_shape(result);
+  const Batch<T> targets(result, batch);
+  const Batch<const T> lefts(a, batch);
+  const Batch<const T> rights(b, batch);
+  const double terms = static_cast<double>(a.size(-2) * b.size(-1)) * static_cast<double>(a.size(-1));
+  for_each_matrix<T>("multiplying", element_count(batch), terms,
+                     [&](int64_t i) { multiply(targets[i], lefts[i], rights[i]); });
+}
+
 }  // namespace qt::kernels

@@ -28,12 +28,12 @@ constexpr int64_t kLargestTile = int64_t{8} * 48;
 
 // Strips of `width` rows, each stored column by column and padded with zeros.
 template <class T>
-void pack(T* packed, Matrix<const T> source, int64_t width) {
+void pack(const GemmKernel<T>& kernel, T* packed, Matrix<const T> source, int64_t width) {
   const int64_t depth = source.columns;
   const int64_t whole = source.rows / width * width;
   if (whole < source.rows) std::fill_n(packed + whole * depth, width * depth, T{});
   const int64_t done = source.row_stride == 1 ? whole : 0;
-  if (done > 0) gemm_kernel<T>().pack(packed, source.data, source.column_stride, depth, done / width, width);
+  if (done > 0) kernel.pack(packed, source.data, source.column_stride, depth, done / width, width);
   for (int64_t first = done; first < source.rows; first += width) {
     const int64_t count = std::min(width, source.rows - first);
     if (source.row_stride == 1) {
@@ -61,8 +61,8 @@ struct Panel {
 };
 
 template <class T>
-void multiply_panels(Matrix<T> c, Panel<T> a, Panel<T> b, int64_t depth, T scale, bool accumulate) {
-  const GemmKernel<T>& kernel = gemm_kernel<T>();
+void multiply_panels(const GemmKernel<T>& kernel, Matrix<T> c, Panel<T> a, Panel<T> b, int64_t depth, T scale,
+                     bool accumulate) {
   const auto& tiles = kernel.tile[a.stride == 0 ? 0 : 1];
   const int64_t step = b.stride == 0 ? kernel.tile_columns : b.stride;
   // Packed A is too large for the second cache, so each tile fetches a share of the next strip.
@@ -113,8 +113,8 @@ class Scratch {
 };
 
 template <class T>
-void multiply_blocked(Matrix<T> c, Matrix<const T> a, Matrix<const T> b, T scale, bool accumulate) {
-  const GemmKernel<T>& kernel = gemm_kernel<T>();
+void multiply_blocked(const GemmKernel<T>& kernel, Matrix<T> c, Matrix<const T> a, Matrix<const T> b, T scale,
+                      bool accumulate) {
   const int64_t block_depth = std::min<int64_t>(kernel.block_depth, a.columns);
   // Packing an operand does not pay if the other is narrow.
   const bool a_in_place = c.columns <= kFewColumns && a.column_stride == 1 && a.row_stride > 0;
@@ -126,20 +126,23 @@ void multiply_blocked(Matrix<T> c, Matrix<const T> a, Matrix<const T> b, T scale
   Scratch<T> packed_b(std::min<int64_t>(kernel.block_columns, round_up(c.columns, kernel.tile_columns)) * block_depth);
   for (int64_t p = 0; p < a.columns; p += block_depth) {
     const int64_t depth = std::min(block_depth, a.columns - p);
-    if (packed_rows > 0) pack(packed_a.data(), a.block(direct_rows, p, packed_rows, depth), kernel.tile_rows);
+    if (packed_rows > 0) pack(kernel, packed_a.data(), a.block(direct_rows, p, packed_rows, depth), kernel.tile_rows);
     const auto multiply = [&](Matrix<T> target, Panel<T> right) {
       const bool adding = accumulate || p > 0;
       if (direct_rows > 0)
-        multiply_panels(target.row_range(0, direct_rows), {&a(0, p), a.row_stride}, right, depth, scale, adding);
+        multiply_panels(kernel, target.row_range(0, direct_rows), {&a(0, p), a.row_stride}, right, depth, scale,
+                        adding);
       if (packed_rows > 0)
-        multiply_panels(target.row_range(direct_rows, packed_rows), {packed_a.data(), 0}, right, depth, scale, adding);
+        multiply_panels(kernel, target.row_range(direct_rows, packed_rows), {packed_a.data(), 0}, right, depth, scale,
+                        adding);
     };
     for (int64_t j = 0; j < c.columns; j += kernel.block_columns) {
       const int64_t columns = std::min<int64_t>(kernel.block_columns, c.columns - j);
       const int64_t direct = b_in_place ? columns / kernel.vector_columns * kernel.vector_columns : 0;
       if (direct > 0) multiply(c.column_range(j, direct), {&b(p, j), b.row_stride});
       if (direct < columns) {
-        pack(packed_b.data(), b.block(p, j + direct, depth, columns - direct).transposed(), kernel.tile_columns);
+        pack(kernel, packed_b.data(), b.block(p, j + direct, depth, columns - direct).transposed(),
+             kernel.tile_columns);
         multiply(c.column_range(j + direct, columns - direct), {packed_b.data(), 0});
       }
       if (p > 0 || j > 0) check_interrupt();
@@ -150,10 +153,10 @@ void multiply_blocked(Matrix<T> c, Matrix<const T> a, Matrix<const T> b, T scale
 
 // Each thread packs for itself, so parts of C that are near square pack the least.
 template <class T>
-void multiply_threaded(Matrix<T> c, Matrix<const T> a, Matrix<const T> b, T scale, bool accumulate) {
+void multiply_threaded(const GemmKernel<T>& kernel, Matrix<T> c, Matrix<const T> a, Matrix<const T> b, T scale,
+                       bool accumulate) {
   if (c.rows <= kBlockRows && c.rows * c.columns < kSerialWork / a.columns)
-    return multiply_blocked(c, a, b, scale, accumulate);
-  const GemmKernel<T>& kernel = gemm_kernel<T>();
+    return multiply_blocked(kernel, c, a, b, scale, accumulate);
   const int64_t threads =
       std::clamp<int64_t>(c.rows * c.columns / divide_up(kSerialWork, a.columns), 1, thread_count());
   int64_t down = divide_up(c.rows, kBlockRows);
@@ -167,7 +170,7 @@ void multiply_threaded(Matrix<T> c, Matrix<const T> a, Matrix<const T> b, T scal
     const int64_t i = part / across * rows;
     const int64_t j = part % across * columns;
     const Matrix<T> target = c.block(i, j, std::min(rows, c.rows - i), std::min(columns, c.columns - j));
-    multiply_blocked(target, a.row_range(i, target.rows), b.column_range(j, target.columns), scale, accumulate);
+    multiply_blocked(kernel, target, a.row_range(i, target.rows), b.column_range(j, target.columns), scale, accumulate);
   });
 }
 
@@ -229,7 +232,11 @@ void gemm(Matrix<T> c, ConstMatrix<T> a, ConstMatrix<T> b, Update update) {
     return multiply_vector(c, a, b, scale);
   }
   if (c.column_stride != 1) turn();
-  multiply_threaded(c, a, b, scale, accumulate);
+  multiply_threaded(gemm_kernel<T>(), c, a, b, scale, accumulate);
+}
+
+void gemm_with(const GemmKernel<float>& kernel, Matrix<float> c, Matrix<const float> a, Matrix<const float> b) {
+  multiply_threaded(kernel, c, a, b, 1.0F, false);
 }
 
 template void gemm<float>(Matrix<float>, ConstMatrix<float>, ConstMatrix<float>, Update);

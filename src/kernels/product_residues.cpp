@@ -1,5 +1,5 @@
 // The Chinese-remainder form of the Ozaki scheme (Ozaki, Uchino and Imamura, 2025): rows and columns
-// become long integers, and their product is one exact product of doubles for each modulus.
+// become long integers, and their product is one exact product of residues for each modulus.
 // Large products save one in eight of those by a step of Strassen's method, which is exact on residues.
 // Residues are kept as floats, in the order in which the micro-kernel reads and writes them.
 #include <algorithm>
@@ -14,11 +14,14 @@
 namespace qt::kernels {
 namespace {
 
-// Entries are split this many steps of depth at a time, which fills whole groups of vectors on every level.
+// A depth that is a multiple of this fills whole groups of vectors on every level.
 constexpr int64_t kSteps = 16;
-constexpr int64_t kMaxStripWidth = 24;
+// At most this many entries are split at a time.
+constexpr int64_t kPiece = 384;
 // Keeps the planes of the moduli from landing on the same cache sets.
 constexpr int64_t kSkew = 144;
+
+using Weights = ResidueBasis::Weights;
 
 int bits_of(int64_t count) { return 64 - __builtin_clzll(count); }
 
@@ -61,12 +64,13 @@ Parts parts_of(const ProductTile& tile) {
 class SideResidues {
  public:
   SideResidues(const ProductSide& side, int width, int64_t strip_width, Parts parts, const ResidueBasis& basis,
-               bool weighted)
+               Weights weights)
       : side_(side),
         width_(width),
         basis_(basis),
-        weights_(basis.limb_residues(weighted).column_range(0, divide_up(width, kLimbBits))),
+        weights_(basis.limb_residues(weights).column_range(0, divide_up(width, kLimbBits))),
         strip_width_(strip_width),
+        piece_steps_(kSteps * strip_width <= kPiece ? kSteps : kSteps / 2),
         parts_(parts),
         part_strips_(divide_up(side.count(), strip_width * parts.count)),
         plane_(strips() * parts.count * strip_size() + kSkew),
@@ -75,12 +79,12 @@ class SideResidues {
   void load(int64_t first) {
     const int64_t depth = parts_.count * parts_.depth;
     const Matrix<const Quad> source = side_.vectors.column_range(first, std::min(depth, side_.vectors.columns - first));
-    const int64_t runs = depth / kSteps;
+    const int64_t runs = depth / piece_steps_;
     // The pieces are taken in the order of the source's memory.
     const bool along_rows = source.column_stride <= source.row_stride;
-    parallel_each(strips() * runs, grain_for(8 * kSteps * strip_width_), [&](int64_t piece) {
+    parallel_each(strips() * runs, grain_for(8 * piece_steps_ * strip_width_), [&](int64_t piece) {
       const int64_t strip = along_rows ? piece / runs : piece % strips();
-      load_piece(source, strip, (along_rows ? piece % runs : piece / strips()) * kSteps);
+      load_piece(source, strip, (along_rows ? piece % runs : piece / strips()) * piece_steps_);
     });
   }
 
@@ -88,12 +92,11 @@ class SideResidues {
   int64_t strips() const { return parts_.count * part_strips_; }
   // Within a quadrant.
   int64_t strip_size() const { return strip_width_ * parts_.depth; }
+  int64_t packed_size() const { return strip_size() * simd().residue_gemm.packed_bytes; }
 
-  void widen(int64_t modulus, Quadrants sum, int64_t index, double* out) const {
-    const float* first = strip(modulus, sum.first, index);
-    if (sum.sign == 0) return simd().residues.widen(strip_size(), first, out);
-    simd().residues.widen_sum(strip_size(), first, strip(modulus, sum.second, index), sum.sign,
-                              basis_.moduli().values[modulus], out);
+  void pack(int64_t modulus, Quadrants sum, int64_t index, std::byte* out) const {
+    simd().residue_gemm.pack(strip_size(), strip(modulus, sum.first, index), strip(modulus, sum.second, index),
+                             sum.sign, basis_.modulus(modulus), out);
   }
 
   // Fetches one share of a strip ahead of its use.
@@ -119,16 +122,15 @@ class SideResidues {
   }
 
   void load_piece(Matrix<const Quad> source, int64_t strip, int64_t first_step) const {
-    constexpr int64_t most = kSteps * kMaxStripWidth;
-    alignas(64) uint64_t high[most];
-    alignas(64) uint64_t low[most];
-    alignas(64) int64_t units[most];
-    alignas(64) double limbs[kMaxOperandLimbs * most];
+    alignas(64) uint64_t high[kPiece];
+    alignas(64) uint64_t low[kPiece];
+    alignas(64) int64_t units[kPiece];
+    alignas(64) double limbs[kMaxOperandLimbs * kPiece];
     const int64_t lanes = strip_width_;
-    const int64_t count = kSteps * lanes;
+    const int64_t count = piece_steps_ * lanes;
     const int64_t first = strip * lanes;
     const int64_t rows = std::clamp<int64_t>(source.rows - first, 0, lanes);
-    const int64_t steps = std::clamp<int64_t>(source.columns - first_step, 0, kSteps);
+    const int64_t steps = std::clamp<int64_t>(source.columns - first_step, 0, piece_steps_);
     if (rows * steps < count) {
       for (int64_t e = 0; e < count; ++e) high[e] = low[e] = units[e] = 0;
     }
@@ -152,6 +154,7 @@ class SideResidues {
   const ResidueBasis& basis_;
   Matrix<const double> weights_;
   int64_t strip_width_;
+  int64_t piece_steps_;
   Parts parts_;
   int64_t part_strips_;
   int64_t plane_;
@@ -165,12 +168,13 @@ class ResidueProduct {
         widths_(widths),
         basis_(ResidueBasis::with_moduli(widths.moduli(tile.depth()))),
         parts_(parts_of(tile)),
-        a_(tile.a, widths.a, shape_.tile_rows, parts_, basis_, true),
-        b_(tile.b, widths.b, shape_.tile_columns, parts_, basis_, false),
+        a_(tile.a, widths.a, gemm_.tile_rows, parts_, basis_,
+           gemm_.by_factors ? Weights::joined_by_factors : Weights::joined),
+        b_(tile.b, widths.b, gemm_.tile_columns, parts_, basis_, Weights::plain),
         patches_(a_.strips() * b_.strips() * basis_.size() * patch_size_) {}
 
   void run() {
-    const int64_t blocks = divide_up(b_.part_strips() * shape_.tile_columns, shape_.block_columns);
+    const int64_t blocks = divide_up(b_.part_strips() * gemm_.tile_columns, gemm_.block_columns);
     const int64_t block_strips = divide_up(b_.part_strips(), blocks);
     const int64_t depth = parts_.count * parts_.depth;
     for (int64_t first = 0; first < tile_.depth(); first += depth) {
@@ -207,11 +211,12 @@ class ResidueProduct {
   // As in GEMM, the block's strips of B stay in the second cache while each strip of A passes through the first.
   void add_term(StripRun& block, const Term& term) const {
     const int64_t modulus = block.modulus;
-    const Buffer<double> a(a_.strip_size());
-    const Buffer<double> b(block.count * b_.strip_size());
-    for (int64_t j = 0; j < block.count; ++j) b_.widen(modulus, term.b, block.first + j, &b[j * b_.strip_size()]);
+    const int64_t b_size = b_.packed_size();
+    const Buffer<std::byte> a(a_.packed_size());
+    const Buffer<std::byte> b(block.count * b_size);
+    for (int64_t j = 0; j < block.count; ++j) b_.pack(modulus, term.b, block.first + j, &b[j * b_size]);
     for (int64_t i = 0; i < a_.part_strips(); ++i) {
-      a_.widen(modulus, term.a, i, a.data());
+      a_.pack(modulus, term.a, i, a.data());
       for (int64_t j = 0; j < block.count; ++j) {
         if (i + 1 < a_.part_strips()) a_.prefetch(modulus, term.a, i + 1, j, block.count);
         const auto update = [&](int quadrant, double sign) -> PatchUpdate {
@@ -219,21 +224,23 @@ class ResidueProduct {
               patch(quadrant / 2 * a_.part_strips() + i, quadrant % 2 * b_.part_strips() + block.first + j, modulus),
               sign, (block.written >> quadrant & 1) != 0};
         };
-        kernels_.tile(parts_.depth, a.data(), &b[j * b_.strip_size()], basis_.moduli().values[modulus],
-                      {update(term.c.first, 1), update(term.c.second, term.c.sign)});
+        gemm_.tile(parts_.depth, a.data(), &b[j * b_size], basis_.modulus(modulus),
+                   {update(term.c.first, 1), update(term.c.second, term.c.sign)});
       }
     }
     block.written |= 1 << term.c.first | 1 << term.c.second;
   }
 
   void join_patch(int64_t down, int64_t across) const {
-    LongSum sums[ResidueBasis::kJoinBatch];
-    basis_.join(patch_size_, patch(down, across, 0), sums);
-    const int64_t top = down * shape_.tile_rows;
-    const int64_t left = across * shape_.tile_columns;
-    for (int64_t i = top; i < std::min(tile_.c.rows, top + shape_.tile_rows); ++i) {
-      for (int64_t j = left; j < std::min(tile_.c.columns, left + shape_.tile_columns); ++j) {
-        LongSum& sum = sums[(i - top) * shape_.tile_columns + j - left];
+    constexpr int64_t batch = ResidueBasis::kJoinBatch;
+    LongSum sums[2 * batch];
+    for (int64_t e = 0; e < patch_size_; e += batch)
+      basis_.join(std::min(batch, patch_size_ - e), patch(down, across, 0) + e, patch_size_, sums + e);
+    const int64_t top = down * gemm_.tile_rows;
+    const int64_t left = across * gemm_.tile_columns;
+    for (int64_t i = top; i < std::min(tile_.c.rows, top + gemm_.tile_rows); ++i) {
+      for (int64_t j = left; j < std::min(tile_.c.columns, left + gemm_.tile_columns); ++j) {
+        LongSum& sum = sums[(i - top) * gemm_.tile_columns + j - left];
         const int unit = a_.unit(i) + b_.unit(j);
         sum.exponent += unit;
         // A cut vector is off by under a unit in each entry, and each is multiplied by under 2^width units.
@@ -247,9 +254,8 @@ class ResidueProduct {
     }
   }
 
-  const ResidueKernels& kernels_ = simd().residues;
-  const GemmKernel<double>& shape_ = simd().gemm_double;
-  const int64_t patch_size_ = int64_t{shape_.tile_rows} * shape_.tile_columns;
+  const ResidueGemm& gemm_ = simd().residue_gemm;
+  const int64_t patch_size_ = int64_t{gemm_.tile_rows} * gemm_.tile_columns;
   const ProductTile& tile_;
   ResidueWidths widths_;
   const ResidueBasis& basis_;

@@ -37,9 +37,10 @@ struct Costs {
     return rows * padded * (1.2 * depth + 30) + 12 * (rows + padded) * depth + 1000;
   }
   double residues(double moduli) const {
-    const double area = (rows + 4) * (columns + 12);
-    return moduli * (0.05 * area * depth + 1000) + (8 + moduli) * (rows + columns + 16) * (depth + 8) +
-           (15 + 2 * moduli) * area;
+    const ResidueGemm& gemm = simd().residue_gemm;
+    const double area = (rows + 0.5 * gemm.tile_rows) * (columns + 0.5 * gemm.tile_columns);
+    return moduli * ((gemm.by_factors ? 0.03 : 0.05) * area * depth + 1000) +
+           (8 + moduli) * (rows + columns + 16) * (depth + 8) + (15 + 2 * moduli) * area;
   }
 };
 

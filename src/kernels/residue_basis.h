@@ -1,4 +1,4 @@
-// Long integers as residues modulo primes just under 2^23.5, and back (the Chinese remainder theorem).
+// Long integers as residues modulo coprime numbers just under 2^23.5, and back (the Chinese remainder theorem).
 #pragma once
 
 #include <cstdint>
@@ -24,18 +24,23 @@ class ResidueBasis {
 
   int size() const { return static_cast<int>(moduli_.size()); }
   Moduli moduli() const { return {moduli_.data(), inverse_moduli_.data()}; }
-  // Row i has the residues of 2^(26 j). One operand of a product takes the `weighted` ones, which also carry
-  // the factor that join() needs.
-  Matrix<const double> limb_residues(bool weighted) const {
-    return {&limb_residues_[weighted ? kMaxOperandLimbs : 0], size(), kMaxOperandLimbs, int64_t{2} * kMaxOperandLimbs,
-            1};
+  Modulus modulus(int64_t index) const { return factored_[index]; }
+
+  // One operand of a product takes plain weights. The other's also carry the factor that join() needs, and may
+  // cancel the one that a ResidueGemm brings in.
+  enum class Weights { plain, joined, joined_by_factors };
+  // Row i has the residues of 2^(26 j).
+  Matrix<const double> limb_residues(Weights weights) const {
+    return {&limb_residues_[static_cast<int64_t>(weights) * kMaxOperandLimbs], size(), kMaxOperandLimbs,
+            int64_t{3} * kMaxOperandLimbs, 1};
   }
 
-  // From `count` weighted residues for each modulus in turn, to the integers. The count is at most kJoinBatch.
+  // From `count` weighted residues for each modulus, `stride` apart, to the integers. The count is at most kJoinBatch.
   static constexpr int64_t kJoinBatch = 192;
-  void join(int64_t count, const float* residues, LongSum* integers) const;
+  void join(int64_t count, const float* residues, int64_t stride, LongSum* integers) const;
 
  private:
+  std::vector<Modulus> factored_;
   std::vector<double> moduli_;
   std::vector<double> inverse_moduli_;
   std::vector<double> limb_residues_;

@@ -15,9 +15,14 @@ std::vector<const SimdKernels*> supported() {
 #ifdef QT_X86_LEVELS
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return levels;
   levels.push_back(&avx2_kernels());
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
-    levels.push_back(&avx512_kernels());
-  }
+  if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl"))
+    return levels;
+  levels.push_back(&avx512_kernels());
+#endif
+#ifdef QT_AVX512_EXTENSIONS
+  if (!__builtin_cpu_supports("avx512vnni")) return levels;
+  levels.push_back(&avx512_vnni_kernels());
+  if (__builtin_cpu_supports("avx512bf16")) levels.push_back(&avx512_bf16_kernels());
 #endif
   return levels;
 }

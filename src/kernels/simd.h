@@ -17,6 +17,9 @@
 // GCC on Windows does not align the stack for the spills of AVX registers.
 #if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))
 #define QT_X86_LEVELS
+#if __GNUC__ >= 11 || __clang_major__ >= 14
+#define QT_AVX512_EXTENSIONS
+#endif
 #endif
 
 namespace qt::kernels {
@@ -111,6 +114,11 @@ struct Moduli {
   const double* inverses;
 };
 
+struct Modulus {
+  double value;
+  float factors[2];  // Two primes under 2^12.
+};
+
 // Adds sign * A B to a packed tile of residues, or to zero if it is not to accumulate. A sign of 0 does nothing.
 struct PatchUpdate {
   float* patch;
@@ -126,14 +134,23 @@ struct ResidueKernels {
   void (*reduce)(int64_t count, Matrix<const double> weights, const double* limbs, Moduli moduli, float* residues,
                  int64_t stride);
   void (*widen)(int64_t count, const float* residues, double* out);
-  // The centred residues of x + sign * y.
-  void (*widen_sum)(int64_t count, const float* x, const float* y, double sign, double modulus, double* out);
-  // On packed strips of gemm_double's shape. The patches get centred residues.
-  void (*tile)(int64_t depth, const double* a, const double* b, double modulus, const PatchUpdate (&updates)[2]);
   // out = weights * rows.
   void (*combine)(int64_t count, Matrix<const double> weights, const double* rows, double* out);
   // From an even number of signed limbs, each under 2^53.
   void (*gather_sums)(int64_t count, int64_t limb_count, const double* limbs, LongSum* sums);
+};
+
+// Products of residues: in doubles, or in 16-bit integers for each factor of the modulus.
+struct ResidueGemm {
+  bool by_factors;  // If so, a product comes out multiplied by the sum of the two factors.
+  int tile_rows;
+  int tile_columns;
+  int block_columns;
+  int packed_bytes;  // For each residue.
+  // From a strip of x + sign * y, depth outermost, to the operand of tile(). The depth is a multiple of 16.
+  void (*pack)(int64_t count, const float* x, const float* y, double sign, const Modulus& modulus, void* out);
+  // The patches get centred residues.
+  void (*tile)(int64_t depth, const void* a, const void* b, const Modulus& modulus, const PatchUpdate (&updates)[2]);
 };
 
 struct SimdKernels {
@@ -156,6 +173,9 @@ struct SimdKernels {
   // `shared` has one term for each step of depth, and `lanes` has kLanes, limb by limb.
   void (*window_dot)(int64_t depth, WindowTerms shared, WindowTerms lanes, WindowSums& sums);
   ResidueKernels residues;
+  ResidueGemm residue_gemm;
+  // Each float of A and B is in fact two bfloat16 numbers, from two steps of depth. Few CPUs have this.
+  const GemmKernel<float>* gemm_bfloat16;
 };
 
 // The best level of this CPU, unless the environment variable QUADTORCH_CPU names another.
@@ -187,5 +207,7 @@ void set_cpu_level(std::string_view level);
 const SimdKernels& plain_kernels();
 const SimdKernels& avx2_kernels();
 const SimdKernels& avx512_kernels();
+const SimdKernels& avx512_vnni_kernels();
+const SimdKernels& avx512_bf16_kernels();
 
 }  // namespace qt::kernels

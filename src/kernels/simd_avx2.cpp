@@ -16,8 +16,22 @@
 namespace qt::kernels {
 namespace {
 
+struct IntegerPairs {
+  using Integers = VectorType<int32_t, 32>::Type;
+  // From intrinsics, GCC regroups the additions and runs out of registers.
+  [[gnu::always_inline]] static Integers add_products(Integers sum, Integers a, Integers b) {
+    Integers products;
+    asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+x"(sum), "=&x"(products) : "x"(a), "x"(b));
+    return sum;
+  }
+  static __m256d load_as_doubles(const int32_t* from) {
+    return _mm256_cvtepi32_pd(_mm_load_si128(reinterpret_cast<const __m128i*>(from)));
+  }
+};
+
 struct Level {
   static constexpr std::string_view kName = "avx2";
+  using ResidueStep = IntegerPairs;
   static constexpr int kBytes = 32;
   static constexpr int kTileRows = 6;
   static constexpr int kTileVectors = 2;

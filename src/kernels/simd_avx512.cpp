@@ -18,6 +18,7 @@ namespace {
 
 struct Level {
   static constexpr std::string_view kName = "avx512";
+  using ResidueStep = void;  // Without VNNI, pairs are only twice as fast as doubles.
   static constexpr int kBytes = 64;
   static constexpr int kTileRows = 8;
   static constexpr int kTileVectors = 3;
@@ -47,6 +48,44 @@ struct Level {
 
 #include "kernels/simd_table.h"
 
+#ifdef QT_AVX512_EXTENSIONS
+namespace qt::kernels {
+namespace {
+
+// Each extension is one instruction. As assembly it needs no target of its own, so the other loops are shared.
+struct IntegerPairs {
+  [[gnu::always_inline]] static Vector<int32_t> add_products(Vector<int32_t> sum, Vector<int32_t> a,
+                                                             Vector<int32_t> b) {
+    asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+  }
+  static __m512d load_as_doubles(const int32_t* from) { return _mm512_maskz_cvtepi32_pd(0xff, load<__m256i>(from)); }
+};
+
+struct BFloat16Pairs {
+  [[gnu::always_inline]] static Vector<float> step(Vector<float> sum, const float* a, const float* b) {
+    asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(splat(load<int32_t>(a))), "v"(load<Vector<int32_t>>(b)));
+    return sum;
+  }
+};
+
+constexpr GemmKernel<float> kBFloat16Gemm = gemm_table<float, BFloat16Pairs>();
+
+constexpr SimdKernels extended(std::string_view name, const GemmKernel<float>* gemm_bfloat16) {
+  SimdKernels table = kTable;
+  table.level = name;
+  table.residue_gemm = residue_gemm_table<IntegerPairs>();
+  table.gemm_bfloat16 = gemm_bfloat16;
+  return table;
+}
+
+constexpr SimdKernels kVnniTable = extended("avx512_vnni", nullptr);
+constexpr SimdKernels kBf16Table = extended("avx512_bf16", &kBFloat16Gemm);
+
+}  // namespace
+}  // namespace qt::kernels
+#endif
+
 #ifdef __clang__
 #pragma clang attribute pop
 #else
@@ -54,5 +93,9 @@ struct Level {
 #endif
 
 const qt::kernels::SimdKernels& qt::kernels::avx512_kernels() { return kTable; }
+#ifdef QT_AVX512_EXTENSIONS
+const qt::kernels::SimdKernels& qt::kernels::avx512_vnni_kernels() { return kVnniTable; }
+const qt::kernels::SimdKernels& qt::kernels::avx512_bf16_kernels() { return kBf16Table; }
+#endif
 
 #endif

@@ -8,6 +8,7 @@ struct Level {
   static constexpr std::string_view kName = "plain";
   using Doubles = VectorType<double, 16>::Type;
   using Words = VectorType<int64_t, 16>::Type;
+  using ResidueStep = void;
   static constexpr int kBytes = 16;
 #ifdef __aarch64__
   // NEON has 32 registers, where SSE2 has 16.

@@ -6,8 +6,16 @@
 namespace qt::kernels {
 namespace {
 
+// One step of a product, from an element of A and a vector of B.
+template <class T>
+struct MultiplyAdd {
+  [[gnu::always_inline]] static Vector<T> step(Vector<T> sum, const T* a, const T* b) {
+    return sum + splat(*a) * load<Vector<T>>(b);
+  }
+};
+
 // The micro-kernel: a tile of A B, in registers.
-template <class T, int Vectors, bool Packed>
+template <class T, class Step, int Vectors, bool Packed>
 [[gnu::always_inline]] inline void sum_products(int64_t depth, const T* a, int64_t a_stride, const T* b,
                                                 int64_t b_stride, Vector<T>* sums) {
   constexpr int rows = Level::kTileRows;
@@ -17,12 +25,12 @@ template <class T, int Vectors, bool Packed>
   for (int64_t p = 0; p < depth; ++p, a += Packed ? rows : 1, b += b_stride) {
 #pragma GCC unroll 32
     for (int t = 0; t < rows * Vectors; ++t) {
-      sums[t] += splat(a[t / Vectors * (Packed ? 1 : a_stride)]) * load<Vector<T>>(b + t % Vectors * kWidth<T>);
+      sums[t] = Step::step(sums[t], a + t / Vectors * (Packed ? 1 : a_stride), b + t % Vectors * kWidth<T>);
     }
   }
 }
 
-template <class T, int Vectors, bool Packed>
+template <class T, class Step, int Vectors, bool Packed>
 void gemm_tile(int64_t depth, const T* a, int64_t a_stride, const T* b, int64_t b_stride, T* c, int64_t c_stride,
                T scale, bool accumulate) {
   constexpr int rows = Level::kTileRows;
@@ -31,7 +39,7 @@ void gemm_tile(int64_t depth, const T* a, int64_t a_stride, const T* b, int64_t 
 #pragma GCC unroll 32
   for (int t = 0; t < rows * vectors; ++t)
     __builtin_prefetch(c + t / vectors * c_stride + t % vectors * kWidth<T>, 1, 2);
-  sum_products<T, Vectors, Packed>(depth, a, a_stride, b, b_stride, sums);
+  sum_products<T, Step, Vectors, Packed>(depth, a, a_stride, b, b_stride, sums);
 #pragma GCC unroll 32
   for (int t = 0; t < rows * vectors; ++t) {
     T* target = c + t / vectors * c_stride + t % vectors * kWidth<T>;
@@ -145,20 +153,21 @@ void substitute(Matrix<const T> a, bool unit, Matrix<T> b) {
   }
 }
 
-template <class T>
+template <class T, class Step = MultiplyAdd<T>>
 constexpr GemmKernel<T> gemm_table() {
   constexpr int columns = Level::kTileVectors * kWidth<T>;
-  return {Level::kTileRows,
-          columns,
-          kWidth<T>,
-          256,
-          Level::kBlockTiles * columns,
-          {{gemm_tile<T, 1, true>, gemm_tile<T, 2, true>, gemm_tile<T, Level::kTileVectors, true>},
-           {gemm_tile<T, 1, false>, gemm_tile<T, 2, false>, gemm_tile<T, Level::kTileVectors, false>}},
-          pack_strips<T>,
-          dot<T>,
-          axpy<T>,
-          substitute<T>};
+  return {
+      Level::kTileRows,
+      columns,
+      kWidth<T>,
+      256,
+      Level::kBlockTiles * columns,
+      {{gemm_tile<T, Step, 1, true>, gemm_tile<T, Step, 2, true>, gemm_tile<T, Step, Level::kTileVectors, true>},
+       {gemm_tile<T, Step, 1, false>, gemm_tile<T, Step, 2, false>, gemm_tile<T, Step, Level::kTileVectors, false>}},
+      pack_strips<T>,
+      dot<T>,
+      axpy<T>,
+      substitute<T>};
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
-// The loops of the quad product's residue route: from quads to limbs to residues, their products, and back.
+// The loops of the quad product's residue route: from quads to limbs to residues, and back.
 #pragma once
 
-#include "kernels/simd_products.h"
 #include "kernels/simd_quad.h"
 
 namespace qt::kernels {
@@ -93,35 +92,6 @@ inline void reduce(int64_t count, Matrix<const double> weights, const double* li
 inline void widen_residues(int64_t count, const float* residues, double* out) {
 #pragma GCC unroll 4
   for (int64_t e = 0; e < count; e += kWidth<double>) store(out + e, load_residues(residues + e));
-}
-
-inline void widen_sum(int64_t count, const float* x, const float* y, double sign, double modulus, double* out) {
-  const double inverse = 1 / modulus;
-#pragma GCC unroll 4
-  for (int64_t e = 0; e < count; e += kWidth<double>)
-    store(out + e, centred(load_residues(x + e) + load_residues(y + e) * sign, modulus, inverse));
-}
-
-inline void residue_tile(int64_t depth, const double* a, const double* b, double modulus,
-                         const PatchUpdate (&updates)[2]) {
-  constexpr int count = Level::kTileRows * Level::kTileVectors;
-  constexpr int64_t width = kWidth<double>;
-  constexpr int64_t line = 64 / sizeof(float);
-  for (const PatchUpdate& update : updates) {
-#pragma GCC unroll 16
-    for (int64_t e = 0; e < count * width; e += line) __builtin_prefetch(update.patch + e, 1, 2);
-  }
-  Doubles sums[count];
-  sum_products<double, Level::kTileVectors, true>(depth, a, 0, b, Level::kTileVectors * width, sums);
-  const double inverse = 1 / modulus;
-  for (const auto [patch, sign, accumulate] : updates) {
-    if (sign == 0) continue;
-#pragma GCC unroll 32
-    for (int t = 0; t < count; ++t) {
-      const Doubles before = accumulate ? load_residues(patch + t * width) : Doubles{};
-      store_residues(patch + t * width, centred(before + sums[t] * sign, modulus, inverse));
-    }
-  }
 }
 
 // Leaves each word but the last in [0, 2^52).

@@ -4,6 +4,7 @@
 #include "kernels/simd_math.h"
 #include "kernels/simd_products.h"
 #include "kernels/simd_quad.h"
+#include "kernels/simd_residue_gemm.h"
 #include "kernels/simd_residues.h"
 #include "kernels/simd_window.h"
 
@@ -26,7 +27,9 @@ inline constexpr SimdKernels kTable{Level::kName,
                                     map_quads<product_of, (operator*)>,
                                     dot_axpy,
                                     window_dot,
-                                    {split, reduce, widen_residues, widen_sum, residue_tile, combine, gather_sums}};
+                                    {split, reduce, widen_residues, combine, gather_sums},
+                                    residue_gemm_table<Level::ResidueStep>(),
+                                    nullptr};
 
 }  // namespace
 }  // namespace qt::kernels

@@ -28,6 +28,41 @@ test_that("products of any shape and layout are right at each CPU level", {
   }
 })
 
+test_that("bfloat16 products are exact sums of small whole numbers, rounded once, in any layout and batch", {
+  set.seed(3)
+  for (shape in list(c(16, 16, 16), c(23, 17, 50), c(130, 1031, 70), c(17, 5001, 19))) {
+    a <- whole_matrix(shape[1], shape[2])
+    b <- whole_matrix(shape[2], shape[3])
+    expected <- torch$tensor(a %*% b, torch$bfloat16)
+    left <- torch$tensor(a, torch$bfloat16)
+    right <- torch$tensor(b, torch$bfloat16)
+    on_each_cpu_setting({
+      for (layout in list(identity, function(x) x$t()$contiguous()$t(), scattered_in_memory)) {
+        expect_true(torch$equal(layout(left) %**% layout(right), expected))
+      }
+      both_signs <- torch$stack(list(expected, -expected))
+      expect_true(torch$equal(left$matmul(torch$stack(list(right, -right))), both_signs))
+      expect_true(torch$equal(torch$stack(list(left$t(), -left$t()))$transpose(1, 2)$matmul(right), both_signs))
+    })
+  }
+})
+
+test_that("bfloat16 products keep subnormal numbers and infinities", {
+  product <- function(x, y) {
+    a <- torch$zeros(16, 33, dtype = torch$bfloat16)
+    a[16, ] <- x
+    as.numeric((a %**% torch$full(c(33, 16), y, dtype = torch$bfloat16))[16, 16])
+  }
+  on_each_cpu_setting({
+    expect_identical(product(c(rep(0, 32), 2^-130), 2^100), 2^-30)
+    expect_identical(product(2^100, 2^-130), 33 * 2^-30)
+    expect_identical(product(2^-65, 2^-65), 33 * 2^-130)
+    # Each term is normal, and their sum is not.
+    expect_identical(product(c(2^-60 + 2^-67, -2^-60, rep(0, 31)), 2^-62), 2^-129)
+    expect_identical(product(c(rep(1, 20), Inf, rep(1, 12)), 1), Inf)
+  })
+})
+
 test_that("a product has the same bits on one thread and on two", {
   set.seed(2)
   a <- torch$randn(301, 530)
