@@ -16,12 +16,13 @@
 namespace qt::kernels {
 namespace {
 
+// From intrinsics, GCC would regroup the additions and run out of registers.
 struct IntegerPairs {
-  using Integers = VectorType<int32_t, 32>::Type;
-  // From intrinsics, GCC regroups the additions and runs out of registers.
-  [[gnu::always_inline]] static Integers add_products(Integers sum, Integers a, Integers b) {
-    Integers products;
-    asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+x"(sum), "=&x"(products) : "x"(a), "x"(b));
+  [[gnu::always_inline]] static __m256 step(__m256 sum, const float* a, const float* b) {
+    __m256 products;
+    asm("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+        : "+x"(sum), "=&x"(products)
+        : "x"(_mm256_set1_ps(*a)), "x"(_mm256_loadu_ps(b)));
     return sum;
   }
   static __m256d load_as_doubles(const int32_t* from) {

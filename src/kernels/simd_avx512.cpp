@@ -54,9 +54,8 @@ namespace {
 
 // Each extension is one instruction. As assembly it needs no target of its own, so the other loops are shared.
 struct IntegerPairs {
-  [[gnu::always_inline]] static Vector<int32_t> add_products(Vector<int32_t> sum, Vector<int32_t> a,
-                                                             Vector<int32_t> b) {
-    asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  [[gnu::always_inline]] static Vector<float> step(Vector<float> sum, const float* a, const float* b) {
+    asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(splat(load<int32_t>(a))), "v"(load<Vector<int32_t>>(b)));
     return sum;
   }
   static __m512d load_as_doubles(const int32_t* from) { return _mm512_maskz_cvtepi32_pd(0xff, load<__m256i>(from)); }

@@ -79,41 +79,42 @@ inline void pack_pairs(int64_t count, const float* x, const float* y, double sig
   }
 }
 
+// The words and their sums are typed as floats, which only the Step's instructions read, and this is a function of its
+// own. Otherwise GCC spills the sums in every turn of the loop.
 template <class Step>
-struct PairStep {
-  [[gnu::always_inline]] static Vector<int32_t> step(Vector<int32_t> sum, const int32_t* a, const int32_t* b) {
-    return Step::add_products(sum, splat(*a), load<Vector<int32_t>>(b));
-  }
-};
+[[gnu::noinline]] void sum_pairs(int64_t steps, const float* a, const float* b, Vector<float>* out) {
+  Vector<float> sums[kTileCount];
+  sum_products<float, Step, Level::kTileVectors, true>(steps, a, 0, b, Level::kTileVectors * kWidth<float>, sums);
+#pragma GCC unroll 32
+  for (int t = 0; t < kTileCount; ++t) out[t] = sums[t];
+}
 
 // kResidueDepth products of numbers under 2^11 sum to less than 2^31.
 template <class Step>
 void tile_of_pairs(int64_t depth, const void* a, const void* b, const Modulus& modulus,
                    const PatchUpdate (&updates)[2]) {
-  constexpr int64_t columns = Level::kTileVectors * kWidth<int32_t>;
   const int64_t steps = depth / 2;
   prefetch_patches<2 * kTileCount>(updates);
-  alignas(64) int32_t by_factor[2][kTileCount * kWidth<int32_t>];
-  for (int f = 0; f < 2; ++f) {
-    Vector<int32_t> sums[kTileCount];
-    sum_products<int32_t, PairStep<Step>, Level::kTileVectors, true>(
-        steps, static_cast<const int32_t*>(a) + f * steps * Level::kTileRows, 0,
-        static_cast<const int32_t*>(b) + f * steps * columns, columns, sums);
-#pragma GCC unroll 32
-    for (int t = 0; t < kTileCount; ++t) store(by_factor[f] + t * kWidth<int32_t>, sums[t]);
+  Vector<float> sums[2 * kTileCount];
+  for (int64_t f = 0; f < 2; ++f) {
+    sum_pairs<Step>(steps, static_cast<const float*>(a) + f * steps * Level::kTileRows,
+                    static_cast<const float*>(b) + f * steps * Level::kTileVectors * kWidth<float>,
+                    sums + f * kTileCount);
   }
+  const auto* by_p = reinterpret_cast<const int32_t*>(sums);
+  const auto* by_q = reinterpret_cast<const int32_t*>(sums + kTileCount);
   const double p = modulus.factors[0];
   const double q = modulus.factors[1];
   Doubles joined[2 * kTileCount];
 #pragma GCC unroll 4
   for (int t = 0; t < 2 * kTileCount; ++t) {
-    joined[t] = Step::load_as_doubles(by_factor[0] + t * kWidth<double>) * q +
-                Step::load_as_doubles(by_factor[1] + t * kWidth<double>) * p;
+    joined[t] =
+        Step::load_as_doubles(by_p + t * kWidth<double>) * q + Step::load_as_doubles(by_q + t * kWidth<double>) * p;
   }
   update_patches(updates, modulus.value, joined);
 }
 
-// The Step has add_products() for pairs of integers, or is void.
+// The Step multiplies pairs of integers, or is void.
 template <class Step>
 constexpr ResidueGemm residue_gemm_table() {
   if constexpr (std::is_void_v<Step>) {
