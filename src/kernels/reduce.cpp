@@ -52,6 +52,7 @@ class Reader {
         width_(element_size(data.dtype())),
         cast_(data.dtype() == dtype_of<T>() ? nullptr : cast_loop(dtype_of<T>(), data.dtype())) {}
 
+  bool is_in_place() const { return cast_ == nullptr; }
   const T* operator()(int64_t first, int64_t count, T* buffer) const {
     if (cast_ == nullptr) return reinterpret_cast<const T*>(data_) + first;
     cast_(reinterpret_cast<std::byte*>(buffer), sizeof(T), data_ + first * width_, width_, count);
@@ -98,10 +99,10 @@ void reduce(const Folded& input, const Finish& finish) {
   constexpr int64_t cost = std::is_same_v<T, Quad> ? 16 : 1;
   // A task takes a tile of results through one segment of the reduced dim. Segments are only cut
   // where there are too few tiles to occupy the threads.
-  const int64_t tile = std::clamp<int64_t>(input.inner, 1, sizeof(Reducer) > 64 ? 8 : kChunk);
-  const int64_t tiles_across = divide_up(input.inner, tile);
+  const int64_t tiles_across = divide_up(input.inner, sizeof(Reducer) > 64 ? 8 : kChunk);
   const int64_t tiles = input.outer * tiles_across;
   if (tiles == 0) return;
+  const int64_t tile = divide_up(input.inner, tiles_across);
   constexpr int64_t enough_tasks = 64;
   const int64_t segment =
       std::max(std::max<int64_t>(64, grain_for(cost * tile)), divide_up(input.reduced, divide_up(enough_tasks, tiles)));
@@ -128,6 +129,18 @@ void reduce(const Folded& input, const Finish& finish) {
       if (begin % (kChunk << 10) == (kChunk << 9)) check_interrupt();
     }
   };
+  const auto add_rows = [&](Reducer* states, int64_t width, int64_t origin, int64_t begin, int64_t end, T* buffer) {
+    const int64_t together = std::is_same_v<Reducer, FloatSum> && read.is_in_place() ? 64 : 1;
+    for (int64_t r = begin; r < end; r += together) {
+      const T* x = read(origin + r * input.inner, width, buffer);
+      if constexpr (std::is_same_v<Reducer, FloatSum>) {
+        simd().add_rows({x, std::min(together, end - r), width, input.inner, 1}, &states->total);
+      } else {
+        for (int64_t j = 0; j < width; ++j) states[j].add(x[j], r);
+      }
+      if ((r - begin) % 4096 == 2048) check_interrupt();
+    }
+  };
   const auto first_of = [&](int64_t t) { return t % tiles_across * tile; };
   const auto width_of = [&](int64_t t) { return std::min(tile, input.inner - first_of(t)); };
   const auto finish_tile = [&](int64_t t, const Reducer* states) {
@@ -148,15 +161,7 @@ void reduce(const Folded& input, const Finish& finish) {
                    Reducer* states = segments > 1 ? &partials[task * tile] : own.data();
                    std::uninitialized_default_construct_n(states, width);
                    if (input.inner == 1) add_run(*states, origin, begin, end, buffer);
-                   for (int64_t r = begin; input.inner > 1 && r < end; ++r) {
-                     const T* x = read(origin + r * input.inner, width, buffer);
-                     if constexpr (std::is_same_v<Reducer, FloatSum>) {
-                       simd().add_floats(width, x, &states->total);
-                     } else {
-                       for (int64_t j = 0; j < width; ++j) states[j].add(x[j], r);
-                     }
-                     if (r % 4096 == 4095) check_interrupt();
-                   }
+                   if (input.inner > 1) add_rows(states, width, origin, begin, end, buffer);
                    if (segments == 1) finish_tile(t, states);
                  }
                });

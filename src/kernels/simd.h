@@ -163,7 +163,7 @@ struct SimdKernels {
   HalfKernels float16;
   HalfKernels bfloat16;
   double (*sum_floats)(int64_t count, const float* x);
-  void (*add_floats)(int64_t count, const float* x, double* totals);
+  void (*add_rows)(Matrix<const float> x, double* totals);  // The rows are contiguous, and are added in order.
   QuadLoop add_quads;
   QuadLoop subtract_quads;
   QuadLoop multiply_quads;

@@ -183,11 +183,24 @@ inline double sum_floats(int64_t count, const float* x) {
   return total;
 }
 
-inline void add_floats(int64_t count, const float* x, double* totals) {
+template <int Rows>
+void add_some_rows(const float* x, int64_t stride, int64_t count, double* totals) {
   int64_t i = 0;
-  for (; i + kWidth<double> <= count; i += kWidth<double>)
-    store(totals + i, load<Doubles>(totals + i) + Level::widen(load<Floats>(x + i)));
-  for (; i < count; ++i) totals[i] += x[i];
+  for (; i + kWidth<double> <= count; i += kWidth<double>) {
+    auto sums = load<Doubles>(totals + i);
+#pragma GCC unroll 4
+    for (int r = 0; r < Rows; ++r) sums += Level::widen(load<Floats>(x + r * stride + i));
+    store(totals + i, sums);
+  }
+  for (; i < count; ++i) {
+    for (int r = 0; r < Rows; ++r) totals[i] += x[r * stride + i];
+  }
+}
+
+inline void add_rows(Matrix<const float> x, double* totals) {
+  int64_t r = 0;
+  for (; r + 4 <= x.rows; r += 4) add_some_rows<4>(x.data + r * x.row_stride, x.row_stride, x.columns, totals);
+  for (; r < x.rows; ++r) add_some_rows<1>(x.data + r * x.row_stride, x.row_stride, x.columns, totals);
 }
 
 // These four are the conversions of core/half.h, without branches.

@@ -20,7 +20,7 @@ inline constexpr SimdKernels kTable{Level::kName,
                                     {narrow<to_float16>, widen<from_float16>},
                                     {narrow<to_bfloat16>, widen<from_bfloat16>},
                                     sum_floats,
-                                    add_floats,
+                                    add_rows,
 
                                     map_quads<sum_of, (operator+)>,
                                     map_quads<difference_of, (operator-)>,
