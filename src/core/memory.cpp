@@ -19,9 +19,13 @@ namespace qt {
 namespace {
 
 constexpr std::align_val_t kAlignment{64};
+// Under this size, an aligned allocation takes longer than the work on the block.
+constexpr int64_t kAlignedBytes = 1024;
 constexpr int64_t kLargeBytes = int64_t{1} << 17;
 constexpr int64_t kHugePageBytes = int64_t{1} << 21;
 constexpr int64_t kSpareLimit = int64_t{256} << 20;
+
+static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= 16, "a Quad needs it");
 
 std::atomic<int64_t> live{0};
 std::atomic<int64_t> peak{0};
@@ -143,8 +147,10 @@ Block::Block(int64_t count, int64_t width) {
   if (bytes_ >= kLargeBytes) {
     bytes_ = size_class(bytes_);
     data_ = allocate_large(bytes_);
-  } else {
+  } else if (bytes_ >= kAlignedBytes) {
     data_ = static_cast<std::byte*>(::operator new(bytes_, kAlignment, std::nothrow));
+  } else {
+    data_ = static_cast<std::byte*>(::operator new(bytes_, std::nothrow));
   }
   if (data_ == nullptr) fail_to_allocate(count, width);
   const int64_t now = live += bytes_;
@@ -157,8 +163,10 @@ Block::~Block() {
   live -= bytes_;
   if (bytes_ >= kLargeBytes) {
     spare_blocks().give(data_, bytes_);
-  } else {
+  } else if (bytes_ >= kAlignedBytes) {
     ::operator delete(data_, kAlignment);
+  } else {
+    ::operator delete(data_);
   }
 }
 

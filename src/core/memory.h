@@ -9,7 +9,7 @@
 
 namespace qt {
 
-// Uninitialised bytes, aligned for any vector type.
+// Uninitialised bytes, aligned for any element, and to a cache line unless they are few.
 class Block {
  public:
   Block() = default;

@@ -55,7 +55,7 @@ std::optional<Scaling> column_scaling(Exponents exponents) {
     }
   });
   const bool has_zero_column = std::count(scaling.columns.begin(), scaling.columns.end(), -kNoExponent) > 0;
-  return !has_zero_column && rows_are_even() ? std::optional(scaling) : std::nullopt;
+  return !has_zero_column && rows_are_even() ? std::optional(std::move(scaling)) : std::nullopt;
 }
 
 void improve_scaling(Scaling& scaling, Exponents scaled, Exponents inverse) {

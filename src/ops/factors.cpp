@@ -7,11 +7,14 @@ namespace qt::ops {
 using linalg::Solver;
 using Kind = linalg::Verdict::Kind;
 
-Factors::Factors(const Tensor& a, Quad tolerance)
+Factors::Factors(const Tensor& a, Quad tolerance, Unfactored /*tag*/)
     : outline_(broadcast_to(zeros({}, a.dtype()), a.shape())), tolerance_(tolerance) {
   require_room(matrix_count(a), sizeof(linalg::Verdict) + sizeof(Solver<Quad>));
   require_finite(a);
   verdicts_.resize(matrix_count(a));
+}
+
+Factors::Factors(const Tensor& a, Quad tolerance) : Factors(a, tolerance, Unfactored{}) {
   visit_floating(a.dtype(), [&](auto zero) {
     using T = decltype(zero);
     auto& solvers = solvers_.emplace<std::vector<Solver<T>>>(verdicts_.size());
@@ -67,9 +70,20 @@ Tensor Factors::solve(const Tensor& b, bool transposed) const {
   return x;
 }
 
-Tensor Factors::inverse() const {
-  Tensor x = Tensor::uninitialized(outline_.shape(), outline_.dtype());
-  for_each("inverting", x, [](const auto& solver, auto matrix) { solver.invert(matrix); });
+Tensor Factors::inverse(const Tensor& a, Quad tolerance) {
+  Factors factors(a, tolerance, Unfactored{});
+  Tensor x = Tensor::uninitialized(a.shape(), a.dtype());
+  visit_floating(a.dtype(), [&](auto zero) {
+    using T = decltype(zero);
+    const Batch<const T> matrices(a, batch_shape(a));
+    const Batch<T> inverses(x, batch_shape(a));
+    for_each_matrix<T>("inverting", matrix_count(a), factor_terms(a), [&](int64_t i) {
+      Solver<T> solver;
+      factors.verdicts_[i] = solver.factor(matrices[i], tolerance);
+      if (factors.verdicts_[i].kind == Kind::regular && a.size(-1) > 0) solver.invert(inverses[i]);
+    });
+  });
+  factors.require_regular();
   return x;
 }
 

@@ -13,10 +13,11 @@ class Factors {
   // Fails on an entry that is not finite. See Solver for the tolerance.
   explicit Factors(const Tensor& a, Quad tolerance = 0);
 
-  // Fails on a matrix that cannot be solved with. solve() and inverse() need this to have passed.
+  // Fails on a matrix that cannot be solved with. solve() needs this to have passed.
   const Factors& require_regular() const;
   Tensor solve(const Tensor& b, bool transposed) const;
-  Tensor inverse() const;
+  // Fails as require_regular() does. It keeps no factors, which would take longer than the inverses of small matrices.
+  static Tensor inverse(const Tensor& a, Quad tolerance);
 
   // float128 tensors of the batch's shape. Each determinant is fraction * 2^power, with a fraction from 1 to 2 in
   // magnitude, or zero.
@@ -31,6 +32,8 @@ class Factors {
   Tensor cofactors() const;
 
  private:
+  struct Unfactored {};
+  Factors(const Tensor& a, Quad tolerance, Unfactored /*tag*/);
   template <class F>
   void for_each(const char* step, const Tensor& x, const F& f) const;
 

@@ -8,15 +8,18 @@
 namespace qt::ops {
 namespace {
 
-// A regular A, factored. A GPU takes it unless the verdict on its singularity needs the host's scaling.
+// A GPU takes A unless the verdict on its singularity needs the host's scaling.
+std::unique_ptr<cuda::Lu> factors_on_gpu(const Tensor& a, Quad tolerance) {
+  if (tolerance != 0 || !cuda::can_compute(a) || !is_surely_finite(a)) return nullptr;
+  auto factors = std::make_unique<cuda::Lu>(a);
+  return factors->is_sound() ? std::move(factors) : nullptr;
+}
+
+// A regular A, factored.
 class System {
  public:
-  System(const Tensor& a, Quad tolerance) {
-    if (tolerance == 0 && cuda::can_compute(a) && is_surely_finite(a)) {
-      on_gpu_ = std::make_unique<cuda::Lu>(a);
-      if (on_gpu_->is_sound()) return;
-      on_gpu_.reset();
-    }
+  System(const Tensor& a, Quad tolerance) : on_gpu_(factors_on_gpu(a, tolerance)) {
+    if (on_gpu_) return;
     on_host_ = std::make_unique<Factors>(a, tolerance);
     on_host_->require_regular();
   }
@@ -24,7 +27,6 @@ class System {
   Tensor solve(const Tensor& b, bool transposed) const {
     return on_gpu_ ? on_gpu_->solve(b, transposed) : on_host_->solve(b, transposed);
   }
-  Tensor inverse() const { return on_gpu_ ? on_gpu_->inverse() : on_host_->inverse(); }
 
  private:
   std::unique_ptr<cuda::Lu> on_gpu_;
@@ -58,7 +60,8 @@ Tensor solve_system(const Operand& matrix, const Operand& rhs, bool left, Quad t
 
 Tensor invert(const Tensor& a, Quad tolerance) {
   require_square(a);
-  const Tensor inverse = System(a, tolerance).inverse();
+  const std::unique_ptr<cuda::Lu> on_gpu = factors_on_gpu(a, tolerance);
+  const Tensor inverse = on_gpu ? on_gpu->inverse() : Factors::inverse(a, tolerance);
   return Record("LinalgInvExBackward0", inverse)
       .wrt(
           a, [](In grad, In x) { return -matmul(mT(x), matmul(grad, mT(x))); }, inverse);
