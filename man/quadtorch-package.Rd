@@ -16,7 +16,8 @@ Work is spread over the cores that the process may use, or over \code{OMP_NUM_TH
 changes a result.
 
 Matrix kernels use the best instructions that the CPU has. Setting the environment variable
-\code{QUADTORCH_CPU} to \code{plain}, \code{avx2} or \code{avx512} before the first product forces one level.
+\code{QUADTORCH_CPU} to \code{plain}, \code{avx2}, \code{avx512}, \code{avx512_vnni} or \code{avx512_bf16} before the first
+product forces one level.
 }
 
 \section{Progress}{

@@ -23,7 +23,7 @@ in_peer <- function(code) {
 rounds <- replicate(as.integer(Sys.getenv("ROUNDS", "2")), simplify = FALSE, {
   cbind(
     ours = time_tasks(pattern),
-    pytorch = if (nzchar(peer)) in_peer(sprintf("time_tasks(%s)", deparse(pattern))) else NA
+    pytorch = if (nzchar(peer)) in_peer("time_tasks(Sys.getenv('TASKS', '.'))") else NA
   )
 })
 best <- do.call(pmin, rounds)
