@@ -61,12 +61,13 @@ class Mirror {
   SEXP of(const Tensor& tensor) {
     SEXP all = R_NilValue;
     std::vector<const AutogradState*> states = {tensor.autograd().get()};
+    if (states[0] == nullptr) return all;
+    std::unordered_set<const AutogradState*> seen = {nullptr, states[0]};
     for (size_t i = 0; i < states.size(); ++i) {
-      if (states[i] == nullptr) continue;
       all = joined(all, of(states[i]->edge.node.get()));
       for (const Tensor* linked : {&states[i]->grad, &states[i]->base}) {
         const AutogradState* state = linked->defined() ? linked->autograd().get() : nullptr;
-        if (std::find(states.begin(), states.end(), state) == states.end()) states.push_back(state);
+        if (seen.insert(state).second) states.push_back(state);
       }
     }
     return all;

@@ -218,7 +218,10 @@ Tensor diagonal(const Tensor& input, int64_t offset, int64_t first, int64_t seco
     Layout result = layout.selected(std::max(dims[0], dims[1]), 0).selected(std::min(dims[0], dims[1]), 0);
     if (count > 0) result.offset += offset >= 0 ? offset * layout.strides[dims[1]] : -offset * layout.strides[dims[0]];
     result.shape.push_back(count);
-    result.strides.push_back(layout.strides[dims[0]] + layout.strides[dims[1]]);
+    // A stride past any memory is never followed, and must not double with each diagonal of one element.
+    constexpr int64_t past_memory = int64_t{1} << 48;
+    result.strides.push_back(std::min(layout.strides[dims[0]], past_memory) +
+                             std::min(layout.strides[dims[1]], past_memory));
     return result;
   });
 }

@@ -141,3 +141,12 @@ test_that("index_add() scales a narrower source in the dtype of a quad result", 
     expect_same(quad(0)$view(1)$index_add(0, 0, torch$ones(1, dtype = dtype), alpha = 0.1), quad(0.1)$view(1))
   }
 })
+
+test_that("the stride of a diagonal of one element does not overflow", {
+  x <- torch$full(1, 7)
+  for (round in 1:70) {
+    x <- x$unsqueeze(0)$diagonal()
+  }
+  expect_gt(x$stride(0), 0)
+  expect_identical(x$item(), 7)
+})
