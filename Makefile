@@ -5,6 +5,7 @@ export CCACHE_NOHASHDIR := 1
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CXX_FILES = $(shell find src tools tests -name '*.cpp' -o -name '*.h')
 
+.SUFFIXES:
 .PHONY: demo test bench fixtures install document format lint clean gpu-check cuda-headers check release-check site
 
 demo: install  ## The main job. CSV=path inverts that file instead.
@@ -36,13 +37,16 @@ gpu-check:  ## Compares a GPU with our CPU code and with PyTorch. It needs no R.
 cuda-headers:  ## Checks src/cuda/api.h against NVIDIA's headers, in the folder CUDA_INCLUDE.
 	$(CXX) -std=c++17 -fsyntax-only -Isrc -isystem "$(CUDA_INCLUDE)" tools/gpu/headers.cpp
 
-install:
+install: build/library/quadtorch/DESCRIPTION
+
+build/library/quadtorch/DESCRIPTION: tools/dev.mk $(shell find DESCRIPTION NAMESPACE R inst man src)
 	@mkdir -p "$(LIBRARY)"
 	@MAKEFLAGS=-j$(JOBS) Rscript tools/install-missing.R Rcpp RcppEigen BH generics jsonlite rlang zip
 	@tools/list-objects.sh
 	@echo "Building quadtorch. The first time takes a few minutes."
 	@R_MAKEVARS_USER="$(CURDIR)/tools/dev.mk" MAKEFLAGS="-s -j$(JOBS)" \
 	  R CMD INSTALL --library="$(LIBRARY)" . >build/install.log 2>&1 || { cat build/install.log; exit 1; }
+	@touch $@
 
 document:
 	@mkdir -p "$(LIBRARY)"
