@@ -74,13 +74,15 @@ compact_qr <- function(parts, lapack) {
 
 is_tensor_qr <- function(qr) inherits(qr, "quadtorch_qr")
 
-# A function of a tensor's decomposition, which gives any other to base R's function of that name.
+# A function of a tensor's decomposition, which gives any other to the function that it masks.
 qr_function <- function(name, tensor_form) {
-  passed <- forwarded(names(formals(tensor_form))[-1])
+  others <- names(formals(tensor_form))[-1]
+  absent <- lapply(others, function(other) call("missing", as.name(other)))
   body <- bquote(splice = TRUE, {
     if (!is_tensor_qr(qr)) {
-      refuse_tensors(..(unname(passed)))
-      return(.(call("::", quote(base), as.name(name)))(qr, ..(passed), ...))
+      given <- .(others)[!as.logical(c(..(absent)))]
+      do.call(refuse_tensors, mget(given))
+      return(do.call(masked(.(name), qr), c(quote(qr), sapply(given, as.name, simplify = FALSE), list(...))))
     }
     check_dots_empty(...)
     .(body(tensor_form))
@@ -171,7 +173,7 @@ coefficients_of <- function(qr, y, unused) {
 qr.solve <- function(a, b, tol = NULL) {
   if (!is_tensor(a) && !is_tensor_qr(a) && (missing(b) || !is_tensor(b) || is.qr(a))) {
     refuse_tensors(if (!missing(b)) b)
-    return(base::qr.solve(a, b, tol %||% 1e-7))
+    return(masked("qr.solve", a)(a, b, tol %||% 1e-7))
   }
   if (!is_tensor_qr(a)) {
     a <- qr.quadtorch_tensor(if (missing(b)) a else promoted(a, b)[[1]], tol)

@@ -3,7 +3,8 @@
 #' These take base R's arguments and lay out their results as it does, but compute in the tensor's own dtype, return
 #' tensors, and have gradients. Integers compute in `float64`. Each takes one matrix: for batches, see
 #' [factorizations]. `chol()`, `determinant()`, `kappa()` and [qr()][qr.quadtorch_tensor] are methods. The others mask
-#' functions of base, and hand it anything that is not a tensor.
+#' functions of base, and hand it anything that is not a tensor. An S4 object goes to the package that they mask, such
+#' as Matrix. Attach quadtorch after such a package, whose functions do not hand tensors on.
 #'
 #' * `eigen()` takes symmetric matrices only.
 #' * `chol(pivot = TRUE)` has zeros in the rows past its rank, which by default it finds with the dtype's epsilon.
@@ -22,6 +23,12 @@
 #' det(matrix(c(2, 1, 1, 2), 2)) # Base R's own.
 #' @name base-linalg
 NULL
+
+# The function that a call on `x` would have reached if quadtorch were not attached.
+masked <- function(name, x) {
+  attached <- isS4(x) && "package:quadtorch" %in% search()
+  get(name, if (attached) parent.env(as.environment("package:quadtorch")) else baseenv(), mode = "function")
+}
 
 # As in base R, a vector is one column.
 one_matrix <- function(x, name = deparse1(substitute(x))) {
@@ -84,7 +91,7 @@ pivoted_cholesky <- function(x, tol) {
 #' @export
 chol2inv <- function(x, size = NCOL(x), ...) {
   if (!is_tensor(x)) {
-    return(base::chol2inv(x, size, ...))
+    return(if (missing(size)) masked("chol2inv", x)(x, ...) else masked("chol2inv", x)(x, size, ...))
   }
   check_dots_empty(...)
   x <- one_matrix(x, "x")
@@ -97,7 +104,7 @@ corner <- function(x, size) x$narrow(0, 0, size)$narrow(1, 0, size)
 #' @export
 backsolve <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE) {
   if (!is_tensor(r) && !is_tensor(x)) {
-    return(base::backsolve(r, x, k, upper.tri, transpose))
+    return(masked("backsolve", r)(r, x, k, upper.tri, transpose))
   }
   given <- promoted(r, x)
   r <- one_matrix(given[[1]], "r")
@@ -110,7 +117,7 @@ backsolve <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE) {
 #' @rdname base-linalg
 #' @export
 forwardsolve <- function(l, x, k = ncol(l), upper.tri = FALSE, transpose = FALSE) {
-  backsolve(l, x, k, upper.tri, transpose)
+  (if (isS4(l)) masked("forwardsolve", l) else backsolve)(l, x, k, upper.tri, transpose)
 }
 
 #' @rdname base-linalg
@@ -130,7 +137,7 @@ determinant.quadtorch_tensor <- function(x, logarithm = TRUE, ...) {
 #' @export
 det <- function(x, ...) {
   if (!is_tensor(x)) {
-    return(base::det(x, ...))
+    return(masked("det", x)(x, ...))
   }
   check_dots_empty(...)
   torch$det(one_matrix(x, "x"))
@@ -140,7 +147,7 @@ det <- function(x, ...) {
 #' @export
 eigen <- function(x, symmetric, only.values = FALSE, ...) {
   if (!is_tensor(x)) {
-    return(base::eigen(x, symmetric, only.values, ...))
+    return(masked("eigen", x)(x, symmetric, only.values, ...))
   }
   check_dots_empty(...)
   x <- one_matrix(x, "x")
@@ -163,7 +170,8 @@ eigen <- function(x, symmetric, only.values = FALSE, ...) {
 #' @export
 svd <- function(x, nu, nv, ...) {
   if (!is_tensor(x)) {
-    return(do.call(base::svd, c(list(quote(x), ...), if (!missing(nu)) list(nu = nu), if (!missing(nv)) list(nv = nv))))
+    counts <- c(if (!missing(nu)) list(nu = nu), if (!missing(nv)) list(nv = nv))
+    return(do.call(masked("svd", x), c(list(quote(x), ...), counts)))
   }
   check_dots_empty(...)
   x <- one_matrix(x, "x")
@@ -201,7 +209,7 @@ kappa.quadtorch_tensor <- function(z, exact = FALSE, norm = NULL, method = "qr",
 
 #' @rdname base-linalg
 #' @export
-diag <- function(x = 1, ...) if (is_tensor(x)) tensor_diagonal(x, ...) else base::diag(x, ...)
+diag <- function(x = 1, ...) if (is_tensor(x)) tensor_diagonal(x, ...) else masked("diag", x)(x, ...)
 
 tensor_diagonal <- function(x, nrow = NULL, ncol = NULL, names = TRUE, ...) {
   check_dots_empty(...)

@@ -118,3 +118,21 @@ test_that("anything but a tensor goes to base R", {
     expect_identical(eval(call), eval(call, inputs, baseenv()))
   }
 })
+
+test_that("objects of the Matrix package reach its functions, which quadtorch masks", {
+  skip_on_cran()
+  skip_if_not_installed("Matrix")
+  results <- in_new_process(function() {
+    work <- quote({
+      dense <- Matrix::Matrix(c(2, 1, 1, 3), 2)
+      sparse <- qr(Matrix::sparseMatrix(c(1, 2, 3, 3), c(1, 2, 1, 2), x = 1:4 + 0))
+      parts <- list(qr.Q(sparse), qr.coef(sparse, 1:3 + 0), qr.fitted(sparse, 1:3 + 0), qr.qty(sparse, 1:3 + 0))
+      c(parts, list(diag(dense), det(dense), chol2inv(chol(dense)), svd(dense)$d, eigen(dense)$values))
+    })
+    library(Matrix)
+    before <- eval(work, globalenv())
+    library(quadtorch)
+    list(before = lapply(before, as.matrix), after = lapply(eval(work, globalenv()), as.matrix))
+  })
+  expect_identical(results$after, results$before)
+})
