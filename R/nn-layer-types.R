@@ -13,8 +13,16 @@ layer <- function(class, initialize, about, forward, describe = NULL, casts = TR
   formals <- formals(initialize)[-1]
   passed <- forwarded(names(formals))
   names(passed)[names(passed) == "..."] <- ""
-  body <- bquote(move_module(make_layer(.(class), layer_policy(dtype), list(..(passed))), device), splice = TRUE)
+  body <- bquote(place_layer(make_layer(.(class), layer_policy(dtype), list(..(passed))), device, dtype), splice = TRUE)
   r_op(paste0("nn$", class), rlang::new_function(c(formals, alist(device = NULL, dtype = NULL)), body, topenv()), about)
+}
+
+# The modules in a container were made before it, so its `dtype` has to convert them.
+place_layer <- function(module, device, dtype) {
+  if (!is.null(dtype) && is_container(module)) {
+    module_to(module, dtype = dtype_policy(dtype))
+  }
+  move_module(module, device)
 }
 
 make_layer <- function(class, policy, arguments) {

@@ -4,7 +4,8 @@
 #' the name of a floating dtype. `"mixed_float16"` and `"mixed_bfloat16"` compute in 16 bits and store in `float32`.
 #'
 #' A layer takes the global policy when it is made, unless its `dtype =` names another, and `layer$dtype_policy` gives
-#' it back. `layer$to()` replaces it. With no policy, nothing is cast, as in PyTorch. With one:
+#' it back. `layer$to()` replaces it, and so does the `dtype =` of a `Sequential` or a `ModuleList` that it is
+#' put in. With no policy, nothing is cast, as in PyTorch. With one:
 #'
 #' * the layer casts its floating inputs to the compute dtype. Containers never do: `Sequential`, `ModuleList`, and a
 #'   module of your own that holds other modules and no parameter;

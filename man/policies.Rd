@@ -29,7 +29,8 @@ the name of a floating dtype. \code{"mixed_float16"} and \code{"mixed_bfloat16"}
 }
 \details{
 A layer takes the global policy when it is made, unless its \verb{dtype =} names another, and \code{layer$dtype_policy} gives
-it back. \code{layer$to()} replaces it. With no policy, nothing is cast, as in PyTorch. With one:
+it back. \code{layer$to()} replaces it, and so does the \verb{dtype =} of a \code{Sequential} or a \code{ModuleList} that it is
+put in. With no policy, nothing is cast, as in PyTorch. With one:
 \itemize{
 \item the layer casts its floating inputs to the compute dtype. Containers never do: \code{Sequential}, \code{ModuleList}, and a
 module of your own that holds other modules and no parameter;

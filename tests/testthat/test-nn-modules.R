@@ -244,3 +244,11 @@ test_that("inheritance, and arguments that a method lacks, are refused by name",
   expect_refused(torch$optim$SGD(layer$parameters(), 0.1)$state_dict(1), "argument", "more arguments")
   expect_refused(torch$distributions$Normal(0, 1)$sample(size = 2), "unsupported", "`size`")
 })
+test_that("the dtype of a container reaches the layers in it", {
+  wide <- torch$nn$Sequential(torch$nn$Linear(5, 2), dtype = torch$float128)
+  expect_identical(wide(torch$ones(5))$dtype, torch$float128)
+  expect_identical(wide[[1]]$weight$dtype, torch$float128)
+  mixed <- torch$nn$ModuleList(list(torch$nn$Linear(5, 2)), dtype = "mixed_bfloat16")
+  expect_identical(mixed[[1]](torch$ones(5))$dtype, torch$bfloat16)
+  expect_identical(mixed[[1]]$weight$dtype, torch$float32)
+})
