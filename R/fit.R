@@ -152,7 +152,11 @@ forward_step <- function(model, batch, loss) {
   output <- do.call(model, unname(batch[-length(batch)]))
   value <- loss(output, target)
   if (!is_tensor(value) || length(value) != 1) {
-    abort("argument", "`loss` must return a tensor of one element.")
+    abort(
+      "argument",
+      "`loss` must return a tensor of one element.",
+      if (is_module(value)) " Call its class first, as in `MSELoss()`."
+    )
   }
   list(output = output, target = target, loss = value)
 }

@@ -10,6 +10,7 @@
 #' @section Finding help:
 #' `?"torch$name"` opens the page of `torch$name` or of `x$name`, as in `?"torch$sum"`,
 #' `?"torch$view"` and `?"torch$linalg$solve"`. Tab completes the names.
+#' @eval submodule_aliases()
 #' @format A namespace, whose members are reached with `$`.
 #' @examples
 #' x <- torch$arange(6)$view(2, 3)
@@ -18,6 +19,12 @@
 #' @include registry.R
 #' @export
 torch <- new_namespace("")
+
+# `torch$cuda` has a page of its own.
+submodule_aliases <- function() {
+  submodules <- names(Filter(function(member) inherits(member, "quadtorch_namespace"), as.list(torch_members)))
+  paste("@aliases", paste(full_name(sort(setdiff(submodules, "cuda"), method = "radix")), collapse = " "))
+}
 
 #' @export
 `$.quadtorch_namespace` <- function(x, name) {

@@ -37,6 +37,9 @@ warn_if_coerced <- function() {
     if (environmentName(home) == "grDevices") {
       next
     }
+    if (identical(sys.function(frame), utils::write.table)) {
+      return(warn("precision", "A float128 tensor is written with 15 digits. Write as.character() of it to keep all."))
+    }
     if (!environmentName(home) %in% c("base", "stats")) {
       break
     }

@@ -7,7 +7,9 @@
 #' is the double 0.1, which is a tenth to 17. Decimal and hexadecimal numbers, surrounding spaces, a
 #' leading `+`, a Fortran `D` exponent, `"pi"`, `"Inf"`, `"NaN"` and `"NA"` are read. As in IEEE 754, a number
 #' past about 1e4932 is `Inf`, and one under about 1e-4966 is 0. To keep every digit of a file with no header, read it
-#' as text: `quad(read.csv(path, header = FALSE, colClasses = "character", fileEncoding = "UTF-8-BOM"))`.
+#' as text: `quad(read.csv(path, header = FALSE, colClasses = "character", fileEncoding = "UTF-8-BOM"))`. To write
+#' such a file, type `write.table(as.character(x), path, sep = ",", quote = FALSE, row.names = FALSE,
+#' col.names = FALSE)`.
 #'
 #' `+`, `-`, `*`, `/`, `sqrt()`, `sum()` and every entry of a matrix product are correctly rounded, and so
 #' have the same bits on every machine.
@@ -55,7 +57,8 @@ quad <- function(x, requires_grad = FALSE) {
 #' see [as_mpfr()] for exact conversions.
 #'
 #' When a function of base or stats, such as `sd()` or `apply()`, converts a `float128` tensor for itself,
-#' a warning names it, since it goes on in `double`.
+#' a warning names it, since it goes on in `double`. So does `write.csv()`. `matrix()`, `array()` and `data.frame()`
+#' count as conversions that you asked for: to reshape a tensor, use `x$reshape()`.
 #' @name conversion
 #' @examples
 #' x <- torch$tensor(matrix(1:6, 2))
@@ -83,7 +86,8 @@ as_plain_data <- function(x) {
   if (is.factor(x)) {
     abort(
       "argument",
-      "Cannot make a tensor from a factor. Use as.integer() for its codes, or as.character() for its labels."
+      "Cannot make a tensor from a factor. Use as.integer(x) - 1L for classes that count from 0, ",
+      "or as.character(x) for its labels."
     )
   }
   if (

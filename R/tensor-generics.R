@@ -9,14 +9,24 @@
 #' * `rev()`, `rep()`, `sort()`, `median()`, `quantile()`, `as.list()` and `cumsum()` and its kin, which read a
 #'   matrix in column order, as base R does.
 #'
-#' R picks these methods by the first argument, so type `max(x, 1)` and not `max(1, x)`. `pmax()`,
-#' `pmin()` and `ifelse()` take no methods: use `torch$maximum()`, `torch$minimum()` and `torch$where()`.
+#' R picks these methods by the first argument, so type `max(x, 1)` and not `max(1, x)`.
 #'
 #' `plot()` and `image()` draw a vector or a matrix. `dim()`, `length()`, `anyNA()`, `order()`, `isSymmetric()`,
 #' `summary()` and `all.equal()` return R values.
 #' `all.equal()` compares shapes and values,
 #' with a default tolerance that is the square root of the dtype's epsilon. `c(x, y)` is a list, which
 #' `torch$cat()` takes.
+#' @section Functions that take no methods:
+#' | instead of | type |
+#' |---|---|
+#' | `a %*% b`, before R 4.3 | `a %**% b` |
+#' | `crossprod(a)`, before R 4.4 | `t(a) %**% a` |
+#' | `rowSums(a)`, `colMeans(a)` | `a$sum(1)`, `a$mean(0)` |
+#' | `norm(a, "F")`, `rcond(a)` | `torch$linalg$norm(a)`, `1 / torch$linalg$cond(a, 1)` |
+#' | `outer(x, y)`, `outer(x, 0:2, "^")` | `torch$outer(x, y)`, `torch$vander(x, 3, increasing = TRUE)` |
+#' | `pmax()`, `pmin()`, `ifelse()` | `torch$maximum()`, `torch$minimum()`, `torch$where()` |
+#' | `which.max(x)`, of a vector | `x$argmax()$item() + 1` |
+#' | `cat(x)` | `cat(format(x))` |
 #' @seealso [operators], [subscripts], [conversion], [printing], [solve()][solve.quadtorch_tensor]
 #' @name generics
 #' @examples

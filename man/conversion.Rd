@@ -33,7 +33,8 @@ vector or a matrix. All of them detach from the graph. An \code{int64} past 2^53
 see \code{\link[=as_mpfr]{as_mpfr()}} for exact conversions.
 
 When a function of base or stats, such as \code{sd()} or \code{apply()}, converts a \code{float128} tensor for itself,
-a warning names it, since it goes on in \code{double}.
+a warning names it, since it goes on in \code{double}. So does \code{write.csv()}. \code{matrix()}, \code{array()} and \code{data.frame()}
+count as conversions that you asked for: to reshape a tensor, use \code{x$reshape()}.
 }
 
 \examples{

@@ -16,8 +16,7 @@ These take base R's arguments, count from 1, and return tensors with gradients:
 matrix in column order, as base R does.
 }
 
-R picks these methods by the first argument, so type \code{max(x, 1)} and not \code{max(1, x)}. \code{pmax()},
-\code{pmin()} and \code{ifelse()} take no methods: use \code{torch$maximum()}, \code{torch$minimum()} and \code{torch$where()}.
+R picks these methods by the first argument, so type \code{max(x, 1)} and not \code{max(1, x)}.
 
 \code{plot()} and \code{image()} draw a vector or a matrix. \code{dim()}, \code{length()}, \code{anyNA()}, \code{order()}, \code{isSymmetric()},
 \code{summary()} and \code{all.equal()} return R values.
@@ -25,6 +24,20 @@ R picks these methods by the first argument, so type \code{max(x, 1)} and not \c
 with a default tolerance that is the square root of the dtype's epsilon. \code{c(x, y)} is a list, which
 \code{torch$cat()} takes.
 }
+\section{Functions that take no methods}{
+\tabular{ll}{
+   instead of \tab type \cr
+   \code{a \%*\% b}, before R 4.3 \tab \code{a \%**\% b} \cr
+   \code{crossprod(a)}, before R 4.4 \tab \code{t(a) \%**\% a} \cr
+   \code{rowSums(a)}, \code{colMeans(a)} \tab \code{a$sum(1)}, \code{a$mean(0)} \cr
+   \code{norm(a, "F")}, \code{rcond(a)} \tab \code{torch$linalg$norm(a)}, \code{1 / torch$linalg$cond(a, 1)} \cr
+   \code{outer(x, y)}, \code{outer(x, 0:2, "^")} \tab \code{torch$outer(x, y)}, \code{torch$vander(x, 3, increasing = TRUE)} \cr
+   \code{pmax()}, \code{pmin()}, \code{ifelse()} \tab \code{torch$maximum()}, \code{torch$minimum()}, \code{torch$where()} \cr
+   \code{which.max(x)}, of a vector \tab \code{x$argmax()$item() + 1} \cr
+   \code{cat(x)} \tab \code{cat(format(x))} \cr
+}
+}
+
 \examples{
 x <- torch$arange(6)$view(2, 3)
 dim(t(x))

@@ -172,11 +172,28 @@ with_decimal_points <- function(cells, separator) {
   cells
 }
 
+# A cell too many would otherwise show as an empty cell in every other row.
+require_whole_rows <- function(cells, kept) {
+  filled <- cells[kept$rows, kept$columns, drop = FALSE] != ""
+  widths <- apply(filled, 1, function(row) max(0, which(row)))
+  usual <- if (length(widths) %in% widths) length(widths) else widths[1]
+  if (any(widths != usual)) {
+    shown <- c(which(widths != usual)[1], which(widths == usual)[1])
+    lengths <- sprintf("row %d has length %d", kept$rows[shown], widths[shown])
+    stop(lengths[1], ", but ", lengths[2], ".", call. = FALSE)
+  }
+  if (!filled[1, 1]) {
+    place <- sprintf("row %d, column %d", kept$rows[1], kept$columns[1])
+    stop("the cell at ", place, " is empty. If that row and column hold names, remove them.", call. = FALSE)
+  }
+}
+
 read_matrix <- function(path) {
   lines <- read_lines(path)
   separator <- find_separator(lines)
   cells <- read_cells(lines, separator)
   kept <- find_numbers(cells)
+  require_whole_rows(cells, kept)
   # The whole sheet is parsed, so that an error gives the file's own row and column.
   cells[!(row(cells) %in% kept$rows & col(cells) %in% kept$columns)] <- "0"
   sheet <- quad(with_decimal_points(cells, separator))

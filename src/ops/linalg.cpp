@@ -50,7 +50,11 @@ bool is_vector_side(const Tensor& a, const Tensor& b) {
 }
 
 std::string matrix_name(const Tensor& a, int64_t index, std::string_view what) {
-  return a.rank() == 2 ? text("the ", what) : text(what, " ", index + 1, " of the batch");
+  if (a.rank() == 2) return text("the ", what);
+  std::string place;
+  for (int64_t d = a.rank() - 3; d >= 0; index /= a.size(d--))
+    place = text(index % a.size(d) + 1, place.empty() ? "" : ", ", place);
+  return text(what, " ", a.rank() == 3 ? place : text("[", place, "]"), " of the batch");
 }
 
 std::string_view precision_advice(DType dtype) {

@@ -160,3 +160,13 @@ test_that("as.integer64() is exact, and says what it cannot hold", {
   expect_warning(lost <- bit64::as.integer64(quad(c(2.9, NaN, 1e19))), "become NA")
   expect_identical(as.character(lost), c("2", NA, NA))
 })
+
+test_that("writing a quad tensor as a table warns, and its text keeps every bit", {
+  path <- withr::local_tempfile()
+  x <- 1 / quad(matrix(3:8, 2))
+  expect_warning(write.csv(x, path), "15 digits", class = "quadtorch_warning_precision")
+  expect_no_warning(write.csv(as.matrix(x), path))
+  expect_no_warning(write.csv(x$double(), path))
+  write.table(as.character(x), path, sep = ",", quote = FALSE, row.names = FALSE, col.names = FALSE)
+  expect_true(torch$equal(quad(read.csv(path, header = FALSE, colClasses = "character")), x))
+})

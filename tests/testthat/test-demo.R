@@ -59,7 +59,10 @@ test_that("the demo reads a decimal comma, and does not guess at thousands", {
 test_that("the demo names what it cannot read", {
   expect_error(read_saved(c("a,b", "2,1", "#N/A,3")), "\"#N/A\" at row 3, column 1")
   expect_error(read_saved(c("a,b", "2,1", "3,NA")), "\"NA\" at row 3, column 2 is not a finite")
-  expect_error(read_saved(c("1,2", "3")), "row 2, column 2 .* empty")
+  expect_error(read_saved(c("1,2", "3")), "row 2 has length 1, but row 1 has length 2")
+  expect_error(read_saved(c("4,1,2", "1,3,0,7", "2,0,5")), "row 2 has length 4, but row 1 has length 3")
+  expect_error(read_saved(c("1,2,3", "4,,6", "7,8,9")), "row 2, column 2 .* empty")
+  expect_error(read_saved(c(",2001,2002", "2001,1,2", "2002,3,4")), "If that row and column hold names")
   expect_error(read_saved(c("1,2", "3,4"), encoding = "UTF-16LE"), "UTF-16")
   expect_error(read_saved("a,b"), "no numbers")
   expect_error(read_saved("", eol = ""), "it is empty")

@@ -143,3 +143,9 @@ test_that("scaling loses no right-hand side to underflow", {
 test_that("an integer matrix is solved in float64", {
   expect_same(solve(torch$tensor(diag(c(1L, 1L))), c(0.1, 0.2)), torch$DoubleTensor(c(0.1, 0.2)))
 })
+
+test_that("a matrix of a batch with several dims is named by its subscripts", {
+  batch <- torch$eye(2)$`repeat`(2, 3, 1, 1)
+  batch[2, 1, 2, 2] <- 0
+  expect_refused(torch$linalg$inv(batch), "singular", "matrix \\[2, 1\\] of the batch")
+})
