@@ -1,6 +1,8 @@
 #' R's generics on tensors
 #'
-#' These take base R's arguments, count from 1, and return tensors with gradients:
+#' Many of R's generics work on tensors, with base R's arguments, and count from 1.
+#'
+#' These return tensors with gradients:
 #'
 #' * the `Math` group (`abs()`, `sqrt()`, `exp()`, `log()`, `round()`, ...);
 #' * the `Summary` group (`sum()`, `min()`, `max()`, ...) and `mean()`. As in rTorch, `all()` and `any()` give a

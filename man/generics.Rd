@@ -4,9 +4,10 @@
 \alias{generics}
 \title{R's generics on tensors}
 \description{
-These take base R's arguments, count from 1, and return tensors with gradients:
+Many of R's generics work on tensors, with base R's arguments, and count from 1.
 }
 \details{
+These return tensors with gradients:
 \itemize{
 \item the \code{Math} group (\code{abs()}, \code{sqrt()}, \code{exp()}, \code{log()}, \code{round()}, ...);
 \item the \code{Summary} group (\code{sum()}, \code{min()}, \code{max()}, ...) and \code{mean()}. As in rTorch, \code{all()} and \code{any()} give a
