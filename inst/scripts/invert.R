@@ -155,6 +155,10 @@ describe_cell <- function(cells, at_fault) {
 # A point is in doubt only between semicolons, which are written where the decimal mark is a comma. Commas that stay
 # are an error in quad().
 with_decimal_points <- function(cells, separator) {
+  grouped <- grepl("^[-+]?[0-9]{1,3}([., ][0-9]{3})+[.,][0-9]+$", cells)
+  if (any(grouped)) {
+    stop(describe_cell(cells, grouped), " sets off its thousands. Save the file without such marks.", call. = FALSE)
+  }
   in_doubt <- grepl("^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$", cells)
   point <- grepl(".", cells, fixed = TRUE)
   comma <- grepl("^[-+]?[0-9]*,[0-9]+([ed][-+]?[0-9]+)?$", cells, ignore.case = TRUE)

@@ -51,6 +51,7 @@ test_that("the demo reads a decimal comma, and does not guess at thousands", {
   expect_identical(read_saved(c("\"0,1\",\"-0,2\"", "\"1,125\",4")), clean)
   expect_identical(read_saved(c("1.1250;2", "3;4"))[1, 1], "1.125")
   expect_error(read_saved(c("a;b", "1;2", "3;1.125")), "\"1.125\" at row 3, column 2 may set off thousands")
+  expect_error(read_saved(c("4,5;2", "3;1.500,75")), "\"1.500,75\" at row 2, column 2 sets off its thousands")
   expect_error(read_saved(c("1;2", "3;1,125")), "\"1,125\" at row 2, column 2 .* comma")
   expect_error(read_saved(c("1.5;0,5", "2;3")), "\"0,5\" at row 1, column 2 .* comma")
   expect_error(read_saved(c("0,1,0,2", "0,3,0,5")), "2 x 4 .* commas inside numbers")
