@@ -58,7 +58,8 @@ clang:
 # No crash, no loss ---------------------------------------------------------------------------------------------------
 
 # R itself is not built with the sanitizers, so their runtimes are loaded first, and R's own leaks are not counted.
-sanitized = LD_PRELOAD="$(shell g++ -print-file-name=lib$1.so) libstdc++.so.6" R_LIBS=$(OUT)/$1:$(R_LIBS) \
+# The cli package cancels its timer thread on exit, which TSan does not survive, so that thread is not started.
+sanitized = LD_PRELOAD="$(shell g++ -print-file-name=lib$1.so) libstdc++.so.6" R_LIBS=$(OUT)/$1:$(R_LIBS) CLI_NO_THREAD=1 \
   ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
   TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1:ignore_noninstrumented_modules=1
 
