@@ -12,7 +12,7 @@ demo: install  ## The main job. CSV=path inverts that file instead.
 	@Rscript inst/scripts/invert.R $(if $(CSV),"$$CSV")
 
 test: install  ## FILTER=name runs only the test files that match.
-	@Rscript tools/install-missing.R testthat bit64 callr withr --optional Rmpfr reticulate
+	@MAKEFLAGS=-j$(JOBS) Rscript tools/install-missing.R testthat bit64 callr withr --optional Rmpfr reticulate
 	@Rscript tools/run-tests.R $(FILTER)
 
 bench: install  ## PEER=path names a conda environment with PyTorch and python-flint. ONLY=name runs one benchmark.
@@ -39,11 +39,13 @@ cuda-headers:  ## Checks src/cuda/api.h against NVIDIA's headers, in the folder 
 
 install: build/library/quadtorch/DESCRIPTION
 
+# An install that was interrupted leaves its lock behind.
 build/library/quadtorch/DESCRIPTION: tools/dev.mk $(shell find DESCRIPTION NAMESPACE R inst man src)
 	@mkdir -p "$(LIBRARY)"
 	@MAKEFLAGS=-j$(JOBS) Rscript tools/install-missing.R Rcpp RcppEigen BH generics jsonlite rlang zip
 	@tools/list-objects.sh
 	@echo "Building quadtorch. The first time takes a few minutes."
+	@rm -rf "$(LIBRARY)/00LOCK-quadtorch"
 	@R_MAKEVARS_USER="$(CURDIR)/tools/dev.mk" MAKEFLAGS="-s -j$(JOBS)" \
 	  R CMD INSTALL --library="$(LIBRARY)" . >build/install.log 2>&1 || { cat build/install.log; exit 1; }
 	@touch $@
