@@ -23,6 +23,11 @@ After \code{torch$manual_seed(n)}, draws are those of PyTorch on the CPU in \cod
 rounding. \code{bernoulli_()} is the exception. Until then they are seeded from the generator of R, so \code{set.seed()}
 makes a script repeatable. Forked workers draw different numbers. \code{float128} draws have 113 random bits.
 }
+\details{
+As in PyTorch, \code{rand_like()}, \code{randn_like()}, \code{multinomial()} without replacement and the methods that fill a tensor
+draw in the order of its memory, so a transposed tensor gets other numbers than its contiguous copy. New tensors are
+contiguous all the same.
+}
 \section{Functions}{
 
 \itemize{
@@ -39,7 +44,7 @@ makes a script repeatable. Forked workers draw different numbers. \code{float128
 \item \code{x$uniform_(from = 0, to = 1, generator = NULL)}\cr Fills with uniform draws.
 \item \code{x$normal_(mean = 0, std = 1, generator = NULL)}\cr Fills with normal draws.
 \item \code{x$exponential_(lambd = 1, generator = NULL)}\cr Fills with exponential draws of this rate.
-\item \code{x$random_(from = NULL, to = NULL, generator = NULL)}\cr Fills with whole numbers under \code{to}, or with any that the dtype holds.
+\item \code{x$random_(from = NULL, to = NULL, generator = NULL)}\cr Fills with whole numbers from \code{from} and under \code{to}. A single number is \code{to}, and \code{to = NULL} is the dtype's limit.
 \item \code{x$bernoulli_(p = 0.5, generator = NULL)}\cr Fills with 1 with probability \code{p}, and else 0.
 }
 }

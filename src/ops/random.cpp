@@ -2,6 +2,7 @@
 #include "core/random.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "autograd/views.h"
 #include "core/decimal.h"
@@ -35,15 +36,34 @@ Tensor draw_with(const std::optional<Tensor>& state, FunctionRef<Tensor(Generato
   return result;
 }
 
-// As in PyTorch, the draws fill the target in the order of its memory.
+// The dims from the outermost in memory to the innermost. An expanded one keeps its place.
+Dims memory_order(const Layout& layout) {
+  Dims order = all_dims(layout.rank());
+  const auto is_stored = [&](int64_t dim) { return layout.strides[dim] != 0; };
+  Dims stored;
+  std::copy_if(order.begin(), order.end(), std::back_inserter(stored), is_stored);
+  std::stable_sort(stored.begin(), stored.end(),
+                   [&](int64_t a, int64_t b) { return layout.strides[a] > layout.strides[b]; });
+  auto next = stored.begin();
+  for (int64_t& dim : order) dim = is_stored(dim) ? *next++ : dim;
+  return order;
+}
+
+// Draws of the model's shape. As in PyTorch, they follow the order of its memory.
+Tensor drawn_like(const Layout& model, FunctionRef<Tensor(const Shape&)> draw) {
+  const Dims order = memory_order(model);
+  Dims inverse(order.size());
+  for (int64_t i = 0; i < length(order); ++i) inverse[order[i]] = i;
+  const Tensor draws = draw(model.permuted(order).shape);
+  return draws.with_layout(draws.layout().permuted(inverse));
+}
+
 Tensor refill(std::string_view name, const Tensor& target, const std::optional<Tensor>& state,
               FunctionRef<Tensor(const Shape&, Generator&)> draw) {
-  Dims order = all_dims(target.rank());
-  std::stable_sort(order.begin(), order.end(),
-                   [&](int64_t a, int64_t b) { return target.stride(a) > target.stride(b); });
-  const Tensor ordered = target.with_layout(target.layout().permuted(order));
   autograd::write_in_place(target, Record(name, target.alias()).constant_in(target), [&] {
-    kernels::copy(ordered, draw_with(state, [&](Generator& generator) { return draw(ordered.shape(), generator); }));
+    kernels::copy(target, draw_with(state, [&](Generator& generator) {
+                    return drawn_like(target.layout(), [&](const Shape& shape) { return draw(shape, generator); });
+                  }));
   });
   return target;
 }
@@ -60,9 +80,23 @@ Tensor randn(const Shape& shape, const std::optional<Tensor>& state, MaybeDType 
   return draw_with(state, [&](Generator& generator) { return kernels::normal(shape, dtype, 0, 1, true, generator); });
 }
 
-template <auto Draw>
-Tensor like(const Tensor& input, const std::optional<Tensor>& state, MaybeDType dtype) {
-  return Draw(input.shape(), state, dtype.value_or(input.dtype()));
+Tensor rand_like(const Tensor& input, const std::optional<Tensor>& state, MaybeDType asked) {
+  const DType dtype = asked.value_or(input.dtype());
+  return kernels::packed(
+      drawn_like(input.layout(), [&](const Shape& shape) { return random_uniform(shape, state, dtype); }), dtype);
+}
+
+Tensor randn_like(const Tensor& input, const std::optional<Tensor>& state, MaybeDType asked) {
+  const DType dtype = asked.value_or(input.dtype());
+  require_floating(dtype);
+  const Dims order = memory_order(input.layout());
+  // Dims of size 1 can move without changing the order of the elements.
+  const bool in_row_order = Layout::contiguous(input.shape()).permuted(order).is_contiguous();
+  const Tensor draws = draw_with(state, [&](Generator& generator) {
+    return drawn_like(input.layout(),
+                      [&](const Shape& shape) { return kernels::normal(shape, dtype, 0, 1, in_row_order, generator); });
+  });
+  return kernels::packed(draws, dtype);
 }
 
 Tensor uniform_in_place(const Tensor& target, const Scalar& from, const Scalar& to,
@@ -123,8 +157,9 @@ Tensor whole_numbers(const Shape& shape, int64_t low, int64_t last, DType dtype,
   const IntegerRange range = exact_range(dtype);
   if (low < range.lowest || last > range.highest)
     fail(Fault::value, dtype, " cannot hold every whole number from ", low, " to ", last, ".");
-  return cast(kernels::integers(shape, low, static_cast<uint64_t>(last) - static_cast<uint64_t>(low) + 1, generator),
-              dtype);
+  // The count wraps to 0 for all of int64, whose draws are the random bits as they come.
+  const uint64_t count = static_cast<uint64_t>(last) - static_cast<uint64_t>(low) + 1;
+  return cast(kernels::integers(shape, count == 0 ? 0 : low, count, generator), dtype);
 }
 
 int64_t last_under(int64_t low, int64_t high) {
@@ -151,14 +186,18 @@ Tensor randint(const Argument& low, const Argument& high, const Argument& size, 
   });
 }
 
-// random_(), random_(to) and random_(from, to).
-Tensor random_in_place(const Tensor& target, std::optional<int64_t> from, std::optional<int64_t> to,
+// random_(), random_(to) and random_(from, to), where a `to` of infinity is the end of the dtype's range.
+Tensor random_in_place(const Tensor& target, std::optional<int64_t> from, const Argument& end,
                        const std::optional<Tensor>& state) {
-  if (!to) std::swap(from, to);
+  const auto* number = end.value().get<Scalar>();
+  const bool is_open = number != nullptr && number->value() == Quad::infinity(false);
+  std::optional<int64_t> to = is_open ? std::nullopt : end.as<std::optional<int64_t>>();
+  if (!to && !is_open) std::swap(from, to);
   const DType dtype = target.dtype();
   const int64_t last = to ? last_under(from.value_or(0), *to) : exact_range(dtype).highest;
+  if (from > last) fail(Fault::value, "`from` must be at most ", last, " in ", dtype, ", not ", from.value_or(0), ".");
   return refill("RandomBackward0", target, state, [&](const Shape& shape, Generator& generator) {
-    if (to || dtype != DType::int32) return whole_numbers(shape, from.value_or(0), last, dtype, generator);
+    if (from || to || dtype != DType::int32) return whole_numbers(shape, from.value_or(0), last, dtype, generator);
     return kernels::drawn(shape, [&](int64_t) { return static_cast<int32_t>(generator.next32() & INT32_MAX); });
   });
 }
@@ -170,17 +209,22 @@ Tensor randperm(int64_t n, const std::optional<Tensor>& state, MaybeDType asked)
   return draw_with(state, [&](Generator& generator) { return cast(kernels::permutation(n, generator), dtype); });
 }
 
-Tensor coin_flips(const Tensor& chances, Generator& generator) {
+// The draws follow the memory of `model`, which has the shape of the chances.
+Tensor coin_flips(const Tensor& chances, const Layout& model, Generator& generator) {
   if (any_true(logical_not(ge(chances, 0) & le(chances, 1)))) fail(Fault::value, "probabilities must be from 0 to 1.");
   const DType dtype = is_floating(chances.dtype()) ? compute_dtype(chances.dtype()) : DType::float32;
-  return lt(kernels::uniform(chances.shape(), dtype, 0, 1, generator), chances);
+  return lt(drawn_like(model, [&](const Shape& shape) { return kernels::uniform(shape, dtype, 0, 1, generator); }),
+            chances);
 }
 
 Tensor bernoulli(const Tensor& input, const std::optional<Tensor>& state) {
   require_floating(input.dtype());
-  return Record(
-             "BernoulliBackward0",
-             cast(draw_with(state, [&](Generator& generator) { return coin_flips(input, generator); }), input.dtype()))
+  return Record("BernoulliBackward0", cast(draw_with(state,
+                                                     [&](Generator& generator) {
+                                                       return coin_flips(input, Layout::contiguous(input.shape()),
+                                                                         generator);
+                                                     }),
+                                           input.dtype()))
       .constant_in(input);
 }
 
@@ -188,7 +232,7 @@ Tensor bernoulli_in_place(const Tensor& target, const Operand& p, const std::opt
   const Tensor chances = p.is_literal() ? cast(p, promote_types(target.dtype(), DType::float64)) : p.alias();
   autograd::write_in_place(target, Record("BernoulliBackward2", target.alias()).constant_in(target), [&] {
     kernels::copy(target, draw_with(state, [&](Generator& generator) {
-                    return coin_flips(broadcast_to(chances, target.shape()), generator);
+                    return coin_flips(broadcast_to(chances, target.shape()), target.layout(), generator);
                   }));
   });
   return target;
@@ -218,9 +262,9 @@ Tensor multinomial(const Tensor& input, int64_t count, bool replacement, const s
     const Tensor scaled = weights / amax(weights, Dims{-1}, true);
     if (!replacement || count == 1) {
       // The first exponential clocks to ring.
-      return kernels::ranked(
-          where(gt(weights, 0), scaled / kernels::exponential(weights.shape(), weights.dtype(), generator), -1),
-          weights.rank() - 1, true, 0, count);
+      const Tensor times = drawn_like(
+          input.layout(), [&](const Shape& shape) { return kernels::exponential(shape, weights.dtype(), generator); });
+      return kernels::ranked(where(gt(weights, 0), scaled / times, -1), weights.rank() - 1, true, 0, count);
     }
     const Tensor totals = cumsum(scaled, -1);
     Shape shape = weights.shape();
@@ -249,8 +293,8 @@ const Family kRandom{
     {"initial_seed", initial_seed},
     {"rand", random_uniform, kFactory},
     {"randn", randn, kFactory},
-    {"rand_like", like<random_uniform>, kFactory},
-    {"randn_like", like<randn>, kFactory},
+    {"rand_like", rand_like, kFactory},
+    {"randn_like", randn_like, kFactory},
     {"randint", randint, kFactory},
     {"randperm", randperm, kFactory},
     {"normal", normal, kFactory},
