@@ -5,6 +5,7 @@
 #'
 #' The CUDA runtime, cuBLAS and cuSOLVER, of version 12 or 13, are loaded when first needed: from the folder that the
 #' environment variable `QUADTORCH_CUDA` names, or else from the system's library path. Installing needs none of them.
+#' Version 13 is preferred, unless a card is too old for it, as a V100 is.
 #'
 #' In `float32` and `float64`, the GPU computes matrix products, `cholesky`, `solve_triangular`, `cholesky_solve`,
 #' `solve` and `inv`, with their gradients. Every other op gives a tensor on the same device, but computes on the host,

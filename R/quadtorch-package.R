@@ -5,8 +5,8 @@
 #'
 #' @section Threads and CPU levels:
 #' Work is spread over the cores that the process may use, or over `OMP_NUM_THREADS` or
-#' `OMP_THREAD_LIMIT` if one of those is smaller. `torch$set_num_threads()` changes that, and never
-#' changes a result.
+#' `OMP_THREAD_LIMIT` if one of those is smaller. A container's CPU quota also limits them, and so does
+#' `_R_CHECK_LIMIT_CORES_`, to 2. `torch$set_num_threads()` changes that, and never changes a result.
 #'
 #' Matrix kernels use the best instructions that the CPU has. Setting the environment variable
 #' `QUADTORCH_CPU` to `plain`, `avx2`, `avx512`, `avx512_vnni` or `avx512_bf16` before the first
@@ -24,7 +24,8 @@
 #' @section Limits:
 #' A tensor has at most 64 dimensions, and lists nest at most 64 deep. An npy header has at most 10,000 bytes. A
 #' safetensors header has at most 100 MB, and nests at most 64 deep. Input past a limit is refused before any data is
-#' read, and so is a tensor that is larger than the machine's memory.
+#' read, and so is a tensor that is larger than the machine's memory, or than what a container's quota leaves. An
+#' allocation that finds no room, on the host or a GPU, first has R collect the tensors that were dropped.
 #' @examples
 #' a <- quad(matrix(c("2", "1", "1", "2"), 2))
 #' print(solve(a), digits = 34)
@@ -53,5 +54,13 @@ collect_garbage <- function(full) {
 }
 
 try_to_allocate <- function(mode, length) {
-  tryCatch(vector(mode, length), error = function(condition) NULL)
+  attempt <- function() tryCatch(vector(mode, length), error = function(condition) NULL)
+  made <- attempt()
+  if (!is.null(made)) {
+    return(made)
+  }
+  # R collects before it gives up, but does not run the finalizers that free tensors.
+  collect_garbage(full = TRUE)
+  native("release")
+  attempt()
 }

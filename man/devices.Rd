@@ -20,6 +20,7 @@ library. \verb{make gpu-check}, in a checkout, compares a real card with the CPU
 \details{
 The CUDA runtime, cuBLAS and cuSOLVER, of version 12 or 13, are loaded when first needed: from the folder that the
 environment variable \code{QUADTORCH_CUDA} names, or else from the system's library path. Installing needs none of them.
+Version 13 is preferred, unless a card is too old for it, as a V100 is.
 
 In \code{float32} and \code{float64}, the GPU computes matrix products, \code{cholesky}, \code{solve_triangular}, \code{cholesky_solve},
 \code{solve} and \code{inv}, with their gradients. Every other op gives a tensor on the same device, but computes on the host,

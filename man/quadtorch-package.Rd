@@ -12,8 +12,8 @@ Start with \link{torch} for PyTorch's functions, \link{tensor} for what a tensor
 \section{Threads and CPU levels}{
 
 Work is spread over the cores that the process may use, or over \code{OMP_NUM_THREADS} or
-\code{OMP_THREAD_LIMIT} if one of those is smaller. \code{torch$set_num_threads()} changes that, and never
-changes a result.
+\code{OMP_THREAD_LIMIT} if one of those is smaller. A container's CPU quota also limits them, and so does
+\verb{_R_CHECK_LIMIT_CORES_}, to 2. \code{torch$set_num_threads()} changes that, and never changes a result.
 
 Matrix kernels use the best instructions that the CPU has. Setting the environment variable
 \code{QUADTORCH_CPU} to \code{plain}, \code{avx2}, \code{avx512}, \code{avx512_vnni} or \code{avx512_bf16} before the first
@@ -37,7 +37,8 @@ Every error has the class \code{quadtorch_error}, and one of \code{quadtorch_err
 
 A tensor has at most 64 dimensions, and lists nest at most 64 deep. An npy header has at most 10,000 bytes. A
 safetensors header has at most 100 MB, and nests at most 64 deep. Input past a limit is refused before any data is
-read, and so is a tensor that is larger than the machine's memory.
+read, and so is a tensor that is larger than the machine's memory, or than what a container's quota leaves. An
+allocation that finds no room, on the host or a GPU, first has R collect the tensors that were dropped.
 }
 
 \examples{

@@ -9,6 +9,7 @@
 #include "bridge/progress_line.h"
 #include "bridge/tracing.h"
 #include "bridge/values.h"
+#include "core/collector.h"
 #include "core/random.h"
 #include "core/scoped_value.h"
 #include "core/threads.h"
@@ -117,6 +118,7 @@ SEXP call_op(SEXP call) {
 
 void connect_core() {
   set_interrupt_poll(poll_r);
+  set_collector(collect_everything);
   set_seed_source(seed_from_r);
 }
 

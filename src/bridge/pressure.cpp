@@ -29,6 +29,8 @@ void collect(bool full) {
 
 }  // namespace
 
+void collect_everything() { collect(true); }
+
 void relieve_memory_pressure() {
   after_young = std::min(after_young, burden());
   after_full = std::min(after_full, after_young);

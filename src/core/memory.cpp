@@ -13,7 +13,9 @@
 #endif
 
 #include "core/bits.h"
+#include "core/collector.h"
 #include "core/error.h"
+#include "core/quota.h"
 
 namespace qt {
 namespace {
@@ -38,6 +40,14 @@ int64_t physical_bytes() {
 #endif
   return int64_t{1} << 42;  // More than any machine that cannot be asked.
 }
+
+// A process that passes its quota is killed too.
+int64_t quota_bytes() {
+  static const int64_t bytes = read_quota().bytes;
+  return bytes;
+}
+
+int64_t usable_bytes() { return std::min(physical_bytes(), quota_bytes()); }
 
 // Large blocks bypass malloc, whose heap seldom shrinks.
 std::byte* map_pages(int64_t bytes) {
@@ -70,7 +80,7 @@ class SpareBlocks {
     const std::lock_guard<std::mutex> lock(mutex_);
     const auto match = std::find_if(spares_.rbegin(), spares_.rend(), [&](const Spare& s) { return s.bytes == bytes; });
     if (match == spares_.rend()) {
-      trim(kSpareLimit - bytes);
+      trim(limit_ - bytes);
       return nullptr;
     }
     std::byte* data = match->data;
@@ -80,11 +90,11 @@ class SpareBlocks {
   }
 
   void give(std::byte* data, int64_t bytes) {
-    if (bytes > kSpareLimit) return unmap_pages(data, bytes);
+    if (bytes > limit_) return unmap_pages(data, bytes);
     const std::lock_guard<std::mutex> lock(mutex_);
     spares_.push_back({data, bytes});
     total_ += bytes;
-    trim(kSpareLimit);
+    trim(limit_);
   }
 
   void clear() {
@@ -107,6 +117,7 @@ class SpareBlocks {
     spares_.erase(spares_.begin(), kept);
   }
 
+  const int64_t limit_ = std::min(kSpareLimit, usable_bytes() / 16);
   std::mutex mutex_;
   std::vector<Spare> spares_;  // Oldest first.
   int64_t total_ = 0;
@@ -121,12 +132,17 @@ SpareBlocks& spare_blocks() {
 // Sixteen sizes to each power of two, so that near sizes share blocks.
 int64_t size_class(int64_t bytes) { return round_up(bytes, int64_t{1} << (59 - __builtin_clzll(bytes))); }
 
-std::byte* allocate_large(int64_t bytes) {
-  if (std::byte* spare = spare_blocks().take(bytes)) return spare;
-  if (std::byte* fresh = map_pages(bytes)) return fresh;
-  release_spare_blocks();
-  return map_pages(bytes);
+// Null if there is no room.
+std::byte* allocate(int64_t bytes) {
+  if (bytes < kAlignedBytes) return static_cast<std::byte*>(::operator new(bytes, std::nothrow));
+  if (bytes < kLargeBytes) return static_cast<std::byte*>(::operator new(bytes, kAlignment, std::nothrow));
+  if (live + bytes > quota_bytes()) return nullptr;
+  std::byte* spare = spare_blocks().take(bytes);
+  return spare != nullptr ? spare : map_pages(bytes);
 }
+
+// The system does not refuse when memory is short, so room is made in advance, if the block is worth a collection.
+bool is_tight(int64_t bytes) { return bytes > usable_bytes() / 256 && live + bytes > usable_bytes() / 4 * 3; }
 
 [[noreturn]] void fail_to_allocate(int64_t count, int64_t width) {
   char size[32];
@@ -138,19 +154,18 @@ std::byte* allocate_large(int64_t bytes) {
 
 void require_room(int64_t count, int64_t width) {
   int64_t bytes = 0;
-  if (__builtin_mul_overflow(count, width, &bytes) || bytes > physical_bytes()) fail_to_allocate(count, width);
+  if (__builtin_mul_overflow(count, width, &bytes) || bytes > usable_bytes()) fail_to_allocate(count, width);
 }
 
 Block::Block(int64_t count, int64_t width) {
   require_room(count, width);
   bytes_ = count * width;
-  if (bytes_ >= kLargeBytes) {
-    bytes_ = size_class(bytes_);
-    data_ = allocate_large(bytes_);
-  } else if (bytes_ >= kAlignedBytes) {
-    data_ = static_cast<std::byte*>(::operator new(bytes_, kAlignment, std::nothrow));
-  } else {
-    data_ = static_cast<std::byte*>(::operator new(bytes_, std::nothrow));
+  if (bytes_ >= kLargeBytes) bytes_ = size_class(bytes_);
+  if (!is_tight(bytes_)) data_ = allocate(bytes_);
+  if (data_ == nullptr) {
+    collect_dropped_tensors();
+    release_spare_blocks();
+    data_ = allocate(bytes_);
   }
   if (data_ == nullptr) fail_to_allocate(count, width);
   const int64_t now = live += bytes_;

@@ -1,8 +1,10 @@
 #include "core/storage.h"
 
 #include <mutex>
+#include <thread>
 
 #include "core/error.h"
+#include "core/threads.h"
 
 namespace qt {
 
@@ -21,9 +23,11 @@ Storage::Storage(int64_t count, int64_t width) : device_(current_device()) {
 }
 
 void Storage::bring_to_host() {
-  // The first to read may be several worker threads.
-  static std::mutex mutex;
-  const std::lock_guard<std::mutex> lock(mutex);
+  // The first to read may be several threads. The one that allocates may need the main thread to collect garbage, so
+  // none blocks, and a finalizer may read another tensor.
+  static std::recursive_mutex mutex;
+  std::unique_lock<std::recursive_mutex> lock(mutex, std::defer_lock);
+  for (; !lock.try_lock(); std::this_thread::yield()) check_interrupt();
   if (on_host_) return;
   if (data_ == nullptr) {
     block_ = Block(bytes_, 1);

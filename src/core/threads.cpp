@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -18,7 +19,9 @@
 #endif
 
 #include "core/bits.h"
+#include "core/collector.h"
 #include "core/error.h"
+#include "core/quota.h"
 #include "core/scoped_value.h"
 
 namespace qt {
@@ -154,12 +157,21 @@ class Pool {
   std::atomic<bool> stopping_{false};
 };
 
+// CRAN lets a check use two cores.
+bool is_cran_check() {
+  const char* setting = std::getenv("_R_CHECK_LIMIT_CORES_");
+  const std::string_view value = setting != nullptr ? setting : "";
+  return !value.empty() && value != "false" && value != "FALSE" && value != "False";
+}
+
 int default_thread_count() {
   int64_t count = std::thread::hardware_concurrency();
 #ifdef __linux__
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) count = CPU_COUNT(&allowed);
 #endif
+  count = std::min(count, read_quota().cores);
+  if (is_cran_check()) count = std::min<int64_t>(count, 2);
   for (const char* name : {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT"}) {
     const char* setting = std::getenv(name);
     const int64_t limit = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
@@ -219,6 +231,7 @@ void set_interrupt_poll(void (*poll)()) { interrupt_poll = poll; }
 void check_interrupt() {
   if (current_loop != nullptr && current_loop->failed()) throw Cancelled{};
   if (is_worker || interrupt_poll == nullptr) return;
+  collect_for_workers();
   const auto now = Clock::now();
   if (now < next_poll) return;
   next_poll = now + kPollInterval;

@@ -12,6 +12,8 @@ constexpr int kSuccess = 0;
 constexpr int kRuntimeOutOfMemory = 2;
 constexpr int kBlasOutOfMemory = 3;
 constexpr int kSolverOutOfMemory = 2;
+constexpr int kCapabilityMajor = 75;
+constexpr int kCapabilityMinor = 76;
 constexpr int kHostToDevice = 1;
 constexpr int kDeviceToHost = 2;
 constexpr int kDeviceToDevice = 3;
@@ -51,6 +53,7 @@ struct Routines {
 struct Api {
   int (*device_count)(int* count);
   int (*properties)(Properties* properties, int device);
+  int (*attribute)(int* value, int which, int device);
   int (*set_device)(int device);
   int (*synchronize)();
   int (*take_error)();

@@ -10,6 +10,7 @@
 #include <dlfcn.h>
 #endif
 
+#include "core/collector.h"
 #include "core/error.h"
 #include "core/threads.h"
 #include "cuda/memory.h"
@@ -79,7 +80,22 @@ struct Session {
 // Never destroyed, since tensors may be freed at exit.
 Session* session = nullptr;
 
-Session start(int version) {
+// CUDA 13 still lists the cards before Turing, but its libraries have no code for them.
+int cards_dropped_by_13(const SharedLibrary& runtime, Api& api, int count) {
+  constexpr int turing = 75;
+  runtime.bind(api.attribute, "cudaDeviceGetAttribute");
+  int dropped = 0;
+  for (int device = 0; device < count; ++device) {
+    int major = 0;
+    int minor = 0;
+    const bool known = api.attribute(&major, kCapabilityMajor, device) == kSuccess &&
+                       api.attribute(&minor, kCapabilityMinor, device) == kSuccess;
+    if (known && 10 * major + minor < turing) ++dropped;
+  }
+  return dropped;
+}
+
+Session start(int version, bool for_every_card) {
   Session started;
   Api& api = started.api;
   const SharedLibrary runtime("cudart", version);
@@ -97,6 +113,9 @@ Session start(int version) {
   const int status = api.device_count(&count);
   if (status != kSuccess) fail(Fault::device, "it finds no GPU (", api.error_text(status), ")");
   if (count == 0) fail(Fault::device, "it finds no GPU");
+  const int dropped = version == 13 ? cards_dropped_by_13(runtime, api, count) : 0;
+  if (dropped >= (for_every_card ? 1 : count))
+    fail(Fault::device, "it cannot run a GPU of compute capability under 7.5, which needs CUDA 12");
   started.devices.resize(count);
 
   const SharedLibrary blas("cublas", version);
@@ -115,12 +134,15 @@ const Api& running_api() {
   }
   if (session != nullptr) return session->api;
   std::string reasons;
-  for (const int version : {13, 12}) {
-    try {
-      session = new Session(start(version));
-      return session->api;
-    } catch (const Error& error) {
-      reasons += text("\nCUDA ", version, ": ", error.what(), ".");
+  for (const bool for_every_card : {true, false}) {
+    reasons.clear();
+    for (const int version : {13, 12}) {
+      try {
+        session = new Session(start(version, for_every_card));
+        return session->api;
+      } catch (const Error& error) {
+        reasons += text("\nCUDA ", version, ": ", error.what(), ".");
+      }
     }
   }
   fail(Fault::device, "CUDA is not available. QUADTORCH_CUDA can name the folder of its libraries.", reasons);
@@ -132,13 +154,14 @@ void check_status(int status, int out_of_memory, std::string_view library, Devic
 }
 
 // Makes a handle on first use, and returns the status. The libraries report a full device under several codes, so
-// any failure is worth a second try without the spare blocks.
+// any failure is worth a second try without the dropped tensors and the spare blocks.
 int create_once(Handle& handle, int (*create)(Handle*), Device device) {
   if (handle != nullptr) return kSuccess;
   Handle made = nullptr;
   int status = create(&made);
   if (status != kSuccess) {
     session->api.take_error();
+    collect_dropped_tensors();
     release_spare_blocks_of(device);
     status = create(&made);
   }

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "core/collector.h"
 #include "cuda/library.h"
 
 namespace qt::cuda {
@@ -59,8 +60,10 @@ class Pool {
   void* fresh(const Gpu& gpu, Device device, int64_t bytes) {
     void* data = nullptr;
     int status = gpu.api().allocate(&data, bytes);
-    if (status == kRuntimeOutOfMemory) {
-      trim(gpu, 0);
+    for (int attempt = 0; attempt < 2 && status == kRuntimeOutOfMemory; ++attempt) {
+      // The spare blocks are cheaper to give up than a collection is to run.
+      if (attempt > 0) collect_dropped_tensors();
+      trim(Gpu(device), 0);
       status = gpu.api().allocate(&data, bytes);
       gpu.api().take_error();
     }

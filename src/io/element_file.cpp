@@ -1,6 +1,7 @@
 #include "io/element_file.h"
 
 #include <algorithm>
+#include <boost/crc.hpp>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -43,6 +44,15 @@ void append_elements(const std::string& path, const Tensor& tensor) {
   }
   file.close();
   if (!file) fail(Fault::file, "cannot write the file: ", std::strerror(errno), ".");
+}
+
+int64_t checksum(const std::string& path, int64_t offset, int64_t size) {
+  boost::crc_32_type crc;
+  for (int64_t done = 0; done < size; done += kChunkBytes) {
+    const Tensor chunk = read_elements(path, offset + done, {std::min(kChunkBytes, size - done)}, DType::uint8, false);
+    crc.process_bytes(chunk.read(), chunk.numel());
+  }
+  return crc.checksum();
 }
 
 }  // namespace qt::io

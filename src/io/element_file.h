@@ -11,5 +11,7 @@ namespace qt::io {
 Tensor read_elements(const std::string& path, int64_t offset, const Shape& shape, DType dtype, bool big_endian);
 // Little-endian.
 void append_elements(const std::string& path, const Tensor& tensor);
+// The CRC-32 of a run of bytes, as a zip file records it.
+int64_t checksum(const std::string& path, int64_t offset, int64_t size);
 
 }  // namespace qt::io

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/quota.h"
 #include "io/element_file.h"
 #include "io/extended.h"
 #include "kernels/map.h"
@@ -30,9 +31,18 @@ Tensor recode(const Tensor& input) {
   return kernels::map_as<Quad>(DType::float128, Convert, input);
 }
 
+// The tests give it a folder of their own.
+Value quota_under(const std::string& root) {
+  const Quota quota = read_quota(root);
+  const auto limit = [](int64_t value) { return value == INT64_MAX ? Value() : Value(value); };
+  return List{{limit(quota.cores), limit(quota.bytes)}, {"cores", "bytes"}};
+}
+
 const Family kFiles{
     {"read_elements", io::read_elements},
     {"append_elements", io::append_elements},
+    {"checksum", io::checksum},
+    {"read_quota", quota_under},
     {"extended_evidence", extended_evidence},
     {"from_extended", recode<io::from_extended>},
     {"to_extended", recode<io::to_extended>},

@@ -24,6 +24,16 @@ test_that("no library and no GPU are told apart", {
   expect_identical(refusal_with(c(QUADTORCH_CUDA = stand_in_folder(13)))[1:2], list(TRUE, 2L))
 })
 
+test_that("CUDA 13 is passed over for a card that it dropped", {
+  both <- withr::local_tempdir()
+  file.symlink(list.files(c(stand_in_folder(12), stand_in_folder(13)), full.names = TRUE), both)
+  volta <- c(STAND_IN_GPUS = "1", STAND_IN_CAPABILITY_0 = "70")
+  expect_match(refusal_with(c(QUADTORCH_CUDA = stand_in_folder(13), volta))[[4]], "under 7.5, which needs CUDA 12")
+  expect_true(refusal_with(c(QUADTORCH_CUDA = both, volta))[[1]])
+  # The second card is newer, and is still of use.
+  expect_true(refusal_with(c(QUADTORCH_CUDA = stand_in_folder(13), STAND_IN_CAPABILITY_0 = "70"))[[1]])
+})
+
 test_that("tensors move between devices, and say where they are", {
   use_stand_in()
   expect_identical(torch$cuda$get_device_name("cuda:1"), "Stand-in 1")
@@ -146,6 +156,13 @@ test_that("device memory is counted and given back, and a full device is an erro
   gc()
   expect_equal(torch$cuda$memory_allocated(1), before)
   expect_identical(torch$ones(9e5, device = "cuda:1")$sum()$item(), 9e5)
+})
+
+test_that("dropped tensors make room on a device without gc()", {
+  use_stand_in()
+  withr::local_envvar(STAND_IN_BYTES = "5000000")
+  totals <- vapply(1:4, function(i) torch$ones(9e5 + i, device = "cuda:1")$sum()$item(), 1)
+  expect_identical(totals, 9e5 + 1:4)
 })
 
 test_that("a fork is refused", {

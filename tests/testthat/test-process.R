@@ -58,6 +58,26 @@ test_that("temporaries do not pile up without gc()", {
   expect_lt(native("memory_use")[[2]] - before, 300e6)
 })
 
+test_that("dropped tensors make room on the host without gc()", {
+  skip_on_cran()
+  skip_if_not(nzchar(Sys.which("prlimit")), "prlimit is not installed")
+  lengths <- in_new_process(function() {
+    large <- function() quadtorch::torch$zeros(5e7, dtype = quadtorch::torch$float64)
+    small <- quadtorch::torch$zeros(1, dtype = quadtorch::torch$float64)
+    x <- large()
+    # There is no room for a second of 400 MB.
+    used <- 1024 * as.numeric(gsub("\\D", "", grep("^VmSize", readLines("/proc/self/status"), value = TRUE)))
+    system2("prlimit", sprintf("--pid %d --as=%.0f", Sys.getpid(), used + 3e8))
+    first <- length(x)
+    x <- NULL
+    x <- large()
+    second <- length(x)
+    x <- NULL
+    c(first, second, length(small$expand(5e7)$numpy()))
+  })
+  expect_equal(lengths, rep(5e7, 3))
+})
+
 test_that("graphs are freed, even those that reach their own leaves and results", {
   gc()
   before <- native("memory_use")[[1]]
@@ -107,6 +127,41 @@ test_that("the number of threads is honoured and checked", {
   torch$set_num_threads(1)
   expect_identical(torch$get_num_threads(), 1L)
   expect_refused(torch$set_num_threads(0), "argument", "from 1 to 1024")
+})
+
+test_that("a check for CRAN gets at most two threads", {
+  skip_if_not_installed("callr")
+  settings <- c(callr::rcmd_safe_env(), "_R_CHECK_LIMIT_CORES_" = "TRUE", OMP_THREAD_LIMIT = "", OMP_NUM_THREADS = "")
+  expect_lte(callr::r(function() quadtorch::torch$get_num_threads(), env = settings), 2)
+})
+
+test_that("the tightest quota is found, in either version of cgroups", {
+  quota <- function(groups, ...) {
+    root <- withr::local_tempdir()
+    files <- c(list(...), "../../../proc/self/cgroup" = list(groups))
+    for (name in names(files)) {
+      path <- file.path(root, "sys/fs/cgroup", name)
+      dir.create(dirname(path), showWarnings = FALSE, recursive = TRUE)
+      writeLines(files[[name]], path)
+    }
+    unlist(native("read_quota", system_path(root)))
+  }
+  expect_null(quota("0::/", cpu.max = "max 100000", memory.max = "max"))
+  expect_equal(quota("0::/", cpu.max = "150000 100000", memory.max = "8000000000"), c(cores = 2, bytes = 8e9))
+  expect_equal(
+    quota("0::/a/b:c", "a/b:c/cpu.max" = "50000 100000", "a/b:c/memory.max" = "900", "a/memory.max" = "700"),
+    c(cores = 1, bytes = 700)
+  )
+  expect_equal(
+    quota(
+      c("5:memory:/docker/id", "3:cpuacct,cpu:/docker/id", "0::/"),
+      "memory/memory.limit_in_bytes" = "4096",
+      "cpu/cpu.cfs_quota_us" = "300000",
+      "cpu/cpu.cfs_period_us" = "100000"
+    ),
+    c(cores = 3, bytes = 4096)
+  )
+  expect_null(quota("1:cpu:/", "cpu/cpu.cfs_quota_us" = "-1", "cpu/cpu.cfs_period_us" = "100000"))
 })
 
 test_that("QUADTORCH_CPU forces a level", {

@@ -224,6 +224,11 @@ int cudaGetDeviceProperties(char* name, int device) {
   return 0;
 }
 int cudaGetDeviceProperties_v2(char* name, int device) { return cudaGetDeviceProperties(name, device); }
+int cudaDeviceGetAttribute(int* value, int which, int device) {
+  const long capability = setting(("STAND_IN_CAPABILITY_" + std::to_string(device)).c_str(), 80);
+  *value = static_cast<int>(which == 75 ? capability / 10 : capability % 10);
+  return which == 75 || which == 76 ? 0 : kInvalid;
+}
 int cudaSetDevice(int device) {
   current = device;
   return 0;
