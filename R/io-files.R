@@ -24,12 +24,14 @@ checked_path <- function(path) {
 # The bytes of the path, as the system wants them.
 system_path <- function(path) `Encoding<-`(enc2native(path), "bytes")
 
+error_kind <- function(condition) sub("quadtorch_error_", "", class(condition)[1])
+
 # Runs code that reads or writes, so that any failure is classed and names the file.
 naming_file <- function(action, path, kind, code) {
   fail <- function(condition) {
     known <- inherits(condition, "quadtorch_error")
     cause <- sub("^\\w+\\(\\): ", "", conditionMessage(condition))
-    list(kind = if (known) sub("quadtorch_error_", "", class(condition)[1]) else kind, cause = cause)
+    list(kind = if (known) error_kind(condition) else kind, cause = cause)
   }
   # R reports a full disk, or a file that cannot be opened, with a warning.
   outcome <- tryCatch(list(value = code), error = fail, simpleWarning = fail)
@@ -80,17 +82,41 @@ tensors_to_store <- function(tensors, name = "tensors") {
   lapply(tensors, tensor_to_store)
 }
 
-# Unsigned types that have no dtype widen to one that holds them.
-read_unsigned <- function(read, bytes) {
-  signed <- read(torch[[paste0("int", 8 * bytes)]])
-  if (bytes == 8 && any(signed < 0)) {
-    abort("value", "it holds an unsigned 64-bit value that int64 cannot.")
+with_connection <- function(connection, use) {
+  force(connection)
+  on.exit(close(connection))
+  use(connection)
+}
+
+# Calls use() on a connection that stands at this byte of the file.
+reading_at <- function(file, start, use) {
+  with_connection(file(file, "rb"), function(connection) {
+    seek(connection, start)
+    use(connection)
+  })
+}
+
+bytes_at <- function(file, start, count) reading_at(file, start, function(from) readBin(from, "raw", count))
+
+check_members <- function(members) {
+  if (!is.null(members) && (!is.character(members) || anyNA(members))) {
+    abort("argument", "`members` must be a character vector of names, or NULL for all.")
   }
-  if (bytes == 8) {
-    signed
-  } else {
-    signed$to(torch[[paste0("int", 16 * bytes)]])$bitwise_and(torch$tensor(256^bytes - 1, torch$int64))
+}
+
+# Where the chosen members are among a file's, under their names.
+member_positions <- function(names, members) {
+  positions <- if (is.null(members)) seq_along(names) else match(members, names)
+  if (anyNA(positions)) {
+    abort("name", "it has no member \"", members[is.na(positions)][1], "\". It has: ", toString(names, 200))
   }
+  stats::setNames(positions, names[positions])
+}
+
+reading_member <- function(name, code) {
+  tryCatch(naming_file("read its member", name, "format", code), quadtorch_error = function(condition) {
+    abort(error_kind(condition), conditionMessage(condition), " `members =` can pick the others.")
+  })
 }
 
 help_page("saving")

@@ -2,19 +2,25 @@
 #'
 #' These read and write `.npy` and `.npz` files with no Python: format versions 1 to 3, either byte order, and C or
 #' Fortran order. `uint16` widens to `int32`, and `uint32` and `uint64` to `int64`. NumPy has no `bfloat16`, so that
-#' is written as `float32`. Pickled arrays, and headers over 10,000 bytes, are refused.
+#' is written as `float32`. Pickled arrays, and headers over 10,000 bytes, are refused, as are complex numbers, dates
+#' and records: `members` reads the rest of a file that has some.
+#'
+#' An array of strings is read as `character`, with a `dim` if it has two dimensions or more. A member that is no array
+#' is read as `raw`. So the files of `scipy.sparse.save_npz()` open, as a list of their parts.
 #'
 #' @section float128:
 #' NumPy's `float128` is the 80-bit x87 format on x86, and true binary128 on Arm Linux, under one code. Both are read
 #' exactly. The bytes usually show which it is. Where they do not, you are asked for `float128 =`.
 #'
-#' Writing gives what NumPy on this platform reads as `longdouble`, with a warning if that loses bits.
+#' Writing gives what NumPy on this platform reads as `longdouble`, with a warning if that loses bits. On Windows that
+#' is `float64`.
 #' `float128 = "exact"` keeps them all. NumPy opens that as a structured array of dtype
 #' `[('binary128_v1', '<u8', (2,))]`, which holds the low and the high word of each number.
 #' @param path The file.
 #' @param dtype A dtype to cast to. `torch$bfloat16` also says that 2-byte void elements, as the ml_dtypes package
-#'   saves them, are `bfloat16`.
+#'   saves them, are `bfloat16`. With a dtype, `read_npy()` parses strings as numbers, and `read_npz()` keeps them.
 #' @param float128 For reading, `NULL`, `"x87"` or `"binary128"`. For writing, `"native"` or `"exact"`.
+#' @param members The names of the members to read, or `NULL` for all.
 #' @param x A tensor, or an R array.
 #' @param tensors A named list of those.
 #' @param compress Whether to deflate the arrays.
@@ -26,12 +32,15 @@
 #' print(read_npy(path), digits = 34)
 #'
 #' write_npz(list(a = torch$eye(2), b = 1:3), path)
-#' read_npz(path)$b
+#' read_npz(path, members = "b")
 #' unlink(path)
 #' @export
 read_npy <- function(path, dtype = NULL, float128 = NULL) {
   check_npy_options(dtype, float128)
-  reading(path, function(file) read_npy_file(file, dtype, float128))
+  reading(path, function(file) {
+    x <- read_npy_file(file, dtype, float128)
+    if (is.character(x) && !is.null(dtype)) torch$tensor(x, dtype)$reshape(read_npy_header(file)$shape) else x
+  })
 }
 
 #' @rdname read_npy
@@ -62,9 +71,9 @@ check_npy_options <- function(dtype, float128) {
   torch$zeros(0, dtype = dtype)
 }
 
-read_npy_header <- function(file) {
+read_npy_header <- function(file, origin = 0, available = file.size(file)) {
   longest <- 10000
-  start <- readBin(file, "raw", 12 + longest)
+  start <- bytes_at(file, origin, min(available, 12 + longest))
   if (length(start) < 12 || !identical(start[1:6], npy_magic)) {
     abort(
       "format",
@@ -78,7 +87,7 @@ read_npy_header <- function(file) {
     abort("format", "it is in npy format ", version, ", and only formats 1 to 3 are known.")
   }
   length_bytes <- if (version == 1) 2 else 4
-  size <- sum(as.integer(start[8 + seq_len(length_bytes)]) * 256^(seq_len(length_bytes) - 1))
+  size <- little_endian(start[8 + seq_len(length_bytes)])
   offset <- 8 + length_bytes + size
   if (size > longest || offset > length(start)) {
     abort(
@@ -92,19 +101,22 @@ read_npy_header <- function(file) {
   bytes <- start[8 + length_bytes + seq_len(size)]
   text <- rawToChar(replace(bytes, bytes == 0 | bytes > 127, charToRaw("?")))
   field <- function(name, pattern) {
-    found <- regmatches(text, regexec(paste0("['\"]", name, "['\"]\\s*:\\s*", pattern), text))[[1]]
-    if (length(found) == 0) abort("format", "its header has no valid `", name, "`.") else found[2]
+    found <- regexec(paste0("['\"]", name, "['\"]\\s*:\\s*", pattern), text)[[1]]
+    if (found[1] < 0) {
+      abort("format", "its header has no valid `", name, "`.")
+    }
+    substr(text, found[2], found[2] + attr(found, "match.length")[2] - 1)
   }
   sizes <- field("shape", "\\(((\\s*[0-9]+L?\\s*,)*(\\s*[0-9]+L?)?)\\s*\\)")
   list(
     descr = gsub("^['\"]|['\"]$", "", field("descr", "('[^']*'|\"[^\"]*\"|\\[.*\\])")),
     fortran = field("fortran_order", "(True|False)") == "True",
-    shape = as.numeric(regmatches(sizes, gregexpr("[0-9]+", sizes))[[1]]),
+    shape = as.numeric(strsplit(gsub("[^0-9,]", "", sizes), ",", fixed = TRUE)[[1]]),
     offset = offset
   )
 }
 
-# The element type of a header, as one of npy_codes, an unsigned type, "V2" or "exact".
+# The element type of a header, as one of npy_codes, an unsigned type, a type of strings, "f1", "V2" or "exact".
 npy_code <- function(descr, dtype) {
   code <- if (descr == npy_exact) "exact" else sub("^[<>|=]", "", descr)
   if (code == "O") {
@@ -113,42 +125,59 @@ npy_code <- function(descr, dtype) {
   if (code == "V2" && !identical(dtype, torch$bfloat16)) {
     abort("dtype", "its elements are 2 raw bytes. If they are bfloat16, give `dtype = torch$bfloat16`.")
   }
-  if (!code %in% c(npy_codes, "u2", "u4", "u8", "V2", "exact")) {
+  if (!code %in% c(npy_codes, "u2", "u4", "u8", "f1", "V2", "exact") && !grepl("^[SU][1-9][0-9]{0,8}$", code)) {
     abort("dtype", "its NumPy type ", descr, " has no dtype here.")
   }
   code
 }
 
-read_npy_file <- function(file, dtype, float128) {
-  header <- read_npy_header(file)
+# The array takes up to `available` bytes of the file, from `origin` on.
+read_npy_file <- function(file, dtype, float128, origin = 0, available = file.size(file)) {
+  header <- read_npy_header(file, origin, available)
   code <- npy_code(header$descr, dtype)
   width <- if (code == "exact") 16 else as.numeric(substring(code, 2))
-  needed <- header$offset + prod(header$shape) * width
-  if (!isTRUE(needed <= file.size(file))) {
+  unit <- if (startsWith(code, "U")) 4 else 1
+  needed <- header$offset + prod(header$shape) * width * unit
+  if (!isTRUE(needed <= available)) {
     abort(
       "format",
       "it is cut short: its shape needs ",
       format(needed, scientific = FALSE),
       " bytes, and it has ",
-      format(file.size(file), scientific = FALSE),
+      format(available, scientific = FALSE),
       "."
     )
   }
+  big_endian <- startsWith(header$descr, ">")
+  if (grepl("^[SU]", code)) {
+    strings <- reading_at(file, origin + header$offset, function(connection) {
+      read_strings(connection, prod(header$shape), width, unit, if (big_endian) "big" else "little")
+    })
+    return(npy_shaped(strings, header))
+  }
   read <- function(stored) {
     shape <- if (header$fortran) rev(header$shape) else header$shape
-    native("read_elements", system_path(file), header$offset, shape = shape, stored, startsWith(header$descr, ">"))
+    native("read_elements", system_path(file), origin + header$offset, shape = shape, stored, big_endian)
   }
   x <- switch(
     code,
     u2 = ,
     u4 = ,
     u8 = read_unsigned(read, width),
+    f1 = read_float8(read, "F8_E5M2"),
     V2 = read(torch$bfloat16),
     exact = read(torch$float128),
     f16 = from_long_double(read(torch$float128), float128),
     read(torch[[names(npy_codes)[npy_codes == code]]])
   )
   (if (header$fortran) x$T else x)$to(dtype = dtype)
+}
+
+npy_shaped <- function(values, header) {
+  if (length(header$shape) < 2) {
+    return(values)
+  }
+  if (header$fortran) array(values, header$shape) else aperm(array(values, rev(header$shape)))
 }
 
 from_long_double <- function(bytes, format) {
@@ -178,9 +207,11 @@ long_double_format <- function(seen) {
   "binary128"
 }
 
+# On Windows, R's compiler has an 80-bit long double, but NumPy's compiler has a plain double.
+numpy_long_digits <- function(os = .Platform$OS.type) if (os == "windows") 53 else native("long_double_digits")
+
 # The elements to write for this platform's `longdouble`, and their NumPy type.
-to_long_double <- function(x) {
-  digits <- native("long_double_digits")
+to_long_double <- function(x, digits = numpy_long_digits()) {
   if (digits == 113) {
     return(list(elements = x, descr = "'<f16'"))
   }

@@ -1,11 +1,13 @@
 #' Safetensors files
 #'
 #' These read and write named tensors in the format that PyTorch users exchange, with no Python. `U16` widens to
-#' `int32`, and `U32` and `U64` to `int64`. Headers over 100 MB are refused.
+#' `int32`, and `U32` and `U64` to `int64`. `F8_E4M3`, `F8_E5M2`, their `FNUZ` forms and `F8_E8M0` widen exactly to
+#' `float32`. Complex tensors, packed ones of 4 or 6 bits, and headers over 100 MB are refused.
 #'
 #' The format has no 128-bit type. A `float128` tensor is stored as `U8` with a last dimension of 16, which holds
 #' little-endian binary128, and the metadata gets the entry `"quadtorch:<name>": "binary128_v1"`.
 #' @param path The file.
+#' @param members The names of the tensors to read, or `NULL` for all.
 #' @param tensors A named list of tensors or R arrays.
 #' @param metadata A named character vector.
 #' @return `read_safetensors()` gives a named list of tensors, with any metadata as its attribute `metadata`.
@@ -17,14 +19,18 @@
 #' read_safetensors(path)
 #' unlink(path)
 #' @export
-read_safetensors <- function(path) {
+read_safetensors <- function(path, members = NULL) {
+  check_members(members)
   reading(path, function(file) {
     header <- read_safetensors_header(file)
     metadata <- unlist(header$entries[["__metadata__"]])
     entries <- header$entries[names(header$entries) != "__metadata__"]
     check_safetensors_entries(entries, file.size(file) - header$end)
     markers <- quad_markers(names(entries))
-    tensors <- Map(read_safetensor, entries, markers %in% names(metadata)[metadata == "binary128_v1"], file, header$end)
+    is_marked <- markers %in% names(metadata)[metadata == "binary128_v1"]
+    tensors <- lapply(member_positions(names(entries), members), function(i) {
+      reading_member(names(entries)[i], read_safetensor(entries[[i]], is_marked[i], file, header$end))
+    })
     metadata <- metadata[!(names(metadata) %in% markers & metadata == "binary128_v1")]
     structure(tensors, metadata = if (length(metadata) > 0) metadata)
   })
@@ -90,7 +96,7 @@ safetensors_entry <- function(x, start, end) {
 read_safetensors_header <- function(file) {
   connection <- file(file, "rb")
   on.exit(close(connection))
-  size <- sum(as.integer(readBin(connection, "raw", 8)[1:8]) * 256^(0:7))
+  size <- little_endian(readBin(connection, "raw", 8))
   if (size > min(1e8, file.size(file) - 8)) {
     abort("format", "it is cut short, or is no safetensors file: its header claims ", format(size), " bytes.")
   }
@@ -106,13 +112,15 @@ read_safetensors_header <- function(file) {
     abort("format", "its header is not JSON: ", sub("\n.*", "", attr(valid, "err"), useBytes = TRUE))
   }
   entries <- jsonlite::parse_json(json)
-  if (!startsWith(json, "{") || anyDuplicated(names(entries))) {
+  if (!grepl("^[ \t\r\n]*[{]", json, useBytes = TRUE) || anyDuplicated(names(entries))) {
     abort("format", "its header is not a JSON object with distinct names.")
   }
   list(entries = entries, end = 8 + size)
 }
 
-safetensors_width <- function(code) if (code == "BOOL") 1 else as.numeric(gsub("\\D", "", code)) / 8
+is_readable_code <- function(code) code %in% c(safetensors_codes, "U16", "U32", "U64", names(float8_formats))
+
+safetensors_width <- function(code) if (code == "BOOL") 1 else as.numeric(gsub("_.*|\\D", "", code)) / 8
 
 # The tensors must tile the data exactly.
 check_safetensors_entries <- function(entries, available) {
@@ -128,11 +136,9 @@ check_safetensors_entries <- function(entries, available) {
     ) {
       abort("format", "the entry of \"", name, "\" is not valid.")
     }
-    if (!entry$dtype %in% c(safetensors_codes, "U16", "U32", "U64")) {
-      abort("dtype", "\"", name, "\" is of type ", entry$dtype, ", which has no dtype here.")
-    }
     span <- as.numeric(entry$data_offsets)
-    if (length(span) != 2 || !isTRUE(diff(span) == prod(as.numeric(entry$shape)) * safetensors_width(entry$dtype))) {
+    bytes <- if (is_readable_code(entry$dtype)) prod(as.numeric(entry$shape)) * safetensors_width(entry$dtype)
+    if (length(span) != 2 || !isTRUE(diff(span) == (bytes %||% abs(diff(span))))) {
       abort("format", "the offsets of \"", name, "\" do not fit its shape.")
     }
     span
@@ -149,6 +155,9 @@ check_safetensors_entries <- function(entries, available) {
 }
 
 read_safetensor <- function(entry, is_quad, file, origin) {
+  if (!is_readable_code(entry$dtype)) {
+    abort("dtype", "it is of type ", entry$dtype, ", which has no dtype here.")
+  }
   shape <- as.numeric(entry$shape)
   if (is_quad && !(entry$dtype == "U8" && identical(shape[length(shape)], 16))) {
     abort("format", "a tensor that is marked as float128 is not U8 with a last dimension of 16.")
@@ -168,6 +177,8 @@ read_safetensor <- function(entry, is_quad, file, origin) {
     read(torch$float128)
   } else if (length(known) == 1) {
     read(torch[[known]])
+  } else if (entry$dtype %in% names(float8_formats)) {
+    read_float8(read, entry$dtype)
   } else {
     read_unsigned(read, safetensors_width(entry$dtype))
   }

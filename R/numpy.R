@@ -4,7 +4,9 @@
 #' quadtorch does. The functions here keep the names that rTorch exports.
 #'
 #' `torch$from_numpy()`, `torch$as_tensor()` and `torch$tensor()` take a NumPy array of any real dtype, byte order and
-#' strides, and `r_to_py()` gives one back. The dtypes map as in [read_npy()]. Each side gets its own copy.
+#' strides, and `r_to_py()` gives one back. The dtypes map as in [read_npy()]. Each side gets its own copy. Of the
+#' ml_dtypes package's types, `bfloat16` stays itself, the smaller floats widen exactly to `float32`, and the integers
+#' to 8 bits.
 #'
 #' `np$f()` converts its result to an R array, as in rTorch. A `longdouble` array has no R form: reticulate leaves it in
 #' Python or, in old versions, refuses. `np_array()` and `r_to_py()` always leave it there.
@@ -59,7 +61,8 @@ is_numpy_array <- function(x) inherits(x, c("numpy.ndarray", "numpy.generic"))
 # Arrays cross as npy files, which carry every dtype and layout, and share no memory.
 from_numpy_array <- function(x) {
   numpy <- numpy_module()
-  if (reticulate::py_to_r(reticulate::py_get_attr(reticulate::py_get_attr(x, "dtype"), "hasobject"))) {
+  about_dtype <- function(name) reticulate::py_to_r(reticulate::py_get_attr(reticulate::py_get_attr(x, "dtype"), name))
+  if (about_dtype("hasobject")) {
     abort("dtype", "Cannot make a tensor from a NumPy array of Python objects.")
   }
   if (inherits(x, "numpy.ma.core.MaskedArray") || inherits(x, "numpy.ma.MaskedArray")) {
@@ -67,9 +70,16 @@ from_numpy_array <- function(x) {
   }
   file <- tempfile(fileext = ".npy")
   on.exit(unlink(file))
-  numpy$save(file, x)
+  # A type that another package adds to NumPy is saved as raw bytes, without its name.
+  added <- if (about_dtype("isbuiltin") == 2) about_dtype("name") else ""
+  wider <- c(float = "float32", int = "int8", uint = "uint8")[sub("[1-8](_.*)?$", "", added)]
+  numpy$save(file, if (is.na(wider)) x else numpy$asarray(x)$astype(unname(wider)))
   is_x87 <- native("long_double_digits") == 64
-  read_npy_file(file, NULL, if (is_x87) "x87" else "binary128")$contiguous()
+  values <- read_npy_file(file, if (added == "bfloat16") torch$bfloat16, if (is_x87) "x87" else "binary128")
+  if (is.character(values)) {
+    abort("dtype", "Cannot make a tensor from a NumPy array of strings. Convert it with py_to_r() first.")
+  }
+  values$contiguous()
 }
 
 #' @rawNamespace S3method(reticulate::r_to_py, quadtorch_tensor, to_numpy_array)

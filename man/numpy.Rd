@@ -47,7 +47,9 @@ quadtorch does. The functions here keep the names that rTorch exports.
 }
 \details{
 \code{torch$from_numpy()}, \code{torch$as_tensor()} and \code{torch$tensor()} take a NumPy array of any real dtype, byte order and
-strides, and \code{r_to_py()} gives one back. The dtypes map as in \code{\link[=read_npy]{read_npy()}}. Each side gets its own copy.
+strides, and \code{r_to_py()} gives one back. The dtypes map as in \code{\link[=read_npy]{read_npy()}}. Each side gets its own copy. Of the
+ml_dtypes package's types, \code{bfloat16} stays itself, the smaller floats widen exactly to \code{float32}, and the integers
+to 8 bits.
 
 \code{np$f()} converts its result to an R array, as in rTorch. A \code{longdouble} array has no R form: reticulate leaves it in
 Python or, in old versions, refuses. \code{np_array()} and \code{r_to_py()} always leave it there.

@@ -11,7 +11,7 @@ read_npy(path, dtype = NULL, float128 = NULL)
 
 write_npy(x, path, float128 = "native")
 
-read_npz(path, dtype = NULL, float128 = NULL)
+read_npz(path, dtype = NULL, float128 = NULL, members = NULL)
 
 write_npz(tensors, path, compress = FALSE, float128 = "exact")
 }
@@ -19,11 +19,13 @@ write_npz(tensors, path, compress = FALSE, float128 = "exact")
 \item{path}{The file.}
 
 \item{dtype}{A dtype to cast to. \code{torch$bfloat16} also says that 2-byte void elements, as the ml_dtypes package
-saves them, are \code{bfloat16}.}
+saves them, are \code{bfloat16}. With a dtype, \code{read_npy()} parses strings as numbers, and \code{read_npz()} keeps them.}
 
 \item{float128}{For reading, \code{NULL}, \code{"x87"} or \code{"binary128"}. For writing, \code{"native"} or \code{"exact"}.}
 
 \item{x}{A tensor, or an R array.}
+
+\item{members}{The names of the members to read, or \code{NULL} for all.}
 
 \item{tensors}{A named list of those.}
 
@@ -35,14 +37,20 @@ The readers give a tensor, or a named list of them. The writers give the path, i
 \description{
 These read and write \code{.npy} and \code{.npz} files with no Python: format versions 1 to 3, either byte order, and C or
 Fortran order. \code{uint16} widens to \code{int32}, and \code{uint32} and \code{uint64} to \code{int64}. NumPy has no \code{bfloat16}, so that
-is written as \code{float32}. Pickled arrays, and headers over 10,000 bytes, are refused.
+is written as \code{float32}. Pickled arrays, and headers over 10,000 bytes, are refused, as are complex numbers, dates
+and records: \code{members} reads the rest of a file that has some.
+}
+\details{
+An array of strings is read as \code{character}, with a \code{dim} if it has two dimensions or more. A member that is no array
+is read as \code{raw}. So the files of \code{scipy.sparse.save_npz()} open, as a list of their parts.
 }
 \section{float128}{
 
 NumPy's \code{float128} is the 80-bit x87 format on x86, and true binary128 on Arm Linux, under one code. Both are read
 exactly. The bytes usually show which it is. Where they do not, you are asked for \verb{float128 =}.
 
-Writing gives what NumPy on this platform reads as \code{longdouble}, with a warning if that loses bits.
+Writing gives what NumPy on this platform reads as \code{longdouble}, with a warning if that loses bits. On Windows that
+is \code{float64}.
 \code{float128 = "exact"} keeps them all. NumPy opens that as a structured array of dtype
 \verb{[('binary128_v1', '<u8', (2,))]}, which holds the low and the high word of each number.
 }
@@ -53,7 +61,7 @@ write_npy(quad(1:3) / 3, path, float128 = "exact")
 print(read_npy(path), digits = 34)
 
 write_npz(list(a = torch$eye(2), b = 1:3), path)
-read_npz(path)$b
+read_npz(path, members = "b")
 unlink(path)
 }
 \seealso{

@@ -5,12 +5,14 @@
 \alias{write_safetensors}
 \title{Safetensors files}
 \usage{
-read_safetensors(path)
+read_safetensors(path, members = NULL)
 
 write_safetensors(tensors, path, metadata = NULL)
 }
 \arguments{
 \item{path}{The file.}
+
+\item{members}{The names of the tensors to read, or \code{NULL} for all.}
 
 \item{tensors}{A named list of tensors or R arrays.}
 
@@ -22,7 +24,8 @@ write_safetensors(tensors, path, metadata = NULL)
 }
 \description{
 These read and write named tensors in the format that PyTorch users exchange, with no Python. \code{U16} widens to
-\code{int32}, and \code{U32} and \code{U64} to \code{int64}. Headers over 100 MB are refused.
+\code{int32}, and \code{U32} and \code{U64} to \code{int64}. \code{F8_E4M3}, \code{F8_E5M2}, their \code{FNUZ} forms and \code{F8_E8M0} widen exactly to
+\code{float32}. Complex tensors, packed ones of 4 or 6 bits, and headers over 100 MB are refused.
 }
 \details{
 The format has no 128-bit type. A \code{float128} tensor is stored as \code{U8} with a last dimension of 16, which holds

@@ -31,6 +31,61 @@ test_that("the safetensors library's file is read in every dtype", {
   }
 })
 
+test_that("each member of an npz file is read under its own name", {
+  path <- test_path("fixtures", "numpy-members.npz")
+  expected <- list(
+    x = torch$tensor(2),
+    X = torch$tensor(1),
+    "a/w:0" = torch$tensor(65535, torch$int32),
+    "b/w:0" = torch$tensor(2^32 - 1, torch$int64),
+    other = torch$tensor(3, torch$int8)
+  )
+  names(expected)[5] <- "../caf\u00e9"
+  arrays <- read_npz(path, members = names(expected))
+  expect_named(arrays, names(expected))
+  Map(expect_same, arrays, expected)
+  expect_identical(read_npz(path, members = "notes.txt")[[1]], charToRaw("text"))
+  expect_refused(read_npz(path), "dtype", "complex.npy.*<c16.*`members =`")
+  expect_refused(read_npz(path, members = "y"), "name", "no member \"y\". It has: X, x")
+  expect_refused(read_npz(path, members = 1), "argument", "`members`")
+  written <- withr::local_tempfile()
+  expect_identical(lapply(read_npz(write_npz(list(X = 1, x = 2), written)), as.numeric), list(X = 1, x = 2))
+  expect_length(read_npz(write_npz(list(), written)), 0)
+})
+
+test_that("arrays of strings are read as text", {
+  text <- read_npz(test_path("fixtures", "numpy-members.npz"), torch$float64, members = c("words", "columns"))
+  expect_identical(text$words, rbind(c("a", "", "caf\u00e9"), c("\U0001f600", "NA", "b ")))
+  expect_identical(text$columns, rbind(c("a", "bc"), c("d", "\u00e9")))
+  sparse <- read_npz(test_path("fixtures", "scipy-sparse.npz"))
+  expect_identical(sparse$format, "csr")
+  expect_same(sparse$data, c(1.5, 2.5))
+  expect_same(read_npy(npy_file("'|S3'", "(1,)", charToRaw("0.1")), torch$float128), quad("0.1")$view(1))
+  expect_identical(charToRaw(read_npy(npy_file("'|S2'", "()", c(255, 0)))), as.raw(255))
+  expect_identical(read_npy(npy_file("'<U1'", "(0,)", NULL)), character())
+  expect_refused(read_npy(npy_file("'|S3'", "()", c(97, 0, 98))), "value", "string 1 holds a zero")
+  expect_refused(read_npy(npy_file("'<U1'", "()", c(0, 0xd8, 0, 0))), "value", "invalid character")
+  expect_refused(read_npy(npy_file("'<U2'", "()", c(97, 0, 0, 0))), "format", "cut short")
+})
+
+test_that("every 8-bit float widens to the number that PyTorch makes of it", {
+  path <- test_path("fixtures", "pytorch-float8.safetensors")
+  for (name in paste0("float8_", c("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu"))) {
+    pair <- read_safetensors(path, c(name, paste(name, "widened")))
+    expect_same(pair[[1]], pair[[2]])
+  }
+  expect_same(read_safetensors(path, "scalar")$scalar, torch$tensor(-1.5))
+  expect_refused(read_safetensors(path), "dtype", "complex.*C64")
+  expect_same(read_npy(npy_file("'<f1'", "(2,)", c(0x3e, 0xfc))), torch$tensor(c(1.5, -Inf)))
+})
+
+test_that("a safetensors header may start with white space", {
+  json <- ' \n{"x":{"dtype":"U16","shape":[],"data_offsets":[0,2]}}'
+  path <- withr::local_tempfile()
+  writeBin(c(as.raw(c(nchar(json), rep(0, 7))), charToRaw(json), as.raw(c(255, 255))), path)
+  expect_same(read_safetensors(path)$x, torch$tensor(65535, torch$int32))
+})
+
 test_that("every writer keeps every bit", {
   tensors <- sapply(all_dtypes, function(dtype) make_input("cube", dtype)$T, simplify = FALSE)
   tensors <- c(tensors, list("third {x}" = quad(1) / 3, empty = torch$zeros(0, 2), nothing = quad(numeric())))
@@ -65,6 +120,12 @@ test_that("a quad is rounded to the platform's longdouble, with a warning", {
   expect_silent(write_npy(quad(c(0.1, NaN, -Inf)), path))
   expect_warning(write_npy(2 - quad(2)^-(63:65), path), "64 bits", class = "quadtorch_warning_precision")
   expect_same(read_npy(path), 2 - quad(c(2^-63, 0, 0)))
+})
+
+test_that("on Windows, a quad is written as the float64 that is NumPy's longdouble there", {
+  expect_warning(stored <- to_long_double(1 + quad(2)^-60, numpy_long_digits("windows")), "53 bits")
+  expect_identical(stored$descr, "'<f8'")
+  expect_same(stored$elements, torch$tensor(1, torch$float64))
 })
 
 test_that("the two kinds of float128 are told apart, or the user is asked", {
@@ -106,9 +167,11 @@ test_that("bad files are refused by name and cause", {
     writeBin(head(whole, -30), path)
     expect_refused(format[[2]](path), "format", basename(path))
   }
-  whole <- readBin(write_npz(list(x = torch$arange(99)), path), "raw", 1e4)
-  writeBin(replace(whole, 300, as.raw(1)), path)
-  expect_refused(read_npz(path), "format", basename(path))
+  for (compress in c(FALSE, TRUE)) {
+    whole <- readBin(write_npz(list(x = torch$arange(99)), path, compress), "raw", 1e4)
+    writeBin(replace(whole, 200, !whole[200]), path)
+    expect_refused(read_npz(path), "format", basename(path))
+  }
 })
 
 test_that("headers that are too deep, or that look like printf formats, are refused", {

@@ -1,6 +1,5 @@
 python_value <- function(code) {
-  testthat::skip_on_cran()
-  testthat::skip_if_not(requireNamespace("reticulate", quietly = TRUE) && reticulate::py_module_available("numpy"))
+  skip_without_numpy()
   reticulate::py_run_string("import numpy", convert = FALSE)
   reticulate::py_eval(code, convert = FALSE)
 }
@@ -13,11 +12,28 @@ test_that("NumPy arrays arrive in any dtype, byte order and strides", {
   }
   expect_refused(torch$tensor(python_value("numpy.array([None])")), "dtype", "Python objects")
   expect_refused(torch$tensor(python_value("numpy.array([1j])")), "dtype", "c16")
+  expect_refused(torch$tensor(python_value("numpy.array(['a'])")), "dtype", "strings")
+})
+
+test_that("a bfloat16 array keeps its dtype", {
+  # This stands in for an array of ml_dtypes: its dtype has that name, and it is saved as raw bytes.
+  python_value("None")
+  reticulate::py_run_string(
+    convert = FALSE,
+    "
+import types
+class Added:
+    dtype = types.SimpleNamespace(name='bfloat16', isbuiltin=2, hasobject=False)
+    def __array__(self, *arguments, **named):
+        return numpy.array([0x3fc0, 0xff80], 'u2').view('V2')
+"
+  )
+  expect_same(from_numpy_array(python_value("Added()")), torch$tensor(c(1.5, -Inf), torch$bfloat16))
 })
 
 test_that("a longdouble crosses whole, both ways", {
   array <- python_value("1 + numpy.array([numpy.finfo(numpy.longdouble).eps])")
-  expect_identical(as.numeric(torch$as_tensor(array) - 1), 2^(1 - native("long_double_digits")))
+  expect_identical(as.numeric(torch$as_tensor(array) - 1), 2^(1 - numpy_long_digits()))
   expect_true(py_to_r(numpy_module()$array_equal(r_to_py(torch$as_tensor(array)), array)))
 })
 
