@@ -4,7 +4,8 @@
 #' tensors, and have gradients. Integers compute in `float64`. Each takes one matrix: for batches, see
 #' [factorizations]. `chol()`, `determinant()`, `kappa()` and [qr()][qr.quadtorch_tensor] are methods. The others mask
 #' functions of base, and hand it anything that is not a tensor. An S4 object goes to the package that they mask, such
-#' as Matrix. Attach quadtorch after such a package, whose functions do not hand tensors on.
+#' as Matrix. Matrix may be attached before or after quadtorch. Attach quadtorch after any other package that has
+#' functions of these names.
 #'
 #' * `eigen()` takes symmetric matrices only.
 #' * `chol(pivot = TRUE)` has zeros in the rows past its rank, which by default it finds with the dtype's epsilon.
@@ -222,7 +223,8 @@ tensor_diagonal <- function(x, nrow = NULL, ncol = NULL, names = TRUE, ...) {
   if (x$ndim == 0 && is.null(nrow %||% ncol)) {
     return(eye_like(x$item(), x))
   }
-  result <- x$new_zeros(nrow %||% length(x), ncol %||% nrow %||% length(x))
+  nrow <- check_count(nrow %||% length(x), 0, name = "nrow")
+  result <- x$new_zeros(nrow, check_count(ncol %||% nrow, 0, name = "ncol"))
   result$diagonal()$copy_(if (length(result) > 0) rep(x, length.out = min(dim(result))) else 0)
   result
 }

@@ -34,6 +34,10 @@ format.quadtorch_size <- function(x, ...) {
 #' @export
 print.quadtorch_size <- function(x, ...) print_line(x)
 
+# Python must see a sequence, and reticulate would make a number of a vector of length 1.
+#' @rawNamespace S3method(reticulate::r_to_py, quadtorch_size, to_python_sizes)
+to_python_sizes <- function(x, convert = FALSE) reticulate::r_to_py(as.list(unclass(x)), convert = convert)
+
 # Sums and comparisons of sizes are plain numbers.
 #' @export
 Ops.quadtorch_size <- function(e1, e2) {

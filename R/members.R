@@ -103,12 +103,28 @@ abort_unknown_name <- function(prefix, name, known) {
   if (paste0(prefix, name) %in% readLines(system.file("pytorch-names.txt", package = "quadtorch"))) {
     abort("unsupported", "PyTorch has `", prefix, name, "`, but quadtorch does not.")
   }
-  # Swapped letters count as two edits, so among equals the name with the same letters wins.
+  nearest <- near_name(name, known)
+  abort(
+    "name",
+    "There is no `",
+    prefix,
+    name,
+    "`.",
+    if (!is.na(nearest)) paste0(" Did you mean `", prefix, nearest, "`?")
+  )
+}
+
+# The known name that is nearest, if at most a third of the letters must change to reach it. Otherwise NA.
+near_name <- function(name, known) {
   letters_of <- function(words) {
     vapply(strsplit(tolower(words), ""), function(each) paste(sort(each), collapse = ""), "")
   }
-  distance <- utils::adist(name, known, ignore.case = TRUE) + utils::adist(letters_of(name), letters_of(known))
-  abort("name", "There is no `", prefix, name, "`. Did you mean `", prefix, known[order(distance, known)[1]], "`?")
+  # Two swapped letters are two edits, but one slip.
+  shuffled <- letters_of(known) == letters_of(name)
+  edits <- drop(utils::adist(name, known, ignore.case = TRUE))
+  slips <- edits - (shuffled & edits > 0)
+  near <- slips <= pmax(nchar(name), nchar(known)) %/% 3
+  known[near][order(slips[near], !shuffled[near], utils::adist(name, known[near]), known[near])][1]
 }
 
 # `x$name` for the small classes, whose methods are functions of `self` in a list.

@@ -1,14 +1,11 @@
-# The warning that a function of base or stats has converted a quad tensor for itself. ?conversion documents it.
+# The warning that one of R's own functions has converted a quad tensor for itself. ?conversion documents it.
 
-# Functions of base and stats that convert because the user asked, or only pass a function on.
+# R's functions that convert because the user asked, or only pass a function on.
 asked_conversions <- c(
   "as.array",
   "as.matrix",
   "as.vector",
   "as.data.frame",
-  "array",
-  "matrix",
-  "data.frame",
   "data.matrix",
   "lapply",
   "sapply",
@@ -40,7 +37,7 @@ warn_if_coerced <- function() {
     if (identical(sys.function(frame), utils::write.table)) {
       return(warn("precision", "A float128 tensor is written with 15 digits. Write as.character() of it to keep all."))
     }
-    if (!environmentName(home) %in% c("base", "stats")) {
+    if (!environmentName(home) %in% c("base", "stats", "utils")) {
       break
     }
     name <- get0(".Generic", sys.frame(frame), inherits = FALSE, ifnotfound = function_name(frame, home))

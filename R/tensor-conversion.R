@@ -56,9 +56,9 @@ quad <- function(x, requires_grad = FALSE) {
 #' vector or a matrix. All of them detach from the graph. An `int64` past 2^53 warns:
 #' see [as_mpfr()] for exact conversions.
 #'
-#' When a function of base or stats, such as `sd()` or `apply()`, converts a `float128` tensor for itself,
-#' a warning names it, since it goes on in `double`. So does `write.csv()`. `matrix()`, `array()` and `data.frame()`
-#' count as conversions that you asked for: to reshape a tensor, use `x$reshape()`.
+#' When a function of base, stats or utils, such as `sd()` or `apply()`, converts a `float128` tensor for itself,
+#' a warning names it, since it goes on in `double`. So do `write.csv()`, `matrix()`, `array()` and `data.frame()`.
+#' To reshape a tensor, use `x$reshape()`. To keep one in a data frame, type `d$v <- x` or `data.frame(v = I(x))`.
 #' @name conversion
 #' @examples
 #' x <- torch$tensor(matrix(1:6, 2))
@@ -165,7 +165,19 @@ as.vector.quadtorch_tensor <- function(x, mode = "any") {
 }
 
 #' @export
-as.double.quadtorch_tensor <- function(x, ...) as.double(r_array(x))
+as.double.quadtorch_tensor <- function(x, ...) {
+  if (is_called_by(sprintf)) {
+    check_one_for_sprintf(x)
+  }
+  as.double(r_array(x))
+}
+
+# sprintf() counts a tensor as one element before it converts it, and would drop the others.
+check_one_for_sprintf <- function(x) {
+  if (length(x) != 1) {
+    abort("shape", "sprintf() takes only a tensor of one element. Give it format(x) or as.numeric(x).")
+  }
+}
 
 #' @export
 as.integer.quadtorch_tensor <- function(x, ...) as.integer(native("numpy", x = x$trunc()))
@@ -174,6 +186,10 @@ as.integer.quadtorch_tensor <- function(x, ...) as.integer(native("numpy", x = x
 as.logical.quadtorch_tensor <- function(x, ...) {
   truth <- as.logical(native("numpy", x = x != 0))
   truth[as.logical(native("numpy", x = x$isnan()))] <- NA
+  # ifelse() takes the shape of its result from here.
+  if (x$ndim > 1 && is_called_by(ifelse)) {
+    dim(truth) <- dim(x)
+  }
   truth
 }
 

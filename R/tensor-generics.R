@@ -7,17 +7,29 @@
 #' * the `Math` group (`abs()`, `sqrt()`, `exp()`, `log()`, `round()`, ...);
 #' * the `Summary` group (`sum()`, `min()`, `max()`, ...) and `mean()`. As in rTorch, `all()` and `any()` give a
 #'   `uint8` tensor and take a `dim` that counts from 0;
-#' * `t()`, `aperm()`, `cbind()`, `rbind()`, `diff()`, `is.na()`, `is.nan()`, `is.finite()` and `is.infinite()`;
+#' * `t()`, `aperm()`, `cbind()`, `rbind()`, `diff()`, `na.omit()`, `is.na()`, `is.nan()`, `is.finite()` and
+#'   `is.infinite()`. `diff()` of integers is `int64`;
+#' * `seq()`, in the floating dtype of its arguments, or `float64` for integers;
 #' * `rev()`, `rep()`, `sort()`, `median()`, `quantile()`, `as.list()` and `cumsum()` and its kin, which read a
 #'   matrix in column order, as base R does.
 #'
-#' R picks these methods by the first argument, so type `max(x, 1)` and not `max(1, x)`.
+#' R picks these methods by the first argument, so type `max(x, 1)` and not `max(1, x)`, and `seq(quad(0), x)` and not
+#' `seq(0, x)`.
 #'
-#' `plot()` and `image()` draw a vector or a matrix. `dim()`, `length()`, `anyNA()`, `order()`, `isSymmetric()`,
-#' `summary()` and `all.equal()` return R values.
-#' `all.equal()` compares shapes and values,
-#' with a default tolerance that is the square root of the dtype's epsilon. `c(x, y)` is a list, which
-#' `torch$cat()` takes.
+#' `plot()` and `image()` draw a vector or a matrix. `dim()`, `length()`, `anyNA()`,
+#' `order()`, `is.unsorted()`, `isSymmetric()`, `summary()` and `all.equal()` return R values. `summary()` is of all the
+#' elements, not of each column. `all.equal()` compares shapes and values, with a default tolerance that is the square
+#' root of the dtype's epsilon. `c(x, y)` is a list, which `torch$cat()` takes, and `sapply()` and `unlist()` leave
+#' tensors in a list too. `is.numeric()`, `is.matrix()` and their kin are `FALSE`: ask `is_tensor()` and `x$dtype`.
+#' @section Inside R's own functions:
+#' Where a function of base, stats or utils uses `[`, `[<-` or `c()` on a tensor, they follow R's rules, whatever the
+#' options of [subscripts]. So `rank()`, `split()` and `replace()` count through a matrix in column order,
+#' `append(x, y)` is one tensor, and `d[-1, ]` leaves out a row of a data frame that has a tensor for a column.
+#' `replace()` changes a copy, which is `float64` if the tensor's integers cannot hold the value. Operators broadcast
+#' there as they do anywhere.
+#'
+#' R never copies a tensor, so `class<-`, `attr<-` and `structure()` change it for everyone who holds it. Give them
+#' `x$clone()`.
 #' @section Functions that take no methods:
 #' | instead of | type |
 #' |---|---|
@@ -28,7 +40,7 @@
 #' | `outer(x, y)`, `outer(x, 0:2, "^")` | `torch$outer(x, y)`, `torch$vander(x, 3, increasing = TRUE)` |
 #' | `pmax()`, `pmin()`, `ifelse()` | `torch$maximum()`, `torch$minimum()`, `torch$where()` |
 #' | `which.max(x)`, of a vector | `x$argmax()$item() + 1` |
-#' | `cat(x)` | `cat(format(x))` |
+#' | `cat(x)`, `sprintf("%s", x)` | `cat(format(x))`, `sprintf("%s", format(x))` |
 #' @seealso [operators], [subscripts], [conversion], [printing], [solve()][solve.quadtorch_tensor]
 #' @name generics
 #' @examples
@@ -39,15 +51,28 @@
 NULL
 
 #' @export
-dim.quadtorch_tensor <- function(x) unclass(native("shape", x = x))
+dim.quadtorch_tensor <- function(x) {
+  # R copies no external pointer, so I() marks the caller's own tensor. A data frame asks each new column for its
+  # dim(), and that is the chance to take the mark off.
+  if (inherits(x, "AsIs")) {
+    oldClass(x) <- setdiff(oldClass(x), "AsIs")
+  }
+  unclass(native("shape", x = x))
+}
+
+# A tensor is no R array, and functions that hear so convert it. The two that are named here convert it anyway, and ask
+# only how to lay out its elements.
+#' @export
+is.array.quadtorch_tensor <- function(x) is_called_by(outer) && x$ndim > 1
+
+#' @export
+is.matrix.quadtorch_tensor <- function(x) is_called_by(grDevices::xy.coords) && x$ndim == 2
+
+#' @export
+`levels<-.quadtorch_tensor` <- function(x, value) abort("unsupported", "A tensor has no levels.")
 
 #' @export
 length.quadtorch_tensor <- function(x) native("numel", x = x)
-
-#' @export
-c.quadtorch_tensor <- function(...) {
-  do.call(base::c, lapply(list(...), function(part) if (is_tensor(part)) list(part) else part))
-}
 
 #' @export
 t.quadtorch_tensor <- function(x) if (x$ndim < 2) x$reshape(1, length(x)) else x$t()
@@ -71,7 +96,13 @@ is.na.quadtorch_tensor <- function(x) x$isnan()
 is.nan.quadtorch_tensor <- function(x) x$isnan()
 
 #' @export
-is.finite.quadtorch_tensor <- function(x) x$isfinite()
+is.finite.quadtorch_tensor <- function(x) {
+  # This is the first method that seq(0, x) reaches, on its way to a wrong result.
+  if (is_called_by(seq.default)) {
+    abort("argument", "seq() takes tensors only if its first argument is one, as in `seq(quad(0), x, length.out = 5)`.")
+  }
+  x$isfinite()
+}
 
 #' @export
 is.infinite.quadtorch_tensor <- function(x) x$isinf()

@@ -13,6 +13,7 @@ Math.quadtorch_tensor <- function(x, ...) {
 # The members of the group that are not simply the PyTorch method of the same name.
 math_methods <- list(
   ceiling = function(x) x$ceil(),
+  sign = function(x) torch$where(x$isnan(), x, x$sign()),
   round = function(x, digits = 0, ...) x$round(decimals = digits, ...),
   signif = function(x, digits = 6) {
     # The second term gives the gradient of zero that round() has.
@@ -70,7 +71,7 @@ Summary.quadtorch_tensor <- function(..., na.rm = FALSE) {
       "()`."
     )
   }
-  x <- if (...length() == 1) ..1 else torch$cat(lapply(native("operands", tensors = list(...)), as_column))
+  x <- if (...length() == 1) ..1 else joined(list(...))
   x <- without_missing(x, na.rm)
   if (.Generic == "range") torch$stack(list(x$min(), x$max())) else `$.quadtorch_tensor`(x, .Generic)()
 }

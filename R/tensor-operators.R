@@ -5,7 +5,12 @@
 #'
 #' As in rTorch, `&`, `|` and `!` give `bool` on `bool` tensors and `uint8` otherwise, and `as_boolean()`
 #' converts. `%**%` is the matrix product, and `%.*%` the dot product. `%*%`, and operators beside another
-#' class such as a data frame, work from R 4.3 on, and `crossprod()` and `tcrossprod()` from R 4.4 on.
+#' class such as a data frame, work from R 4.3 on, and `crossprod()` and `tcrossprod()` from R 4.4 on. They take
+#' a vector for a row or a column as base R does. Where `%**%` takes the same operands, `%*%` gives its shape, so a
+#' matrix times a vector is a vector.
+#'
+#' Values follow PyTorch and IEEE 754. There is no `NA`, so a comparison with NaN is `FALSE`, and `!=` is `TRUE`. The
+#' sum of two `bool` tensors is `bool`: to count, type `a$long() + b`.
 #' @param a,b,x Tensors, or R numbers.
 #' @return A tensor.
 #' @examples
@@ -73,12 +78,32 @@ choose_tensor_method <- function(x, y, mx, my, cl, reverse) TRUE
 
 multiply_tensors <- function(x, y = NULL, ...) {
   check_dots_empty(...)
-  if (.Generic == "%*%") {
+  matrix_product(.Generic, x, y %||% x)
+}
+
+matrix_product <- function(generic, x, y) {
+  operands <- native("operands", tensors = list(x, y))
+  x <- operands[[1]]
+  y <- operands[[2]]
+  if (generic == "%*%" && min(x$ndim, y$ndim) > 0 && x$size(-1) == y$size(max(y$ndim - 2, 0))) {
     return(x %**% y)
   }
-  as_columns <- function(m) if (length(dim(m)) < 2) m$reshape(-1, 1) else m
-  operands <- native("operands", tensors = list(x, if (is.null(y)) x else y))
-  x <- as_columns(operands[[1]])
-  y <- as_columns(operands[[2]])
-  if (.Generic == "crossprod") x$mT %**% y else x %**% y$mT
+  # A vector is a column, except where base R takes it for a row.
+  x_is_row <- switch(
+    generic,
+    `%*%` = y$ndim < 2 || length(x) == y$size(-2),
+    crossprod = FALSE,
+    tcrossprod = y$ndim > 1 && length(x) == y$size(-1)
+  )
+  x <- if (x$ndim < 2 && x_is_row) x$reshape(1, length(x)) else as_columns(x)
+  y_is_row <- switch(
+    generic,
+    `%*%` = x$size(-1) == 1,
+    crossprod = x$size(-2) == 1,
+    tcrossprod = x$size(-2) == 1 && x$size(-1) > 1
+  )
+  y <- if (y$ndim < 2 && y_is_row) y$reshape(1, length(y)) else as_columns(y)
+  switch(generic, `%*%` = x %**% y, crossprod = x$mT %**% y, tcrossprod = x %**% y$mT)
 }
+
+as_columns <- function(x) if (x$ndim < 2) x$reshape(length(x), 1) else x

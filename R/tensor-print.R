@@ -7,6 +7,7 @@
 #' @param digits How many significant digits to show. `NULL` is PyTorch's 4 decimals for `print()`, and all
 #'   that are needed for `format()`.
 #' @param ... Must be empty.
+#' @param justify,na.encode A data frame passes these for its columns of text. As in base R, numbers do not use them.
 #' @return `print()` returns `x` invisibly. The others return strings shaped like `x`.
 #' @examples
 #' third <- quad(1) / 3
@@ -23,7 +24,7 @@ print.quadtorch_tensor <- function(x, digits = NULL, ...) {
 
 #' @rdname printing
 #' @export
-format.quadtorch_tensor <- function(x, digits = NULL, ...) {
+format.quadtorch_tensor <- function(x, digits = NULL, ..., justify = "left", na.encode = TRUE) {
   check_dots_empty(...)
   native("format", x = x, digits = digits)
 }
@@ -31,6 +32,9 @@ format.quadtorch_tensor <- function(x, digits = NULL, ...) {
 #' @rdname printing
 #' @export
 as.character.quadtorch_tensor <- function(x, ...) {
+  if (is_called_by(sprintf)) {
+    check_one_for_sprintf(x)
+  }
   if (is_building_message()) native("print", x = x, digits = NULL) else format(x)
 }
 

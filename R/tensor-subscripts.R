@@ -13,15 +13,22 @@
 #' | `c(3, 1)`, `c(TRUE, FALSE)` | as in R, so two vectors give a block |
 #' | an R matrix with a column for each dimension, or a logical array | single elements, as in R |
 #' | an integer tensor | as in PyTorch: it counts from 0, and two of them pick pairs |
+#' | a range with a tensor at an end | as in Python at that end: it counts from 0, and a stop is left out |
 #' | a `bool` or `uint8` tensor | a mask, read in row order |
 #'
 #' Single positions, and increasing ranges that are written with `:` in the brackets, give views. Anything
 #' else gives a copy. `[<-` changes the tensor in place, broadcasts the value, and has gradients.
+#'
+#' A negative number does not leave a position out, as it does in R. So each expression that has one warns, the first
+#' time that it runs, unless a `style` is set.
+#'
+#' The options `torch.extract.style`, `torch.extract.one_based` and so on set the defaults for your own code. The older
+#' option `torch.one_based_extract` comes before `torch.extract.one_based`.
 #' @param x A tensor.
 #' @param ... The indices.
 #' @param drop Whether a single position drops its dimension.
-#' @param style `"python"` counts from 0 and leaves out the end of a range. `"R"` is the default without its
-#'   warning about negative numbers.
+#' @param style `"python"` counts from 0 and leaves out the end of a range, whatever the other settings. `"R"` only
+#'   turns off the warnings.
 #' @param options Finer settings, from `torch_extract_opts()`.
 #' @param value What to write.
 #' @return A tensor. `all_dims()` and `torch_extract_opts()` return objects for use in the brackets.
@@ -42,7 +49,17 @@
   style = getOption("torch.extract.style"),
   options = torch_extract_opts(style)
 ) {
-  index <- read_subscripts(x, rlang::enquos0(...), options)
+  author <- author_of_call()
+  if (author == "R") {
+    return(r_extract(x, rlang::enquos0(...), drop))
+  }
+  if (author == "package" && missing(options) && (missing(style) || identical(style, "R"))) {
+    options <- plain_options
+  }
+  extract(x, read_subscripts(x, rlang::enquos0(...), options, list(substitute(x), sys.parent())), drop, options)
+}
+
+extract <- function(x, index, drop, options) {
   .External(
     C_call,
     "[",
@@ -64,11 +81,17 @@
   options = torch_extract_opts(style),
   value
 ) {
-  # Functions of R itself, such as replace(), take it that they are changing a copy.
-  if (environmentName(topenv(parent.frame())) %in% c("base", "stats")) {
-    x <- x$clone()
+  author <- author_of_call()
+  if (author == "R") {
+    return(r_replace(x, rlang::enquos0(...), value))
   }
-  index <- read_subscripts(x, rlang::enquos0(...), options)
+  if (author == "package" && missing(options) && (missing(style) || identical(style, "R"))) {
+    options <- plain_options
+  }
+  overwrite(x, read_subscripts(x, rlang::enquos0(...), options, list(substitute(x), sys.parent())), value, options)
+}
+
+overwrite <- function(x, index, value, options) {
   .External(
     C_call,
     "[<-",
@@ -100,7 +123,7 @@ all_dims <- function() structure(list(), class = "quadtorch_all_dims")
 #' @param inclusive_stop Whether a range includes its end.
 #' @param disallow_out_of_bounds Whether a range that passes the end is an error. If not, it is cut short.
 #' @param warn_tensors_passed_asis Whether to warn, once, that an index tensor counts from 0.
-#' @param warn_negatives_pythonic Whether to warn, once, that negative numbers count from the end.
+#' @param warn_negatives_pythonic Whether to warn that negative numbers count from the end.
 #' @export
 torch_extract_opts <- function(
   style = getOption("torch.extract.style"),
@@ -115,6 +138,9 @@ torch_extract_opts <- function(
   warn_negatives_pythonic = getOption("torch.extract.warn_negatives_pythonic", TRUE)
 ) {
   check_dots_empty(...)
+  if (missing(one_based)) {
+    one_based <- getOption("torch.one_based_extract", one_based)
+  }
   settings <- list(
     one_based = one_based,
     inclusive_stop = inclusive_stop,
@@ -130,14 +156,27 @@ torch_extract_opts <- function(
     if (!rlang::is_string(style) || !tolower(style) %in% c("r", "python")) {
       abort("argument", "`style` must be NULL, \"R\" or \"python\".")
     }
-    settings[] <- as.list(c(rep(tolower(style) == "r", 3), FALSE, FALSE))
+    settings[tolower(style) == "python" | startsWith(names(settings), "warn")] <- FALSE
   }
   class(settings) <- "torch_extract_opts"
   settings
 }
 
-# A list of subscripts for the C++ side, each named by its kind.
-read_subscripts <- function(x, quosures, options) {
+# The package's own subscripts do not depend on the user's options.
+plain_options <- structure(
+  list(
+    one_based = TRUE,
+    inclusive_stop = TRUE,
+    disallow_out_of_bounds = TRUE,
+    warn_tensors_passed_asis = FALSE,
+    warn_negatives_pythonic = FALSE
+  ),
+  class = "torch_extract_opts"
+)
+
+# A list of subscripts for the C++ side, each named by its kind. `site` holds what was typed for `x`, and the number
+# of the frame that it was typed in.
+read_subscripts <- function(x, quosures, options, site) {
   if (!inherits(options, "torch_extract_opts")) {
     abort("argument", "`options` must come from torch_extract_opts().")
   }
@@ -148,6 +187,9 @@ read_subscripts <- function(x, quosures, options) {
   index <- list()
   for (quosure in quosures) {
     index <- c(index, read_subscript(quosure, options))
+  }
+  if (options$warn_negatives_pythonic && has_negative(index)) {
+    warn_negative(quosures, site[[1]], site[[2]])
   }
   logical <- names(index) == "logical"
   if (length(index) == 1 && names(index) %in% c("logical", "numbers") && length(dim(index[[1]])) > 1) {
@@ -163,15 +205,18 @@ read_subscripts <- function(x, quosures, options) {
 # True for an argument that the caller was not given.
 is_absent <- function(value) missing(value)
 
+is_empty_slot <- function(quosure) {
+  rlang::quo_is_missing(quosure) ||
+    (rlang::quo_is_symbol(quosure) &&
+      eval(as.call(list(is_absent, rlang::quo_get_expr(quosure))), rlang::quo_get_env(quosure)))
+}
+
 read_subscript <- function(quosure, options) {
-  if (rlang::quo_is_missing(quosure)) {
+  if (is_empty_slot(quosure)) {
     return(list(all = NULL))
   }
   expression <- rlang::quo_get_expr(quosure)
   env <- rlang::quo_get_env(quosure)
-  if (is.name(expression) && eval(as.call(list(is_absent, expression)), env)) {
-    return(list(all = NULL))
-  }
   parts <- range_parts(expression, env)
   if (!is.null(parts)) {
     return(range_subscript(lapply(parts, eval, env), options))
@@ -186,10 +231,14 @@ read_subscript <- function(quosure, options) {
   if (!is_tensor(value)) {
     return(vector_subscript(value, options))
   }
+  warn_tensor_index(options)
+  list(tensor = value)
+}
+
+warn_tensor_index <- function(options) {
   if (options$warn_tensors_passed_asis) {
     warn_once("tensor_index", "A tensor used as an index counts from 0.")
   }
-  list(tensor = value)
 }
 
 # The start, stop and step of `a:b`, `a:b:c`, or a Python slice in backticks such as `::2`.
@@ -220,8 +269,8 @@ range_subscript <- function(parts, options) {
   if (options$one_based && length(parts) == 2 && sum(ends < 0) == 2 && ends[1] > ends[2]) {
     abort_negatives()
   }
-  if (any(ends < 0)) {
-    warn_negative(options)
+  if (is_tensor(parts[[1]]) || is_tensor(parts[[2]])) {
+    warn_tensor_index(options)
   }
   list(range = parts[1:3])
 }
@@ -241,11 +290,8 @@ vector_subscript <- function(value, options) {
   if (is.logical(value)) {
     return(list(logical = value))
   }
-  if (any(value < 0)) {
-    if (length(value) > 1 && options$one_based) {
-      abort_negatives()
-    }
-    warn_negative(options)
+  if (length(value) > 1 && options$one_based && any(value < 0)) {
+    abort_negatives()
   }
   list(numbers = value)
 }
@@ -258,11 +304,30 @@ abort_negatives <- function() {
   )
 }
 
-warn_negative <- function(options) {
-  if (options$warn_negatives_pythonic) {
-    warn_once(
+# The step of a range may be negative, and so may a tensor.
+has_negative <- function(index) {
+  for (value in index) {
+    for (part in if (is.list(value)) value[1:2] else list(value)) {
+      if (is.numeric(part) && any(part < 0)) {
+        return(TRUE)
+      }
+    }
+  }
+  FALSE
+}
+
+# An expression is known by its text and by the function that it stands in. That function's body is kept, so that no
+# other can take its address.
+warn_negative <- function(quosures, target, frame) {
+  code <- if (frame > 0) body(sys.function(frame))
+  typed <- Filter(Negate(is.object), c(list(target), lapply(quosures, rlang::quo_get_expr)))
+  key <- paste0("negative_index", rlang::hash(list(typed, rlang::obj_address(code))))
+  if (is.null(warned[[key]])) {
+    warned[[key]] <- list(code)
+    warn(
       "negative_index",
-      "A negative index counts from the end, as in Python. It does not leave a position out, as in R."
+      "A negative index counts from the end, as in Python. It does not leave a position out, as in R. ",
+      "If you mean the end, add `style = \"R\"`. Each expression gives this warning once."
     )
   }
 }

@@ -30,7 +30,8 @@ rep.quadtorch_tensor <- function(x, ...) {
   if (length(unknown) > 0) {
     abort("unsupported", "There is no argument `", unknown[1], "` for a tensor.")
   }
-  positions <- tryCatch(rep(seq_len(length(x)) - 1, ...), error = function(condition) {
+  counts <- lapply(list(...), function(count) if (is_tensor(count)) as.numeric(count$double()) else count)
+  positions <- tryCatch(do.call(rep, c(list(seq_len(length(x)) - 1), counts)), error = function(condition) {
     abort("argument", conditionMessage(condition))
   })
   as_column(x)$index_select(0, array(positions))
@@ -50,6 +51,16 @@ sort.quadtorch_tensor <- function(x, decreasing = FALSE, na.last = NA, ...) {
   torch$cat(if (check_flag(na.last)) list(sorted, x[x$isnan()]) else list(x[x$isnan()], sorted))
 }
 
+#' @rawNamespace S3method(is.unsorted, quadtorch_tensor, is_unsorted_tensor)
+is_unsorted_tensor <- function(x, na.rm = FALSE, strictly = FALSE) {
+  # Base R has dealt with NaNs before it comes here.
+  x <- as_column(x)
+  count <- max(length(x) - 1, 0)
+  before <- x$narrow(0, 0, count)
+  after <- x$narrow(0, length(x) - count, count)
+  (if (check_flag(strictly)) before >= after else before > after)$any()$item()
+}
+
 # order() and rank() then tell apart quads that round to one double.
 #' @export
 xtfrm.quadtorch_tensor <- function(x) {
@@ -64,7 +75,8 @@ diff.quadtorch_tensor <- function(x, lag = 1, differences = 1, ...) {
   if (x$ndim != 2) {
     x <- as_column(x)
   }
-  if (x$dtype == torch$bool) {
+  # Differences of narrow integers would wrap.
+  if (!x$is_floating_point()) {
     x <- x$long()
   }
   for (pass in seq_len(min(differences, x$size(0)))) {
@@ -73,6 +85,20 @@ diff.quadtorch_tensor <- function(x, lag = 1, differences = 1, ...) {
   }
   x
 }
+
+#' @importFrom stats na.omit
+#' @export
+na.omit.quadtorch_tensor <- function(object, ...) {
+  check_dots_empty(...)
+  if (object$ndim > 2) {
+    abort("shape", "Can omit only the elements of a vector or the rows of a matrix.")
+  }
+  if (object$ndim == 2) object[!object$isnan()$any(1)] else without_missing(object, TRUE)
+}
+
+#' @importFrom stats na.exclude
+#' @export
+na.exclude.quadtorch_tensor <- na.omit.quadtorch_tensor
 
 # Statistics of integers are doubles, as in R.
 as_reals <- function(x) if (x$is_floating_point()) x else x$double()
@@ -106,11 +132,19 @@ isSymmetric.quadtorch_tensor <- function(object, tol = NULL, ...) {
 }
 
 #' @export
-summary.quadtorch_tensor <- function(object, ...) {
+summary.quadtorch_tensor <- function(object, ..., digits = NULL, maxsum = NULL) {
+  # A data frame passes `maxsum` for its factors.
   check_dots_empty(...)
   x <- as_reals(without_missing(object$detach(), TRUE))
   quartiles <- if (length(x) == 0) x$mean()$expand(5) else x$quantile(0:4 / 4)
-  figures <- c(as.numeric(quartiles$double()), x$mean()$item())[c(1:3, 6, 4:5)]
+  exact <- joined(list(quartiles, x$mean()))
+  figures <- as.numeric(exact$double())[c(1:3, 6, 4:5)]
+  if (is_quad(x) && any(is.finite(exact) & exact != 0 & (is.infinite(exact$double()) | exact$double() == 0))) {
+    warn("precision", "summary() gives doubles, and these figures pass their range. Use quantile() and mean().")
+  }
+  if (!is.null(digits)) {
+    figures <- signif(figures, check_count(digits, 1))
+  }
   names(figures) <- c("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
   if (length(x) < length(object)) {
     figures["NA's"] <- length(object) - length(x)

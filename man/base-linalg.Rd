@@ -49,7 +49,8 @@ These take base R's arguments and lay out their results as it does, but compute 
 tensors, and have gradients. Integers compute in \code{float64}. Each takes one matrix: for batches, see
 \link{factorizations}. \code{chol()}, \code{determinant()}, \code{kappa()} and \link[=qr.quadtorch_tensor]{qr()} are methods. The others mask
 functions of base, and hand it anything that is not a tensor. An S4 object goes to the package that they mask, such
-as Matrix. Attach quadtorch after such a package, whose functions do not hand tensors on.
+as Matrix. Matrix may be attached before or after quadtorch. Attach quadtorch after any other package that has
+functions of these names.
 }
 \details{
 \itemize{

@@ -32,9 +32,9 @@ an error in an integer or bool dtype.
 vector or a matrix. All of them detach from the graph. An \code{int64} past 2^53 warns:
 see \code{\link[=as_mpfr]{as_mpfr()}} for exact conversions.
 
-When a function of base or stats, such as \code{sd()} or \code{apply()}, converts a \code{float128} tensor for itself,
-a warning names it, since it goes on in \code{double}. So does \code{write.csv()}. \code{matrix()}, \code{array()} and \code{data.frame()}
-count as conversions that you asked for: to reshape a tensor, use \code{x$reshape()}.
+When a function of base, stats or utils, such as \code{sd()} or \code{apply()}, converts a \code{float128} tensor for itself,
+a warning names it, since it goes on in \code{double}. So do \code{write.csv()}, \code{matrix()}, \code{array()} and \code{data.frame()}.
+To reshape a tensor, use \code{x$reshape()}. To keep one in a data frame, type \code{d$v <- x} or \code{data.frame(v = I(x))}.
 }
 
 \examples{

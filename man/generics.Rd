@@ -12,19 +12,34 @@ These return tensors with gradients:
 \item the \code{Math} group (\code{abs()}, \code{sqrt()}, \code{exp()}, \code{log()}, \code{round()}, ...);
 \item the \code{Summary} group (\code{sum()}, \code{min()}, \code{max()}, ...) and \code{mean()}. As in rTorch, \code{all()} and \code{any()} give a
 \code{uint8} tensor and take a \code{dim} that counts from 0;
-\item \code{t()}, \code{aperm()}, \code{cbind()}, \code{rbind()}, \code{diff()}, \code{is.na()}, \code{is.nan()}, \code{is.finite()} and \code{is.infinite()};
+\item \code{t()}, \code{aperm()}, \code{cbind()}, \code{rbind()}, \code{diff()}, \code{na.omit()}, \code{is.na()}, \code{is.nan()}, \code{is.finite()} and
+\code{is.infinite()}. \code{diff()} of integers is \code{int64};
+\item \code{seq()}, in the floating dtype of its arguments, or \code{float64} for integers;
 \item \code{rev()}, \code{rep()}, \code{sort()}, \code{median()}, \code{quantile()}, \code{as.list()} and \code{cumsum()} and its kin, which read a
 matrix in column order, as base R does.
 }
 
-R picks these methods by the first argument, so type \code{max(x, 1)} and not \code{max(1, x)}.
+R picks these methods by the first argument, so type \code{max(x, 1)} and not \code{max(1, x)}, and \code{seq(quad(0), x)} and not
+\code{seq(0, x)}.
 
-\code{plot()} and \code{image()} draw a vector or a matrix. \code{dim()}, \code{length()}, \code{anyNA()}, \code{order()}, \code{isSymmetric()},
-\code{summary()} and \code{all.equal()} return R values.
-\code{all.equal()} compares shapes and values,
-with a default tolerance that is the square root of the dtype's epsilon. \code{c(x, y)} is a list, which
-\code{torch$cat()} takes.
+\code{plot()} and \code{image()} draw a vector or a matrix. \code{dim()}, \code{length()}, \code{anyNA()},
+\code{order()}, \code{is.unsorted()}, \code{isSymmetric()}, \code{summary()} and \code{all.equal()} return R values. \code{summary()} is of all the
+elements, not of each column. \code{all.equal()} compares shapes and values, with a default tolerance that is the square
+root of the dtype's epsilon. \code{c(x, y)} is a list, which \code{torch$cat()} takes, and \code{sapply()} and \code{unlist()} leave
+tensors in a list too. \code{is.numeric()}, \code{is.matrix()} and their kin are \code{FALSE}: ask \code{is_tensor()} and \code{x$dtype}.
 }
+\section{Inside R's own functions}{
+
+Where a function of base, stats or utils uses \code{[}, \verb{[<-} or \code{c()} on a tensor, they follow R's rules, whatever the
+options of \link{subscripts}. So \code{rank()}, \code{split()} and \code{replace()} count through a matrix in column order,
+\code{append(x, y)} is one tensor, and \code{d[-1, ]} leaves out a row of a data frame that has a tensor for a column.
+\code{replace()} changes a copy, which is \code{float64} if the tensor's integers cannot hold the value. Operators broadcast
+there as they do anywhere.
+
+R never copies a tensor, so \verb{class<-}, \verb{attr<-} and \code{structure()} change it for everyone who holds it. Give them
+\code{x$clone()}.
+}
+
 \section{Functions that take no methods}{
 \tabular{ll}{
    instead of \tab type \cr
@@ -35,7 +50,7 @@ with a default tolerance that is the square root of the dtype's epsilon. \code{c
    \code{outer(x, y)}, \code{outer(x, 0:2, "^")} \tab \code{torch$outer(x, y)}, \code{torch$vander(x, 3, increasing = TRUE)} \cr
    \code{pmax()}, \code{pmin()}, \code{ifelse()} \tab \code{torch$maximum()}, \code{torch$minimum()}, \code{torch$where()} \cr
    \code{which.max(x)}, of a vector \tab \code{x$argmax()$item() + 1} \cr
-   \code{cat(x)} \tab \code{cat(format(x))} \cr
+   \code{cat(x)}, \code{sprintf("\%s", x)} \tab \code{cat(format(x))}, \code{sprintf("\%s", format(x))} \cr
 }
 }
 

@@ -26,7 +26,12 @@ not recycle. A comparison of single elements works in \code{if}, \code{while}, \
 \details{
 As in rTorch, \code{&}, \code{|} and \code{!} give \code{bool} on \code{bool} tensors and \code{uint8} otherwise, and \code{as_boolean()}
 converts. \verb{\%**\%} is the matrix product, and \verb{\%.*\%} the dot product. \code{\%*\%}, and operators beside another
-class such as a data frame, work from R 4.3 on, and \code{crossprod()} and \code{tcrossprod()} from R 4.4 on.
+class such as a data frame, work from R 4.3 on, and \code{crossprod()} and \code{tcrossprod()} from R 4.4 on. They take
+a vector for a row or a column as base R does. Where \verb{\%**\%} takes the same operands, \code{\%*\%} gives its shape, so a
+matrix times a vector is a vector.
+
+Values follow PyTorch and IEEE 754. There is no \code{NA}, so a comparison with NaN is \code{FALSE}, and \code{!=} is \code{TRUE}. The
+sum of two \code{bool} tensors is \code{bool}: to count, type \code{a$long() + b}.
 }
 \examples{
 a <- torch$arange(4)$view(2, 2)

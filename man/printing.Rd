@@ -9,7 +9,7 @@
 \usage{
 \method{print}{quadtorch_tensor}(x, digits = NULL, ...)
 
-\method{format}{quadtorch_tensor}(x, digits = NULL, ...)
+\method{format}{quadtorch_tensor}(x, digits = NULL, ..., justify = "left", na.encode = TRUE)
 
 \method{as.character}{quadtorch_tensor}(x, ...)
 }
@@ -20,6 +20,8 @@
 that are needed for \code{format()}.}
 
 \item{...}{Must be empty.}
+
+\item{justify, na.encode}{A data frame passes these for its columns of text. As in base R, numbers do not use them.}
 }
 \value{
 \code{print()} returns \code{x} invisibly. The others return strings shaped like \code{x}.

@@ -43,8 +43,8 @@ torch_extract_opts(
 
 \item{drop}{Whether a single position drops its dimension.}
 
-\item{style}{\code{"python"} counts from 0 and leaves out the end of a range. \code{"R"} is the default without its
-warning about negative numbers.}
+\item{style}{\code{"python"} counts from 0 and leaves out the end of a range, whatever the other settings. \code{"R"} only
+turns off the warnings.}
 
 \item{options}{Finer settings, from \code{torch_extract_opts()}.}
 
@@ -58,7 +58,7 @@ warning about negative numbers.}
 
 \item{warn_tensors_passed_asis}{Whether to warn, once, that an index tensor counts from 0.}
 
-\item{warn_negatives_pythonic}{Whether to warn, once, that negative numbers count from the end.}
+\item{warn_negatives_pythonic}{Whether to warn that negative numbers count from the end.}
 }
 \value{
 A tensor. \code{all_dims()} and \code{torch_extract_opts()} return objects for use in the brackets.
@@ -78,12 +78,19 @@ Indices count from 1, as in rTorch.
    \code{c(3, 1)}, \code{c(TRUE, FALSE)} \tab as in R, so two vectors give a block \cr
    an R matrix with a column for each dimension, or a logical array \tab single elements, as in R \cr
    an integer tensor \tab as in PyTorch: it counts from 0, and two of them pick pairs \cr
+   a range with a tensor at an end \tab as in Python at that end: it counts from 0, and a stop is left out \cr
    a \code{bool} or \code{uint8} tensor \tab a mask, read in row order \cr
 }
 
 
 Single positions, and increasing ranges that are written with \code{:} in the brackets, give views. Anything
 else gives a copy. \verb{[<-} changes the tensor in place, broadcasts the value, and has gradients.
+
+A negative number does not leave a position out, as it does in R. So each expression that has one warns, the first
+time that it runs, unless a \code{style} is set.
+
+The options \code{torch.extract.style}, \code{torch.extract.one_based} and so on set the defaults for your own code. The older
+option \code{torch.one_based_extract} comes before \code{torch.extract.one_based}.
 }
 \examples{
 x <- torch$arange(12)$view(3, 4)

@@ -125,14 +125,15 @@ class Subscripts {
   }
 
   // As a 0-based position, which may be out of range.
-  int64_t place(int64_t index) const {
-    if (index == 0 && style_.one_based) out_of_range(index);
-    return index < 0 ? index + size() : index - (style_.one_based ? 1 : 0);
+  int64_t place(int64_t index, Style style) const {
+    if (index == 0 && style.one_based) out_of_range(index);
+    return index < 0 ? index + size() : index - (style.one_based ? 1 : 0);
   }
 
   int64_t position(int64_t index) const {
-    if (place(index) < 0 || place(index) >= size()) out_of_range(index);
-    return place(index);
+    const int64_t found = place(index, style_);
+    if (found < 0 || found >= size()) out_of_range(index);
+    return found;
   }
 
   Tensor positions(const Tensor& indices) const {
@@ -176,12 +177,19 @@ class Subscripts {
     const auto part = [&](size_t i) { return subscript.item(ends->items[i]).as<std::optional<int64_t>>(); };
     const std::optional<int64_t> start = part(0);
     const std::optional<int64_t> stop = part(1);
+    // An end that is a tensor follows Python in any style, as in rTorch.
+    const auto style_of = [&](size_t i) {
+      return ends->items[i].get<Tensor>() != nullptr ? Style{style_.drop, false, false, false} : style_;
+    };
+    const Style start_style = style_of(0);
+    const Style stop_style = style_of(1);
     // 5:1 runs backward, as in R. In a half-open style it is empty, as in Python.
-    const bool backward = style_.inclusive_stop && start && stop && place(*start) > place(*stop);
+    const bool backward = start_style.inclusive_stop && stop_style.inclusive_stop && start && stop &&
+                          place(*start, style_) > place(*stop, style_);
     const int64_t step = std::clamp(part(2).value_or(backward ? -1 : 1), -size() - 1, size() + 1);
     if (step == 0) fail(Fault::index, "the step of a range cannot be 0.");
-    if (style_.strict_bounds && start) position(*start);
-    if (style_.strict_bounds && stop && (style_.inclusive_stop || place(*stop) != size())) position(*stop);
+    if (start_style.strict_bounds && start) position(*start);
+    if (stop_style.strict_bounds && stop && (style_.inclusive_stop || place(*stop, style_) != size())) position(*stop);
 
     const int64_t direction = step > 0 ? 1 : -1;
     const int64_t lowest = step > 0 ? 0 : -1;
@@ -189,8 +197,8 @@ class Subscripts {
     const auto clamped = [&](int64_t at, int64_t shift) {
       return std::clamp(std::clamp(at, int64_t{-2}, size() + 1) + shift, lowest, highest);
     };
-    const int64_t first = start ? clamped(place(*start), 0) : step > 0 ? lowest : highest;
-    const int64_t end = stop       ? clamped(place(*stop), style_.inclusive_stop ? direction : 0)
+    const int64_t first = start ? clamped(place(*start, start_style), 0) : step > 0 ? lowest : highest;
+    const int64_t end = stop       ? clamped(place(*stop, stop_style), stop_style.inclusive_stop ? direction : 0)
                         : step > 0 ? highest
                                    : lowest;
     const int64_t count = divide_up(std::max<int64_t>(0, (end - first) * direction), step * direction);

@@ -136,3 +136,20 @@ test_that("objects of the Matrix package reach its functions, which quadtorch ma
   })
   expect_identical(results$after, results$before)
 })
+
+test_that("tensors reach our functions when Matrix is attached later, and masks them", {
+  skip_on_cran()
+  skip_if_not_installed("Matrix")
+  results <- in_new_process(function() {
+    work <- quote({
+      a <- quad(matrix(c(2, 1, 1, 3), 2))
+      parts <- list(qr.Q(qr(a)), qr.R(qr(a), TRUE), qr.coef(qr(a), 1:2), qr.fitted(qr(a), 1:2), qr.resid(qr(a), 1:2))
+      c(parts, list(diag(a), diag(a[1, ]), diag(torch$nn$Parameter(a[1, 1]), 2, 3), det(a), chol2inv(chol(a))))
+    })
+    library(quadtorch)
+    before <- eval(work, globalenv())
+    library(Matrix)
+    list(before = lapply(before, as.numeric), after = lapply(eval(work, globalenv()), as.numeric))
+  })
+  expect_identical(results$after, results$before)
+})

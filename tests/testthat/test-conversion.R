@@ -124,6 +124,9 @@ test_that("base R does not compute on a quad tensor in double without a warning"
     scale = scale(x),
     prcomp = prcomp(x),
     sd = sapply(list(x), sd),
+    matrix = matrix(x, 2),
+    array = array(x),
+    data.frame = data.frame(v = x[, 1]),
     approx = approx(x[, 1], x[, 2])
   )
   for (i in seq_along(calls)) {

@@ -151,6 +151,98 @@ test_that("generics that join and reorder give what they give on a matrix or a v
   expect_false(isSymmetric(quad(diag(2)) + rbind(c(0, 1e-20), 0)))
 })
 
+test_that("seq() gives base R's values, in the tensor's dtype", {
+  calls <- alist(
+    seq(f(0), f(1), length.out = 5),
+    seq(f(0), 1, by = 0.1),
+    seq(f(1), -2),
+    seq(f(0.5), 3),
+    seq(f(2), 2, by = 0),
+    seq(f(1), by = -0.5, length.out = 3),
+    seq(to = f(1), length.out = 2.5),
+    seq(f(3), 9, along.with = 1:4),
+    seq(f(3), 9, length.out = 1),
+    seq(f(3), 9, length.out = 0),
+    seq(f(3)),
+    seq(f(c(7, 8))),
+    seq(along.with = f(c(7, 8))),
+    seq(length.out = f(2), from = 4),
+    seq.int(f(-1.5e308), 1.7e308, length.out = 4)
+  )
+  for (call in calls) {
+    for (f in list(quad, function(x) torch$tensor(x, dtype = torch$float64))) {
+      expect_equal(as.numeric(eval(call)), eval(call, list(f = identity)), tolerance = 1e-15, label = deparse1(call))
+    }
+  }
+  expect_same(seq(quad(0), 1, length.out = 4)[2], quad(1) / 3)
+  expect_same(seq(torch$tensor(0), 1, by = 0.1)[11], torch$tensor(1))
+  expect_refused(seq(quad(0), 1, by = -1), "argument", "do not lead")
+  expect_refused(seq(quad(0), Inf), "argument", "`to` must be one finite number")
+  expect_refused(seq(0, quad(1), length.out = 3), "argument", "first argument")
+})
+
+test_that("is.unsorted() tells apart quads that round to one double", {
+  close <- 1 + quad(c(0, 2, 1)) * 1e-30
+  expect_identical(c(is.unsorted(close), is.unsorted(sort(close)), is.unsorted(quad(c(2, NaN, 1)))), c(TRUE, FALSE, NA))
+  expect_true(is.unsorted(quad(c(1, NaN, 1)), na.rm = TRUE, strictly = TRUE))
+  expect_false(is.unsorted(quad(c(NaN, NaN)), na.rm = TRUE))
+})
+
+test_that("a tensor can be a column of a data frame", {
+  x <- quad(1:4) / 3
+  frame <- data.frame(g = c(2, 1, 2, 1), v = I(x))
+  expect_identical(class(x), class(quad(1)))
+  frame$w <- x * 3
+  expect_output(print(frame), paste("2 0.", strrep("3", 34), " 1", sep = ""), fixed = TRUE)
+  expect_same(frame[-1, ]$w, 2:4)
+  expect_same(frame[order(frame$g), ]$w, c(2, 4, 1, 3))
+  expect_match(summary(frame)[4, 3], "Mean +:2.5")
+  frame[2, "v"] <- 0
+  expect_same(x, quad(1:4) / 3)
+})
+
+test_that("R's own functions index and join a tensor by R's rules", {
+  x <- quad(values)
+  expect_identical(rank(x), rank(values))
+  expect_same(replace(x, -(1:2), c(8, 9)), replace(values, -(1:2), c(8, 9)))
+  expect_same(replace(x, x > 1, 1:3), replace(values, values > 1, 1:3))
+  expect_same(replace(torch$tensor(1:2), 1, 0.5), torch$DoubleTensor(c(0.5, 2)))
+  expect_same(append(x, 9, 2), append(values, 9, 2))
+  expect_identical(ifelse(x > 1, 1, 0), ifelse(values > 1, 1, 0))
+  expect_identical(outer(x$double(), 1:2), outer(values, 1:2))
+  expect_length(Reduce(c, list(x, x)), 2)
+  expect_refused(replace(x, 7, 0), "index", "past the size 6")
+})
+
+test_that("no element is dropped or wrapped in silence", {
+  for (format in c("%s", "%f")) {
+    expect_refused(sprintf(format, torch$arange(3)), "shape", "one element")
+  }
+  expect_identical(sprintf("%.1f %s", torch$tensor(2), quad("0.1")), "2.0 0.1")
+  expect_same(diff(torch$ByteTensor(c(3, 1))), torch$tensor(-2L)$view(1))
+  expect_warning(summary(quad(c("1e400", "1"))), "pass their range", class = "quadtorch_warning_precision")
+})
+
+test_that("matrix products take a vector for a row or a column as base R does", {
+  operands <- list(2, 1:2, 1:3, matrix(2), matrix(1:3, 1), matrix(1:3), matrix(1:6, 2), matrix(1:6, 3))
+  for (generic in c("%*%", "crossprod", "tcrossprod")) {
+    for (x in operands) {
+      for (y in operands) {
+        # Base R alone refuses this outer product.
+        if (generic == "tcrossprod" && identical(x, matrix(2)) && is.null(dim(y))) {
+          next
+        }
+        expected <- tryCatch(get(generic)(x, y), error = function(condition) NULL)
+        actual <- tryCatch(matrix_product(generic, quad(x), y), quadtorch_error_shape = function(condition) NULL)
+        if (!is.null(actual)) {
+          actual <- if (actual$ndim < 2) matrix(as.numeric(actual), nrow(expected)) else as.matrix(actual)
+        }
+        expect_equal(actual, expected, label = deparse1(list(generic, x, y)))
+      }
+    }
+  }
+})
+
 test_that("plotting a quad tensor is silent", {
   withr::local_pdf(withr::local_tempfile())
   x <- quad(values)

@@ -14,3 +14,11 @@ test_that("rTorch's helpers give what its scripts expect", {
   expect_identical(c(is_tensor(torch$ones(1)), is_tensor(1)), c(TRUE, FALSE))
   expect_true(startsWith(pytorch$version, torch$`__version__`))
 })
+
+test_that("Python sees a size of any length as a sequence", {
+  skip_without_numpy()
+  builtins <- reticulate::import_builtins()
+  expect_identical(builtins$list(torch$ones(4)$size()), 4L)
+  expect_identical(builtins$list(torch$ones(4, 2)$size()), c(4L, 2L))
+  expect_identical(builtins$len(torch$tensor(1)$size()), 0L)
+})

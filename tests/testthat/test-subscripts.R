@@ -42,12 +42,74 @@ test_that("rTorch's forms work", {
   expect_same(x[0, 0, 0], 1)
 })
 
-test_that("a negative index counts from the end, with one warning", {
-  warned$negative_index <- NULL
+test_that("a negative index counts from the end, and warns once for each expression", {
   x <- torch$tensor(grid)
-  expect_warning(last <- x[-1, 2:-1], "counts from the end", class = "quadtorch_warning")
+  expect_warning(last <- x[-1, 2:-1], "counts from the end", class = "quadtorch_warning_negative_index")
   expect_same(last, grid[3, 2:4])
-  expect_silent(x[-2, ])
+  count <- function(code) length(capture_warnings(code))
+  expect_identical(
+    count(
+      for (i in 1:3) {
+        list(x[-i, ], x[, -i], x[-nrow(x)], x[1, -i] <- 0)
+      }
+    ),
+    4L
+  )
+  first <- function(x) x[-1]
+  second <- function(x) x[-1] + 1
+  expect_identical(
+    count(
+      for (i in 1:5) {
+        list(first(x), second(x))
+      }
+    ),
+    2L
+  )
+  expect_identical(
+    count(
+      for (i in 1:3) {
+        do.call(`[`, list(x + i, -2))
+      }
+    ),
+    1L
+  )
+  expect_silent(list(x[-3, style = "R"], x[-3, style = "python"], x[3:1:-1], x[at(-1)]))
+  withr::local_options(torch.extract.warn_negatives_pythonic = FALSE)
+  expect_silent(x[-3])
+})
+
+test_that("a tensor at an end of a range follows Python, as in rTorch", {
+  x <- torch$arange(10L, 16L)
+  end <- function(i) torch$tensor(as.integer(i))
+  expect_same(x[end(1):end(3)], 11:12)
+  expect_same(x[end(0):end(99):2], c(10, 12, 14))
+  expect_same(x[2:end(3)], 11:12)
+  expect_same(x[end(2):4], 12:13)
+  expect_same(x[end(-2):NULL], 14:15)
+  expect_same(x[end(3):end(1)], integer())
+  expect_same(x[end(3):end(1):-1], 13:12)
+  x[end(0):end(2)] <- 0
+  expect_same(x, c(0, 0, 12:15))
+})
+
+test_that("the R style only silences, and the Python style overrides every setting", {
+  x <- torch$arange(10L, 16L)
+  expect_same(x[1:2, options = torch_extract_opts("R", one_based = FALSE)], 11:12)
+  expect_same(x[1:3, options = torch_extract_opts("R", inclusive_stop = FALSE)], 10:11)
+  expect_same(x[5:9, options = torch_extract_opts("R", disallow_out_of_bounds = FALSE)], 14:15)
+  expect_same(x[1:3, options = torch_extract_opts("python", one_based = TRUE)], 11:12)
+  withr::with_options(list(torch.extract.style = "R", torch.extract.one_based = FALSE), expect_same(x[1:2], 11:12))
+  withr::local_options(torch.one_based_extract = FALSE)
+  expect_same(x[1:2], 11:12)
+  expect_same(x[1:2, options = torch_extract_opts(one_based = TRUE)], 10:11)
+})
+
+test_that("the user's options reach neither the package's own subscripts nor R's", {
+  positive <- crossprod(grid[, 1:3]) + diag(3)
+  withr::local_options(torch.extract.style = "python")
+  expect_equal(as.matrix(chol(quad(positive), pivot = TRUE)), chol(positive, pivot = TRUE), ignore_attr = TRUE)
+  expect_same(head(quad(1:4), 2), 1:2)
+  expect_same(lapply(list(quad(1:4)), `[`, 1)[[1]], 2)
 })
 
 test_that("index tensors follow PyTorch", {
