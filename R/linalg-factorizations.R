@@ -8,6 +8,10 @@
 #' A NaN or an infinity is an error that gives its place, and so is a zero pivot or a minor that is not positive.
 #' Every iteration is bracketed and has a fixed limit, so none can fail to converge.
 #'
+#' `lu()` and `lu_factor()` exchange rows alone, so the factors of a few matrices grow, and their errors with them. They
+#' warn when a column grows both a thousandfold and past four times the shorter side. [solve()][solve.quadtorch_tensor]
+#' is stable on those matrices too.
+#'
 #' The largest entry of each eigenvector, and of the shorter of each pair of singular vectors, is positive. PyTorch's
 #' signs are arbitrary. The vectors of a repeated value have no gradient: using one gives `Inf` or `NaN`.
 #' @seealso [base-linalg] for `chol()`, `qr()`, `eigen()` and `svd()`.

@@ -2,7 +2,8 @@
 #'
 #' These use LU with partial pivoting, in `float32`, `float64` or `float128`, on a matrix or a batch of them,
 #' and have gradients. Rows and columns are first scaled by powers of two, so that their scale costs no
-#' accuracy.
+#' accuracy. If an entry of the factors grows past four times the number of rows, as in Wilkinson's matrix, they are
+#' made again with rook pivoting, which is slower but stable. Determinants use the same factors.
 #'
 #' A singular matrix is an error of class `quadtorch_error_singular`. Where rounding hides the zero pivot,
 #' the determinant is checked in exact modular arithmetic. `solve()` also refuses a nearly singular matrix, as

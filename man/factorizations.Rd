@@ -27,6 +27,10 @@ times the largest one.
 A NaN or an infinity is an error that gives its place, and so is a zero pivot or a minor that is not positive.
 Every iteration is bracketed and has a fixed limit, so none can fail to converge.
 
+\code{lu()} and \code{lu_factor()} exchange rows alone, so the factors of a few matrices grow, and their errors with them. They
+warn when a column grows both a thousandfold and past four times the shorter side. \link[=solve.quadtorch_tensor]{solve()}
+is stable on those matrices too.
+
 The largest entry of each eigenvector, and of the shorter of each pair of singular vectors, is positive. PyTorch's
 signs are arbitrary. The vectors of a repeated value have no gradient: using one gives \code{Inf} or \code{NaN}.
 }

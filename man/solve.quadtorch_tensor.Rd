@@ -26,7 +26,8 @@ A tensor of the promoted dtype of \code{a} and \code{b}, or \code{float64} for i
 \description{
 These use LU with partial pivoting, in \code{float32}, \code{float64} or \code{float128}, on a matrix or a batch of them,
 and have gradients. Rows and columns are first scaled by powers of two, so that their scale costs no
-accuracy.
+accuracy. If an entry of the factors grows past four times the number of rows, as in Wilkinson's matrix, they are
+made again with rook pivoting, which is slower but stable. Determinants use the same factors.
 }
 \details{
 A singular matrix is an error of class \code{quadtorch_error_singular}. Where rounding hides the zero pivot,

@@ -57,6 +57,20 @@ void factor_lu(Matrix<T> a, int64_t* pivots) {
   for (int64_t i = half; i < steps; ++i) swap_rows(left, i, pivots[i] += half);
 }
 
+template <class T>
+std::vector<T> column_sizes(Matrix<const T> a, bool upper_only) {
+  using Row = Eigen::Array<T, Eigen::Dynamic, 1>;
+  std::vector<T> sizes(a.columns);
+  for (int64_t i = 0; i < (upper_only ? std::min(a.rows, a.columns) : a.rows); ++i) {
+    const int64_t first = upper_only ? i : 0;
+    Eigen::Map<Row> largest(sizes.data() + first, a.columns - first);
+    largest = largest.max(Eigen::Map<const Row>(&a(i, first), largest.size()).abs());
+  }
+  return sizes;
+}
+
+template std::vector<float> column_sizes(Matrix<const float>, bool);
+template std::vector<double> column_sizes(Matrix<const double>, bool);
 template void factor_lu<float>(Matrix<float>, int64_t*);
 template void factor_lu<double>(Matrix<double>, int64_t*);
 

@@ -1,5 +1,7 @@
-// P A = L U, with partial pivoting.
+// P A = L U, with partial pivoting, and what to do when that lets the entries grow.
 #pragma once
+
+#include <vector>
 
 #include "linalg/triangular.h"
 
@@ -12,6 +14,20 @@ void factor_lu(Matrix<T> a, int64_t* pivots);
 
 // The same, with one rounding for each entry of L and U.
 void factor_lu(Matrix<Quad> a, int64_t* pivots);
+
+// The same for a square matrix, whose columns are exchanged too, as are the entries of `column_order`. It is stable for
+// any matrix, and several times slower. T is float, double or Quad.
+template <class T>
+void factor_lu_rook(Matrix<T> a, int64_t* pivots, int64_t* column_order);
+
+// The largest magnitude in each column of a matrix stored by rows, or of its upper triangle. T is float or double.
+template <class T>
+std::vector<T> column_sizes(Matrix<const T> a, bool upper_only);
+std::vector<Quad> column_sizes(Matrix<const Quad> a, bool upper_only);
+
+// The backward error of an LU is epsilon times the factor by which its columns grew. Random and orthogonal matrices
+// stay under this one, while Wilkinson's reaches 2^(steps - 1).
+inline int64_t tolerable_growth(int64_t steps) { return 4 * steps; }
 
 template <class T>
 void swap_rows(Matrix<T> a, int64_t first, int64_t second) {

@@ -20,4 +20,12 @@ void factor_lu(Matrix<Quad> a, int64_t* pivots) {
   }
 }
 
+std::vector<Quad> column_sizes(Matrix<const Quad> a, bool upper_only) {
+  std::vector<Quad> sizes(a.columns, 0);
+  for (int64_t i = 0; i < a.rows; ++i) {
+    for (int64_t j = upper_only ? i : 0; j < a.columns; ++j) sizes[j] = std::max(sizes[j], math::abs(a(i, j)));
+  }
+  return sizes;
+}
+
 }  // namespace qt::linalg

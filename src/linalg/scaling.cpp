@@ -29,6 +29,11 @@ Scaling::Scaling(int64_t size) : rows(size), columns(size), row_order(size), col
   column_order = row_order;
 }
 
+int Scaling::spread() const {
+  const auto [smallest, largest] = std::minmax_element(rows.begin(), rows.end());
+  return *largest - *smallest;
+}
+
 std::vector<int> row_maxima(Exponents exponents, const std::vector<int>& columns) {
   std::vector<int> maxima(exponents.rows, kNoExponent);
   parallel_each(exponents.rows, grain_for(exponents.columns), [&](int64_t i) {
@@ -56,6 +61,15 @@ std::optional<Scaling> column_scaling(Exponents exponents) {
   });
   const bool has_zero_column = std::count(scaling.columns.begin(), scaling.columns.end(), -kNoExponent) > 0;
   return !has_zero_column && rows_are_even() ? std::optional(std::move(scaling)) : std::nullopt;
+}
+
+Scaling plain_scaling(Exponents exponents) {
+  Scaling scaling(exponents.rows);
+  scaling.rows = row_maxima(exponents, scaling.columns);
+  for (int& power : scaling.rows) power = -power;
+  scaling.columns = row_maxima(exponents.transposed(), scaling.rows);
+  for (int& power : scaling.columns) power = -power;
+  return scaling;
 }
 
 void improve_scaling(Scaling& scaling, Exponents scaled, Exponents inverse) {

@@ -19,6 +19,8 @@ struct Scaling {
   std::vector<int64_t> column_order;
 
   explicit Scaling(int64_t size);
+  // How many binades the powers of the rows span. Those of the columns change no pivot.
+  int spread() const;
   // The power for entry (i, j) of the reordered matrix.
   int power(int64_t i, int64_t j) const { return rows[row_order[i]] + columns[column_order[j]]; }
 };
@@ -36,6 +38,9 @@ std::optional<Scaling> column_scaling(Exponents exponents);
 // It also orders the matrix as block upper triangular, so that no pivot comes from another block.
 // There is no such scaling if the zeros alone make the matrix singular.
 std::optional<Scaling> matching_scaling(Exponents exponents);
+
+// Brings the largest entry of each row near 1, and then that of each column. No row or column is all zeros.
+Scaling plain_scaling(Exponents exponents);
 
 // Moves a scaling toward the one with the least condition number, given the exponents of the
 // scaled, reordered matrix and of its inverse. By Bauer's theorem (1963), the best column scales

@@ -65,6 +65,7 @@ Verdict Solver<T>::factor(Matrix<const T> a, Quad tolerance) {
     if (!scaling) continue;
     scaling_ = std::move(*scaling);
     verdict = factor_scaled(a);
+    if (choose == matching_scaling) verdict = prefer_plain_scaling(a, exponents, verdict);
     if (verdict.kind != Kind::regular) continue;
     if (tolerance == 0 && !has_cancelled_pivot()) return verdict;
     // Rounding leaves a singular matrix with a reciprocal condition number of about epsilon.
@@ -78,7 +79,7 @@ Verdict Solver<T>::factor(Matrix<const T> a, Quad tolerance) {
 }
 
 template <class T>
-Verdict Solver<T>::factor_scaled(Matrix<const T> a) {
+void Solver<T>::copy_scaled(Matrix<const T> a) {
   const Matrix<T> lu = factors();
   std::vector<double> row_sums(size_);
   parallel_each(size_, grain_for(size_ * sizeof(T)), [&](int64_t i) {
@@ -94,10 +95,48 @@ Verdict Solver<T>::factor_scaled(Matrix<const T> a) {
     row_sums[i] = sum;
   });
   norm_ = *std::max_element(row_sums.begin(), row_sums.end());
+}
+
+template <class T>
+Verdict Solver<T>::factor_scaled(Matrix<const T> a) {
+  const Matrix<T> lu = factors();
+  copy_scaled(a);
   factor_lu(lu, pivots_.data());
+  if (has_grown()) {
+    copy_scaled(a);
+    factor_lu_rook(lu, pivots_.data(), scaling_.column_order.data());
+  }
   for (int64_t i = 0; i < size_; ++i) {
     if (lu(i, i) == 0) return {Kind::zero_pivot, scaling_.column_order[i]};
   }
+  return {};
+}
+
+// Along a chain of blocks, as in a boundary value problem, the matching can make each block's scale a multiple of the
+// last one's. That can ruin a good condition number, or push a right-hand side out of range. So where it is much
+// steeper than the rows themselves, it must earn its place.
+template <class T>
+Verdict Solver<T>::prefer_plain_scaling(Matrix<const T> a, Exponents exponents, Verdict verdict) {
+  constexpr int tolerated_binades = 12;
+  constexpr int worthwhile_gain = 4;
+  Solver other;
+  other.scaling_ = plain_scaling(exponents);
+  const int excess = scaling_.spread() - other.scaling_.spread();
+  if (excess <= tolerated_binades) return verdict;
+  other.size_ = size_;
+  other.factors_ = Buffer<T>(size_ * size_);
+  other.pivots_.resize(size_);
+  other.scaling_.row_order = scaling_.row_order;
+  other.scaling_.column_order = scaling_.column_order;
+  if (other.factor_scaled(a).kind != Kind::regular) return verdict;
+  if (verdict.kind == Kind::regular) {
+    const FloatFormat format = float_format(dtype_of<T>());
+    const Quad estimate = other.reciprocal_condition();
+    // Steeper than the range, it is only for a matrix that could not be solved otherwise.
+    const bool needless = excess > format.max_exponent && estimate > format.epsilon();
+    if (!needless && reciprocal_condition() >= estimate * worthwhile_gain) return verdict;
+  }
+  *this = std::move(other);
   return {};
 }
 
@@ -122,6 +161,15 @@ Verdict Solver<T>::seek_tolerance(Matrix<const T> a, Matrix<int> exponents, Quad
     if (stalled) break;
   }
   return {Kind::ill_conditioned, 0, best};
+}
+
+// The scaled entries are under 2, and a step can at most double them, so small matrices are safe.
+template <class T>
+bool Solver<T>::has_grown() const {
+  if (size_ < 6) return false;
+  const std::vector<T> sizes = column_sizes(Matrix<const T>(factors()), true);
+  const auto limit = static_cast<T>(tolerable_growth(size_));
+  return std::any_of(sizes.begin(), sizes.end(), [&](T size) { return !(size <= limit); });
 }
 
 // The scaled entries are near 1, so a pivot that lost a third of its digits is small outright.

@@ -32,8 +32,11 @@ class Solver {
 
  private:
   Matrix<T> factors() const { return Matrix<T>::row_major(factors_.data(), size_, size_); }
+  void copy_scaled(Matrix<const T> a);
   Verdict factor_scaled(Matrix<const T> a);
+  Verdict prefer_plain_scaling(Matrix<const T> a, Exponents exponents, Verdict verdict);
   Verdict seek_tolerance(Matrix<const T> a, Matrix<int> exponents, Quad tolerance);
+  bool has_grown() const;
   bool has_cancelled_pivot() const;
   // These three are of the scaled matrix.
   void solve_scaled(Matrix<T> b, bool transposed) const;

@@ -3,6 +3,8 @@
 
 #include <numeric>
 
+#include "core/convert.h"
+#include "core/decimal.h"
 #include "ops/linalg.h"
 
 namespace qt::ops {
@@ -59,6 +61,30 @@ Tensor gradient(const Tensor& grad, const Tensor& lu) {
   return rest.defined() ? cat({first, rest}, lu.size(-1) > k ? -1 : -2) : first;
 }
 
+// Factors A, and returns the most that a column grew.
+template <class T>
+Quad factor_and_measure(kernels::Matrix<T> a, int64_t* pivots) {
+  const std::vector<T> before = linalg::column_sizes(kernels::Matrix<const T>(a), false);
+  linalg::factor_lu(a, pivots);
+  const std::vector<T> after = linalg::column_sizes(kernels::Matrix<const T>(a), true);
+  T growth = 1;
+  for (int64_t j = 0; j < a.columns; ++j) growth = before[j] > 0 ? std::max(growth, after[j] / before[j]) : growth;
+  return convert<Quad>(growth);
+}
+
+// This layout has no place for exchanges of columns, so growth can only be reported.
+void warn_of_growth(const Tensor& a, const std::vector<Quad>& growths) {
+  constexpr int64_t three_digits = 1000;
+  const Quad limit = std::max(three_digits, linalg::tolerable_growth(std::min(a.size(-2), a.size(-1))));
+  const auto worst = std::max_element(growths.begin(), growths.end());
+  if (worst == growths.end() || *worst <= limit) return;
+  const std::string harm = worst->is_finite()
+                               ? text("grew ", significant_text(*worst, 2), " times, and so may their rounding errors")
+                               : text("overflow ", a.dtype());
+  warn("precision", text("the factors of ", matrix_name(a, worst - growths.begin()), " ", harm,
+                         ". linalg$solve(), inv() and det() take a stable route."));
+}
+
 Tensors factor(const Tensor& a, bool pivot) {
   require_matrix(a);
   if (!pivot) fail(Fault::unsupported, "LU without pivoting is not available, as on PyTorch's CPU.");
@@ -67,12 +93,15 @@ Tensors factor(const Tensor& a, bool pivot) {
   const Tensor lu = kernels::copied(a, a.dtype());
   const Tensor swaps = Tensor::uninitialized(concatenated(batch_shape(a), {steps}), DType::int64);
   auto* first = swaps.write<int64_t>();
+  require_room(matrix_count(a), sizeof(Quad));
+  std::vector<Quad> growths(matrix_count(a));
   visit_floating(a.dtype(), [&](auto zero) {
     using T = decltype(zero);
     const Batch<T> matrices(lu, batch_shape(a));
     for_each_matrix<T>("LU", matrix_count(a), factor_terms(a) / 3,
-                       [&](int64_t i) { linalg::factor_lu(matrices[i], first + i * steps); });
+                       [&](int64_t i) { growths[i] = factor_and_measure(matrices[i], first + i * steps); });
   });
+  warn_of_growth(a, growths);
   const Tensor pivots = cast(swaps + 1, DType::int32);
   const auto rule = [swaps](In grad, In x) {
     return permuted(gradient(grad, x), row_order(swaps + 1, x.size(-2)), false);
