@@ -102,10 +102,8 @@ assess_solution <- function(a, b) {
 # What the rounding error of each entry is relative to.
 rounded_size <- function(x) torch$where(x == 0, 0, abs(quad(x))$clamp(torch$finfo(x$dtype)$tiny))
 
-# b - a x as one float128 product, so that each entry is rounded once.
-exact_residual <- function(a, x, b) {
-  torch$cat(list(quad(a), quad(b)), 1) %**% torch$cat(list(-quad(x), quad(eye_like(ncol(b), b))))
-}
+# b - a x in float128, where each entry is rounded once.
+exact_residual <- function(a, x, b) torch$addmm(quad(b), quad(a), -quad(x))
 
 # Stops when a step no longer changes the solution, or no longer shrinks.
 refine <- function(a, b, inverse) {

@@ -2,6 +2,10 @@
 #'
 #' The operands have one dtype, unless one is `float128` or an R value. In `float128`, every entry of a matrix
 #' product is the exact sum rounded once, so it has the same bits on any CPU and any number of threads.
+#' That includes the sum in `addmm()`, and the bias of a linear layer. `addmm()` rounds twice only if a factor is not
+#' finite, if `alpha * mat1` overflows or comes within 2^113 of underflow, or if it is inexact and `mat2` is not finite.
+#'
+#' In any floating dtype, each entry of `cross()` is within two units in its last place, however its terms cancel.
 #' @eval op_docs("products")
 #' @examples
 #' a <- quad(matrix(c("1e30", "1", "-1e30"), 1))

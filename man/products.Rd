@@ -19,6 +19,11 @@
 \description{
 The operands have one dtype, unless one is \code{float128} or an R value. In \code{float128}, every entry of a matrix
 product is the exact sum rounded once, so it has the same bits on any CPU and any number of threads.
+That includes the sum in \code{addmm()}, and the bias of a linear layer. \code{addmm()} rounds twice only if a factor is not
+finite, if \code{alpha * mat1} overflows or comes within 2^113 of underflow, or if it is inexact and \code{mat2} is not finite.
+}
+\details{
+In any floating dtype, each entry of \code{cross()} is within two units in its last place, however its terms cancel.
 }
 \section{Functions}{
 

@@ -3,6 +3,7 @@
 #include "kernels/copy.h"
 #include "kernels/sampling.h"
 #include "ops/nn.h"
+#include "ops/products.h"
 
 namespace qt::ops {
 
@@ -13,11 +14,20 @@ Tensor linear(const Operand& input, const Operand& weight, const MaybeOperand& b
   }
   const DType dtype = layer_dtype({input, weight}, bias);
   const Tensor w = computed(weight, dtype);
-  const Tensor product = matmul(computed(input, dtype), weight.rank() == 2 ? mT(w) : w);
-  if (!bias) return cast(product, dtype);
-  if (!broadcasts_to(bias->shape(), product.shape()))
-    fail(Fault::shape, "a bias of shape ", bias->shape(), " does not fit an output of shape ", product.shape(), ".");
-  return named("AddmmBackward0", cast(product + computed(*bias, dtype), dtype));
+  const Tensor x = computed(input, dtype);
+  const Tensor right = weight.rank() == 2 ? mT(w) : w;
+  if (!bias) return cast(matmul(x, right), dtype);
+  const Shape rows(x.shape().begin(), x.shape().end() - 1);
+  const Shape shape = weight.rank() == 2 ? concatenated(rows, {w.size(0)}) : rows;
+  if (!broadcasts_to(bias->shape(), shape))
+    fail(Fault::shape, "a bias of shape ", bias->shape(), " does not fit an output of shape ", shape, ".");
+  const Tensor start = computed(*bias, dtype);
+  if (dtype != DType::float128) return named("AddmmBackward0", cast(matmul(x, right) + start, dtype));
+  // In float128, the bias is one more term of each exact sum.
+  const Shape flat{element_count(rows), weight.rank() == 2 ? w.size(0) : 1};
+  const Tensor sums = product_sum(reshape(broadcast_to(start, shape), flat), reshape(x, {flat[0], x.size(-1)}),
+                                  weight.rank() == 2 ? right : unsqueeze(w, 1), 1, 1);
+  return shape == flat ? sums : named("AddmmBackward0", clone(reshape(sums, shape)));
 }
 
 // The mask comes from float32 draws in any dtype, so that one seed drops the same elements in all of them.

@@ -1,9 +1,15 @@
 // Matrix products.
-#include <algorithm>
+#include "ops/products.h"
 
+#include <algorithm>
+#include <cmath>
+
+#include "core/convert.h"
+#include "kernels/exact_sum.h"
+#include "kernels/map.h"
 #include "kernels/matmul.h"
+#include "kernels/product_sum.h"
 #include "ops/literal.h"
-#include "ops/ops.h"
 #include "ops/registry.h"
 
 namespace qt::ops {
@@ -21,9 +27,9 @@ Tensor multiply_matrices(const Tensor& a, const Tensor& b) {
   return Record(a.rank() == 2 && b.rank() == 2 ? "MmBackward0" : "UnsafeViewBackward0",
                 kernels::matmul(a, b, quad_route))
       .wrt(
-          a, [](In grad, In b) { return multiply_matrices(grad, mT(b)); }, b)
+          a, [shape = a.shape()](In grad, In b) { return summed_product(grad, mT(b), shape); }, b)
       .wrt(
-          b, [](In grad, In a) { return multiply_matrices(mT(a), grad); }, a);
+          b, [shape = b.shape()](In grad, In a) { return summed_product(mT(a), grad, shape); }, a);
 }
 
 void require_ranks(const Tensor& a, const Tensor& b, int64_t first, int64_t second, std::string_view wanted) {
@@ -53,18 +59,21 @@ Tensor bmm(const Operand& a, const Operand& b) {
   return named("BmmBackward0", matmul(a, b));
 }
 
+void require_inner_sizes(const Tensor& a, const Tensor& b) {
+  const int64_t rows = b.size(b.rank() == 1 ? 0 : -2);
+  if (a.size(-1) != rows) {
+    fail(Fault::shape, "cannot multiply shapes ", a.shape(), " and ", b.shape(), ": ",
+         counted(a.size(-1), a.rank() == 1 ? "element" : "column"), " against ",
+         counted(rows, b.rank() == 1 ? "element" : "row"), ".");
+  }
+}
+
 Tensor addmm(const Operand& input, const Operand& a, const Operand& b, const Scalar& beta, const Scalar& alpha) {
   const DType dtype = shared_dtype({input, a, b});
-  const auto scaled = [&](const Tensor& x, const Scalar& factor, std::string_view name) {
-    return factor.value() == 1 ? x : x * factor_for(dtype, factor, name);
-  };
-  const Tensor product = scaled(mm(widened(settle(a, dtype)), widened(settle(b, dtype))), alpha, "alpha");
-  const Tensor start = broadcast_to(widened(settle(input, dtype)), product.shape());
-  // With beta = 0, even a NaN in the input is left out.
-  return named("AddmmBackward0",
-               cast(product + (beta.value() == 0 ? where(Tensor::scalar(false, DType::boolean), start, 0)
-                                                 : scaled(start, beta, "beta")),
-                    dtype));
+  require_ranks(a, b, 2, 2, "two matrices");
+  require_inner_sizes(a, b);
+  const auto wide = [&](In x) { return widened(settle(x, dtype)); };
+  return named("AddmmBackward0", cast(product_sum(wide(input), wide(a), wide(b), beta, alpha), dtype));
 }
 
 Tensor outer(const Operand& a, const Operand& b) {
@@ -86,6 +95,39 @@ Tensor kron(const Operand& a, const Operand& b) {
   return reshape(reshape(a, left) * reshape(b, right), joined);
 }
 
+// a b - c d. Neither the rounding nor the overflow of a product reaches the result.
+Quad product_difference(Quad a, Quad b, Quad c, Quad d) {
+  kernels::ExactSum sum;
+  sum.add_product(a, b);
+  sum.add_product(-c, d);
+  return sum.rounded();
+}
+
+// Kahan's method, which is within 1.5 ulp (Jeannerod, Louvet and Muller, 2013).
+double product_difference(double a, double b, double c, double d) {
+  const double rounded = c * d;
+  const double result = std::fma(a, b, -rounded) - std::fma(c, d, -rounded);
+  return std::isfinite(result) ? result : convert<double>(product_difference(Quad(a), Quad(b), Quad(c), Quad(d)));
+}
+
+float product_difference(float a, float b, float c, float d) {
+  return static_cast<float>(double{a} * b - double{c} * d);
+}
+
+Tensor cross_along(const Tensor& x, const Tensor& y, int64_t dim) {
+  const auto term = [&, x = x.alias(), y = y.alias()](int64_t i, int64_t j) {
+    const Tensors f{select(x, dim, i), select(y, dim, j), select(x, dim, j), select(y, dim, i)};
+    if (!is_floating(x.dtype())) return f[0] * f[1] - f[2] * f[3];
+    const auto difference = [](auto... factors) { return product_difference(factors...); };
+    return kernels::map_floating(x.dtype(), difference, f[0], f[1], f[2], f[3]);
+  };
+  return Record("LinalgCrossBackward0", stack({term(1, 2), term(2, 0), term(0, 1)}, dim))
+      .wrt(
+          x, [dim](In grad, In y) { return cross_along(y, grad, dim); }, y)
+      .wrt(
+          y, [dim](In grad, In x) { return cross_along(grad, x, dim); }, x);
+}
+
 // Without a dim, it takes the first one of size 3.
 Tensor cross(const Operand& a, const Operand& b, std::optional<int64_t> dim) {
   const int64_t along =
@@ -94,12 +136,7 @@ Tensor cross(const Operand& a, const Operand& b, std::optional<int64_t> dim) {
     fail(Fault::shape, "the shapes ", a.shape(), " and ", b.shape(), " do not share a dim of size 3.");
   }
   const DType dtype = shared_dtype({a, b});
-  const Tensor x = widened(settle(a, dtype));
-  const Tensor y = widened(settle(b, dtype));
-  const auto term = [&](int64_t i, int64_t j) {
-    return select(x, along, i) * select(y, along, j) - select(x, along, j) * select(y, along, i);
-  };
-  return named("LinalgCrossBackward0", cast(stack({term(1, 2), term(2, 0), term(0, 1)}, along), dtype));
+  return cross_along(settle(a, dtype), settle(b, dtype), along);
 }
 
 void set_quad_route(const std::string& name) {
@@ -113,6 +150,41 @@ void set_quad_route(const std::string& name) {
 }
 
 }  // namespace
+
+Tensor summed_product(const Tensor& a, const Tensor& b, const Shape& shape) {
+  const int64_t rank = std::max(a.rank(), b.rank());
+  Dims summed;
+  for (int64_t d = -rank; d < -2; ++d) {
+    const bool lacking = -d > length(shape) || shape[length(shape) + d] == 1;
+    if (lacking && -d <= a.rank() && a.size(d) != 1) summed.push_back(d + rank);
+  }
+  if (summed.empty()) return multiply_matrices(a, b);
+  // The summed dims join the inner one.
+  const Dims inner = concatenated(summed, {rank - 1});
+  const auto folded = [&](In x) {
+    return merged_last(reshape(x, concatenated(Shape(rank - x.rank(), 1), x.shape())), inner);
+  };
+  return reshape(multiply_matrices(folded(a), mT(folded(mT(b)))), shape);
+}
+
+Tensor product_sum(const Tensor& start, const Tensor& a, const Tensor& b, const Scalar& beta, const Scalar& alpha) {
+  const auto scaled = [](In x, const Scalar& factor, std::string_view name) {
+    return factor.value() == 1 ? x : x * factor_for(x.dtype(), factor, name);
+  };
+  // With beta = 0, even a NaN in the start is left out.
+  const Tensor kept = beta.value() == 0 ? where(Tensor::scalar(false, DType::boolean), start, 0) : start;
+  const Tensor spread = broadcast_to(kept, {a.size(0), b.size(1)});
+  const Tensor fused = a.dtype() == DType::float128
+                           ? kernels::quad_product_sum(spread, a, b, beta.value(), alpha.value(), quad_route)
+                           : Tensor();
+  if (!fused.defined()) return scaled(matmul(a, b), alpha, "alpha") + scaled(spread, beta, "beta");
+  return Record("AddmmBackward0", fused)
+      .wrt(spread, [=](In grad) { return scaled(grad, beta, "beta"); })
+      .wrt(
+          a, [=](In grad, In b) { return multiply_matrices(scaled(grad, alpha, "alpha"), mT(b)); }, b)
+      .wrt(
+          b, [=](In grad, In a) { return multiply_matrices(mT(a), scaled(grad, alpha, "alpha")); }, a);
+}
 
 DType shared_dtype(const Tensors& operands) {
   const DType dtype = result_type(operands);
@@ -131,12 +203,7 @@ DType shared_dtype(const Tensors& operands) {
 Tensor matmul(const Operand& a, const Operand& b) {
   if (a.rank() == 0 || b.rank() == 0)
     fail(Fault::shape, "cannot multiply shapes ", a.shape(), " and ", b.shape(), ": use `*` for a single number.");
-  const int64_t rows = b.size(b.rank() == 1 ? 0 : -2);
-  if (a.size(-1) != rows) {
-    fail(Fault::shape, "cannot multiply shapes ", a.shape(), " and ", b.shape(), ": ",
-         counted(a.size(-1), a.rank() == 1 ? "element" : "column"), " against ",
-         counted(rows, b.rank() == 1 ? "element" : "row"), ".");
-  }
+  require_inner_sizes(a, b);
   const DType dtype = shared_dtype({a, b});
   if (dtype == DType::boolean) fail(Fault::dtype, "cannot multiply bool matrices. Cast them to a numeric dtype.");
   const Tensor left = settle(a, dtype);

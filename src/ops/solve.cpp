@@ -4,6 +4,7 @@
 #include "core/decimal.h"
 #include "cuda/linalg.h"
 #include "ops/factors.h"
+#include "ops/products.h"
 
 namespace qt::ops {
 namespace {
@@ -41,7 +42,9 @@ Tensor solve_with(const std::shared_ptr<const System>& factors, const Tensor& a,
       [=](const Tensors& grads, const Tensors& saved, const std::vector<bool>& wanted) {
         const Tensor to_b = solve_with(factors, saved[0], grads[0], !transposed);
         if (!wanted[0]) return Tensors{{}, to_b};
-        return Tensors{-(transposed ? matmul(saved[1], mT(to_b)) : matmul(to_b, mT(saved[1]))), to_b};
+        const Tensor& solution = saved[1];
+        return Tensors{
+            -summed_product(transposed ? solution : to_b, mT(transposed ? to_b : solution), saved[0].shape()), to_b};
       });
   return x;
 }

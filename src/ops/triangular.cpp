@@ -3,6 +3,7 @@
 
 #include "cuda/linalg.h"
 #include "ops/linalg.h"
+#include "ops/products.h"
 
 namespace qt::ops {
 namespace {
@@ -70,7 +71,8 @@ Tensor divide_left(const Tensor& a, Side side, const Tensor& b) {
       "LinalgSolveTriangularBackward0", {x}, {a, b}, {a, x},
       [side](const Tensors& grads, const Tensors& saved, const std::vector<bool>& wanted) {
         const Tensor to_b = divide_left(mT(saved[0]), flipped(side), grads[0]);
-        return Tensors{wanted[0] ? entries_read(matmul(-to_b, mT(saved[1])), side) : Tensor(), to_b};
+        if (!wanted[0]) return Tensors{{}, to_b};
+        return Tensors{entries_read(summed_product(-to_b, mT(saved[1]), saved[0].shape()), side), to_b};
       });
   return x;
 }

@@ -91,3 +91,51 @@ test_that("mismatched operands are refused by shape or dtype", {
   expect_identical((x %**% quad(x$t()))$dtype, torch$float128)
   expect_same(x$double() %**% c(0.1, 0, 0), c(0.1, 0.1))
 })
+
+test_that("a quad addmm() is the exact sum rounded once, with any start and factors", {
+  expect_same(torch$addmm(quad(-1e60), quad(matrix(c(1e60, 1), 1)), quad(matrix(1, 2, 1))), matrix(1))
+  skip_if_not_installed("Rmpfr")
+  set.seed(4)
+  a <- random_quads(19, 3)
+  b <- random_quads(3, 5)
+  exactly <- function(x) to_mpfr(x$expand(19, 5)$contiguous(), 600)
+  product <- Reduce(`+`, lapply(1:3, function(p) exactly(a[, p]$unsqueeze(1)) * exactly(b[p, ])))
+  for (factors in list(quad(c(1, 1)), quad(c(-2, 0.5)), 1 / quad(c(3, 7)), quad(c("0", "0.1")))) {
+    cancelling <- -factors[2] * (a %**% b) / (factors[1] + (factors[1] == 0))
+    for (start in list(cancelling, cancelling[1, ], cancelling[, 1]$unsqueeze(1), cancelling[1, 1])) {
+      expected <- round_to_quad(exactly(factors[1]) * exactly(start) + exactly(factors[2]) * product)
+      expect_true(all(exactly(torch$addmm(start, a, b, beta = factors[1], alpha = factors[2])) == expected))
+    }
+  }
+})
+
+test_that("an infinity in a quad addmm() stays in its place, and a factor overflows nothing", {
+  start <- quad(rbind(c(Inf, 1), c(NaN, 2)))
+  ones <- quad(matrix(1, 2, 2))
+  expect_same(torch$addmm(start, ones, ones, beta = -1), rbind(c(-Inf, 1), c(NaN, 0)))
+  expect_same(torch$addmm(start, ones, ones, beta = 0), ones * 2)
+  expect_same(torch$addmm(ones, ones * 3, start, alpha = quad("0.1"))[, 1], c(NaN, NaN))
+  expect_same(torch$addmm(0, quad(matrix(3)), quad(matrix(Inf)), alpha = quad("0.1")), matrix(Inf))
+  huge <- quad(matrix(2))^16383
+  expect_same(torch$addmm(1, huge, 1 / huge, alpha = 4), matrix(5))
+})
+
+test_that("a quad linear layer rounds once, bias included", {
+  linear <- torch$nn$functional$linear
+  x <- quad(c(1e60, 1))
+  expect_same(linear(x, quad(c(1, 1)), quad(-1e60)), 1)
+  expect_same(linear(x$expand(2, 3, 2), quad(rbind(c(1, 1), c(2, 3))), c(-1e60, -2e60)), quad(c(1, 3))$expand(2, 3, 2))
+})
+
+test_that("the gradient of a matrix that a batch shares is one product, not one for each member", {
+  # Each member's own product would round its 1 away.
+  b <- quad(c(1e60, 1, -1e60, 1))$view(2, 1, 1, 2)
+  solve_upper <- function(a, b) torch$linalg$solve_triangular(a, b, upper = TRUE)
+  for (case in list(list(torch$matmul, 2), list(torch$linalg$solve, -2), list(solve_upper, -2))) {
+    for (shape in list(c(1, 1), c(3, 1, 1), c(1, 3, 1, 1))) {
+      a <- quad(1)$expand(shape)$clone()$requires_grad_()
+      case[[1]](a, b)$sum()$backward()
+      expect_same(a$grad, quad(case[[2]])$expand(shape))
+    }
+  }
+})

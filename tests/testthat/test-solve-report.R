@@ -64,3 +64,9 @@ test_that("digits lost to underflow are not claimed", {
   expect_lte(solve_report(quad(matrix(3)), quad("1e-4960"))$digits_if_exact, 5.2)
   expect_lte(solve_report(matrix(1), 1e-320)$digits, 4.9)
 })
+
+test_that("many right-hand sides take no more room than they fill", {
+  x <- matrix(as.numeric(1:2e5), 2)
+  a <- matrix(c(2, 1, 1, 3), 2)
+  expect_true(torch$equal(solve_report(a, a %*% x)$solution, x))
+})
