@@ -6,8 +6,8 @@
 #'
 #' `qr()` of a tensor has base R's `qr`, `rank`, `qraux` and `pivot`, and the same signs. The functions that use it mask
 #' those of base, and hand it anything else. They compute in the tensor's dtype, and have gradients at full rank.
-#' `qr.qy()`, `qr.qty()` and `complete = TRUE` form a square `Q`. For a tall matrix that is large, and its
-#' last columns have no gradient. Nor have the parts `qr` and `qraux`.
+#' Only `complete = TRUE` forms a square `Q`, which is large for a tall matrix. Its last columns have no gradient, there
+#' or in `qr.qy()` and `qr.qty()`. Nor have the parts `qr` and `qraux`.
 #' @param x A matrix as a tensor.
 #' @param tol A column goes to the end, and out of the rank, once it has shrunk by this factor. `NULL` is 1e-4 in
 #'   `float32`, 1e-7 in `float64` and 1e-25 in `float128`.
@@ -135,12 +135,24 @@ qr.X <- qr_function("qr.X", function(qr) attr(qr, "factors")$x$index_select(1, o
 #' @rdname base-qr
 #' @usage NULL
 #' @export qr.qy
-qr.qy <- qr_function("qr.qy", function(qr, y) with_columns(qr.Q(qr, TRUE), y, `%**%`))
+qr.qy <- qr_function("qr.qy", function(qr, y) {
+  with_columns(qr.Q(qr), y, function(q, y) {
+    parts <- y$split(c(ncol(q), nrow(q) - ncol(q)))
+    q %**% parts[[1]] + complement_product(qr, parts[[2]], FALSE)
+  })
+})
 
 #' @rdname base-qr
 #' @usage NULL
 #' @export qr.qty
-qr.qty <- qr_function("qr.qty", function(qr, y) with_columns(qr.Q(qr, TRUE), y, function(q, y) t(q) %**% y))
+qr.qty <- qr_function("qr.qty", function(qr, y) {
+  with_columns(qr.Q(qr), y, function(q, y) torch$cat(list(t(q) %**% y, complement_product(qr, y, TRUE))))
+})
+
+# A product with the columns that the complete Q has beyond the thin one.
+complement_product <- function(qr, y, transposed) {
+  native("complement_product", x = attr(qr, "factors")$x, y = y, transposed, isTRUE(attr(qr, "useLAPACK")))
+}
 
 #' @rdname base-qr
 #' @usage NULL

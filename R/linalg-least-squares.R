@@ -2,6 +2,12 @@
 #'
 #' A singular value counts if it exceeds `atol`, and `rtol` times the largest. Unless one of them is given, `rtol`
 #' is the dtype's epsilon times the longer side. `rcond` is the older name of `rtol`, and `tol` that of `atol`.
+#'
+#' Unless `rcond` is given, `lstsq()` goes further than PyTorch to keep the rank. Its `rtol` is at most 1e-4, which
+#' matters to a long `float32` matrix. A matrix that falls short is judged again with its columns at one scale, so a
+#' design of full rank gets the fit of [qr.coef()][base-qr] whatever its units. Its `rank` can thus exceed
+#' `matrix_rank()`. A warning of class `quadtorch_warning_rank` says when the solution is the shortest only at that
+#' scale, or when the rank falls short only because some rows are far smaller than others.
 #' @eval op_docs("least-squares")
 #' @examples
 #' x <- quad(0:20)

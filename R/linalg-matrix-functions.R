@@ -1,7 +1,8 @@
 #' Determinants, norms and functions of matrices
 #'
 #' Each takes a matrix or a batch of them, and has first and second derivatives. The determinant of a matrix whose rows
-#' are exactly dependent is 0, and has the right gradient.
+#' are exactly dependent is 0, and has the right gradient. Where part of a power or an exponential overflows, the
+#' entries that do not depend on it keep their values.
 #' @eval op_docs("matrix-functions")
 #' @examples
 #' hilbert <- 1 / quad(outer(1:4, 1:4, "+") - 1)

@@ -32,8 +32,8 @@ What base R's function returns, with tensors in place of vectors and matrices. N
 \description{
 \code{qr()} of a tensor has base R's \code{qr}, \code{rank}, \code{qraux} and \code{pivot}, and the same signs. The functions that use it mask
 those of base, and hand it anything else. They compute in the tensor's dtype, and have gradients at full rank.
-\code{qr.qy()}, \code{qr.qty()} and \code{complete = TRUE} form a square \code{Q}. For a tall matrix that is large, and its
-last columns have no gradient. Nor have the parts \code{qr} and \code{qraux}.
+Only \code{complete = TRUE} forms a square \code{Q}, which is large for a tall matrix. Its last columns have no gradient, there
+or in \code{qr.qy()} and \code{qr.qty()}. Nor have the parts \code{qr} and \code{qraux}.
 }
 \section{Using a decomposition}{
 

@@ -11,6 +11,13 @@
 A singular value counts if it exceeds \code{atol}, and \code{rtol} times the largest. Unless one of them is given, \code{rtol}
 is the dtype's epsilon times the longer side. \code{rcond} is the older name of \code{rtol}, and \code{tol} that of \code{atol}.
 }
+\details{
+Unless \code{rcond} is given, \code{lstsq()} goes further than PyTorch to keep the rank. Its \code{rtol} is at most 1e-4, which
+matters to a long \code{float32} matrix. A matrix that falls short is judged again with its columns at one scale, so a
+design of full rank gets the fit of \link[=base-qr]{qr.coef()} whatever its units. Its \code{rank} can thus exceed
+\code{matrix_rank()}. A warning of class \code{quadtorch_warning_rank} says when the solution is the shortest only at that
+scale, or when the rank falls short only because some rows are far smaller than others.
+}
 \section{Functions}{
 
 \itemize{

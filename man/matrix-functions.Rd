@@ -16,7 +16,8 @@
 \title{Determinants, norms and functions of matrices}
 \description{
 Each takes a matrix or a batch of them, and has first and second derivatives. The determinant of a matrix whose rows
-are exactly dependent is 0, and has the right gradient.
+are exactly dependent is 0, and has the right gradient. Where part of a power or an exponential overflows, the
+entries that do not depend on it keep their values.
 }
 \section{Functions}{
 

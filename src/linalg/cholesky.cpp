@@ -80,11 +80,29 @@ int64_t finite_order(Matrix<T> a, int64_t order) {
   return order;
 }
 
+// Powers of two for the rows and columns whose diagonal entries are so small that their products would underflow. It is
+// empty if there are none.
+template <class T>
+std::vector<int> lifting_powers(Matrix<T> a) {
+  const FloatFormat format = float_format(dtype_of<T>());
+  const T least = scaled_by(T{1}, 1 - format.max_exponent + format.precision);
+  std::vector<int> powers;
+  for (int64_t i = 0; i < a.rows; ++i) {
+    if (!(a(i, i) > 0 && a(i, i) < least)) continue;
+    powers.resize(a.rows);
+    powers[i] = format.precision;
+  }
+  return powers;
+}
+
 }  // namespace
 
 template <class T>
 int64_t factor_cholesky(ConstMatrix<T> a, Matrix<T> u) {
   copy_upper(u, a);
+  const std::vector<int> powers = lifting_powers(u);
+  if (!powers.empty())
+    for_each_entry(u, [&](int64_t i, int64_t j) { u(i, j) = scaled_by(u(i, j), powers[i] + powers[j]); });
   int64_t order = finite_order(u, u.rows);
   order = finite_order(u, factor(u.block(0, 0, order, order)));
   for (int64_t i = 0; i < u.rows; ++i) {
@@ -92,6 +110,7 @@ int64_t factor_cholesky(ConstMatrix<T> a, Matrix<T> u) {
     std::fill_n(&u(i, i - touched), touched, T{});
     std::fill_n(&u(i, 0) + order, u.rows - order, T{});
   }
+  if (!powers.empty()) for_each_entry(u, [&](int64_t i, int64_t j) { u(i, j) = scaled_by(u(i, j), -powers[j]); });
   return order == u.rows ? 0 : order + 1;
 }
 

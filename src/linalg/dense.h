@@ -91,13 +91,19 @@ int largest_exponent(Matrix<T> a) {
   return largest;
 }
 
-// Copies a finite matrix times a power of two, which it returns. That is 0, unless sums of the entries
-// could overflow, or their rounding errors underflow.
+// A power of two for a finite matrix. It is 0, unless sums of the entries could overflow, or their rounding errors
+// underflow.
+template <class T>
+int power_into_range(Matrix<T> a) {
+  const int limit = float_format(dtype_of<std::remove_const_t<T>>()).max_exponent;
+  const int largest = largest_exponent(a);
+  return largest == kNoExponent ? 0 : std::clamp(largest, -limit / 4, limit - 64) - largest;
+}
+
+// Copies a matrix times that power, which it returns.
 template <class T>
 int copy_into_range(Matrix<T> to, ConstMatrix<T> from) {
-  const int limit = float_format(dtype_of<T>()).max_exponent;
-  const int largest = largest_exponent(from);
-  const int power = largest == kNoExponent ? 0 : std::clamp(largest, -limit / 4, limit - 64) - largest;
+  const int power = power_into_range(from);
   for_each_entry(
       to, [=](int64_t i, int64_t j) { to(i, j) = scaled_by(from(i, j), power); }, true);
   return power;

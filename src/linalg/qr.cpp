@@ -26,23 +26,42 @@ void triangularize(Matrix<T> a, Matrix<T> v, Aligned aligned) {
   }
 }
 
+// Copies A with a power of two for each column, which changes nothing but that column of R. One power for all could
+// push a small column into underflow.
+template <class T>
+std::vector<int> copy_columns_into_range(Matrix<T> to, ConstMatrix<T> from) {
+  copy_matrix(to, from);
+  std::vector<int> powers(to.columns);
+  for (int64_t j = 0; j < to.columns; ++j) {
+    const Matrix<T> column = to.column_range(j, 1);
+    powers[j] = power_into_range(column);
+    for (int64_t i = 0; powers[j] != 0 && i < to.rows; ++i) column(i, 0) = scaled_by(column(i, 0), powers[j]);
+  }
+  return powers;
+}
+
 }  // namespace
 
 template <class T>
 void factor_qr(ConstMatrix<T> a, Matrix<T> v, Matrix<T> r, Aligned aligned) {
   const Dense<T> work(a.rows, a.columns, Order::by_columns);
-  const int power = copy_into_range<T>(work, a);
+  const std::vector<int> powers = copy_columns_into_range<T>(work, a);
   set_diagonal(v, 0);
   triangularize<T>(work, v, aligned);
   for_each_entry(
-      r, [&](int64_t i, int64_t j) { r(i, j) = i <= j ? scaled_by(work(i, j), -power) : T{}; }, true);
+      r, [&](int64_t i, int64_t j) { r(i, j) = i <= j ? scaled_by(work(i, j), -powers[j]) : T{}; }, true);
 }
 
 template <class T>
 int64_t order_columns(ConstMatrix<T> a, std::optional<T> tolerance, int64_t* order) {
   const Dense<T> work(a.rows, a.columns, Order::by_columns);
   const Dense<T> vector(a.rows, 1);
-  copy_into_range<T>(work, a);
+  // Lengths are compared within a column if there is a tolerance, and else across them.
+  if (tolerance) {
+    copy_columns_into_range<T>(work, a);
+  } else {
+    copy_into_range<T>(work, a);
+  }
   std::iota(order, order + a.columns, 0);
   const auto length_from = [&](int64_t row, int64_t j) { return column_length(work.block(row, j, a.rows - row, 1)); };
   const auto swap = [&](int64_t j, int64_t k) {
@@ -56,10 +75,12 @@ int64_t order_columns(ConstMatrix<T> a, std::optional<T> tolerance, int64_t* ord
   for (int64_t j = 0; j < std::min(a.rows, rank); ++j) {
     check_interrupt();
     if (tolerance) {
-      for (; j < rank && (lengths[order[j]] == 0 || length_from(j, j) < *tolerance * lengths[order[j]]); --rank) {
-        check_interrupt();
-        for (int64_t k = j + 1; k < a.columns; ++k) swap(k - 1, k);
-      }
+      int64_t next = j;
+      while (next < rank && (lengths[order[next]] == 0 || length_from(j, next) < *tolerance * lengths[order[next]]))
+        ++next;
+      std::rotate(work.data + j * a.rows, work.data + next * a.rows, work.data + a.columns * a.rows);
+      std::rotate(order + j, order + next, order + a.columns);
+      rank -= next - j;
     } else {
       for (int64_t k = j; k < a.columns; ++k) lengths[k] = length_from(j, k);
       swap(j, std::max_element(lengths.begin() + j, lengths.end()) - lengths.begin());

@@ -1,6 +1,8 @@
 #include "ops/linalg.h"
 
+#include "core/math.h"
 #include "cuda/matrices.h"
+#include "kernels/map.h"
 
 namespace qt::ops {
 
@@ -71,6 +73,23 @@ Tensor for_each_of(const Tensor& a, const Shape& shape) {
   return Tensor::uninitialized(concatenated(batch_shape(a), shape), a.dtype());
 }
 
+Tensor leading_power(const Tensor& a, const Dims& dims) {
+  if (a.numel() == 0) return sum(a.alias(), dims, true) + 1;
+  const auto power = [](auto size) {
+    return size > 0 && math::isfinite(size) ? math::ldexp(decltype(size){1}, math::ilogb(size)) : decltype(size){1};
+  };
+  return kernels::map_floating(a.dtype(), power, amax(abs(a.alias()), dims, true));
+}
+
+Tensor range_scale(const Tensor& a, const Dims& dims) {
+  // A length is at most the largest entry times the root of their number.
+  const int headroom = 3 + math::ilogb(1 + Quad(reduced_count(a, reduced_dims(a, dims)))) / 2;
+  const FloatFormat format = float_format(a.dtype());
+  const Tensor power = leading_power(a, dims);
+  return power / clamp(power, Operand(format.smallest_normal() / format.epsilon() / format.epsilon()),
+                       Operand(Quad::round(false, 1, format.max_exponent - headroom)));
+}
+
 Tensor halved(const Tensor& a) {
   const Tensor on_gpu = cuda::combined(0.5, a);
   if (!on_gpu.defined()) return a / 2;
@@ -90,11 +109,13 @@ Tensor unless_failed(const Tensor& failed, const Tensor& grad, const Tensor& a,
   return where(failed & used, Quad::nan(), rule(where(failed, eye(a.size(-1), {}, a.dtype()), a)));
 }
 
+void refuse_arbitrary_vectors(int64_t count, std::string_view remedy) {
+  fail(Fault::autograd, "the vectors past the first ", count, " are not unique, and have no gradient. Use ", remedy,
+       ".");
+}
+
 Tensor thin_gradient(const Tensor& grad, int64_t count, std::string_view remedy) {
-  if (any_true(columns_of(grad, count, grad.size(-1) - count))) {
-    fail(Fault::autograd, "the vectors past the first ", count, " are not unique, and have no gradient. Use ", remedy,
-         ".");
-  }
+  if (any_true(columns_of(grad, count, grad.size(-1) - count))) refuse_arbitrary_vectors(count, remedy);
   return columns_of(grad, 0, count);
 }
 

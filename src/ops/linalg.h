@@ -33,6 +33,12 @@ int64_t matrix_count(const Tensor& a);
 double factor_terms(const Tensor& a);
 // Uninitialised, with A's batch dims and dtype.
 Tensor for_each_of(const Tensor& a, const Shape& shape);
+// The power of two at or below the largest magnitude along these dims, which it keeps. It is 1 for zeros, and has no
+// gradient. Dividing by it is exact unless an entry underflows.
+Tensor leading_power(const Tensor& a, const Dims& dims);
+// A divisor of 1, unless the entries along these dims are so large that sums overflow, or so small that their rounding
+// errors underflow.
+Tensor range_scale(const Tensor& a, const Dims& dims);
 // The symmetric matrix with this lower triangle. Its gradient is symmetric too.
 Tensor mirrored_lower(const Tensor& a);
 Tensor halved(const Tensor& a);
@@ -46,6 +52,7 @@ inline Tensor per_matrix(const Tensor& values) { return unsqueeze(unsqueeze(valu
 inline Tensor or_zeros(const Tensor& grad, const Tensor& like) { return grad.defined() ? grad : zeros_like(like); }
 // The first columns of the gradient of a square orthogonal factor. The rest are arbitrary, so it must be zero there.
 Tensor thin_gradient(const Tensor& grad, int64_t count, std::string_view remedy);
+[[noreturn]] void refuse_arbitrary_vectors(int64_t count, std::string_view remedy);
 
 // rule(A), for the matrices of a batch that have not failed. One that has gets NaN, or zeros if its gradient is zero,
 // so that masking it out leaves the gradient of the batch finite.

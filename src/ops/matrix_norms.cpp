@@ -54,8 +54,11 @@ Tensor linalg_norm(const Tensor& a, const Argument& order, const std::optional<D
   return linalg_matrix_norm(a, order, dims, keepdim, dtype);
 }
 
-Tensor cond(const Tensor& a, const Argument& p) {
-  require_matrix(a);
+Tensor cond(const Tensor& given, const Argument& p) {
+  require_matrix(given);
+  // Scale does not change the answer, but could make a norm or the inverse overflow.
+  const Tensor power = leading_power(given, {-2, -1});
+  const Tensor a = given / where(lt(power, 1), power, range_scale(given, {-2, -1}));
   const Order order = p.value().is_none() ? Order{Order::Kind::spectral} : order_of(p);
   if (order.kind != Order::Kind::spectral) require_square(a);
   if (a.numel() == 0) return zeros(batch_shape(a), a.dtype());

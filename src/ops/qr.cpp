@@ -68,6 +68,38 @@ Value base_qr(const Tensor& a, bool complete, bool lapack) {
                factor(a, complete ? Mode::complete : Mode::reduced, lapack ? Aligned::keep : Aligned::flip));
 }
 
+// The last columns of the complete Q times Y, or their transpose times Y, without forming them. They are arbitrary, so
+// the result has no gradient in A.
+Tensor complement_product(const Tensor& a, const Tensor& y, bool transposed, bool lapack) {
+  require_matrix(a);
+  const int64_t m = a.size(-2);
+  const int64_t k = std::min(m, a.size(-1));
+  if (a.rank() != 2 || y.rank() != 2 || y.size(0) != (transposed ? m : m - k))
+    fail(Fault::shape, "the shapes ", a.shape(), " and ", y.shape(), " do not belong together.");
+  const Tensor vectors = factor(a.alias(), Mode::r, lapack ? Aligned::keep : Aligned::flip)[2];
+  const Tensor padded = transposed ? y.alias() : cat({zeros({k, y.size(1)}, y.dtype()), y.alias()}, 0);
+  const Tensor unit = range_scale(padded, {0});
+  const Tensor whole =
+      unit * in_wide_type(padded / unit, [&](auto zero, In wide) {
+        using T = decltype(zero);
+        const Tensor v = kernels::converted(vectors, wide.dtype());
+        const Tensor product = kernels::copied(wide, wide.dtype());
+        linalg::apply_reflectors<T>(Batch<const T>(v, {})[0].transposed(), Batch<T>(product, {})[0], transposed);
+        return Tensors{product};
+      })[0];
+  // The quad reflections read a NaN or an infinity as zero.
+  const Tensor spoilt = gt(sum(logical_not(isfinite(y)), Dims{0}), 0);
+  const Tensor result = where(spoilt, Quad::nan(), transposed ? rows_of(whole, k, m - k) : whole);
+  const auto to_a = [=, shape = a.shape()](In grad, In y) {
+    if (m > k && any_true(grad) && any_true(y)) refuse_arbitrary_vectors(k, "the reduced Q");
+    return zeros(shape, grad.dtype());
+  };
+  const auto to_y = [=, dtype = a.dtype()](In grad, In a) {
+    return complement_product(cast(a, dtype), grad, !transposed, lapack);
+  };
+  return Record("LinalgQrBackward0", result).wrt(a, to_a, y).wrt(y, to_y, a);
+}
+
 Value column_order(const Tensor& a, const std::optional<Scalar>& tolerance) {
   require_matrix(a);
   require_finite(a);
@@ -82,7 +114,8 @@ Value column_order(const Tensor& a, const std::optional<Scalar>& tolerance) {
   return parts({"order", "rank"}, results);
 }
 
-const Family kQr{{"linalg$qr", qr}, {"qr", base_qr}, {"column_order", column_order}};
+const Family kQr{
+    {"linalg$qr", qr}, {"qr", base_qr}, {"complement_product", complement_product}, {"column_order", column_order}};
 
 }  // namespace
 

@@ -315,7 +315,7 @@ test_that("extreme scales and R operands lose nothing", {
   expect_equal(as.numeric(linalg$matrix_exp(matrix(c(1, 0, 1e60, 1), 2))$diagonal()), exp(c(1, 1)), tolerance = 1e-14)
   expect_equal(linalg$matrix_exp(matrix(-50))$item() / exp(-50), 1, tolerance = 1e-13)
   expect_same(linalg$solve(torch$eye(2), c(1e35, 1e-35)), c(1e35, 1e-35))
-  expect_refused(linalg$matrix_rank(torch$full(c(2, 2), 3e38)), "value", "overflows float32")
+  expect_same(linalg$matrix_rank(torch$full(c(2, 2), 3e38)), 1)
   expect_same(linalg$vector_norm(0.1, dtype = torch$float128), quad(0.1))
   expect_same(torch$sum(c(0.1, 0), dtype = torch$float64), 0.1)
   expect_same(linalg$solve(diag(2) * 2, 1:2), torch$tensor(c(0.5, 1), torch$float64))
