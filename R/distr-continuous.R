@@ -1,28 +1,64 @@
 #' @include distr.R
 NULL
 
-# `ends` gives the support, and `mean_log` and `mean_log1m` the means of log(x) and log(1 - x), for kl_divergence().
+# For kl_divergence(), `ends` gives the support, and `log_gap` the mean of log(x) less the logarithm of the mean.
 whole_line <- function(p) list(-Inf, Inf)
 half_line <- function(p) list(0, Inf)
 from_zero <- function(p, x) x >= 0
 above_zero <- function(p, x) x > 0
 euler_like <- function(x) -digamma(torch$ones(list(), dtype = x$dtype))
-normal_entropy <- function(p) 0.5 + log(2 * pi_like(p$scale)) / 2 + log(p$scale)
-normal_log_prob <- function(p, x) -((x - p$loc) / p$scale)^2 / 2 - log(p$scale) - log(2 * pi_like(x)) / 2
-normal_cdf <- function(p, x) torch$erfc((p$loc - x) / (p$scale * sqrt(filled_like(x, 2)))) / 2
+number_like <- function(x, value) torch$tensor(value, dtype = x$dtype)
+
+# x - loc, and the scale. Both are halved where the difference would overflow.
+offset_and_scale <- function(p, x) {
+  offset <- x - p$loc
+  if (never(is.infinite(offset))) {
+    return(list(offset = offset, scale = p$scale))
+  }
+  factor <- torch$where(is.infinite(offset), number_like(x, 0.5), 1)
+  list(offset = x * factor - p$loc * factor, scale = p$scale * factor)
+}
+
+standardized <- function(p, x) {
+  at <- offset_and_scale(p, x)
+  at$offset / at$scale
+}
+
+half_square <- function(z) z * (z / 2)
+normal_entropy <- function(p) 0.5 + log_two_pi(p$scale) / 2 + log(p$scale)
+normal_log_prob <- function(p, x) -half_square(standardized(p, x)) - (log(p$scale) + log_two_pi(x) / 2)
+normal_cdf <- function(p, x) standard_normal_cdf(standardized(p, x))
 normal_rsample <- function(p, shape) p$loc + p$scale * normal_draws(shape, p$scale)
 
-# erfinv() has no digits for the far lower tail, so Newton's steps on the logarithm of the CDF finish the job.
-normal_icdf <- function(p, q) {
-  root_two <- sqrt(filled_like(q, 2))
-  tail <- q > 0 & q < 1e-3
-  small <- torch$where(tail, q, 1e-3)
-  z <- -sqrt(-2 * log(small) - log(-4 * pi_like(q) * log(small)))
+# The lower tail magnifies the rounding of erfc()'s argument by its square, so the second factor takes that back.
+standard_normal_cdf <- function(z) {
+  t <- -z / sqrt(number_like(z, 2))
+  lost <- finite_part(product_less(t, t, half_square(z)) - native("product_error", z, z / 2))
+  torch$erfc(t) / 2 * (1 + torch$where(t > 1 & t < 1000, lost, 0))
+}
+
+# The logarithm of the standard CDF over the density. Laplace's continued fraction serves before the CDF underflows.
+log_mills_ratio <- function(z) {
+  either(
+    z < -30,
+    -log(Reduce(function(k, rest) k / rest - z, 1:20, -z, right = TRUE)),
+    log(standard_normal_cdf(z)) + half_square(z) + log_two_pi(z) / 2
+  )
+}
+
+# erfinv() has no digits for the lower tail, so Newton's steps on the logarithm of the CDF find it.
+normal_tail_quantile <- function(q) {
+  z <- -sqrt(-2 * log(q) - log(-4 * pi_like(q) * log(q)))
   for (step in 1:6) {
-    cdf <- torch$erfc(-z / root_two) / 2
-    z <- z - log(cdf / small) * exp(log(cdf) + z^2 / 2) * sqrt(2 * pi_like(q))
+    log_ratio <- log_mills_ratio(z)
+    z <- z - (log_ratio - half_square(z) - log_two_pi(q) / 2 - log(q)) * exp(log_ratio)
   }
-  p$loc + p$scale * torch$where(tail, z, root_two * torch$erfinv(2 * torch$where(tail, 0.5, q) - 1))
+  z
+}
+
+normal_icdf <- function(p, q) {
+  z <- either(q > 0 & q < 0.05, normal_tail_quantile(q), sqrt(number_like(q, 2)) * torch$erfinv(2 * q - 1))
+  p$loc + p$scale * z
 }
 
 location_scale <- function(loc = required, scale = required) NULL
@@ -40,8 +76,14 @@ distribution(
   icdf = normal_icdf,
   mean = function(p) p$loc,
   variance = function(p) p$scale^2,
+  stddev = function(p) p$scale,
   entropy = normal_entropy
 )
+
+log_normal_stddev <- function(p) {
+  square <- p$scale^2
+  times_exp(either(square < torch$finfo(square$dtype)$eps, p$scale, sqrt(-expm1(-square))), p$loc + square)
+}
 
 distribution(
   "LogNormal",
@@ -49,16 +91,34 @@ distribution(
   "That of the exponential of a normal variable.",
   c(loc = "real", scale = "positive"),
   support = above_zero,
+  rounded_draw = kept_positive,
   rsample = function(p, shape) exp(normal_rsample(p, shape)),
   log_prob = function(p, x) normal_log_prob(p, log(x)) - log(x),
   cdf = function(p, x) normal_cdf(p, log(x)),
   icdf = function(p, q) exp(normal_icdf(p, q)),
   mean = function(p) exp(p$loc + p$scale^2 / 2),
-  variance = function(p) expm1(p$scale^2) * exp(2 * p$loc + p$scale^2),
+  variance = function(p) log_normal_stddev(p)^2,
+  stddev = log_normal_stddev,
   entropy = function(p) normal_entropy(p) + p$loc
 )
 
-cauchy_icdf <- function(p, q) p$loc - p$scale * cospi(q) / sinpi(q)
+cauchy_icdf <- function(p, q) p$loc - p$scale * cospi(q) / abs(sinpi(q))
+
+# (df + 1) / 2 * log1p(z^2 / df), for the standardized z. Its first form also holds at an infinite `df`.
+student_kernel <- function(p, x, df) {
+  at <- offset_and_scale(p, x)
+  near <- function(z, df) {
+    ratio <- (z / sqrt(df))^2
+    half_square(z) * (1 - log1p_shortfall(ratio)) + log1p(ratio) / 2
+  }
+  far <- function(at, df) {
+    log_ratio <- 2 * (log(abs(at$offset)) - log(at$scale)) - log(df)
+    (df + 1) / 2 * sharpened(torch$logaddexp(log_ratio, 0), log1p((at$offset / at$scale / sqrt(df))^2))
+  }
+  z <- at$offset / at$scale
+  kernel <- either((z / sqrt(df))^2 < 0.5, near(at$offset / at$scale, df), far(at, df))
+  torch$where(is.infinite(z) & is.infinite(df), Inf, kernel)
+}
 
 distribution(
   "Cauchy",
@@ -67,14 +127,19 @@ distribution(
   c(loc = "real", scale = "positive"),
   support = anywhere,
   rsample = function(p, shape) cauchy_icdf(p, uniform_draws(shape, p$scale)),
-  log_prob = function(p, x) -log(pi_like(x) * p$scale) - log1p(((x - p$loc) / p$scale)^2),
-  cdf = function(p, x) torch$atan2(p$scale, p$loc - x) / pi_like(x),
+  log_prob = function(p, x) -log(pi_like(x)) - log(p$scale) - student_kernel(p, x, number_like(x, 1)),
+  cdf = function(p, x) {
+    at <- offset_and_scale(p, x)
+    torch$atan2(at$scale, -at$offset) / pi_like(x)
+  },
   icdf = cauchy_icdf,
   mean = function(p) filled_like(p$loc, NaN),
   variance = function(p) filled_like(p$loc, Inf),
-  entropy = function(p) log(4 * pi_like(p$scale) * p$scale)
+  stddev = function(p) filled_like(p$loc, Inf),
+  entropy = function(p) log(4 * pi_like(p$scale)) + log(p$scale)
 )
 
+log_twice <- function(x) sharpened(log(x) + log(number_like(x, 2)), log(2 * x), is.finite(2 * x))
 laplace_icdf <- function(p, q) p$loc + p$scale * torch$where(q < 0.5, 1, -1) * log(2 * torch$where(q < 0.5, q, 1 - q))
 
 distribution(
@@ -85,17 +150,36 @@ distribution(
   support = anywhere,
   ends = whole_line,
   rsample = function(p, shape) laplace_icdf(p, uniform_draws(shape, p$scale)),
-  log_prob = function(p, x) -log(2 * p$scale) - abs(x - p$loc) / p$scale,
+  log_prob = function(p, x) -log_twice(p$scale) - abs(standardized(p, x)),
   cdf = function(p, x) {
-    below <- x < p$loc
-    tail <- exp(torch$where(below, x - p$loc, p$loc - x) / p$scale) / 2
-    torch$where(below, tail, 1 - tail)
+    z <- standardized(p, x)
+    tail <- exp(torch$where(z < 0, z, -z)) / 2
+    torch$where(z < 0, tail, 1 - tail)
   },
   icdf = laplace_icdf,
   mean = function(p) p$loc,
   variance = function(p) 2 * p$scale^2,
-  entropy = function(p) 1 + log(2 * p$scale)
+  stddev = function(p) sqrt(number_like(p$scale, 2)) * p$scale,
+  entropy = function(p) 1 + log_twice(p$scale)
 )
+
+# df / 2 * log1p(1 / df) is under 1/2 by this much.
+student_shortfall <- function(df) poisson_deviance(df / 2, (df + 1) / 2, filled_like(df, 0.5))
+
+# The log density at the centre.
+student_log_peak <- function(p) {
+  remainders <- stirling_remainder((p$df + 1) / 2) - stirling_remainder(p$df / 2)
+  remainders - student_shortfall(p$df) - log_two_pi(p$df) / 2 - log(p$scale)
+}
+
+student_entropy <- function(p) {
+  lower <- stirling_remainder(p$df / 2, 1L)
+  digammas <- stirling_remainder((p$df + 1) / 2, 1L) - lower + (0.5 - lower) / p$df
+  0.5 + (digammas + log1p(1 / p$df) / 2 - student_shortfall(p$df)) - student_log_peak(p)
+}
+
+# `finite` is a moment of the spread where it exists.
+student_spread <- function(p, finite) either(p$df > 2, finite(p), torch$where(p$df > 1, Inf, filled_like(p$df, NaN)))
 
 distribution(
   "StudentT",
@@ -104,26 +188,37 @@ distribution(
   c(df = "positive", loc = "real", scale = "positive"),
   support = anywhere,
   rsample = function(p, shape) {
-    p$loc + p$scale * normal_draws(shape, p$df) * exp((log(p$df / 2) - log_gamma_draws(shape, p$df / 2)) / 2)
+    p$loc + times_exp(p$scale * normal_draws(shape, p$df), -log_gamma_draws(shape, p$df / 2) / 2)
   },
-  log_prob = function(p, x) {
-    log_kernel <- -(p$df + 1) / 2 * log1p(((x - p$loc) / p$scale)^2 / p$df)
-    log_kernel - log(p$scale * sqrt(p$df)) - log_beta(p$df / 2, filled_like(p$df, 0.5))
-  },
+  log_prob = function(p, x) student_log_peak(p) - student_kernel(p, x, p$df),
   mean = function(p) torch$where(p$df > 1, p$loc, NaN),
-  variance = function(p) {
-    torch$where(p$df > 2, p$scale^2 * p$df / (p$df - 2), torch$where(p$df > 1, Inf, filled_like(p$df, NaN)))
-  },
-  entropy = function(p) {
-    log(p$scale * sqrt(p$df)) +
-      (p$df + 1) / 2 * (digamma((p$df + 1) / 2) - digamma(p$df / 2)) +
-      log_beta(p$df / 2, filled_like(p$df, 0.5))
-  }
+  variance = function(p) student_spread(p, function(p) p$scale * (p$scale * (1 + 2 / (p$df - 2)))),
+  stddev = function(p) student_spread(p, function(p) p$scale * sqrt(1 + 2 / (p$df - 2))),
+  entropy = student_entropy
 )
 
-uniform_icdf <- function(p, q) p$low + q * (p$high - p$low)
-# The mean of log(x) over an interval.
-mean_log_between <- function(low, high) (torch$xlogy(high, high) - torch$xlogy(low, low)) / (high - low) - 1
+# f() of the ends, which are halved where the width would overflow. It is also given that factor.
+with_finite_width <- function(p, f) {
+  factor <- torch$where(is.infinite(p$high - p$low), number_like(p$low, 0.5), 1)
+  f(p$low * factor, p$high * factor, factor)
+}
+
+uniform_icdf <- function(p, q) with_finite_width(p, function(low, high, factor) torch$lerp(low, high, q) / factor)
+uniform_entropy <- function(p) with_finite_width(p, function(low, high, factor) log(high - low) - log(factor))
+midpoint <- function(low, high) torch$where(is.infinite(low + high), low / 2 + high / 2, (low + high) / 2)
+uniform_stddev <- function(p) {
+  with_finite_width(p, function(low, high, factor) (high - low) / (factor * sqrt(number_like(low, 12))))
+}
+
+# `reach` is half the width, over the mean.
+uniform_log_gap <- function(reach) {
+  narrow <- function(reach) unit_integral(function(t) log1p(-(t * reach$unsqueeze(-1))^2), reach) / 2
+  either(
+    reach < 0.5,
+    narrow(reach),
+    ((1 + reach) * log1p(reach) - weighted(1 - reach, safe_log1p(-reach))) / (2 * reach) - 1
+  )
+}
 
 distribution(
   "Uniform",
@@ -137,17 +232,43 @@ distribution(
   support = function(p, x) x >= p$low & x <= p$high,
   ends = function(p) list(p$low, p$high),
   rsample = function(p, shape) uniform_icdf(p, torch$rand(shape, dtype = p$low$dtype, device = p$low$device)),
-  log_prob = function(p, x) torch$where(x >= p$low & x < p$high, -log(p$high - p$low), -Inf),
-  cdf = function(p, x) ((x - p$low) / (p$high - p$low))$clamp(0, 1),
+  rounded_draw = function(p, x) torch$where(x < p$high, x, p$low$to(x$dtype)),
+  log_prob = function(p, x) torch$where(x >= p$low & x < p$high, -uniform_entropy(p), -Inf),
+  cdf = function(p, x) {
+    with_finite_width(p, function(low, high, factor) ((x * factor - low) / (high - low))$clamp(0, 1))
+  },
   icdf = uniform_icdf,
-  mean = function(p) (p$low + p$high) / 2,
-  variance = function(p) (p$high - p$low)^2 / 12,
-  entropy = function(p) log(p$high - p$low),
-  mean_log = function(p) mean_log_between(p$low, p$high),
-  mean_log1m = function(p) mean_log_between(1 - p$high, 1 - p$low)
+  mean = function(p) midpoint(p$low, p$high),
+  variance = function(p) {
+    width <- p$high - p$low
+    width * (width / 12)
+  },
+  stddev = uniform_stddev,
+  entropy = uniform_entropy,
+  log_gap = function(p) uniform_log_gap((p$high - p$low) / midpoint(p$low, p$high) / 2)
 )
 
-weibull_from_exponential <- function(p, e) p$scale * e^(1 / p$concentration)
+weibull_from_exponential <- function(p, e) {
+  root <- e^(0.5 / p$concentration)
+  p$scale * root * root
+}
+
+# (x / scale)^concentration. Far from 1 the power loses least, and near it the exponential.
+weibull_hazard <- function(p, x) {
+  log_ratio <- log_quotient(x, p$scale)
+  ratio <- x / p$scale
+  sharpened(exp(p$concentration * log_ratio), ratio^p$concentration, is_normal(ratio) & abs(log_ratio) > 1)
+}
+
+weibull_stddev <- function(p) {
+  t <- 1 / p$concentration
+  one <- torch$ones_like(t)
+  above_tangent <- function(step) lgamma_curvature(one, 1 + step, step) + poisson_deviance(1 + step, one, -step)
+  # The logarithm of the second moment over the square of the mean, in terms that do not cancel as t shrinks.
+  log_ratio <- above_tangent(2 * t) - 2 * above_tangent(t)
+  factor <- either(t < torch$finfo(t$dtype)$eps, t * pi_like(t) / sqrt(number_like(t, 6)), sqrt(-expm1(-log_ratio)))
+  factor * times_exp(p$scale, lgamma(1 + 2 * t) / 2)
+}
 
 distribution(
   "Weibull",
@@ -155,111 +276,20 @@ distribution(
   "The Weibull distribution.",
   c(scale = "positive", concentration = "positive"),
   support = above_zero,
-  open_bounds = c(0, Inf),
+  rounded_draw = kept_positive,
   rsample = function(p, shape) weibull_from_exponential(p, exponential_draws(shape, p$scale)),
   log_prob = function(p, x) {
-    log(p$concentration / p$scale) + (p$concentration - 1) * log(x / p$scale) - (x / p$scale)^p$concentration
+    hazard <- weibull_hazard(p, x)
+    log_slope <- log_quotient(p$concentration, p$scale) + weighted(p$concentration - 1, log_quotient(x, p$scale))
+    torch$where(hazard == Inf, -Inf, log_slope - hazard)
   },
-  cdf = function(p, x) -expm1(-(x / p$scale)^p$concentration),
+  cdf = function(p, x) -expm1(-weibull_hazard(p, x)),
   icdf = function(p, q) weibull_from_exponential(p, -log1p(-q)),
-  mean = function(p) p$scale * gamma(1 + 1 / p$concentration),
-  variance = function(p) p$scale^2 * (gamma(1 + 2 / p$concentration) - gamma(1 + 1 / p$concentration)^2),
-  entropy = function(p) euler_like(p$scale) * (1 - 1 / p$concentration) + log(p$scale / p$concentration) + 1
-)
-
-# Gamma, and its special cases. Each gets `concentration` and `rate` among its parameters.
-gamma_distribution <- function(name, usage, about, checks, prepare = identity, ...) {
-  formulas <- list(
-    support = from_zero,
-    ends = half_line,
-    open_bounds = c(0, Inf),
-    rsample = function(p, shape) exp(log_gamma_draws(shape, p$concentration)) / p$rate,
-    log_prob = function(p, x) {
-      p$concentration * log(p$rate) + torch$xlogy(p$concentration - 1, x) - p$rate * x - lgamma(p$concentration)
-    },
-    cdf = function(p, x) gamma_cdf(p$concentration, p$rate * x),
-    mean = function(p) p$concentration / p$rate,
-    variance = function(p) p$concentration / p$rate^2,
-    entropy = function(p) {
-      p$concentration - log(p$rate) + lgamma(p$concentration) + (1 - p$concentration) * digamma(p$concentration)
-    },
-    mean_log = function(p) digamma(p$concentration) - log(p$rate)
-  )
-  do.call(distribution, c(list(name, usage, about, checks, prepare = prepare), utils::modifyList(formulas, list(...))))
-}
-
-gamma_distribution(
-  "Gamma",
-  function(concentration = required, rate = required) NULL,
-  "The gamma distribution.",
-  c(concentration = "positive", rate = "positive")
-)
-
-gamma_distribution(
-  "Chi2",
-  function(df = required) NULL,
-  "The chi-squared distribution.",
-  c(df = "positive"),
-  prepare = function(p) c(p, list(concentration = p$df / 2, rate = filled_like(p$df, 0.5)))
-)
-
-gamma_distribution(
-  "Exponential",
-  function(rate = required) NULL,
-  "The exponential distribution.",
-  c(rate = "positive"),
-  prepare = function(p) c(p, list(concentration = torch$ones_like(p$rate))),
-  rsample = function(p, shape) exponential_draws(shape, p$rate) / p$rate,
-  log_prob = function(p, x) log(p$rate) - p$rate * x,
-  cdf = function(p, x) -expm1(-p$rate * x),
-  icdf = function(p, q) -log1p(-q) / p$rate
-)
-
-beta_total <- function(p) p$concentration1 + p$concentration0
-beta_mean_log <- function(p) digamma(p$concentration1) - digamma(beta_total(p))
-beta_mean_log1m <- function(p) digamma(p$concentration0) - digamma(beta_total(p))
-beta_log_density <- function(p, log_x, log_rest) {
-  weighted(p$concentration1 - 1, log_x) +
-    weighted(p$concentration0 - 1, log_rest) -
-    log_beta(p$concentration1, p$concentration0)
-}
-
-distribution(
-  "Beta",
-  function(concentration1 = required, concentration0 = required) NULL,
-  "The beta distribution.",
-  c(concentration1 = "positive", concentration0 = "positive"),
-  support = function(p, x) x >= 0 & x <= 1,
-  ends = function(p) list(0, 1),
-  open_bounds = c(0, 1),
-  rsample = function(p, shape) {
-    torch$sigmoid(log_gamma_draws(shape, p$concentration1) - log_gamma_draws(shape, p$concentration0))
+  mean = function(p) {
+    growth <- gamma(1 + 1 / p$concentration)
+    sharpened(times_exp(p$scale, lgamma(1 + 1 / p$concentration)), p$scale * growth)
   },
-  log_prob = function(p, x) beta_log_density(p, log(x), log1p(-x)),
-  mean = function(p) p$concentration1 / beta_total(p),
-  variance = function(p) p$concentration1 * p$concentration0 / (beta_total(p)^2 * (beta_total(p) + 1)),
-  entropy = function(p) -beta_log_density(p, beta_mean_log(p), beta_mean_log1m(p)),
-  mean_log = beta_mean_log,
-  mean_log1m = beta_mean_log1m
-)
-
-dirichlet_mean <- function(p) p$concentration / p$concentration$sum(-1, TRUE)
-dirichlet_mean_log <- function(p) digamma(p$concentration) - digamma(p$concentration$sum(-1, TRUE))
-dirichlet_log_density <- function(p, log_x) {
-  (weighted(p$concentration - 1, log_x) - lgamma(p$concentration))$sum(-1) + lgamma(p$concentration$sum(-1))
-}
-
-distribution(
-  "Dirichlet",
-  function(concentration = required) NULL,
-  "The Dirichlet distribution, over the last dim.",
-  c(concentration = "positive"),
-  events = 1,
-  open_bounds = c(0, 1),
-  support = function(p, x) (x >= 0)$all(-1) & abs(x$sum(-1) - 1) < 1e-6,
-  rsample = function(p, shape) log_gamma_draws(shape, p$concentration)$softmax(-1),
-  log_prob = function(p, x) dirichlet_log_density(p, log(x)),
-  mean = dirichlet_mean,
-  variance = function(p) dirichlet_mean(p) * (1 - dirichlet_mean(p)) / (p$concentration$sum(-1, TRUE) + 1),
-  entropy = function(p) -dirichlet_log_density(p, dirichlet_mean_log(p))
+  variance = function(p) weibull_stddev(p)^2,
+  stddev = weibull_stddev,
+  entropy = function(p) euler_like(p$scale) * (1 - 1 / p$concentration) + log_quotient(p$scale, p$concentration) + 1
 )

@@ -6,10 +6,13 @@ chance_formals <- function(probs = NULL, logits = NULL) NULL
 counted_chance_formals <- function(total_count = 1, probs = NULL, logits = NULL) NULL
 
 # Adds the other form of a chance of success, and the logarithms of success and failure, each from the given form.
+# `raw_logits` are there only if logits were given.
 with_chances <- function(p) {
   if (is.null(p$probs)) {
     logs <- list(log_success = -torch$logaddexp(-p$logits, 0), log_failure = -torch$logaddexp(p$logits, 0))
-    return(c(p, logs, list(failure = torch$sigmoid(-p$logits), probs = torch$sigmoid(p$logits))))
+    chance <- function(log_chance, logits) sharpened(exp(log_chance), torch$sigmoid(logits))
+    chances <- list(failure = chance(logs$log_failure, -p$logits), probs = chance(logs$log_success, p$logits))
+    return(c(p, logs, chances, list(raw_logits = p$logits)))
   }
   c(
     p,
@@ -22,14 +25,11 @@ with_chances <- function(p) {
   )
 }
 
-# At a chance of zero these pass no NaN back to the gradient.
-safe_log <- function(x) torch$where(x == 0, -Inf, log(torch$where(x == 0, 1, x)))
-safe_log1p <- function(x) torch$where(x == -1, -Inf, log1p(torch$where(x == -1, 0, x)))
-
 trials_log_prob <- function(p, successes, failures) {
   weighted(successes, p$log_success) + weighted(failures, p$log_failure)
 }
 trial_entropy <- function(p) -trials_log_prob(p, p$probs, p$failure)
+trial_stddev <- function(p) root_of(p$probs, p$log_success) * root_of(p$failure, p$log_failure)
 
 distribution(
   "Bernoulli",
@@ -42,6 +42,7 @@ distribution(
   log_prob = function(p, x) trials_log_prob(p, x, 1 - x),
   mean = function(p) p$probs,
   variance = function(p) p$probs * p$failure,
+  stddev = trial_stddev,
   entropy = trial_entropy
 )
 
@@ -52,33 +53,63 @@ distribution(
   c(probs = "probability", logits = "real"),
   prepare = function(p) {
     p <- with_chances(p)
-    check_constraint(p$probs > 0, p$probs, "`probs` of Geometric", "positive")
+    check_constraint(p$log_success > -Inf, p$probs, "`probs` of Geometric", "positive")
     p
   },
   support = is_count,
-  sample = function(p, shape) floor(exponential_draws(shape, p$probs) / -p$log_failure),
+  sample = function(p, shape) floor(exponential_draws(shape, p$probs) / abs(p$log_failure)),
   log_prob = function(p, x) trials_log_prob(p, torch$ones_like(x), x),
   mean = function(p) p$failure / p$probs,
-  variance = function(p) p$failure / p$probs^2,
-  entropy = function(p) trial_entropy(p) / p$probs
+  variance = function(p) p$failure / p$probs / p$probs,
+  stddev = function(p) root_of(p$failure, p$log_failure) / p$probs,
+  entropy = function(p) {
+    from_failures <- either(
+      p$probs < 0.5,
+      p$failure * (1 - log1p_shortfall(-p$probs)),
+      -weighted(p$failure, p$log_failure) / p$probs
+    )
+    from_failures - p$log_success
+  }
 )
 
-binomial_log_prob <- function(p, x) {
-  failures <- p$total_count - x
-  lgamma(p$total_count + 1) - lgamma(x + 1) - lgamma(failures + 1) + trials_log_prob(p, x, failures)
+# Counts of categories are independent Poisson counts, given their total. This is one count's term of the log
+# probability, with its part of the total's.
+count_log_prob <- function(count, total, chance, log_chance, excess) {
+  some <- torch$where(total == 0, 1, total)
+  log_poisson(count, total * chance, excess, log(some) + log_chance, count / some * factorial_remainder(total))
 }
 
-# The mean of f over the counts, leaving out those more than 14 deviations and 40 counts from the centre.
+# `excess` is the mean less x. The rarer outcome gives it more exactly.
+binomial_log_prob <- function(p, x, failures = p$total_count - x, excess = NULL) {
+  n <- p$total_count
+  excess <- excess %||% torch$where(p$probs < 0.5, product_less(n, p$probs, x), -product_less(n, p$failure, failures))
+  count_log_prob(x, n, p$probs, p$log_success, excess) + count_log_prob(failures, n, p$failure, p$log_failure, -excess)
+}
+
+# The mean over the counts of f(p, count, excess, log_prob), leaving out those more than 14 deviations and 40 counts
+# from the centre. Past a deviation of 12 the terms are so smooth that three points to a deviation give the same sum.
 binomial_mean_of <- function(p, f) {
   p <- lapply(p, function(x) x$unsqueeze(-1))
-  reach <- ceiling(14 * max(sqrt(p$total_count * p$probs * p$failure))$item()) + 40
-  counts <- floor(p$total_count * p$probs)$detach() +
-    torch$arange(-reach, reach + 1, dtype = p$probs$dtype, device = p$probs$device)
-  inside <- counts >= 0 & counts <= p$total_count
-  counts <- torch$where(inside, counts, 0)
-  log_prob <- binomial_log_prob(p, counts)
-  weighted(torch$where(inside, exp(log_prob), 0), f(counts, log_prob))$sum(-1)
+  n <- p$total_count
+  flipped <- p$probs > 0.5
+  chance <- torch$where(flipped, p$failure, p$probs)
+  variance <- binomial_variance(p)
+  smooth <- variance > 144
+  reach <- 40 + ceiling(14 * sqrt(max(0, as.numeric(finite_part(variance)$clamp(max = 144)))))
+  offsets <- torch$arange(-reach, reach + 1, dtype = n$dtype, device = n$device)
+  step <- either(smooth, sqrt(variance) / 3, 1)
+  rare <- torch$where(smooth, n * chance, floor(n * chance)$detach()) + step * offsets
+  inside <- !(rare < 0 | rare > n)
+  rare <- torch$where(inside, rare, 0)
+  excess <- torch$where(smooth & inside, -step * offsets, product_less(n, chance, rare))
+  excess <- torch$where(flipped, -excess, excess)
+  count <- torch$where(flipped, n - rare, rare)
+  log_prob <- binomial_log_prob(p, count, torch$where(flipped, rare, n - rare), excess)
+  weighted(torch$where(inside, step * exp(log_prob), 0), f(p, count, excess, log_prob))$sum(-1)
 }
+
+binomial_variance <- function(p) p$total_count * p$probs * p$failure
+binomial_stddev <- function(p) sqrt(p$total_count) * trial_stddev(p)
 
 distribution(
   "Binomial",
@@ -88,11 +119,12 @@ distribution(
   prepare = with_chances,
   wide = TRUE,
   support = function(p, x) is_count(p, x) & x <= p$total_count,
-  sample = function(p, shape) binomial_draws(shape, p$total_count, p$probs),
+  sample = function(p, shape) binomial_draws(shape, p$total_count, p$probs, p$failure),
   log_prob = binomial_log_prob,
   mean = function(p) p$total_count * p$probs,
-  variance = function(p) p$total_count * p$probs * p$failure,
-  entropy = function(p) -binomial_mean_of(p, function(counts, log_prob) log_prob)
+  variance = binomial_variance,
+  stddev = binomial_stddev,
+  entropy = function(p) -binomial_mean_of(p, function(p, count, excess, log_prob) log_prob)
 )
 
 distribution(
@@ -100,25 +132,26 @@ distribution(
   function(rate = required) NULL,
   "The Poisson distribution.",
   c(rate = "nonnegative"),
-  wide = TRUE,
   support = is_count,
   sample = function(p, shape) torch$poisson(p$rate$expand(shape)),
-  log_prob = function(p, x) weighted(x, safe_log(p$rate)) - p$rate - lgamma(x + 1),
+  log_prob = function(p, x) log_poisson(x, p$rate),
   mean = function(p) p$rate,
-  variance = function(p) p$rate
+  variance = function(p) p$rate,
+  stddev = function(p) sqrt(p$rate)
 )
 
-# Both forms of the chances of categories, normalised over the last dim.
+# Both forms of the chances of categories, normalised over the last dim. `error` is that of `probs`.
 with_category_chances <- function(p) {
   if (is.null(p$probs)) {
-    p$logits <- p$logits$log_softmax(-1)
-    p$probs <- exp(p$logits)
+    logits <- p$logits$log_softmax(-1)
+    shares <- with_rest(sharpened(exp(logits), p$logits$softmax(-1)), logits)
+    shares$error <- torch$where(shares$value > 0.5, finite_part((1 - shares$value) - shares$rest), 0)
+    p$raw_logits <- p$logits
   } else {
     check_constraint(p$probs$sum(-1) > 0, p$probs, "The sum of `probs`", "positive")
-    p$probs <- p$probs / p$probs$sum(-1, TRUE)
-    p$logits <- safe_log(p$probs)
+    shares <- shares_of(p$probs)
   }
-  p
+  utils::modifyList(p, list(probs = shares$value, logits = shares$log, failure = shares$rest, error = shares$error))
 }
 
 category_entropy <- function(p) -weighted(p$probs, p$logits)$sum(-1)
@@ -147,21 +180,32 @@ distribution(
   },
   mean = undefined_moment,
   variance = undefined_moment,
+  stddev = undefined_moment,
   entropy = category_entropy
 )
 
 # Each count is binomial, given those before it.
 multinomial_draws <- function(p, shape) {
   remaining <- p$probs$flip(-1)$cumsum(-1)$flip(-1)
-  shares <- (p$probs / remaining)$nan_to_num()$clamp(max = 1)$unbind(-1)
+  after <- torch$cat(list(remaining, torch$zeros_like(remaining$narrow(-1, 0, 1))), -1)$narrow(-1, 1, p$probs$size(-1))
+  share_of <- function(part, if_none) (part / remaining)$nan_to_num(if_none)$unbind(-1)
   left <- p$total_count$expand(utils::head(shape, -1))
-  torch$stack(
-    dim = -1,
-    lapply(shares, function(share) {
-      count <- binomial_draws(dim(left), left, share)
-      left <<- left - count
-      count
-    })
+  next_count <- function(share, rest) {
+    count <- binomial_draws(dim(left), left, share, rest)
+    left <<- left - count
+    count
+  }
+  torch$stack(Map(next_count, share_of(p$probs, 0), share_of(after, 1)), -1)
+}
+
+# Each category against all the others.
+as_binomials <- function(p) {
+  list(
+    total_count = p$total_count$expand_as(p$probs),
+    probs = p$probs,
+    failure = p$failure,
+    log_success = p$logits,
+    log_failure = either(p$probs < 0.5, log1p(-p$probs), safe_log(p$failure))
   )
 }
 
@@ -180,12 +224,16 @@ distribution(
   },
   support = function(p, x) (x >= 0)$all(-1) & x$sum(-1) <= p$total_count,
   sample = multinomial_draws,
-  log_prob = function(p, x) lgamma(x$sum(-1) + 1) + (weighted(x, p$logits) - lgamma(x + 1))$sum(-1),
+  log_prob = function(p, x) {
+    total <- x$sum(-1, TRUE)
+    excess <- product_less(total, p$probs, x) + total * p$error + sum_error(x, total) * p$probs$detach()
+    count_log_prob(x, total, p$probs, p$logits, excess)$sum(-1)
+  },
   mean = function(p) p$total_count * p$probs,
-  variance = function(p) p$total_count * p$probs * (1 - p$probs),
+  variance = function(p) binomial_variance(as_binomials(p)),
+  stddev = function(p) binomial_stddev(as_binomials(p)),
   entropy = function(p) {
-    each <- with_chances(list(total_count = p$total_count$expand_as(p$probs), probs = p$probs))
-    log_factorials <- binomial_mean_of(each, function(counts, log_prob) lgamma(counts + 1))$sum(-1)
-    p$total_count * category_entropy(p) - lgamma(p$total_count + 1) + log_factorials
+    term <- function(p, count, excess, log_prob) count_log_prob(count, p$total_count, p$probs, p$log_success, excess)
+    -binomial_mean_of(as_binomials(p), term)$sum(-1)
   }
 )

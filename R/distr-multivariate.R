@@ -50,15 +50,24 @@ whitened_square <- function(factor, x) {
   (columns^2)$sum(0)$reshape(utils::head(dim(x), -1))
 }
 
-normal_constant <- function(p) p$loc$size(-1) * log(2 * pi_like(p$loc)) / 2 + half_log_det(p)
+normal_constant <- function(p) p$loc$size(-1) * log_two_pi(p$loc) / 2 + half_log_det(p)
 for_each_loc <- function(p, matrix) matrix$expand(c(dim(p$loc), p$loc$size(-1)))
 
 multivariate_normal_kl <- function(p, q) {
   if (p$loc$size(-1) != q$loc$size(-1)) {
     abort("shape", "The two distributions have ", p$loc$size(-1), " and ", q$loc$size(-1), " dimensions.")
   }
-  trace <- (torch$linalg$solve_triangular(q$factor, p$factor, upper = FALSE)^2)$sum(c(-2, -1))
-  half_log_det(q) - half_log_det(p) + (trace - p$loc$size(-1) + whitened_square(q$factor, q$loc - p$loc)) / 2
+  # Solving for the difference of the factors keeps the digits of a small divergence.
+  across <- torch$linalg$solve_triangular(q$factor, p$factor - q$factor, upper = FALSE)$tril(-1)
+  along <- scale_kl(p$factor$diagonal(0, -2, -1), q$factor$diagonal(0, -2, -1))
+  along$sum(-1) + half_square(across)$sum(c(-2, -1)) + whitened_square(q$factor, q$loc - p$loc) / 2
+}
+
+multivariate_normal_log_prob <- function(p, x) {
+  offset <- x - p$loc
+  square <- whitened_square(p$factor, offset)
+  # An infinite step of the solve makes NaN of the later ones.
+  -torch$where(is.na(square) & !is.na(offset)$any(-1), Inf, square) / 2 - normal_constant(p)
 }
 
 distribution(
@@ -71,9 +80,10 @@ distribution(
   prepare = prepare_multivariate_normal,
   support = anywhere,
   rsample = function(p, shape) p$loc + (normal_draws(shape, p$loc)$unsqueeze(-2) %**% p$factor$mT)$squeeze(-2),
-  log_prob = function(p, x) -whitened_square(p$factor, x - p$loc) / 2 - normal_constant(p),
+  log_prob = multivariate_normal_log_prob,
   mean = function(p) p$loc,
   variance = function(p) (p$factor^2)$sum(-1)$expand_as(p$loc),
+  stddev = function(p) torch$linalg$vector_norm(p$factor, dim = -1)$expand_as(p$loc),
   entropy = function(p) (normal_constant(p) + p$loc$size(-1) / 2)$expand(utils::head(dim(p$loc), -1)),
   scale_tril = function(p) for_each_loc(p, p$factor),
   covariance_matrix = function(p) for_each_loc(p, p$factor %**% p$factor$mT),

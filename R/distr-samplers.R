@@ -20,44 +20,44 @@ by_rejection <- function(propose, ...) {
   result$view(dim(..1))
 }
 
-# Marsaglia and Tsang (2000), for shapes of 1 and more.
-propose_log_gamma <- function(shape) {
-  d <- shape - 1 / filled_like(shape, 3)
-  normal <- normal_draws(dim(shape), shape)
-  step <- normal / sqrt(9 * d)
-  log_cube <- 3 * log1p(step$clamp(-1))
-  bound <- normal^2 / 2 + d * (log_cube - expm1(log_cube))
-  list(value = log(d) + log_cube, accepted = log(uniform_draws(dim(shape), shape)) < bound | is.infinite(shape))
+# Marsaglia and Tsang (2000), for shapes of 1 and more. It gives log(x / d), where d is the shape less 1/3.
+propose_log_gamma <- function(d) {
+  normal <- normal_draws(dim(d), d)
+  log_cube <- 3 * log1p((normal / (3 * sqrt(d)))$clamp(-1))
+  bound <- normal^2 / 2 - d * exp_deviance(log_cube)
+  list(value = log_cube, accepted = log(uniform_draws(dim(d), d)) < bound | !is.finite(d))
 }
 
-# The logarithms of Gamma draws with rate 1, which do not underflow for small shapes.
+# log(x / a), for Gamma draws x of shape a and rate 1. It neither underflows for a small shape nor loses the spread of a
+# large one.
 log_gamma_draws <- function(shape, concentration) {
   a <- concentration$expand(shape)
   fixed <- a$detach()
-  logs <- by_rejection(propose_log_gamma, fixed + 1) - exponential_draws(shape, a) / fixed
+  two_thirds <- number_like(a, 2) / 3
+  logs <- by_rejection(propose_log_gamma, fixed + two_thirds) +
+    (log1p(two_thirds / fixed$clamp(torch$finfo(a$dtype)$tiny)) - exponential_draws(shape, a) / fixed)
   if (!a$requires_grad || !torch$is_grad_enabled()) {
     return(logs)
   }
-  # Implicit reparameterisation (Figurnov, Mohamed and Mnih, 2018): the draw moves so as to keep its CDF value.
-  # `kept` is that value over a constant, and `kept / a` over the density of the logarithm.
-  kept <- exp((a - fixed) * logs - (lgamma(a + 1) - lgamma(fixed + 1))) * gamma_series(a, exp(logs))
-  logs - (kept - kept$detach()) / fixed
+  # The series would be too long for a large shape, where Cornish and Fisher's expansion gives the slope.
+  large <- !(fixed <= 1e10)
+  slope <- (logs^2 / 12 - logs / 2 + 1 / (6 * fixed)) / fixed
+  logs +
+    either(
+      large,
+      slope * torch$where(is.finite(a), a - fixed, 0),
+      gamma_draw_motion(torch$where(large, 1, a), torch$where(large, 0, logs))
+    )
 }
 
-# The sum over k of x^k / ((a + 1) ... (a + k)). The lower incomplete gamma ratio is that times x^a e^-x / a!
-# (DLMF 8.7.1). It takes about 14 sqrt(x) terms past its peak.
-gamma_series <- function(a, x) {
-  needed <- ((x - a)$clamp(0) + 14 * sqrt(x) + 40)$detach()$nan_to_num()
-  terms <- torch$arange(1, 1 + if (length(needed) > 0) max(needed)$item() else 0, dtype = a$dtype, device = a$device)
-  1 + (x$unsqueeze(-1) / (a$unsqueeze(-1) + terms))$cumprod(-1)$sum(-1)
-}
-
-gamma_cdf <- function(a, x) {
-  # Past `certain`, the upper tail is under 1e-35.
-  certain <- (a + 13 * sqrt(a) + 90)$detach()
-  inner <- torch$where(x > 0 & x < certain, x, 1)
-  value <- exp(a * log(inner) - inner - lgamma(a + 1)) * gamma_series(a, inner)
-  torch$where(x >= certain, 1, torch$where(x > 0, value$clamp(max = 1), x * 0))
+# Zero, with the slope of log(x / a) in a. By implicit reparameterisation (Figurnov, Mohamed and Mnih, 2018), the draw
+# moves so as to keep its CDF value. `kept` is that value over a constant, and `kept / a` over the density of log(x).
+gamma_draw_motion <- function(a, logs) {
+  fixed <- a$detach()
+  x <- times_exp(fixed, logs)
+  log_first <- log_poisson(a, x, x - a, log(fixed) + logs)
+  kept <- exp(log_first - log_first$detach()) * gamma_series(a, x)
+  -(kept - kept$detach() + (a - fixed)) / fixed
 }
 
 # Hormann's transformed rejection (1993), with the constants of his algorithm BTRS. It needs n p >= 10 and p <= 1/2.
@@ -69,7 +69,8 @@ propose_binomial <- function(n, p) {
   margin <- 0.5 - abs(u)
   k <- floor((2 * a / margin + b) * u + n * p + 0.5)
   mode <- floor((n + 1) * p)
-  log_ratio <- lgamma(mode + 1) + lgamma(n - mode + 1) - lgamma(k + 1) - lgamma(n - k + 1) + (k - mode) * p$logit()
+  trials <- with_chances(list(total_count = n, probs = p))
+  log_ratio <- binomial_log_prob(trials, k) - binomial_log_prob(trials, mode)
   height <- log(uniform_draws(dim(n), n) * (2.83 + 5.1 / b) * spread / (a / margin^2 + b))
   list(value = k, accepted = k >= 0 & k <= n & height <= log_ratio)
 }
@@ -87,12 +88,12 @@ binomial_by_waiting <- function(n, p) {
   }
 }
 
-binomial_draws <- function(shape, n, probs) {
+binomial_draws <- function(shape, n, probs, failure) {
   n <- n$expand(shape)
-  p <- torch$minimum(probs, 1 - probs)$expand(shape)
+  p <- torch$minimum(probs, failure)$expand(shape)
   large <- n * p >= 10
   count <- torch$zeros_like(p)
   count[large] <- by_rejection(propose_binomial, n[large], p[large])
   count[!large] <- binomial_by_waiting(n[!large], p[!large])
-  torch$where(probs > 0.5, n - count, count)
+  torch$where(probs > failure, n - count, count)
 }

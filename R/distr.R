@@ -11,13 +11,25 @@
 #' * `d$rsample(sample_shape)`, which has first derivatives in the parameters;
 #' * `d$log_prob(value)`, `d$cdf(value)`, `d$icdf(value)` and `d$entropy()`, all differentiable;
 #' * `d$mean`, `d$variance` and `d$stddev`.
+#'
+#' @section Accuracy:
+#' The formulas keep their digits at huge and tiny parameters, so they differ from PyTorch's where those cancel or
+#' overflow. `StudentT` with `df = Inf` is `Normal`, and a logit may be infinite. These limits remain:
+#'
+#' * A log density, an entropy or a divergence between two families is a sum of logarithms. Where those cancel, its
+#'   error is a few roundings of the largest.
+#' * The `cdf()` of `Gamma` and `Chi2` takes time in proportion to the root of the concentration. Above 1e13, it
+#'   refuses values within 1% of the mean that are not far in the upper tail.
+#' * Its slopes far in the upper tail are right to a few roundings of 1, and not of their own size.
+#' * Where concentrations add up to more than the dtype holds, the log density of `Beta` and `Dirichlet` is NaN.
+#' * Above a concentration of 1e10, the slope of a gamma draw has a relative error of about 1 / concentration.
 #' @eval op_docs("distributions")
 #' @examples
 #' d <- torch$distributions$Gamma(quad(c(0.5, 2)), 3)
 #' d$sample(2)
 #' print(d$log_prob(1), digits = 30)
 #' torch$distributions$kl_divergence(d, torch$distributions$Exponential(quad(1)))
-#' @include registry.R
+#' @include registry.R distr-numerics.R
 NULL
 
 families <- new.env(parent = emptyenv())
@@ -42,14 +54,17 @@ constraints <- list(
 
 is_square <- function(x) x$ndim >= 2 && x$size(-1) == x$size(-2) && length(x) > 0
 
+anywhere <- function(p, x) !is.na(x)
+
 # Declares a distribution.
 #   usage:    a function with the constructor's formals.
 #   checks:   the constraint on each parameter.
 #   events:   how many last dims of the parameters belong to one draw.
 #   one_of:   the parameters that are alternatives.
 #   prepare:  completes or further checks the list of parameters.
-#   wide:     whether its formulas cancel so much that float64 should compute in float128.
+#   wide:     whether float64 computes in float128, because large counts magnify the rounding of a chance.
 #   ...:      functions of the parameters `p`. `support` tests a value. `rsample` or `sample` takes the whole shape.
+#             `rounded_draw` puts a draw back in the support once it has its dtype.
 distribution <- function(
   name,
   usage,
@@ -139,15 +154,16 @@ distribution_shapes <- function(self, p = working_parameters(self)) {
   list(batch = batch, event = if (isFALSE(family$vector_draws)) integer() else utils::tail(sizes, family$events))
 }
 
+family_formula <- function(self, name) {
+  families[[self$name]][[name]] %||% abort("unsupported", self$name, " has no `", name, "`, in PyTorch or here.")
+}
+
 # A formula of the family, in the distribution's dtype.
 formula_of <- function(self, name, p = working_parameters(self)) {
-  formula <- families[[self$name]][[name]]
-  if (is.null(formula)) {
-    abort("unsupported", self$name, " has no `", name, "`, in PyTorch or here.")
-  }
-  function(..., dtype = self$dtype) {
+  formula <- family_formula(self, name)
+  function(...) {
     result <- formula(p, ...)
-    if (result$is_floating_point()) result$to(dtype) else result
+    if (result$is_floating_point()) result$to(self$dtype) else result
   }
 }
 
@@ -156,7 +172,7 @@ at_value <- function(self, name, value) {
     self$dtype <- torch$promote_types(self$dtype, value$dtype)
   }
   p <- working_parameters(self)
-  formula <- formula_of(self, name, p)
+  formula <- family_formula(self, name)
   x <- exact_tensor(value, "value", self$given[[1]]$device)$to(p[[1]]$dtype)
   event <- distribution_shapes(self, p)$event
   if (!identical(utils::tail(dim(x), length(event)), event)) {
@@ -172,21 +188,27 @@ at_value <- function(self, name, value) {
   if (self$validate && name != "icdf") {
     check_constraint(families[[self$name]]$support(p, x), x, "`value`", paste("in the support of", self$name))
   }
-  formula(x)
+  if (name == "cdf" && any(vapply(c(p, list(x)), may_need_gradient, NA))) {
+    # Where the density is far under every number, the slopes are zero. The chain rule would make them 0 * Inf.
+    log_density <- families[[self$name]]$log_prob(lapply(p, torch$detach), x$detach())
+    sloped <- !(is.infinite(x) | log_density < 3 * log(torch$finfo(x$dtype)$tiny))
+    p <- with_gradient_where(p, sloped)
+    x <- with_gradient_where(x, sloped)
+  }
+  formula(p, x)$to(self$dtype)
 }
 
 draw <- function(self, sample_shape, name) {
   p <- working_parameters(self)
   shapes <- distribution_shapes(self, p)
   result <- formula_of(self, name, p)(c(unclass(torch$Size(sample_shape)), shapes$batch, shapes$event))
-  # Rounding must not take a draw to an end of the support where the density is infinite.
-  bounds <- families[[self$name]]$open_bounds
-  if (is.null(bounds)) {
-    return(result)
-  }
-  limits <- torch$finfo(self$dtype)
-  result$clamp(limits$tiny, if (is.finite(bounds[2])) 1 - limits$eps / 2)
+  rounded_draw <- families[[self$name]]$rounded_draw
+  if (is.null(rounded_draw)) result else rounded_draw(p, result)
 }
+
+# Rounding must not take a draw to an end of the support where the density is infinite.
+kept_positive <- function(p, x) x$clamp(torch$finfo(x$dtype)$tiny)
+kept_in_unit <- function(p, x) kept_positive(p, x)$clamp(max = 1 - torch$finfo(x$dtype)$eps / 2)
 
 distribution_methods <- list(
   sample = function(self, sample_shape = list()) {
@@ -203,9 +225,7 @@ distribution_methods <- list(
 distribution_properties <- list(
   mean = function(self) formula_of(self, "mean")(),
   variance = function(self) formula_of(self, "variance")(),
-  stddev = function(self) {
-    sqrt(formula_of(self, "variance")(dtype = torch$promote_types(self$dtype, torch$float64)))$to(self$dtype)
-  },
+  stddev = function(self) formula_of(self, "stddev")(),
   batch_shape = function(self) torch$Size(distribution_shapes(self)$batch),
   event_shape = function(self) torch$Size(distribution_shapes(self)$event),
   has_rsample = function(self) !is.null(families[[self$name]]$rsample)
@@ -249,13 +269,3 @@ format.quadtorch_distribution <- function(x, ...) {
 
 #' @export
 print.quadtorch_distribution <- function(x, ...) print_line(x)
-
-# What the formulas share.
-
-pi_like <- function(x) torch$tensor("pi", dtype = x$dtype)
-filled_like <- function(x, value) torch$full_like(x, value)
-log_beta <- function(a, b) lgamma(a) + lgamma(b) - lgamma(a + b)
-anywhere <- function(p, x) !is.na(x)
-
-# weight * value, and 0 where the weight is 0 even if the value is infinite.
-weighted <- function(weight, value) weight * torch$where(weight == 0 & is.infinite(value), 0, value)

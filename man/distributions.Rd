@@ -16,16 +16,6 @@
 \alias{torch$distributions$uniform$Uniform}
 \alias{torch$distributions$Weibull}
 \alias{torch$distributions$weibull$Weibull}
-\alias{torch$distributions$Gamma}
-\alias{torch$distributions$gamma$Gamma}
-\alias{torch$distributions$Chi2}
-\alias{torch$distributions$chi2$Chi2}
-\alias{torch$distributions$Exponential}
-\alias{torch$distributions$exponential$Exponential}
-\alias{torch$distributions$Beta}
-\alias{torch$distributions$beta$Beta}
-\alias{torch$distributions$Dirichlet}
-\alias{torch$distributions$dirichlet$Dirichlet}
 \alias{torch$distributions$Bernoulli}
 \alias{torch$distributions$bernoulli$Bernoulli}
 \alias{torch$distributions$Geometric}
@@ -38,6 +28,16 @@
 \alias{torch$distributions$categorical$Categorical}
 \alias{torch$distributions$Multinomial}
 \alias{torch$distributions$multinomial$Multinomial}
+\alias{torch$distributions$Gamma}
+\alias{torch$distributions$gamma$Gamma}
+\alias{torch$distributions$Chi2}
+\alias{torch$distributions$chi2$Chi2}
+\alias{torch$distributions$Exponential}
+\alias{torch$distributions$exponential$Exponential}
+\alias{torch$distributions$Dirichlet}
+\alias{torch$distributions$dirichlet$Dirichlet}
+\alias{torch$distributions$Beta}
+\alias{torch$distributions$beta$Beta}
 \alias{torch$distributions$MultivariateNormal}
 \alias{torch$distributions$multivariate_normal$MultivariateNormal}
 \alias{torch$distributions$kl_divergence}
@@ -58,6 +58,21 @@ A distribution \code{d} has its parameters, \code{d$batch_shape} and \code{d$eve
 \item \code{d$mean}, \code{d$variance} and \code{d$stddev}.
 }
 }
+\section{Accuracy}{
+
+The formulas keep their digits at huge and tiny parameters, so they differ from PyTorch's where those cancel or
+overflow. \code{StudentT} with \code{df = Inf} is \code{Normal}, and a logit may be infinite. These limits remain:
+\itemize{
+\item A log density, an entropy or a divergence between two families is a sum of logarithms. Where those cancel, its
+error is a few roundings of the largest.
+\item The \code{cdf()} of \code{Gamma} and \code{Chi2} takes time in proportion to the root of the concentration. Above 1e13, it
+refuses values within 1\% of the mean that are not far in the upper tail.
+\item Its slopes far in the upper tail are right to a few roundings of 1, and not of their own size.
+\item Where concentrations add up to more than the dtype holds, the log density of \code{Beta} and \code{Dirichlet} is NaN.
+\item Above a concentration of 1e10, the slope of a gamma draw has a relative error of about 1 / concentration.
+}
+}
+
 \section{Functions}{
 
 \itemize{
@@ -68,17 +83,17 @@ A distribution \code{d} has its parameters, \code{d$batch_shape} and \code{d$eve
 \item \code{torch$distributions$StudentT(df, loc = 0, scale = 1, validate_args = NULL)}\cr Student's t distribution.
 \item \code{torch$distributions$Uniform(low, high, validate_args = NULL)}\cr Uniform from \code{low} up to \code{high}.
 \item \code{torch$distributions$Weibull(scale, concentration, validate_args = NULL)}\cr The Weibull distribution.
-\item \code{torch$distributions$Gamma(concentration, rate, validate_args = NULL)}\cr The gamma distribution.
-\item \code{torch$distributions$Chi2(df, validate_args = NULL)}\cr The chi-squared distribution.
-\item \code{torch$distributions$Exponential(rate, validate_args = NULL)}\cr The exponential distribution.
-\item \code{torch$distributions$Beta(concentration1, concentration0, validate_args = NULL)}\cr The beta distribution.
-\item \code{torch$distributions$Dirichlet(concentration, validate_args = NULL)}\cr The Dirichlet distribution, over the last dim.
 \item \code{torch$distributions$Bernoulli(probs = NULL, logits = NULL, validate_args = NULL)}\cr 1 with a probability, and else 0.
 \item \code{torch$distributions$Geometric(probs = NULL, logits = NULL, validate_args = NULL)}\cr The failures before the first success.
 \item \code{torch$distributions$Binomial(total_count = 1, probs = NULL, logits = NULL, validate_args = NULL)}\cr The successes in \code{total_count} trials.
 \item \code{torch$distributions$Poisson(rate, validate_args = NULL)}\cr The Poisson distribution.
 \item \code{torch$distributions$Categorical(probs = NULL, logits = NULL, validate_args = NULL)}\cr A position along the last dim, counted from 0.
 \item \code{torch$distributions$Multinomial(total_count = 1, probs = NULL, logits = NULL, validate_args = NULL)}\cr The counts of each category in \code{total_count} draws.
+\item \code{torch$distributions$Gamma(concentration, rate, validate_args = NULL)}\cr The gamma distribution.
+\item \code{torch$distributions$Chi2(df, validate_args = NULL)}\cr The chi-squared distribution.
+\item \code{torch$distributions$Exponential(rate, validate_args = NULL)}\cr The exponential distribution.
+\item \code{torch$distributions$Dirichlet(concentration, validate_args = NULL)}\cr The Dirichlet distribution, over the last dim.
+\item \code{torch$distributions$Beta(concentration1, concentration0, validate_args = NULL)}\cr The beta distribution.
 \item \code{torch$distributions$MultivariateNormal(loc, covariance_matrix = NULL, precision_matrix = NULL, scale_tril = NULL, validate_args = NULL)}\cr The normal distribution of vectors. Give one of the three matrices.
 \item \code{torch$distributions$kl_divergence(p, q)}\cr The Kullback-Leibler divergence, for the pairs that PyTorch has.
 }

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/math.h"
+#include "core/math_stirling.h"
 #include "core/math_wide.h"
 
 namespace qt::math {
@@ -105,6 +106,41 @@ Wide log_gamma_near_one(Wide z) {
   return sum;
 }
 
+// x^order times that derivative of d(x) - d(x + 1), which is (x + 1/2) log(1 + 1/x) - 1.
+template <class T>
+T stirling_step(int order, T x) {
+  const T ratio = x / (x + 1);
+  if (order < 2) {
+    const T log_ratio = estimate(x) < 1 ? log1p(x) - log(x) : log1p(1 / x);
+    return x * log_ratio + (order == 0 ? log_ratio / 2 - 1 : -(ratio + 1) / 2);
+  }
+  T power = ratio;
+  T factor = order % 2 == 0 ? 1 : -1;
+  for (int i = 1; i < order - 1; ++i) {
+    power = power * ratio;
+    factor = factor * i;
+  }
+  return factor * (x * (power - 1) + (power * ratio + 1) * (order - 1) / 2);
+}
+
+template <class T>
+T stirling_remainder_in(int order, T x) {
+  T steps = 0;
+  T weight = 1;
+  for (; estimate(x) < kLarge<T> + order; x = x + 1) {
+    steps = steps + weight * stirling_step(order, x);
+    for (int i = 0; i < order; ++i) weight = weight * x / (x + 1);
+  }
+  const T inverse_square = inverse_power(x, 2);
+  T series = 0;
+  for (int k = kTerms<T>; k > 0; --k) {
+    T coefficient = bernoulli<T>()[k - 1] / (2 * k * (2 * k - 1));
+    for (int i = 0; i < order; ++i) coefficient = coefficient * (1 - 2 * k - i);
+    series = series * inverse_square + coefficient;
+  }
+  return steps + weight * series / x;
+}
+
 // For x > 0.
 Wide log_gamma(Wide x) {
   if ((x - 1).exponent() < -4) return log_gamma_near_one(x - 1);
@@ -112,11 +148,7 @@ Wide log_gamma(Wide x) {
   static const Wide log_root_two_pi = log(wide_pi().scaled(1)).scaled(-1);
   Wide product = 1;
   for (; x.estimate() < kLarge<Wide>; x = x + 1) product = product * x;
-  const Wide inverse_square = inverse_power(x, 2);
-  Wide series = 0;
-  for (int k = kMostTerms; k > 0; --k)
-    series = series * inverse_square + bernoulli<Wide>()[k - 1] / (2 * k * (2 * k - 1));
-  return (x - Wide(1).scaled(-1)) * log(x) - x - log(product) + log_root_two_pi + series / x;
+  return (x - Wide(1).scaled(-1)) * log(x) - x - log(product) + log_root_two_pi + stirling_remainder_in(0, x);
 }
 
 bool is_pole(Quad x) { return x <= 0 && trunc(x) == x; }
@@ -163,5 +195,14 @@ Quad tgamma(Quad x) {
 Quad polygamma(int order, Quad x) { return polygamma_in<Wide>(order, x); }
 
 double polygamma(int order, double x) { return polygamma_in<double>(order, x); }
+
+Quad stirling_remainder(int order, Quad x) {
+  if (!(x > 0)) return Quad::nan();
+  return x.is_inf() ? 0 : stirling_remainder_in(order, Wide(x)).rounded();
+}
+
+double stirling_remainder(int order, double x) {
+  return x > 0 ? stirling_remainder_in(order, x) : std::numeric_limits<double>::quiet_NaN();
+}
 
 }  // namespace qt::math

@@ -75,3 +75,27 @@ divergence_table <- function(attempt) {
   name <- function(i) vapply(distribution_cases[i], function(case) deparse1(case[[2]]), "")
   Filter(length, setNames(found, paste(name(pairs$p), "from", name(pairs$q))))
 }
+
+number_places <- function(expression) gregexpr("(?<![\\w.])-?(\\d[\\d.]*(e-?\\d+)?|Inf)", expression, perl = TRUE)
+
+recorded_numbers <- function(expression) {
+  lapply(regmatches(expression, number_places(expression))[[1]], function(text) {
+    number <- quad(text)$view(list())
+    if (beyond_doubles(text)) number else number$double()
+  })
+}
+
+# Evaluates an expression of fixtures/distributions.tsv, with a leaf tensor for each number. Of a vector it keeps the
+# first entry.
+evaluate_recorded <- function(expression, dtype) {
+  leaves <- lapply(recorded_numbers(expression), function(number) number$to(dtype)$requires_grad_())
+  regmatches(expression, number_places(expression)) <- list(sprintf("x[[%d]]", seq_along(leaves)))
+  stack <- function(...) torch$stack(list(...))
+  scope <- c(
+    sapply(c(names(families), "kl_divergence"), function(name) torch$distributions[[name]]),
+    list(x = leaves, c = stack, tril = function(a, b, c) stack(a, torch$zeros_like(a), b, c)$view(2, 2))
+  )
+  list(value = eval(str2lang(expression), scope)$flatten()$select(0, 0), leaves = leaves)
+}
+
+beyond_doubles <- function(text) grepl("e-?([4-9][0-9]{2}|[0-9]{4})", text)
