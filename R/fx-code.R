@@ -108,8 +108,10 @@ member_code <- function(owner, path) {
 
 is_plain_value <- function(x) is.null(x) || is.language(x) || (is.atomic(x) && length(x) <= 16 && !is.object(x))
 
-# Returns the assignments, named by node, and the values that are too large to write out.
+# Returns the assignments, named by node; the `spent` values that nothing needs after each; and the values that are too
+# large to write out.
 graph_program <- function(graph) {
+  records <- records_of(graph)
   constants <- list()
   code_of <- function(x) {
     if (is_reference(x)) {
@@ -127,14 +129,17 @@ graph_program <- function(graph) {
     constants[[length(constants) + 1]] <<- x
     call("[[", quote(self$graph_constants), as.numeric(length(constants)))
   }
-  steps <- lapply(Filter(function(record) record$op != "placeholder", graph$records), function(record) {
+  steps <- lapply(Filter(function(record) record$op != "placeholder", records), function(record) {
     code <- in_modes(record_code(record, code_of), record$modes, code_of)
     if (record$op == "output") code else call("<-", as.name(record$name), code)
   })
   if ("batch_size" %in% unlist(lapply(steps, all.names))) {
-    steps <- c(list(bquote(batch_size <- .(as.name(names(graph$records)[1]))$size(0))), steps)
+    steps <- c(list(bquote(batch_size <- .(as.name(names(records)[1]))$size(0))), steps)
   }
-  list(steps = steps, constants = constants)
+  edges <- graph_edges(records)
+  last_use <- replace(seq_along(records), edges$input, edges$user)
+  spent <- split(names(records), factor(match(names(records)[last_use], names(steps)), seq_along(steps)))
+  list(steps = steps, spent = unname(spent), constants = constants)
 }
 
 operator_targets <- c(
@@ -181,6 +186,9 @@ function_code <- function(name) {
 in_modes <- function(code, modes, code_of) {
   if (!is.null(modes$autocast)) {
     code <- bquote(with(torch$autocast("cpu", .(code_of(modes$autocast))), .(code)))
+  }
+  if (!is.null(modes$cuda_autocast)) {
+    code <- bquote(with(torch$autocast("cuda", .(code_of(modes$cuda_autocast))), .(code)))
   }
   if (isTRUE(modes$no_grad)) bquote(with(torch$no_grad(), .(code))) else code
 }

@@ -17,9 +17,9 @@ graph_table <- function(graph) {
     }
   }
   listed <- function(values) toString(paste0(sub("(.)$", "\\1 = ", rlang::names2(values)), vapply(values, shown, "")))
-  column <- function(f) vapply(graph$records, f, "", USE.NAMES = FALSE)
+  column <- function(f) vapply(records_of(graph), f, "", USE.NAMES = FALSE)
   data.frame(
-    name = names(graph$records),
+    name = names(records_of(graph)),
     op = column(function(record) record$op),
     target = column(function(record) if (is.character(record$target)) record$target else "<function>"),
     args = column(function(record) listed(c(record$args, record$kwargs))),
@@ -60,12 +60,11 @@ plot.quadtorch_graph <- function(x, ...) {
   on.exit(graphics::par(before))
   graphics::plot(NA, xlim = c(-1, 2.6), ylim = c(count + 0.5, 0.5), axes = FALSE, xlab = "", ylab = "", ...)
   turn <- seq(0, pi, length.out = 40)
-  for (to in seq_len(count)) {
-    for (from in match(inputs_of(graph$records[[to]]), table$name)) {
-      bulge <- 1 - 1 / sqrt(to - from)
-      graphics::lines(-bulge * sin(turn), (from + to) / 2 - (to - from) / 2 * cos(turn), col = "grey50")
-    }
-  }
+  edges <- graph_edges(records_of(graph))
+  Map(edges$input, edges$user, f = function(from, to) {
+    bulge <- 1 - 1 / sqrt(to - from)
+    graphics::lines(-bulge * sin(turn), (from + to) / 2 - (to - from) / 2 * cos(turn), col = "grey50")
+  })
   is_layer <- table$op == "call_module"
   kinds <- replace(
     table$op,

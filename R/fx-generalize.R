@@ -85,15 +85,15 @@ follow_batch <- function(model, inputs, tracer) {
     )
   }
   if (batched && batch > 1) {
-    single <- list(tracer$graph$records, second$graph$records, attempt(1)$graph$records)
+    single <- list(tracer$records, second$records, attempt(1)$records)
     tracer$graph$needs_several <- is.null(try_merge(single, function(values) affine_in_batch(values, c(sizes[1:2], 1))))
   }
   function(training) {
-    own <- if (is.null(training)) tracer$graph$records else trace_once(model, inputs, training)$graph$records
+    own <- if (is.null(training)) tracer$records else trace_once(model, inputs, training)$records
     if (!batched) {
       return(own)
     }
-    try_merge(c(list(own), lapply(sizes[-1], function(size) probe(size, training)$graph$records)), function(values) {
+    try_merge(c(list(own), lapply(sizes[-1], function(size) probe(size, training)$records)), function(values) {
       affine_in_batch(values, sizes)
     }) %||%
       abort(

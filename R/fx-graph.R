@@ -12,7 +12,7 @@
 #' | `target` | a path such as `"layers.0"`, a function or its name such as `"torch$add"`, or a method. It can be set |
 #' | `args`, `kwargs` | lists of nodes and plain values. They can be set |
 #' | `shape`, `dtype` | of its value on the example, or `NULL` if that is not a tensor |
-#' | `users`, `all_input_nodes` | the nodes that use it, and that it uses |
+#' | `users`, `all_input_nodes` | the nodes that use it, with those from edits last, and the nodes that it uses |
 #' | `replace_all_uses_with(node)` | makes its other users use that node |
 #'
 #' @section Graphs:
@@ -36,12 +36,6 @@
 #' @include objects.R nn-layer-types.R
 NULL
 
-# A graph is data: `records` describes each node, and refers to others by name. A node object is a view of its record.
-new_graph_state <- function() state_of(new_object("Graph", "graph", records = list(), used_names = reserved_names))
-
-# Names that the code of a graph needs for itself.
-reserved_names <- c("self", "torch", "batch_size")
-
 new_reference <- function(name) structure(name, class = "quadtorch_reference")
 is_reference <- function(x) inherits(x, "quadtorch_reference")
 
@@ -58,8 +52,12 @@ references_in <- function(x) {
 }
 
 inputs_of <- function(record) references_in(record[c("args", "kwargs")])
-users_of <- function(graph, name) names(Filter(function(record) name %in% inputs_of(record), graph$records))
-placeholders <- function(graph) names(Filter(function(record) record$op == "placeholder", graph$records))
+
+# They come first.
+placeholders <- function(graph) {
+  records <- records_of(graph)
+  names(records)[seq_len(Position(function(record) record$op != "placeholder", records) - 1)]
+}
 
 fresh_name <- function(graph, op, target, args) {
   if (!is.character(target)) {
@@ -80,12 +78,10 @@ fresh_name <- function(graph, op, target, args) {
   } else {
     paste0(if (op == "call_module") "layer_" else "node_", stem)
   }
-  name <- utils::tail(make.unique(c(graph$used_names, stem), "_"), 1)
-  graph$used_names <- c(graph$used_names, name)
-  name
+  unused_name(graph, stem)
 }
 
-add_record <- function(graph, op, target, args = NULL, kwargs = NULL, modes = list(), after = length(graph$records)) {
+add_record <- function(graph, op, target, args = NULL, kwargs = NULL, modes = list(), before = ring_ends) {
   name <- fresh_name(graph, op, target, args)
   record <- list(
     name = name,
@@ -95,20 +91,16 @@ add_record <- function(graph, op, target, args = NULL, kwargs = NULL, modes = li
     kwargs = if (length(kwargs) > 0) kwargs else list(),
     modes = modes
   )
-  set_records(graph, append(graph$records, stats::setNames(list(record), name), after))
+  insert_record(graph, record, before)
   new_reference(name)
 }
 
-set_records <- function(graph, records) {
-  graph$records <- records
-  graph$program <- graph$outputs <- NULL
-}
-
+# A node object is a view of its record.
 new_node <- function(graph, name) new_object("Node", "node", graph = graph, name = unclass(name))
 nodes_named <- function(graph, names) lapply(stats::setNames(nm = names), new_node, graph = graph)
 
 record_of <- function(node) {
-  node$graph$records[[node$name]] %||% abort("name", "The node `", node$name, "` has been erased.")
+  cells_of(node$graph)[[node$name]]$record %||% abort("name", "The node `", node$name, "` has been erased.")
 }
 
 name_in <- function(graph, node) {
@@ -139,11 +131,7 @@ as_target <- function(op, target) {
 
 inserter <- function(op) {
   function(self, target, args = list(), kwargs = list()) {
-    after <- if (is.null(self$insert_before)) {
-      length(self$records) - 1
-    } else {
-      match(self$insert_before, names(self$records)) - 1
-    }
+    before <- self$insert_before %||% cells_of(self)[[ring_ends]]$before
     new_node(
       self,
       add_record(
@@ -152,15 +140,18 @@ inserter <- function(op) {
         as_target(op, target),
         unname(as_arguments(self, args)),
         as_arguments(self, kwargs),
-        after = after
+        before = before
       )
     )
   }
 }
 
-insertion_point <- function(self, position) {
-  before <- names(self$records)[max(position, length(placeholders(self)) + 1)]
-  if (is.na(before)) {
+insertion_point <- function(self, before) {
+  cells <- cells_of(self)
+  while (identical(cells[[before]]$record$op, "placeholder")) {
+    before <- cells[[before]]$after
+  }
+  if (before == ring_ends) {
     abort("argument", "Nothing can come after the output.")
   }
   structure(list(graph = self, before = before), class = "quadtorch_insertion_point")
@@ -189,16 +180,28 @@ erase_node <- function(self, node) {
       "."
     )
   }
-  invisible(set_records(self, self$records[names(self$records) != name]))
+  remove_record(self, name)
+}
+
+# For each use of one node by another, the position of the `user`, and the `name` and position of its `input`.
+graph_edges <- function(records) {
+  inputs <- lapply(records, inputs_of)
+  names <- as.character(unlist(inputs, use.names = FALSE))
+  list(user = rep(seq_along(records), lengths(inputs)), name = names, input = match(names, names(records)))
 }
 
 lint_graph <- function(self) {
-  for (i in seq_along(self$records)) {
-    late <- setdiff(inputs_of(self$records[[i]]), names(self$records)[seq_len(i - 1)])
-    if (length(late) > 0) {
-      abort("trace", "The node `", names(self$records)[i], "` uses `", late[1], "`, which does not come before it.")
-    }
+  edges <- graph_edges(records_of(self))
+  late <- which(is.na(edges$input) | edges$input >= edges$user)[1]
+  if (!is.na(late)) {
+    user <- names(records_of(self))[edges$user[late]]
+    abort("trace", "The node `", user, "` uses `", edges$name[late], "`, which does not come before it.")
   }
+}
+
+all_nodes <- function(self) {
+  self$nodes <- self$nodes %||% nodes_named(self, names(records_of(self)))
+  self$nodes
 }
 
 changes_in_place <- function(graph, record) {
@@ -213,10 +216,11 @@ changes_in_place <- function(graph, record) {
 
 object_kind(
   "Graph",
-  properties = list(nodes = function(self) nodes_named(self, names(self$records))),
+  version = 2L,
+  properties = list(nodes = all_nodes),
   # The last step of `graph$nodes$name$args <- value`.
   setters = list(nodes = function(self, value) {
-    if (!identical(unname(vapply(value, name_in, "", graph = self)), names(self$records))) {
+    if (!identical(value, all_nodes(self))) {
       abort("argument", "The nodes cannot be set. Add and erase them through the graph.")
     }
   }),
@@ -225,12 +229,12 @@ object_kind(
     call_method = inserter("call_method"),
     call_module = inserter("call_module"),
     get_attr = inserter("get_attr"),
-    inserting_before = function(self, node) insertion_point(self, match(name_in(self, node), names(self$records))),
-    inserting_after = function(self, node) insertion_point(self, match(name_in(self, node), names(self$records)) + 1),
+    inserting_before = function(self, node) insertion_point(self, name_in(self, node)),
+    inserting_after = function(self, node) insertion_point(self, cells_of(self)[[name_in(self, node)]]$after),
     erase_node = erase_node,
     lint = function(self) invisible(lint_graph(self)),
     eliminate_dead_code = function(self) {
-      for (record in rev(self$records)) {
+      for (record in rev(records_of(self))) {
         dead <- !record$op %in% c("output", "placeholder") &&
           !changes_in_place(self, record) &&
           length(users_of(self, record$name)) == 0
@@ -243,11 +247,7 @@ object_kind(
   }
 )
 
-set_field <- function(self, field, value) {
-  records <- self$graph$records
-  records[[record_of(self)$name]][[field]] <- value
-  set_records(self$graph, records)
-}
+set_field <- function(self, field, value) replace_record(self$graph, replace(record_of(self), field, list(value)))
 
 with_nodes <- function(self, field) map_references(record_of(self)[[field]], function(name) new_node(self$graph, name))
 
@@ -271,9 +271,15 @@ object_kind(
   ),
   methods = list(replace_all_uses_with = function(self, node) {
     new <- name_in(self$graph, node)
-    users <- setdiff(users_of(self$graph, self$name), new)
+    users <- setdiff(users_of(self$graph, record_of(self)$name), new)
     swap <- function(name) if (name == self$name) new_reference(new) else name
-    set_records(self$graph, replace(self$graph$records, users, map_references(self$graph$records[users], swap)))
+    # With no users left to search, each of them leaves at no cost.
+    editing(self$graph, {
+      self$graph$cells[[self$name]]$users <- intersect(users_of(self$graph, self$name), new)
+      for (user in users) {
+        put_record(self$graph$cells, user, map_references(self$graph$cells[[user]]$record, swap))
+      }
+    })
     invisible(nodes_named(self$graph, users))
   }),
   describe = function(self) self$name

@@ -16,12 +16,12 @@ new_graph_module <- function(model, graph, constants) {
   shell <- environment(copy_module(model, share = function(x) is_tensor(x) || is_leaf_module(x)))
   module <- new_module("GraphModule", NULL)
   module$training <- model$training
-  for (name in names(shell$kinds)[shell$kinds != "value"]) {
-    register(module, name, shell$members[[name]], shell$kinds[[name]])
-  }
-  for (name in names(constants)) {
-    register(module, name, constants[[name]], "transient")
-  }
+  held <- shell$kinds != "value"
+  add_members(environment(module), shell$members[held], shell$kinds[held])
+  # A graph that is traced again already has constants.
+  is_new <- !names(constants) %in% names(shell$kinds)[held]
+  add_members(environment(module), constants[is_new], "transient")
+  Map(register, list(module), names(constants)[!is_new], constants[!is_new], "transient")
   attach_graph(module, graph)
 }
 
@@ -70,40 +70,67 @@ program_of <- function(graph) {
   graph$program
 }
 
-# Returns the output. With `wanted`, it stops after those nodes, and returns what `keep` makes of each one's value.
-run_graph <- function(module, inputs, wanted = NULL, keep = make_copy) {
+# Where a run keeps its values.
+graph_scope <- function(module, inputs) {
   graph <- graph_of(module)
   inputs <- lapply(bind_inputs(graph, inputs), model_input, model = module)
   check_graph_inputs(module, graph, inputs)
-  scope <- list2env(c(inputs, list(self = module)), parent = topenv())
-  values <- lapply(inputs[intersect(wanted, names(inputs))], keep)
-  steps <- program_of(graph)$steps
-  for (i in seq_len(if (is.null(wanted)) length(steps) else max(0, which(names(steps) %in% wanted)))) {
-    value <- eval(steps[[i]], scope)
-    if (names(steps)[i] %in% wanted) values[names(steps)[i]] <- list(keep(value))
+  list2env(c(inputs, list(self = module)), new.env(parent = topenv()))
+}
+
+# Runs these steps of a program. Returns what `keep` makes of the values of those that are `wanted`, by name.
+run_steps <- function(program, scope, steps, wanted, keep) {
+  values <- stats::setNames(vector("list", length(wanted)), names(program$steps[wanted]))
+  slots <- match(steps, wanted)
+  for (i in seq_along(steps)) {
+    value <- eval(program$steps[[steps[i]]], scope)
+    if (!is.na(slots[i])) {
+      values[slots[i]] <- list(keep(value))
+    }
+    for (name in program$spent[[steps[i]]]) {
+      scope[[name]] <- NULL
+    }
   }
-  if (is.null(wanted)) value else values[wanted]
+  values
+}
+
+# Returns the output. With `wanted`, it stops after those nodes, and returns what `keep` makes of each one's value.
+run_graph <- function(module, inputs, wanted = NULL, keep = make_copy) {
+  scope <- graph_scope(module, inputs)
+  program <- program_of(graph_of(module))
+  if (is.null(wanted)) {
+    return(run_steps(program, scope, seq_along(program$steps), length(program$steps), identity)[[1]])
+  }
+  given <- lapply(mget(intersect(placeholders(graph_of(module)), wanted), scope), keep)
+  steps <- which(names(program$steps) %in% wanted)
+  c(given, run_steps(program, scope, seq_len(max(0, steps)), steps, keep))[wanted]
 }
 
 node_values <- function(self, ..., nodes = NULL) {
   graph <- graph_of(self)
   wanted <- vapply(
-    if (inherits(nodes, "quadtorch_node")) list(nodes) else nodes %||% names(graph$records),
+    if (inherits(nodes, "quadtorch_node")) list(nodes) else nodes %||% names(records_of(graph)),
     function(node) if (is.character(node)) node else name_in(graph, node),
     "",
     USE.NAMES = FALSE
   )
-  if (!all(wanted %in% names(graph$records))) {
-    abort_unknown_name("nodes$", setdiff(wanted, names(graph$records))[1], names(graph$records))
+  if (!all(wanted %in% names(records_of(graph)))) {
+    abort_unknown_name("nodes$", setdiff(wanted, names(records_of(graph)))[1], names(records_of(graph)))
   }
   run_graph(self, list(...), wanted)
 }
 
-# The shape and dtype of each node's value on the example. They are worked out again after any edit, swap or cast.
+# A table of the shape and dtype of each node's value on the example. They are worked out again after any edit, swap or
+# cast. A loop over the nodes asks for them often, so the layers are looked at only after some module has changed.
 example_outputs <- function(graph) {
   module <- graph$owner
-  signature <- list(format_tree(module), lapply(module$state_dict(), function(x) list(dim(x), x$dtype)))
-  if (!identical(graph$outputs$signature, signature)) {
+  known <- graph$outputs
+  if (identical(known$revision, module_revision()) && identical(known$forms, native("forms", known$tensors))) {
+    return(known$found)
+  }
+  tensors <- unname(c(list(), named_tensors(module, c("parameter", "buffer"))))
+  outputs <- list(layers = format_tree(module), forms = native("forms", tensors), found = known$found)
+  if (!identical(known[names(outputs)], outputs)) {
     copy <- copy_module(module)
     found <- list()
     note <- function(x) {
@@ -114,11 +141,12 @@ example_outputs <- function(graph) {
     example <- make_copy(unname(if (recast) cast_floating(graph$example, parameter_dtype(module)) else graph$example))
     keeping_random_state(evaluating(copy, {
       assign("training", graph$only_mode %||% FALSE, environment(copy))
-      tryCatch(run_graph(copy, example, names(graph$records), note), quadtorch_error = function(condition) NULL)
+      tryCatch(run_graph(copy, example, names(records_of(graph)), note), quadtorch_error = function(condition) NULL)
     }))
-    graph$outputs <- list(signature = signature, found = stats::setNames(found, names(graph$records)[seq_along(found)]))
+    outputs$found <- as_table(stats::setNames(found, names(records_of(graph))[seq_along(found)]))
   }
-  graph$outputs$found
+  graph$outputs <- c(outputs, list(tensors = tensors, revision = module_revision()))
+  outputs$found
 }
 
 format_tree <- function(module) vapply(named_modules(module), function(x) if (is_leaf_module(x)) format(x) else "", "")
@@ -132,7 +160,7 @@ layer_types$GraphModule <- list(
     graph_constants = function(self) program_of(graph_of(self))$constants
   ),
   # A copy has a graph of its own.
-  on_copy = function(self) attach_graph(self, list2env(as.list(graph_of(self)), parent = emptyenv())),
+  on_copy = function(self) attach_graph(self, copy_graph(graph_of(self))),
   methods = list(
     node_values = node_values,
     recompile = function(self) invisible(lint_graph(graph_of(self))),

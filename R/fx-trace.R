@@ -65,7 +65,7 @@ untraced <- function(code) {
 varies <- function(tracer, x) {
   any(vapply(
     lapply(tensors_in(x), native, .op = "identity"),
-    function(id) is.null(tracer$sources[[id[1]]]) || id[2] %in% tracer$varying,
+    function(id) is.null(tracer$sources[[id[1]]]) || !is.null(tracer$varying[[id[2]]]),
     NA
   ))
 }
@@ -76,7 +76,7 @@ remember <- function(tracer, value, source, varying) {
     force(source)
     identity <- native("identity", value)
     tracer$sources[[identity[1]]] <- list(tensor = value, source = source)
-    tracer$varying <- c(tracer$varying, identity[2][varying])
+    if (varying) tracer$varying[[identity[2]]] <- TRUE
   } else if (is.list(value)) {
     for (i in seq_along(value)) {
       remember(tracer, value[[i]], list(op = "call_function", target = "[[", args = list(source, i)), varying)
@@ -95,6 +95,8 @@ reference_to <- function(tracer, source) {
   add_record(tracer$graph, source$op, source$target, source$args)
 }
 
+constant_name <- function(number) paste0("tensor_constant", number, recycle0 = TRUE)
+
 # The value with references in place of its tensors. One that nothing made becomes a constant of the graph.
 with_references <- function(tracer, x) {
   if (!is_tensor(x)) {
@@ -112,8 +114,8 @@ with_references <- function(tracer, x) {
   }
   key <- native("identity", x)[1]
   if (is.null(tracer$sources[[key]])) {
-    name <- paste0("tensor_constant", length(tracer$constants))
-    tracer$constants[[name]] <- tracer$originals[[key]] %||% x
+    name <- constant_name(length(tracer$constants))
+    append_elements(tracer, "constants", list(tracer$originals[[key]] %||% x))
     remember(tracer, x, list(op = "get_attr", target = name), TRUE)
   }
   tracer$sources[[key]]$source <- reference_to(tracer, tracer$sources[[key]]$source)
@@ -129,9 +131,12 @@ record_call <- function(tracer, op, target, arguments, result, varying) {
 }
 
 current_modes <- function() {
-  autocast <- native("set_autocast", NULL)
-  native("set_autocast", autocast)
-  Filter(Negate(is.null), list(no_grad = if (!torch$is_grad_enabled()) TRUE, autocast = autocast))
+  modes <- list(
+    no_grad = if (!torch$is_grad_enabled()) TRUE,
+    autocast = native("autocast_dtype", "cpu"),
+    cuda_autocast = native("autocast_dtype", "cuda")
+  )
+  modes[lengths(modes) > 0]
 }
 
 # The failure is kept, in case forward() catches it.
@@ -153,7 +158,7 @@ abort_value_read <- function(tracer, call) {
 check_replayable <- function(tracer, modules, members, seed) {
   for (i in seq_along(modules)) {
     now <- environment(modules[[i]])$members
-    changed <- Filter(function(name) !identical(now[[name]], members[[i]][[name]]), names(now))
+    changed <- names(now)[!as.logical(Map(identical, now, members[[i]][seq_along(now)]))]
     if (length(changed) > 0 && !is_leaf_module(modules[[i]])) {
       abort(
         "trace",
@@ -196,14 +201,28 @@ picks_by_value <- function(name, arguments) {
     (name == "[" && any(vapply(tensors_in(arguments$index), is_mask, NA)))
 }
 
-is_ragged <- function(tracer, x) any(identities(x) %in% tracer$ragged)
+is_ragged <- function(tracer, x) any(vapply(identities(x), exists, NA, envir = tracer$ragged))
+
+# A graph runs under no policy, so the casts that one makes of an op's operands become nodes.
+with_policy_casts <- function(tracer, name, arguments) {
+  dtype <- if (!is.null(current$casts)) native("policy_operand_dtype", name, c(list(), tensors_in(arguments)))
+  if (is.null(dtype)) {
+    return(arguments)
+  }
+  map_leaves(arguments, function(x) {
+    if (!is_tensor(x) || !x$is_floating_point() || x$dtype == dtype) {
+      return(x)
+    }
+    record_call(tracer, "call_method", "to", list(x, dtype), x$to(dtype), varies(tracer, x))
+  })
+}
 
 record_tensor_op <- function(tracer, name, arguments, result, varying) {
-  public <- public_call(name, arguments)
+  public <- public_call(name, with_policy_casts(tracer, name, arguments))
   record_call(tracer, public$op, public$target, public$arguments, result, varying)
   has_dims <- length(dim(tensors_in(result)[[1]])) > 0
   if (has_dims && (picks_by_value(name, arguments) || is_ragged(tracer, arguments)) && varying) {
-    tracer$ragged <- c(tracer$ragged, identities(result))
+    lapply(identities(result), assign, TRUE, envir = tracer$ragged)
   }
   if (name %in% c("unbind", "split", "chunk")) {
     tracer$reads_batch <- tracer$reads_sizes <- TRUE
@@ -272,19 +291,21 @@ trace_once <- function(model, inputs, training) {
   }
   tracer <- list2env(list(
     graph = new_graph_state(),
-    sources = new.env(),
-    calls = new.env(),
+    sources = as_table(),
+    calls = as_table(),
+    varying = as_table(),
+    ragged = as_table(),
     constants = list(),
     reads_batch = FALSE,
     reads_sizes = FALSE,
     reads_mode = FALSE,
     batch = dim(inputs$values[[1]])[1],
     frame = sys.nframe(),
-    originals = list(),
-    paths = stats::setNames(
+    originals = as_table(),
+    paths = as_table(stats::setNames(
       as.list(names(modules)),
       vapply(modules, function(x) rlang::obj_address(environment(x)), "")
-    )
+    ))
   ))
   for (original in do.call(
     c,
@@ -294,8 +315,8 @@ trace_once <- function(model, inputs, training) {
     if (!is.null(made)) tracer$originals[[native("identity", made)[1]]] <- original
   }
   held <- c(named_parameters(copy), named_buffers(copy))
-  for (name in names(held)) {
-    remember(tracer, held[[name]], list(op = "get_attr", target = name), TRUE)
+  for (i in seq_along(held)) {
+    remember(tracer, held[[i]], list(op = "get_attr", target = names(held)[i]), TRUE)
   }
   values <- lapply(inputs$values, function(x) x$detach()$clone())
   for (name in names(values)) {
@@ -314,6 +335,8 @@ trace_once <- function(model, inputs, training) {
     result
   })))
   add_record(tracer$graph, "output", "output", list(with_references(tracer, output)))
+  tracer$records <- records_of(tracer$graph)
+  names(tracer$constants) <- constant_name(seq_along(tracer$constants) - 1L)
   tracer
 }
 
@@ -350,7 +373,7 @@ symbolic_trace <- function(root = required, example = required) {
   inputs <- example_inputs(model, example)
   tracer <- trace_once(model, inputs, NULL)
   graph <- tracer$graph
-  graph$records <- follow_mode(model, inputs, tracer, follow_batch(model, inputs, tracer))
+  set_records(graph, follow_mode(model, inputs, tracer, follow_batch(model, inputs, tracer)))
   graph$example <- make_copy(lapply(inputs$values, function(x) x$detach()))
   graph$parameter_dtype <- parameter_dtype(model)
   new_graph_module(model, graph, tracer$constants)

@@ -8,15 +8,27 @@ help_page("modules")
 is_container <- function(x) is_module(x) && isTRUE(type_of(environment(x))$is_container)
 
 append_modules <- function(self, modules) {
+  state <- environment(self)
   names <- rlang::names2(modules)
+  added <- as_table()
+  is_taken <- function(name) !is.null(member_position(state, name) %||% added[[name]])
+  number <- 0L
   for (i in seq_along(modules)) {
-    taken <- names(environment(self)$kinds)
-    name <- if (nzchar(names[i])) names[i] else setdiff(as.character(length(self) + 0:length(taken)), taken)[1]
-    if (name %in% taken) {
-      abort("name", "The container already has a module named \"", name, "\".")
+    if (!nzchar(names[i])) {
+      number <- max(number, length(self) + i - 1L)
+      while (is_taken(as.character(number))) {
+        number <- number + 1L
+      }
+      names[i] <- as.character(number)
     }
-    add_module(self, name, check_class(modules[[i]], "quadtorch_module", "a module", paste("item", i)))
+    check_member_name(state, names[i], "module")
+    if (is_taken(names[i])) {
+      abort("name", "The container already has a module named \"", names[i], "\".")
+    }
+    adopt(self, check_class(modules[[i]], "quadtorch_module", "a module", paste("item", i)))
+    added[[names[i]]] <- TRUE
   }
+  add_members(state, stats::setNames(as.list(modules), names), "module")
   invisible(self)
 }
 
@@ -57,7 +69,7 @@ layer(
 )
 
 #' @export
-length.quadtorch_module <- function(x) length(own_members(x, "module"))
+length.quadtorch_module <- function(x) length(indexed(environment(x))$children)
 
 #' @export
 as.list.quadtorch_module <- function(x, ...) own_members(x, "module")
@@ -69,7 +81,8 @@ child_name <- function(x, i) {
   if (!is_whole_number(i) || i == 0 || abs(i) > length(x)) {
     abort("index", "The module holds ", length(x), " others, which count from 1, and has no `[[", value_text(i), "]]`.")
   }
-  names(as.list(x))[if (i < 0) length(x) + 1 + i else i]
+  state <- indexed(environment(x))
+  names(state$kinds[state$children[if (i < 0) length(x) + 1 + i else i]])
 }
 
 #' @export

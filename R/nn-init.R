@@ -104,20 +104,34 @@ r_op(
   "The gain for an activation."
 )
 
+# Keras keeps a weight's inputs and outputs in its last two dims. A vector's length is both of its fans.
+keras_fans <- function(shape) {
+  if (length(shape) < 2) rep(prod(shape), 2) else utils::tail(shape, 2) * prod(utils::head(shape, -2))
+}
+
+# A normal that is cut off at two of its own deviations, and widened so that what is left has this one.
+fill_truncated_normal <- function(x, deviation) {
+  mass <- torch$erf(sqrt(quad(2)))
+  variance_left <- 1 - 4 * exp(quad(-2)) / sqrt(2 * quad("pi")) / mass
+  draws <- fill_uniform(torch$zeros_like(x, dtype = at_least_float32(x$dtype)), mass)
+  x$copy_(draws$erfinv() * constant_for(x, deviation * sqrt(2 / variance_left)))
+}
+
 # For add_weight(): one of Keras's names, values, or a function that fills a tensor or returns its values.
 initialize_weight <- function(weight, initializer) {
   if (is.character(initializer)) {
-    # As in Keras, a vector's length is both of its fans.
-    as_matrix <- if (weight$ndim < 2) weight$view(1, length(weight)) else weight
+    fans <- keras_fans(dim(weight))
+    glorot <- function() sqrt(1 / quad(max(1, mean(fans))))
+    he <- function() sqrt(2 / quad(max(1, fans[1])))
     named <- list(
       zeros = function() NULL,
       ones = function() weight$fill_(1),
       uniform = function() fill_uniform(weight, 0.05),
       normal = function() weight$normal_(0, 0.05),
-      glorot_uniform = function() torch$nn$init$xavier_uniform_(as_matrix),
-      glorot_normal = function() torch$nn$init$xavier_normal_(as_matrix),
-      he_uniform = function() torch$nn$init$kaiming_uniform_(as_matrix),
-      he_normal = function() torch$nn$init$kaiming_normal_(as_matrix)
+      glorot_uniform = function() fill_uniform(weight, sqrt(quad(3)) * glorot()),
+      glorot_normal = function() fill_truncated_normal(weight, glorot()),
+      he_uniform = function() fill_uniform(weight, sqrt(quad(3)) * he()),
+      he_normal = function() fill_truncated_normal(weight, he())
     )
     check_choice(initializer, names(named), "initializer")
     return(named[[initializer]]())

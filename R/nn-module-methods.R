@@ -23,7 +23,8 @@ parent_path <- function(path) sub("[.]?[^.]*$", "", path)
 # The module and all below it, by path. A shared one appears under each of its paths.
 named_modules <- function(module, prefix = "") {
   children <- own_members(module, "module")
-  below <- lapply(names(children), function(name) named_modules(children[[name]], joined_path(prefix, name)))
+  paths <- joined_path(prefix, names(children))
+  below <- lapply(seq_along(children), function(i) named_modules(children[[i]], paths[i]))
   c(stats::setNames(list(module), prefix), do.call(c, below))
 }
 
@@ -79,6 +80,7 @@ module_to <- function(self, device = NULL, dtype = NULL, non_blocking = FALSE) {
     return(invisible(self))
   }
   policy <- dtype_policy(dtype)
+  note_module_change()
   for (module in named_modules(self)) {
     state <- environment(module)
     # A plain dtype gives no policy to a module that has none, as in PyTorch.
@@ -103,21 +105,23 @@ load_state_dict <- function(self, state_dict, strict = TRUE) {
     abort("name", "The state dict does not fit the module. ", paste(listed[lengths(keys) > 0], collapse = " "))
   }
   shared <- intersect(names(own), names(given))
-  for (name in shared) {
-    if (!identical(dim(given[[name]]), dim(own[[name]]))) {
+  own <- own[shared]
+  given <- given[shared]
+  for (i in seq_along(shared)) {
+    if (!identical(dim(given[[i]]), dim(own[[i]]))) {
       abort(
         "shape",
         "`",
-        name,
+        shared[i],
         "` has shape ",
-        shape_text(dim(given[[name]])),
+        shape_text(dim(given[[i]])),
         ", and the module's has ",
-        shape_text(dim(own[[name]])),
+        shape_text(dim(own[[i]])),
         "."
       )
     }
   }
-  narrowed <- Filter(function(name) is_quad(given[[name]]) && !is_quad(own[[name]]), shared)
+  narrowed <- shared[vapply(given, is_quad, NA) & !vapply(own, is_quad, NA)]
   if (length(narrowed) > 0) {
     warn(
       "narrowing",
@@ -127,8 +131,8 @@ load_state_dict <- function(self, state_dict, strict = TRUE) {
     )
   }
   suspendInterrupts(
-    for (name in shared) {
-      own[[name]]$detach()$copy_(given[[name]])
+    for (i in seq_along(shared)) {
+      own[[i]]$detach()$copy_(given[[i]])
     }
   )
   invisible(lapply(keys, as.character))
@@ -153,19 +157,33 @@ object_kind(
 add_weight <- function(self, name, shape, initializer = "glorot_uniform", autocast = TRUE, trainable = TRUE) {
   weight <- torch$zeros(shape, dtype = variable_dtype(self))
   initialize_weight(weight, initializer)
-  register(self, name, new_parameter(weight, trainable), "parameter")
+  parameter <- new_parameter(weight, trainable)
   state <- environment(self)
-  state$uncast <- c(setdiff(state$uncast, name), if (!check_flag(autocast)) name)
-  invisible(state$members[[name]])
+  check_member_name(state, name, "parameter")
+  if (is.null(member_position(state, name))) {
+    add_members(state, stats::setNames(list(parameter), name), "parameter")
+  } else {
+    register(self, name, parameter, "parameter")
+    state$uncast <- setdiff(state$uncast, name)
+  }
+  if (!check_flag(autocast)) {
+    append_elements(state, "uncast", name)
+  }
+  invisible(parameter)
 }
 
 get_submodule <- function(self, target) {
-  modules <- named_modules(self)
-  if (!rlang::is_string(target, names(modules))) {
-    known <- toString(names(modules)[-1], 200)
+  child <- function(module, name) {
+    state <- if (!is.null(module)) environment(module)
+    if (!is.null(state) && member_kind(state, name) %in% "module") state$members[[member_position(state, name)]]
+  }
+  is_path <- rlang::is_string(target) && !endsWith(target, ".")
+  found <- if (is_path) Reduce(child, strsplit(target, ".", fixed = TRUE)[[1]], self)
+  if (is.null(found)) {
+    known <- toString(names(named_modules(self))[-1], 200)
     abort("name", "There is no submodule \"", value_text(target), "\". There are: ", known, ".")
   }
-  modules[[match(target, names(modules))]]
+  found
 }
 
 add_module <- function(self, name, module) {
@@ -271,7 +289,7 @@ copy_module <- function(module, copies = new.env(), share = function(x) FALSE) {
   once(old, {
     unbind <- function(method) `environment<-`(method, parent.env(environment(method)))
     copy <- new_module(old$class, old$policy, if (!is.null(old$methods)) lapply(old$methods, unbind))
-    list2env(mget(setdiff(names(old), c("self", "methods", "report")), old), environment(copy))
+    list2env(mget(setdiff(names(old), c("self", "methods", "report", "positions")), old), environment(copy))
     assign("members", map_leaves(old$members, copy_member), environment(copy))
     if (!is.null(type_of(old)$on_copy)) {
       type_of(old)$on_copy(copy)

@@ -38,7 +38,7 @@
 #' net
 #' net(torch$ones(1, 2))
 #' names(net$state_dict())
-#' @include registry.R
+#' @include nn-members.R registry.R
 NULL
 
 # The built-in classes, by name.
@@ -58,7 +58,8 @@ new_module <- function(class, policy, methods = NULL) {
       policy = policy,
       hooks = list(),
       pre_hooks = list(),
-      hooks_made = 0L
+      hooks_made = 0L,
+      is_root = TRUE
     ),
     parent = topenv()
   )
@@ -125,10 +126,13 @@ run_forward <- function(state, inputs) {
   }
   # The inputs belong to the caller, and are computed under its policy.
   force(inputs)
-  if (is.null(state$policy)) {
+  if (is.null(state$policy) && is.null(current$casts)) {
     return(call_with(forward, c(self, inputs)))
   }
-  with_parameter_casts(call_with(forward, c(self, if (casts_inputs(state)) cast_inputs(state, inputs) else inputs)))
+  with_policy(
+    state$policy,
+    call_with(forward, c(self, if (casts_inputs(state)) cast_inputs(state, inputs) else inputs))
+  )
 }
 
 # As do.call(), but errors and tracebacks do not print the values.
@@ -145,12 +149,13 @@ call_with <- function(forward, values) {
 #' @export
 `$.quadtorch_module` <- function(x, name) {
   state <- environment(x)
-  kind <- state$kinds[name]
-  if (is.na(kind)) {
+  position <- member_position(state, name)
+  if (is.null(position)) {
     return(module_method(state, name))
   }
-  value <- state$members[[name]]
-  if (kind == "parameter" && !is.null(current$casts) && !is.null(state$policy) && !name %in% state$uncast) {
+  value <- state$members[[position]]
+  may_cast <- !is.null(current$casts) && !is.null(state$policy)
+  if (may_cast && state$kinds[[position]] == "parameter" && !name %in% state$uncast) {
     return(cast_parameter(value, name, state$policy$compute_dtype))
   }
   value
@@ -198,7 +203,7 @@ set_module_member <- function(x, name, value) {
   } else if (is_module(value)) {
     "module"
   } else {
-    unname(state$kinds[name])
+    member_kind(state, name)
   }
   fits <- is.null(value) ||
     switch(
@@ -217,33 +222,6 @@ set_module_member <- function(x, name, value) {
     warn("unregistered", "What is in the list `", name, "` will not be trained or saved. Use `torch$nn$ModuleList()`.")
   }
   register(x, name, value, if (is.na(kind)) "value" else kind)
-}
-
-check_member_name <- function(state, name, kind) {
-  if (!rlang::is_string(name) || !nzchar(name) || (kind != "value" && grepl(".", name, fixed = TRUE))) {
-    abort("argument", "A name must be a string, with no \".\" in it.")
-  }
-  if (name %in% c(names(module_methods), names(state$methods), "forward", "training", "dtype_policy")) {
-    abort("name", "Every ", state$class, " has a `", name, "` of its own. Choose another name.")
-  }
-}
-
-register <- function(module, name, value, kind) {
-  state <- environment(module)
-  check_member_name(state, name, kind)
-  if (kind == "module" && !is.null(value) && any(vapply(named_modules(value), identical, NA, module))) {
-    abort("argument", "A module cannot be put inside itself.")
-  }
-  is_new <- !identical(state$members[[name]], value)
-  if (kind == "parameter" && is_new && !is.null(value) && !is.null(state$policy)) {
-    convert_in_place(value, state$policy$variable_dtype)
-  }
-  if (any(vapply(state$members[state$uncast], identical, NA, value))) {
-    state$uncast <- union(state$uncast, name)
-  }
-  state$members[name] <- list(value)
-  state$kinds[name] <- kind
-  invisible(module)
 }
 
 #' @rawNamespace S3method(.DollarNames, quadtorch_module, module_names)

@@ -11,12 +11,30 @@
 #'   module of your own that holds other modules and no parameter;
 #' * parameters are stored, and get gradients, in the variable dtype. Inside `forward`, `self$weight` is a copy in the
 #'   compute dtype, which cannot be changed;
+#' * buffers keep their dtype, so that counts and running means lose nothing. Where a product meets operands of several
+#'   floating dtypes inside `forward`, it casts them to the compute dtype. Linear algebra, `scatter()` and the like
+#'   take the widest, as arithmetic does;
 #' * losses, the statistics of batch norm and an optimizer's state are at least `float32`. Give a loss module of your
 #'   own `dtype = "float32"`.
 #'
 #' `self$add_weight(name, shape, initializer, autocast = FALSE)` makes a parameter that is never cast. `initializer` is
 #' values, a function such as `torch$nn$init$normal_` that fills a tensor, or one of `"zeros"`, `"ones"`, `"uniform"`,
-#' `"normal"`, `"glorot_uniform"`, `"glorot_normal"`, `"he_uniform"` and `"he_normal"`.
+#' `"normal"`, `"glorot_uniform"`, `"glorot_normal"`, `"he_uniform"` and `"he_normal"`. These follow
+#' Keras, and not `torch$nn$init`: a shape ends with the inputs and then the outputs, a vector's length is both of its
+#' fans, and the normals of Glorot and He are cut off at two deviations, and widened to keep their variance.
+#' @section Autocasting:
+#' `torch$autocast()` acts on the tensors of its own `device_type`, and leaves the other's setting as it is. On either
+#' device it follows PyTorch's rules for the CPU:
+#'
+#' * matrix products, linear layers, convolutions and attention cast `float32` to 16 bits. So do `inner()`,
+#'   `einsum()`, `tensordot()` and `matrix_power()` where PyTorch computes them as matrix products;
+#' * factorizations, solvers, norms that need singular values, `prod()`, `trace()`, `quantile()`, `cdist()`, losses, and
+#'   padding that reflects or replicates give `float32`;
+#' * other ops are left alone, and so are `float64` and `float128`. No cast is cached.
+#'
+#' A few results are wider than PyTorch's, which rounds to 16 bits inside them. `cov()` and `corrcoef()` keep their
+#' input's dtype, since the variance of rounded data can have no right digit. `pinv()`, negative matrix powers and
+#' weighted losses are `float32`, as the other inverses and losses are.
 #' @eval setdiff(op_docs("policies"), "@name policies")
 #' @param name,policy The name of a policy, a floating dtype, or a policy. `set_global_policy(NULL)` sets none.
 #' @return A policy, with `$name`, `$compute_dtype` and `$variable_dtype`. With none set, `global_policy()`
@@ -91,9 +109,12 @@ cast_inputs <- function(state, inputs) {
 
 # While a layer with a policy runs, `current$casts` lists the copies of parameters that have been handed out. A change
 # to one would be lost.
-with_parameter_casts <- function(code) {
-  outer <- current$casts
-  on.exit(current$casts <- outer)
+with_policy <- function(policy, code) {
+  outer <- list(casts = current$casts, dtype = set_policy_dtype(policy$compute_dtype))
+  on.exit(suspendInterrupts({
+    current$casts <- outer$casts
+    set_policy_dtype(outer$dtype)
+  }))
   current$casts <- list()
   result <- code
   for (cast in current$casts) {
@@ -102,15 +123,17 @@ with_parameter_casts <- function(code) {
   result
 }
 
+set_policy_dtype <- function(dtype) native("set_policy_dtype", dtype)
+
 cast_parameter <- function(parameter, name, dtype) {
   copy <- cast_floating(parameter, dtype)
   if (!identical(copy, parameter)) {
-    current$casts <- c(current$casts, list(list(name = name, copy = copy, version = native("version", copy))))
+    append_elements(current, "casts", list(list(name = name, copy = copy, version = native("version", copy))))
   }
   copy
 }
 
-is_cast_parameter <- function(x) any(vapply(current$casts, function(cast) identical(cast$copy, x), NA))
+is_cast_parameter <- function(x) is_tensor(x) && any(vapply(current$casts, function(cast) identical(cast$copy, x), NA))
 
 abort_cast_changed <- function(name) {
   abort(
@@ -140,20 +163,31 @@ r_op(
     if (!identical(dtype, torch$float16) && !identical(dtype, torch$bfloat16)) {
       abort("argument", "`dtype` must be `torch$float16` or `torch$bfloat16`.")
     }
-    structure(list(dtype = if (check_flag(enabled)) dtype), class = "quadtorch_autocast")
+    structure(
+      list(dtype = if (check_flag(enabled)) dtype, device_type = plain_name(device_type)),
+      class = "quadtorch_autocast"
+    )
   },
-  paste(
-    "Inside `with()`, products, linear layers, convolutions and attention cast `float32` to 16 bits, and linear",
-    "algebra casts 16 bits to `float32`. Wider dtypes are left alone. No cast is cached."
-  )
+  "Inside `with()`, products run in 16 bits, and linear algebra in `float32`."
 )
 add_torch_alias("amp$autocast", "autocast")
-op(is_autocast_enabled(), "Whether that is in force.", "torch")
+r_op(
+  "is_autocast_enabled",
+  function(device_type = NULL) {
+    types <- c("cpu", "cuda")
+    if (!is.null(device_type)) {
+      check_choice(plain_name(device_type), types, "device_type")
+    }
+    any(vapply(plain_name(device_type) %||% types, function(type) !is.null(native("autocast_dtype", type)), NA))
+  },
+  "Whether that is in force for this type of device, or by default for either."
+)
 
 #' @export
 with.quadtorch_autocast <- function(data, expr, ...) {
   check_dots_empty(...)
-  before <- native("set_autocast", data$dtype)
-  on.exit(suspendInterrupts(native("set_autocast", before)))
+  device_type <- data$device_type %||% "cpu"
+  before <- native("set_autocast", device_type, data$dtype)
+  on.exit(suspendInterrupts(native("set_autocast", device_type, before)))
   expr
 }

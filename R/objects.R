@@ -7,6 +7,7 @@ object_kinds <- new.env(parent = emptyenv())
 #   methods, properties: functions of the environment `self`, reached with `$`.
 #   fields:              the data that `$` reads.
 #   setters:             functions of `self` and a value, for `$<-`.
+#   version:             the newest format that can be read, if that is not 1.
 #   ...:                 what other code of the package needs to know about the kind.
 object_kind <- function(kind, ..., parent = NULL) {
   own <- list(...)
@@ -18,14 +19,14 @@ object_kind <- function(kind, ..., parent = NULL) {
   object_kinds[[kind]] <- merged
 }
 
-new_object <- function(.kind, .class, ...) {
-  self <- list2env(list(version = 1L, kind = .kind, ...), parent = emptyenv())
+new_object <- function(.kind, .class, ..., version = 1L) {
+  self <- list2env(list(version = version, kind = .kind, ...), parent = emptyenv())
   structure(list(self), class = c(paste0("quadtorch_", .class), "quadtorch_object"))
 }
 
 state_of <- function(object) {
   self <- .subset2(object, 1)
-  if (self$version > 1L) {
+  if (self$version > 1L && self$version > (kind_of(self)$version %||% 1L)) {
     abort_newer_format(self$kind)
   }
   self

@@ -13,8 +13,19 @@ ops::Strings identity(const Tensor& tensor) {
   return {{address(&tensor.layout()), address(&tensor.storage())}, {2}, {}};
 }
 
-const ops::Family kTracing{{"set_tracing", +[](bool on) { return std::exchange(tracing, on); }},
-                           {"identity", identity}};
+// Text that changes with the dtype or the shape of any of the tensors.
+std::string forms(const Tensors& tensors) {
+  std::string all;
+  for (const Tensor& tensor : tensors) {
+    all += std::to_string(static_cast<int>(tensor.dtype()));
+    for (const int64_t size : tensor.shape()) all.append(",").append(std::to_string(size));
+    all += ';';
+  }
+  return all;
+}
+
+const ops::Family kTracing{
+    {"set_tracing", +[](bool on) { return std::exchange(tracing, on); }}, {"identity", identity}, {"forms", forms}};
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 #include <iterator>
 #include <map>
 
+#include "ops/autocast.h"
 #include "ops/literal.h"
 #include "ops/ops.h"
 #include "ops/registry.h"
@@ -77,8 +78,21 @@ Term contract(Term a, Term b, const Labels& wanted) {
   return {reshape(inner.empty() ? left * right : matmul(left, right), shape), labels};
 }
 
+struct Contraction {
+  std::vector<Term> terms;
+  Labels output;
+
+  // How many terms have more than one element along the label.
+  int64_t spread(int64_t label) const {
+    return std::count_if(terms.begin(), terms.end(),
+                         [&](const Term& term) { return has(term.labels, label) && term.size_of(label) != 1; });
+  }
+};
+
 // Contracts from left to right. A dim of size 1 broadcasts against the others with its label.
-Tensor evaluate(std::vector<Term> terms, const Labels& output) {
+Tensor evaluate(Contraction contraction) {
+  std::vector<Term>& terms = contraction.terms;
+  const Labels& output = contraction.output;
   Tensors operands;
   std::map<int64_t, int64_t> sizes;
   for (Term& term : terms) {
@@ -139,7 +153,7 @@ Labels read_subscripts(std::string_view subscripts, std::optional<int64_t> rank,
   return labels;
 }
 
-Tensor einsum(std::string equation, const Tensors& operands) {
+Contraction read_equation(std::string equation, const Tensors& operands) {
   equation.erase(std::remove(equation.begin(), equation.end(), ' '), equation.end());
   const size_t arrow = equation.find("->");
   std::string_view rest = std::string_view(equation).substr(0, arrow);
@@ -170,15 +184,18 @@ Tensor einsum(std::string equation, const Tensors& operands) {
            " is repeated, or is in no operand.");
     }
   }
-  return evaluate(std::move(terms), output);
+  return {std::move(terms), output};
 }
 
-Tensor contract_dims(const Operand& a, const Operand& b, const Dims& of_a, const Dims& of_b) {
+Tensor einsum(const std::string& equation, const Tensors& operands) {
+  return evaluate(read_equation(equation, operands));
+}
+
+Contraction pair_dims(const Operand& a, const Operand& b, const Dims& of_a, const Dims& of_b) {
   if (of_a.size() != of_b.size() || length(of_a) > std::min(a.rank(), b.rank())) {
     fail(Fault::shape, "cannot pair dims ", of_a, " of the shape ", a.shape(), " with dims ", of_b, " of the shape ",
          b.shape(), ".");
   }
-  shared_dtype({a, b});
   const Dims left = wrap_dims(of_a, a.rank());
   const Dims right = wrap_dims(of_b, b.rank());
   Labels output;
@@ -190,28 +207,52 @@ Tensor contract_dims(const Operand& a, const Operand& b, const Dims& of_a, const
     second.push_back(has(right, d) ? left[std::find(right.begin(), right.end(), d) - right.begin()] : a.rank() + d);
     if (!has(right, d)) output.push_back(second.back());
   }
-  return evaluate({{a, all_dims(a.rank())}, {b, second}}, output);
+  return {{{a, all_dims(a.rank())}, {b, second}}, output};
 }
 
-Tensor tensordot(const Operand& a, const Operand& b, const Argument& dims) {
+Contraction read_dims(const Operand& a, const Operand& b, const Argument& dims) {
   if (const auto* list = dims.value().get<List>()) {
     if (list->items.size() != 2) dims.reject("a count, or a list of the dims of `a` and those of `b`");
-    return contract_dims(a, b, dims.item(list->items[0]).as<Dims>(), dims.item(list->items[1]).as<Dims>());
+    return pair_dims(a, b, dims.item(list->items[0]).as<Dims>(), dims.item(list->items[1]).as<Dims>());
   }
   const auto count = dims.as<int64_t>();
   if (count < 0 || count > std::min(a.rank(), b.rank())) dims.reject(text("from 0 to ", std::min(a.rank(), b.rank())));
   const Dims all = all_dims(a.rank());
-  return contract_dims(a, b, {all.end() - count, all.end()}, all_dims(count));
+  return pair_dims(a, b, {all.end() - count, all.end()}, all_dims(count));
+}
+
+Tensor tensordot(const Operand& a, const Operand& b, const Argument& dims) {
+  shared_dtype({a, b});
+  return evaluate(read_dims(a, b, dims));
 }
 
 Tensor inner(const Operand& a, const Operand& b) {
   if (a.rank() == 0 || b.rank() == 0) return a * b;
   if (a.size(-1) != b.size(-1))
     fail(Fault::shape, "the shapes ", a.shape(), " and ", b.shape(), " differ in their last size.");
-  return contract_dims(a, b, {-1}, {-1});
+  shared_dtype({a, b});
+  return evaluate(pair_dims(a, b, {-1}, {-1}));
 }
 
 const Family kEinsum{{"einsum", einsum}, {"tensordot", tensordot}, {"inner", inner}};
 
 }  // namespace
+
+bool contraction_is_product(std::string_view name, const Arguments& arguments) {
+  if (arguments.values.size() < (name == "tensordot" ? 3U : 2U)) return false;
+  const Argument first(arguments, 0);
+  const Argument second(arguments, 1);
+  if (name != "einsum") {
+    const auto a = first.as<Operand>();
+    const auto b = second.as<Operand>();
+    if (name == "inner") return a.rank() > 0 && b.rank() > 0 && (a.numel() != a.size(-1) || b.numel() != b.size(-1));
+    const Contraction all = read_dims(a, b, Argument(arguments, 2));
+    return std::any_of(all.output.begin(), all.output.end(), [&](int64_t label) { return all.spread(label) > 0; });
+  }
+  const Contraction all = read_equation(first.as<std::string>(), second.as<Tensors>());
+  const auto is_summed = [&](int64_t label) { return !has(all.output, label) && all.spread(label) > 1; };
+  return std::any_of(all.terms.begin(), all.terms.end(),
+                     [&](const Term& term) { return std::any_of(term.labels.begin(), term.labels.end(), is_summed); });
+}
+
 }  // namespace qt::ops

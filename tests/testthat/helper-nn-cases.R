@@ -113,8 +113,19 @@ describe_optimizer <- function(case, dtype = "float64") {
 scheduler_cases <- alist(
   optim$lr_scheduler$StepLR(optimizer, 3L, 0.5),
   optim$lr_scheduler$ExponentialLR(optimizer, 0.9),
-  optim$lr_scheduler$CosineAnnealingLR(optimizer, 4L, 0.01)
+  optim$lr_scheduler$CosineAnnealingLR(optimizer, 4L, 0.01),
+  optim$lr_scheduler$StepLR(resumed(optimizer), 3L, 0.5, 2L),
+  optim$lr_scheduler$StepLR(resumed(optimizer), 3L, 0.5, 3L),
+  optim$lr_scheduler$ExponentialLR(resumed(optimizer), 0.9, 2L),
+  optim$lr_scheduler$CosineAnnealingLR(resumed(optimizer), 4L, 0.01, 1L),
+  optim$lr_scheduler$CosineAnnealingLR(resumed(optimizer), 4L, 0.01, 3L)
 )
+
+# The optimizer after a step of another schedule.
+resumed <- function(optimizer) {
+  torch$optim$lr_scheduler$ExponentialLR(optimizer, 0.75)$step()
+  optimizer
+}
 
 describe_scheduler <- function(case) {
   optimizer <- torch$optim$SGD(list(torch$zeros(1L, requires_grad = TRUE)), 0.1)
@@ -134,7 +145,22 @@ describe_shuffles <- function(iterate) {
   dataset <- torch$utils$data$TensorDataset(torch$arange(11L))
   loader <- torch$utils$data$DataLoader(dataset, 4L, TRUE)
   epoch <- function(loader) iterate(loader, function(batch) as.numeric(unlist(batch[[1]]$tolist())), FALSE)
+  with_generator <- function(size, ...) {
+    generator <- torch$Generator()$manual_seed(5L)
+    own <- torch$utils$data$DataLoader(dataset, size, generator = generator, ...)
+    whole <- list(epoch(own), epoch(own))
+    # An epoch that is left early draws less.
+    iterator <- own$`__iter__`()
+    for (i in 1:3) {
+      iterator$`__next__`()
+    }
+    list(whole, epoch(own), as.numeric(unlist(torch$randperm(5L, generator = generator)$tolist())))
+  }
   list(
+    with_generator(4L, shuffle = TRUE),
+    with_generator(2L, shuffle = TRUE),
+    with_generator(3L, shuffle = TRUE, drop_last = TRUE),
+    with_generator(4L),
     epoch(loader),
     epoch(torch$utils$data$DataLoader(dataset, 4L, drop_last = TRUE)),
     epoch(loader),
@@ -188,3 +214,45 @@ pretrained_case <- function() {
   model(pretrained_input())
   model
 }
+
+# The floating dtypes in a call's result, from float32 inputs and from bfloat16 ones, under the CPU's autocast.
+describe_autocast <- function(call) {
+  vapply(
+    c("float32", "bfloat16"),
+    function(dtype) {
+      inputs <- make_inputs(call, dtype)
+      result <- tryCatch(
+        with(torch$autocast("cpu"), eval(call, inputs, environment(make_inputs))),
+        error = function(condition) list()
+      )
+      toString(unique(grep("float", vapply(result_parts(result), function(x) snapshot(x)$dtype, ""), value = TRUE)))
+    },
+    ""
+  )
+}
+
+# What the op records lack, where autocasting depends on an argument.
+autocast_cases <- alist(
+  torch$einsum("i->", v),
+  torch$einsum("ij->ji", x),
+  torch$einsum("ij,ij->ij", x, y),
+  torch$einsum("ij,kl->ik", x, y),
+  torch$einsum("ij,ij->", x, y),
+  torch$einsum("ijk,ijl->ikl", single, single),
+  torch$einsum("ij,j->i", x, v),
+  torch$inner(s, v),
+  torch$inner(v, v),
+  torch$tensordot(x, y, 2L),
+  torch$tensordot(v, w, 0L),
+  torch$linalg$matrix_power(square, 1L),
+  torch$linalg$matrix_power(square, 2L),
+  torch$linalg$matrix_power(square, -1L),
+  torch$linalg$matrix_norm(square, "nuc"),
+  torch$linalg$norm(square, 2L),
+  torch$nn$functional$pad(cube, c(1L, 1L), "reflect"),
+  torch$nn$functional$pad(cube, c(1L, 1L), "replicate"),
+  torch$nn$functional$pad(cube, c(1L, 1L), "circular"),
+  torch$cat(list(x, y$float())),
+  torch$stack(list(x, y$float())),
+  x$index_copy(0L, at(2, 0, 1), y$float())
+)

@@ -187,3 +187,33 @@ test_that("a traced model, saved in format 1, runs on another batch size", {
   expected <- 2 * tanh(flat %*% t(traced$layer$weight$numpy()) + rep(traced$layer$bias$numpy(), each = 5)) + flat
   expect_equal(traced(torch$tensor(flat, torch$float64)$reshape(5, 2, 2))$numpy(), expected, tolerance = 1e-14)
 })
+
+test_that("a graph of either format can be edited, and then saved", {
+  x <- torch$tensor(matrix(sin(1:20), 5), torch$float64)$reshape(5, 2, 2)
+  expected <- readRDS("fixtures/graph-format-1.rds")(x)
+  # The second is the first with its output negated.
+  for (format in 1:2) {
+    traced <- readRDS(paste0("fixtures/graph-format-", format, ".rds"))
+    output <- traced$graph$nodes$output
+    output$args <- list(traced$graph$call_function(torch$neg, output$args))
+    expect_same(unserialize(serialize(traced, NULL))(x)$detach(), expected$detach() * (-1)^format)
+    expect_identical(output$args[[1]]$name, c("neg", "neg_1")[format])
+  }
+})
+
+test_that("users and shapes follow edits, and changes to the parameters", {
+  traced <- trace(module_of(function(x) self$fc(x) * x$sum() + x$sum(), fc = nn$Linear(2, 3)), torch$ones(1, 2))
+  nodes <- traced$graph$nodes
+  expect_named(nodes$x$users, c("fc", "sum", "sum_1"))
+  nodes$sum$replace_all_uses_with(nodes$sum_1)
+  traced$graph$erase_node(nodes$sum)
+  expect_identical(list(names(nodes$x$users), names(nodes$sum_1$users)), list(c("fc", "sum_1"), c("add", "mul")))
+  expect_refused(nodes$sum$op, "name", "erased")
+  with(traced$graph$inserting_before(nodes$x), nodes$mul$args[[2]] <- traced$graph$call_method("sum", nodes$x))
+  expect_named(traced$graph$nodes, c("x", "sum_2", "fc", "mul", "sum_1", "add", "output"))
+  expect_identical(unclass(nodes$add$shape), c(1L, 3L))
+  for (parameter in traced$parameters()) {
+    parameter$data <- parameter$detach()$narrow(0, 0, 2)
+  }
+  expect_identical(unclass(nodes$add$shape), c(1L, 2L))
+})

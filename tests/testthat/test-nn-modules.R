@@ -203,6 +203,93 @@ test_that("autocast narrows products, widens linear algebra, and spares wide dty
   expect_false(torch$is_autocast_enabled())
 })
 
+test_that("under autocast every op has PyTorch's dtype, but for those that the help says are wider", {
+  recorded <- readRDS("fixtures/pytorch-autocast.rds")
+  calls <- vapply(recorded, function(case) deparse1(case$call), "")
+  found <- suppressWarnings(vapply(recorded, function(case) describe_autocast(case$call), c("", "")))
+  expected <- vapply(recorded, `[[`, c("", ""), "dtypes")
+  differs <- nzchar(expected) & found != expected
+  wider <- grepl("cov\\(|corrcoef|pinv\\(|matrix_power.*-[0-9]|loss.*weight|linalg.*none", calls)
+  expect_identical(calls[colSums(differs) > 0 & !wider], character())
+  expect_identical(unique(found[differs]), "float32")
+})
+
+test_that("autocast for one type of device leaves the other alone", {
+  product <- function(device = "cpu") unclass((torch$eye(2, device = device) %**% torch$eye(2, device = device))$dtype)
+  expect_identical(with(torch$autocast("cuda"), product()), "float32")
+  expect_identical(with(torch$autocast("cpu"), with(torch$autocast("cuda", enabled = FALSE), product())), "bfloat16")
+  enabled <- with(torch$autocast("cuda"), lapply(list("cpu", "cuda", NULL), torch$is_autocast_enabled))
+  expect_identical(enabled, list(FALSE, TRUE, TRUE))
+  use_stand_in()
+  expect_identical(with(torch$autocast("cuda"), product("cuda")), "float16")
+  expect_identical(with(torch$autocast("cpu"), product("cuda")), "float32")
+})
+
+test_that("under a policy a buffer can be an operand, and keeps its digits as it is updated", {
+  new_layer <- nn$Module(
+    "Layer",
+    initialize = function() {
+      self$add_weight("w", c(2, 2), "ones")
+      self$register_buffer("single", torch$eye(2) * 2)
+      self$register_buffer("wide", diag(2) * 4)
+      self$register_buffer("count", torch$tensor(1000))
+    },
+    forward = function(x) {
+      self$count$add_(1)
+      y <- nn$functional$linear(x %**% self$single + self$single[1], self$w) %**% self$wide
+      y$index_add(0, 0, self$single[1:1])$to(y$dtype)
+    }
+  )
+  for (name in c("mixed_bfloat16", "mixed_float16", "float16", "float64")) {
+    layer <- new_layer(dtype = name)
+    expected <- torch$tensor(rbind(c(26, 24)), dtype_policy(name)$compute_dtype)
+    expect_same(layer(torch$ones(1, 2))$detach(), expected)
+    expect_same(layer$count, torch$tensor(1001))
+    expect_same(torch$fx$symbolic_trace(layer, torch$ones(1, 2))(torch$ones(1, 2))$detach(), expected)
+  }
+  expect_refused(torch$eye(2) %**% torch$eye(2)$half(), "dtype", "one dtype")
+})
+
+test_that("add_weight() has Keras's fans, and its truncated normals", {
+  withr::local_seed(1)
+  drawn <- function(shape, name, dtype = "float32") {
+    as.numeric(nn$Module("Net")(dtype = dtype)$add_weight("w", shape, name))
+  }
+  # The deviation that is left of a standard normal between -2 and 2.
+  left <- sqrt(1 - 4 * stats::dnorm(2) / (2 * stats::pnorm(2) - 1))
+  cases <- list(list(c(1000, 10), 1000, 10), list(10000, 10000, 10000), list(c(3, 3, 20, 60), 180, 540))
+  for (case in cases) {
+    deviations <- sqrt(c(he = 2 / case[[2]], glorot = 2 / (case[[2]] + case[[3]])))
+    for (name in names(deviations)) {
+      normal <- drawn(case[[1]], paste0(name, "_normal")) / deviations[[name]]
+      uniform <- drawn(case[[1]], paste0(name, "_uniform")) / deviations[[name]]
+      expect_lt(max(abs(c(sd(normal), sd(uniform)) - 1)), 0.025)
+      expect_lt(max(abs(c(max(abs(normal)) * left / 2, max(abs(uniform)) / sqrt(3)) - 1)), 0.005)
+    }
+  }
+  for (dtype in c("bfloat16", "float128")) {
+    expect_equal(sd(drawn(c(200, 50), "he_normal", dtype)) / 0.1, 1, tolerance = 0.025)
+  }
+  expect_lte(abs(drawn(list(), "he_uniform")), sqrt(6))
+})
+
+test_that("a container's names and positions follow additions, removals, copies and saves", {
+  model <- nn$Sequential(nn$ReLU(), "2" = nn$Tanh(), nn$Sigmoid())
+  model$note <- "text"
+  model$append(nn$Identity())
+  expect_named(as.list(model), c("0", "2", "3", "4"))
+  model[["2"]] <- NULL
+  for (other in list(make_copy(model), unserialize(serialize(model, NULL)))) {
+    other$append(nn$SiLU())
+    expect_identical(vapply(2:4, function(i) format(other[[i]]), ""), c("Sigmoid()", "Identity()", "SiLU()"))
+  }
+  expect_identical(list(length(model), format(model[[-1]])), list(3L, "Identity()"))
+  outer <- nn$ModuleList(list(nn$Sequential(model)))
+  expect_refused(model$append(outer), "argument", "inside itself")
+  expect_refused(outer$append(outer), "argument", "inside itself")
+  expect_refused(outer$get_submodule("0.0.note"), "name", "no submodule")
+})
+
 test_that("under a policy, R numbers keep their digits, and a change to a cast parameter is not lost in silence", {
   expect_same(nn$ReLU(dtype = "float128")(c(0.1, -1)), quad(c(0.1, 0)))
   new_layer <- nn$Module(
