@@ -3,22 +3,39 @@
 #' @include data.R
 NULL
 
-# The positions in each batch. PyTorch draws a seed for its workers at each epoch, and then one for the shuffle.
-plan_epoch <- function(self) {
-  size <- length(self$dataset)
+# The positions of the items in an epoch. PyTorch draws a seed for its workers, and then one for the shuffle.
+start_epoch <- function(self) {
   draw_seed <- function() torch$zeros(list(), dtype = torch$int64)$random_(generator = self$generator)
-  if (self$shuffle || !is.null(torch$initial_seed())) {
+  if (self$shuffle || !is.null(self$generator %||% torch$initial_seed())) {
     draw_seed()
   }
-  order <- seq_len(size)
-  if (self$shuffle) {
-    order <- as.integer(torch$randperm(
-      size,
-      self$generator %||% torch$Generator()$manual_seed((draw_seed() %% torch$tensor(2^32, torch$int64))$item())
-    )) +
-      1L
+  if (!self$shuffle) {
+    return(seq_len(length(self$dataset)))
   }
-  lapply(seq_len(batch_count(self)), function(i) order[((i - 1) * self$batch_size + 1):min(size, i * self$batch_size)])
+  generator <- self$generator %||%
+    torch$Generator()$manual_seed((draw_seed() %% torch$tensor(2^32, torch$int64))$item())
+  as.integer(torch$randperm(length(self$dataset), generator)) + 1L
+}
+
+# When its items run out, PyTorch's sampler draws another order, and uses none of it.
+finish_epoch <- function(self) {
+  if (self$shuffle && !is.null(self$generator)) torch$randperm(length(self$dataset), self$generator)
+}
+
+batch_positions <- function(self, order, i) {
+  order[((i - 1) * self$batch_size + 1):min(length(order), i * self$batch_size)]
+}
+
+batches_in <- function(self, order) {
+  force(order)
+  lapply(seq_len(batch_count(self)), batch_positions, self = self, order = order)
+}
+
+# The positions in each batch of a whole epoch.
+plan_epoch <- function(self) {
+  order <- start_epoch(self)
+  finish_epoch(self)
+  batches_in(self, order)
 }
 
 batch_count <- function(self) {

@@ -4,8 +4,9 @@
 #' latest is kept. `batch[[1]]` is its first tensor, and `as.list(batch)` gives them all.
 #'
 #' A loader takes a dataset, or else a list of items, a tensor or an R array, whose first dim counts the items.
-#' `length()` counts a dataset's items and a loader's batches, and `dataset[[1]]` is the first item. After
-#' `torch$manual_seed()`, shuffles and splits are PyTorch's.
+#' `length()` counts a dataset's items and a loader's batches, `dataset[[1]]` is the first item, and `dataset[1:5]` is
+#' a subset, in which 0 is an error. After `torch$manual_seed()`, or with a `generator`, shuffles and splits are
+#' PyTorch's in every epoch. `batches()` and `fit()` take all of an epoch's draws from that generator as they start.
 #' @eval setdiff(op_docs("datasets"), "@name datasets")
 #' @param loader A data loader.
 #' @return A list with an item for each batch.
@@ -67,7 +68,16 @@ length.quadtorch_dataset <- function(x) state_of(x)$size
 
 #' @export
 `[.quadtorch_dataset` <- function(x, i, ...) {
-  if (missing(i)) x else subset_of(x, picked_positions(i, length(x), what = "dataset") - 1L)
+  if (missing(i)) {
+    return(x)
+  }
+  if (is.numeric(i) && any(abs(i) < 1, na.rm = TRUE)) {
+    abort(
+      "index",
+      "`[` counts a dataset's items from 1. For the first, type `dataset[[1]]` or `py_get_item(dataset, 0)`."
+    )
+  }
+  subset_of(x, picked_positions(i, length(x), what = "dataset") - 1L)
 }
 
 #' @export

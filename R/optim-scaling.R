@@ -119,8 +119,10 @@ object_kind(
   "GradScaler",
   methods = list(
     scale = function(self, outputs) {
-      check_class(outputs, "quadtorch_tensor", "a tensor")
-      if (self$enabled) outputs$to(at_least_float32(outputs$dtype)) * self$scale else outputs
+      map_leaves(outputs, function(x) {
+        check_class(x, "quadtorch_tensor", "a tensor, or a list of them", "outputs")
+        if (self$enabled) x$to(at_least_float32(x$dtype)) * self$scale else x
+      })
     },
     unscale_ = function(self, optimizer) if (self$enabled) unscale_gradients(self, optimizer),
     step = scaled_step,
@@ -195,5 +197,8 @@ r_op(
     )
     rlang::exec(new_object, "GradScaler", "scaler", enabled = enabled, rounds = list(), !!!checked_scaling(settings))
   },
-  "With `scale(loss)`, `unscale_(opt)`, `step(opt)`, `update()` and `get_scale()`. PyTorch's starts at 2^16."
+  paste(
+    "With `scale(loss)`, which also takes a list, `unscale_(opt)`, `step(opt)`, `update()` and `get_scale()`.",
+    "PyTorch's starts at 2^16."
+  )
 )

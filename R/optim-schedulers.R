@@ -9,22 +9,23 @@ inner_optimizer <- function(optimizer) {
   if (is.null(self$inner_optimizer)) self else state_of(self$inner_optimizer)
 }
 
+set_rates <- function(self) {
+  target <- inner_optimizer(self$optimizer)
+  if (self$last_epoch > 0) {
+    target$param_groups <- lapply(target$param_groups, function(group) {
+      rate <- kind_of(self)$next_rate(self$options, self$last_epoch, group$lr, group$initial_lr %||% group$lr)
+      replace(group, "lr", list(rate))
+    })
+  }
+}
+
 object_kind(
   "LRScheduler",
   fields = c("optimizer", "last_epoch"),
   methods = list(
     step = function(self) {
       self$last_epoch <- self$last_epoch + 1
-      target <- inner_optimizer(self$optimizer)
-      for (i in seq_along(target$param_groups)[self$last_epoch > 0]) {
-        group <- target$param_groups[[i]]
-        target$param_groups[[i]]$lr <- kind_of(self)$next_rate(
-          self$options,
-          self$last_epoch,
-          group$lr,
-          group$initial_lr %||% group$lr
-        )
-      }
+      set_rates(self)
     },
     get_last_lr = function(self) do.call(c, lapply(inner_optimizer(self$optimizer)$param_groups, `[[`, "lr")),
     state_dict = function(self) c(self$options, last_epoch = self$last_epoch),
@@ -67,14 +68,18 @@ new_scheduler <- function(name, optimizer, options, last_epoch) {
   target$param_groups <- lapply(target$param_groups, function(group) {
     replace(group, "initial_lr", list(group$initial_lr %||% group$lr))
   })
-  # When it resumes, the optimizer already has the rate of the epoch to come.
-  new_object(name, "scheduler", optimizer = optimizer, options = options, last_epoch = last_epoch + 1)
+  made <- new_object(name, "scheduler", optimizer = optimizer, options = options, last_epoch = last_epoch + 1)
+  # As in PyTorch, the others take the optimizer to have the rate of the epoch to come already.
+  if (name == "StepLR") {
+    set_rates(state_of(made))
+  }
+  made
 }
 
 scheduler(
   "StepLR",
   alist(step_size = required, gamma = 0.1),
-  "Multiplies the rate by `gamma` every `step_size` steps.",
+  "Multiplies the rate by `gamma` every `step_size` steps, and at once if `last_epoch + 1` is such a step.",
   function(options, epoch, rate, initial) if (epoch %% options$step_size == 0) rate * options$gamma else rate
 )
 
@@ -88,7 +93,9 @@ scheduler(
   "Follows a cosine down to `eta_min` in `T_max` steps.",
   function(options, epoch, rate, initial) {
     height <- function(epoch) cospi((0 * rate + epoch) / (2 * options$T_max))^2
-    span <- if (height(epoch - 1) == 0) initial - options$eta_min else (rate - options$eta_min) / height(epoch - 1)
-    options$eta_min + span * height(epoch)
+    if (height(epoch - 1) == 0) {
+      return(rate + (initial - options$eta_min) * height(epoch))
+    }
+    options$eta_min + (rate - options$eta_min) / height(epoch - 1) * height(epoch)
   }
 )

@@ -71,30 +71,50 @@ add_param_group <- function(self, param_group) {
   if (!all(vapply(param_group$params, function(x) x$is_leaf && x$is_floating_point(), NA))) {
     abort("autograd", "Only a floating tensor that is a leaf can be optimized. One that was computed or cast is not.")
   }
-  parameters <- c(all_parameters(self), param_group$params)
-  if (length(without_repeats(parameters)) < length(parameters)) {
+  held <- held_parameters(self)
+  addresses <- vapply(param_group$params, rlang::obj_address, "")
+  if (any(vapply(addresses, exists, NA, envir = held)) || anyDuplicated(addresses) > 0) {
     abort("argument", "A parameter is given twice.")
   }
   group <- c(param_group, self$defaults[setdiff(names(self$defaults), names(param_group))])
   check_options(group, kind_of(self)$usual)
-  self$param_groups <- c(self$param_groups, list(group))
-  length(self$state) <- length(parameters)
+  append_elements(self, "param_groups", list(group))
+  append_elements(self, "state", vector("list", length(group$params)))
+  lapply(addresses, assign, TRUE, envir = held)
   invisible()
+}
+
+# Loading makes a copy of this, which shows that the addresses saved with it are stale.
+this_process <- new.env(parent = emptyenv())
+
+# A table of the parameters' addresses, so that adding a group costs nothing for those before it.
+held_parameters <- function(self) {
+  if (!identical(self$held$process, this_process)) {
+    addresses <- vapply(all_parameters(self), rlang::obj_address, "")
+    self$held <- list(process = this_process, addresses = positions_by_name(addresses))
+  }
+  self$held$addresses
 }
 
 group_sizes <- function(groups) vapply(groups, function(group) length(group$params), 1L)
 
-has_same_groups <- function(self, groups) {
-  is.list(groups) && all(vapply(groups, is.list, NA)) && identical(group_sizes(groups), group_sizes(self$param_groups))
+has_same_groups <- function(own, groups) {
+  is.list(groups) && all(vapply(groups, is.list, NA)) && identical(group_sizes(groups), group_sizes(own))
 }
 
 set_param_groups <- function(self, value) {
-  if (!has_same_groups(self, value)) {
+  # Setting one option assigns all the groups.
+  is_alike <- is.list(value) && length(value) == length(self$param_groups)
+  changed <- if (is_alike) which(!mapply(identical, value, self$param_groups))
+  if (!is_alike || !has_same_groups(self$param_groups[changed], value[changed])) {
     abort("argument", "The groups must keep their numbers of parameters. Add others with `add_param_group()`.")
   }
-  value <- lapply(value, function(group) replace(group, "params", list(as_tensor_list(group$params, "params"))))
-  lapply(value, check_options, kind_of(self)$usual)
+  for (i in changed) {
+    value[[i]]$params <- as_tensor_list(value[[i]]$params, "params")
+    check_options(value[[i]], kind_of(self)$usual)
+  }
   self$param_groups <- value
+  self$held <- NULL
 }
 
 is_state_for <- function(self, state) {
@@ -106,12 +126,14 @@ step_each <- function(self, closure = NULL) {
   loss <- if (!is.null(closure)) with(torch$enable_grad(), check_function(closure)())
   update <- kind_of(self)$update
   position <- 0
+  state <- self$state
+  on.exit(self$state <- state)
   suspendInterrupts(
     for (group in self$param_groups) {
       for (parameter in group$params) {
         position <- position + 1
         if (native("has_grad", parameter)) {
-          self$state[[position]] <- update(parameter, self$state[[position]] %||% list(), group)
+          state[[position]] <- update(parameter, state[[position]] %||% list(), group)
         }
       }
     }
@@ -141,7 +163,7 @@ object_kind(
     },
     load_state_dict = function(self, state_dict) {
       groups <- if (is.list(state_dict)) state_dict$param_groups
-      if (!has_same_groups(self, groups) || !is_state_for(self, state_dict$state)) {
+      if (!has_same_groups(self$param_groups, groups) || !is_state_for(self, state_dict$state)) {
         abort("argument", "The state dict is not that of an optimizer with the same groups of parameters.")
       }
       set_param_groups(

@@ -44,6 +44,32 @@ test_that("rTorch's helpers work on datasets and loaders", {
   expect_refused(data$random_split(dataset, c(2, 2)), "argument", "add up")
 })
 
+test_that("the helpers take what was a sequence in Python, and a dataset has no item 0 in brackets", {
+  model <- torch$nn$Sequential(torch$nn$Linear(2, 3), torch$nn$Tanh())
+  expect_identical(iterate(model$parameters()), model$parameters())
+  expect_identical(iterate(model$named_parameters(), length), c("0.weight" = 6L, "0.bias" = 3L))
+  expect_identical(unname(iterate(model, format))[2], "Tanh()")
+  expect_identical(iterate(torch$arange(3L), function(x) x$item()), 0:2)
+  expect_identical(iterate(list()), list())
+  expect_identical(list(py_len(model$parameters()), py_get_item(model$parameters(), 1)), list(2L, model[[1]]$bias))
+  expect_refused(iter_next(model$parameters()), "argument", "iterate\\(x\\)")
+  for (index in list(0, 0:2)) {
+    expect_refused(data$TensorDataset(1:3)[index], "index", "dataset\\[\\[1\\]\\]")
+  }
+})
+
+test_that("Python sees datasets and loaders as sequences", {
+  skip_on_cran()
+  skip_if_not(requireNamespace("reticulate", quietly = TRUE) && reticulate::py_module_available("numpy"))
+  python <- reticulate::import_builtins()
+  dataset <- data$TensorDataset(torch$arange(5), 11:15)
+  loader <- data$DataLoader(dataset, 2)
+  expect_identical(c(python$len(dataset), python$len(loader), python$len(batches(loader)[[1]])), c(5L, 3L, 2L))
+  labels <- reticulate::py_eval("lambda items: [item[1].tolist() for item in items] + [items[-1][1].tolist()]")
+  expect_equal(unlist(labels(dataset)), c(11:15, 15))
+  expect_equal(labels(loader), list(11:12, 13:14, 15, 15))
+})
+
 write_idx <- function(path, sizes, bytes, open = file) {
   connection <- open(path, "wb")
   on.exit(close(connection))

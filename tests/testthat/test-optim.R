@@ -113,3 +113,22 @@ test_that("GradScaler is the same in PyTorch's spelling", {
   scaler$update()
   expect_identical(scaler$get_scale(), 2^16)
 })
+
+test_that("a scaler scales each tensor of a list", {
+  scaler <- torch$amp$GradScaler(init_scale = 8)
+  scaled <- scaler$scale(list(a = torch$tensor(1), b = list(torch$tensor(2))))
+  expect_identical(c(scaled$a$item(), scaled$b[[1]]$item()), c(8, 16))
+  expect_refused(scaler$scale(list(1)), "argument", "a list of them")
+})
+
+test_that("an optimizer knows its parameters after it is saved, or they are replaced", {
+  parameters <- replicate(3, torch$zeros(1, requires_grad = TRUE))
+  optimizer <- torch$optim$SGD(parameters[1])
+  optimizer$add_param_group(list(params = parameters[2]))
+  loaded <- unserialize(serialize(list(optimizer, parameters), NULL))
+  expect_refused(loaded[[1]]$add_param_group(list(params = loaded[[2]][2])), "argument", "twice")
+  optimizer$param_groups[[1]]$params <- parameters[3]
+  expect_refused(optimizer$add_param_group(list(params = parameters[3])), "argument", "twice")
+  optimizer$add_param_group(list(params = parameters[1]))
+  expect_length(optimizer$state, 3)
+})
