@@ -51,12 +51,23 @@ elementwise_ops <- c(
 plane_ops <- c("max_pool2d", "avg_pool2d", "adaptive_max_pool2d", "adaptive_avg_pool2d")
 reshaping_ops <- c("flatten", "view", "reshape", "squeeze")
 
+# The lowest id that each of these is joined to. `flow$root` leads there, in steps that this shortens.
+roots_of <- function(flow, ids) {
+  own <- ids[ids > 0]
+  roots <- own
+  while (any((above <- flow$root[roots[roots > 0]]) != roots[roots > 0])) {
+    roots[roots > 0] <- above
+  }
+  set_elements(flow, "root", own, roots)
+  replace(ids, ids > 0, roots)
+}
+
 join_channels <- function(flow, a, b) {
-  a <- c(0, flow$root)[a + 1]
-  b <- c(0, flow$root)[b + 1]
+  a <- roots_of(flow, a)
+  b <- roots_of(flow, b)
   for (i in which(a != b)) {
-    pair <- c(0, flow$root)[c(a[i], b[i]) + 1]
-    flow$root[flow$root == max(pair)] <- min(pair)
+    pair <- roots_of(flow, c(a[i], b[i]))
+    set_elements(flow, "root", max(pair), min(pair))
   }
   hold(flow, list(list(ids = c(a[b == 0], b[a == 0]))), "its channels meet others that cannot be removed")
 }
@@ -65,7 +76,7 @@ join_channels <- function(flow, a, b) {
 hold <- function(flow, layouts, reason) {
   ids <- unlist(lapply(layouts, `[[`, "ids"))
   ids <- ids[ids > 0]
-  flow$reason[ids] <- ifelse(is.na(flow$reason[ids]), reason, flow$reason[ids])
+  set_elements(flow, "reason", ids[is.na(flow$reason[ids])], reason)
   NULL
 }
 
@@ -85,10 +96,10 @@ through_affine <- function(flow, record, layer, layout, shape) {
   take_channels(flow, path, layout, axis, weight$size(1) * (environment(layer)$members$groups %||% 1))
   if (is.null(flow$outputs[[path]])) {
     flow$outputs[[path]] <- length(flow$root) + seq_len(nrow(weight))
-    flow$root <- c(flow$root, flow$outputs[[path]])
-    flow$reason[flow$outputs[[path]]] <- NA
+    append_elements(flow, "root", flow$outputs[[path]])
+    set_elements(flow, "reason", flow$outputs[[path]], NA)
   }
-  flow$calls[[path]] <- c(flow$calls[[path]], record$name)
+  append_elements(flow$calls, path, record$name)
   list(ids = flow$outputs[[path]], axis = axis)
 }
 
@@ -192,49 +203,62 @@ follow_record <- function(flow, model, record, layouts, shapes, shape) {
   followed %||% hold(flow, layouts, paste0("its channels cannot be followed through `", record$name, "`", what))
 }
 
-# Returns, by layer, the ids of its `inputs` and `outputs` and the nodes of its `calls` and the `reasons` to keep
-# them; and the nodes that are `flattens`.
+# Returns the `layers` that have output channels, in order; tables by layer of the ids of its `inputs` and `outputs`,
+# the nodes of its `calls` and the first of the `reasons` to keep its channels; and the nodes that are `flattens`.
 channel_flow <- function(model) {
-  graph <- graph_of(model)
-  shapes <- lapply(example_outputs(graph), function(output) unclass(output$shape))
-  flow <- list2env(list(root = numeric(), reason = character(), inputs = list(), outputs = list(), calls = list()))
-  layouts <- list()
-  for (record in graph$records) {
-    inputs <- as.character(inputs_of(record))
-    layouts[record$name] <- list(follow_record(
-      flow,
-      model,
-      record,
-      layouts[inputs],
-      shapes[inputs],
-      shapes[[record$name]]
-    ))
+  records <- records_of(graph_of(model))
+  outputs <- example_outputs(graph_of(model))
+  shape_of <- function(name) unclass(outputs[[name]]$shape)
+  flow <- as_table(list(root = numeric(), reason = character()))
+  list2env(list(inputs = as_table(), outputs = as_table(), calls = as_table()), flow)
+  layouts <- as_table()
+  for (record in records) {
+    inputs <- stats::setNames(nm = as.character(inputs_of(record)))
+    layouts[[record$name]] <-
+      follow_record(flow, model, record, mget(inputs, layouts), lapply(inputs, shape_of), shape_of(record$name))
   }
-  read <- parent_path(unlist(lapply(graph$records, function(record) if (record$op == "get_attr") record$target)))
-  for (path in names(flow$inputs)) {
-    reason <- if (path %in% read) "forward() reads its parameters" else entanglement(model$get_submodule(path), model)
+  targets <- function(op) as.character(unlist(lapply(records, function(record) if (record$op == op) record$target)))
+  read <- positions_by_name(setdiff(parent_path(targets("get_attr")), ""))
+  tied <- tied_parameters(model)
+  for (path in intersect(targets("call_module"), names(flow$inputs))) {
+    reason <- if (is.null(read[[path]])) {
+      entanglement(model$get_submodule(path), tied)
+    } else {
+      "forward() reads its parameters"
+    }
     if (!is.null(reason)) {
       hold(flow, list(list(ids = flow$outputs[[path]])), reason)
       hold(flow, list(list(ids = flow$inputs[[path]])), paste0("it feeds `", path, "`, and ", reason))
     }
   }
-  joined <- function(ids) c(0, flow$root)[ids + 1]
-  own_reasons <- lapply(flow$outputs, function(ids) stats::na.omit(flow$reason[flow$root %in% joined(ids)]))
+  roots <- roots_of(flow, seq_along(flow$root))
+  joined <- function(ids) replace(ids, ids > 0, roots[ids])
+  held <- which(!is.na(flow$reason))
+  first_held <- held[match(roots, roots[held])]
+  reason_for <- function(ids) utils::head(flow$reason[sort(first_held[ids])], 1)
   list(
-    inputs = lapply(flow$inputs, joined),
-    outputs = lapply(flow$outputs, joined),
-    reasons = own_reasons,
+    layers = intersect(targets("call_module"), names(flow$outputs)),
+    inputs = as_table(eapply(flow$inputs, joined, all.names = TRUE)),
+    outputs = as_table(eapply(flow$outputs, joined, all.names = TRUE)),
+    reasons = as_table(eapply(flow$outputs, reason_for, all.names = TRUE)),
     calls = flow$calls,
     flattens = flow$flattens
   )
 }
 
-# Layers that share any output channel are pruned together.
-channel_groups <- function(outputs) {
-  groups <- list()
-  for (path in names(outputs)) {
-    meets <- vapply(groups, function(group) any(setdiff(outputs[[path]], 0) %in% unlist(outputs[group])), NA)
-    groups <- c(groups[!meets], list(c(unlist(groups[meets]), path)))
+# For each id, the positions of those of these sets of ids that have it.
+sets_by_channel <- function(sets, count) {
+  sets <- lapply(sets, setdiff, 0)
+  split(rep(seq_along(sets), lengths(sets)), factor(as.integer(unlist(sets)), seq_len(count)))
+}
+
+channel_count <- function(flow) max(0, unlist(eapply(flow$outputs, max, 0, all.names = TRUE)))
+
+# Layers that share any output channel are pruned together. They are joined as channels are.
+channel_groups <- function(flow) {
+  layers <- as_table(list(root = seq_along(flow$layers), reason = character()))
+  for (sharing in unique(sets_by_channel(mget(flow$layers, flow$outputs), channel_count(flow)))) {
+    join_channels(layers, rep(sharing[1], length(sharing)), sharing)
   }
-  groups[order(vapply(groups, function(group) min(match(group, names(outputs))), 1L))]
+  unname(split(flow$layers, roots_of(layers, seq_along(flow$layers))))
 }

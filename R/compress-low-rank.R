@@ -4,20 +4,27 @@
 #' the data, in the least-squares sense. They come from the leading eigenvectors of the covariance of those outputs, so
 #' dead units and singular inputs need no special care. A layer that would not shrink is left alone.
 #'
-#' The data are read in batches, twice, so memory does not grow with their number. The model is run in evaluation mode,
-#' and is not changed.
+#' The data are read in batches, so memory does not grow with their number. The model is run in evaluation mode, and is
+#' not changed.
+#' @section Held-out inputs:
+#' A fit looks better on its own rows than it is, so the report's errors are measured on others. Without `validation`,
+#' those are a fifth of `data`, spread evenly through it, and the fit uses the rest. A warning of class
+#' `quadtorch_warning_few_rows` says when fewer than 10 inputs are held out, or a layer has under twice as many rows as
+#' it has unknowns for each output. With none held out, the errors are `NA`.
 #' @param model A module.
 #' @param data A tensor or R array of inputs, a dataset or a loader. The last of several parts of a batch is taken to
 #'   be the target, and is not used.
 #' @param rank The rank to keep: one number, or numbers named by layer.
-#' @param tolerance Instead of a rank, the relative error to allow in each layer's output.
+#' @param tolerance Instead of a rank, the relative error to allow in each layer's output, on the rows of the fit.
 #' @param layers The names of the layers to work on, as `model$named_modules()` gives them. By default, all.
 #' @param dtype The dtype in which to accumulate and solve.
 #' @param batch_size How many inputs to run at once, unless `data` is a loader.
+#' @param validation Other inputs, in any form that `data` takes, on which to measure the errors. All of `data` is then
+#'   fitted.
 #' @return A new model in the original dtype. Its `$report` is a data frame that prints and plots, with a row for each
 #'   layer: its `parameters_before` and `parameters_after`, the `rank`, the `condition` number of the covariance (`Inf`
-#'   if it is singular), the measured relative `error` of its output on the original's inputs, and a `note` on why it
-#'   was left alone.
+#'   if it is singular), the relative `error` of its output when it is given what the original layer is, and a `note`
+#'   on why it was left alone.
 #' @seealso [prune_channels()], `vignette("pruning")`
 #' @examples
 #' model <- torch$nn$Sequential(torch$nn$Linear(20, 30), torch$nn$ReLU(), torch$nn$Linear(30, 2))
@@ -32,7 +39,8 @@ low_rank <- function(
   tolerance = NULL,
   layers = NULL,
   dtype = torch$float128,
-  batch_size = 256
+  batch_size = 256,
+  validation = NULL
 ) {
   check_class(model, "quadtorch_module", "a module")
   dtype <- working_dtype(dtype)
@@ -55,33 +63,35 @@ low_rank <- function(
   if (length(found) == 0) {
     abort("argument", "There is no Linear or convolution layer to work on.")
   }
-  notes <- lapply(found, entanglement, original)
-  sums <- lapply(found, function(layer) new.env())
-  watch_layers(original, data, batch_size, found[vapply(notes, is.null, NA)], function(path, x, y) {
-    add_moments(sums[[path]], output_rows(found[[path]], y), NULL, !is.null(stored(found[[path]], "bias")), dtype)
+  inputs <- split_inputs(original, data, validation, batch_size)
+  notes <- lapply(found, entanglement, tied_parameters(original))
+  sums <- as_table(lapply(found, function(layer) new.env()))
+  watch_layers(original, inputs$fit, found[vapply(notes, is.null, NA)], function(path, layer, x, y) {
+    add_moments(sums[[path]], output_rows(layer, y), NULL, !is.null(stored(layer, "bias")), dtype)
   })
-  pairs <- lapply(stats::setNames(nm = names(found)), function(path) {
+  ranks <- settings_for(rank, names(found))
+  tolerances <- settings_for(tolerance, names(found))
+  pairs <- Map(names(found), found, notes, f = function(path, layer, note) {
     if (is.null(sums[[path]]$gram)) {
-      return(list(note = notes[[path]] %||% "the model did not call it"))
+      return(list(note = note %||% "the model did not call it"))
     }
     check_moments(sums[[path]], path)
-    factor_layer(found[[path]], sums[[path]]$gram, setting_for(rank, path), setting_for(tolerance, path))
+    c(factor_layer(layer, sums[[path]]$gram, ranks[[path]], tolerances[[path]]), rows = sums[[path]]$rows)
   })
 
   result <- copy_module(model)
-  changed <- names(Filter(function(pair) is.null(pair$note), pairs))
-  for (path in changed) {
-    replace_layer(result, result$get_submodule(path), pairs[[path]]$module)
-  }
+  changed <- Filter(function(pair) is.null(pair$note), pairs)
+  replacements <- lapply(changed, `[[`, "module")
+  replace_layers(result, replacements)
+  replacements <- as_table(replacements)
   overall <- new.env()
   evaluating(
     result,
     watch_layers(
       original,
-      data,
-      batch_size,
-      found[changed],
-      function(path, x, y) add_error(sums[[path]], pairs[[path]]$module(x), y),
+      inputs$measure,
+      found[names(changed)],
+      function(path, layer, x, y) add_error(sums[[path]], replacements[[path]](x), y),
       function(inputs, output) add_error(overall, naming_direct_use(do.call(result, inputs)), output)
     )
   )
@@ -92,11 +102,11 @@ low_rank <- function(
       parameters_after = parameter_count(pair$module %||% layer),
       rank = pair$rank %||% NA_integer_,
       condition = pair$condition %||% NA_real_,
-      error = if (path %in% changed) error_of(sums[[path]]) else 0,
+      error = if (is.null(pair$note)) error_of(sums[[path]]) else 0,
       note = pair$note %||% ""
     )
   })
-  with_report(result, model, "Low rank", rows, overall)
+  with_report(result, model, "Low rank", rows, overall, inputs, changed)
 }
 
 naming_direct_use <- function(code) {
@@ -109,11 +119,11 @@ naming_direct_use <- function(code) {
   })
 }
 
-# Runs the model on the data, and calls see(path, input, output) for these layers, and finish(inputs, output) for the
-# whole.
-watch_layers <- function(model, data, batch_size, layers, see, finish = function(inputs, output) NULL) {
+# Runs the model on the inputs, and calls see(path, layer, input, output) for these layers, and finish(inputs, output)
+# for the whole.
+watch_layers <- function(model, source, layers, see, finish = function(inputs, output) NULL) {
   handles <- Map(names(layers), layers, f = function(path, layer) {
-    layer$register_forward_hook(function(module, inputs, output) invisible(see(path, inputs[[1]], output)))
+    layer$register_forward_hook(function(module, inputs, output) invisible(see(path, module, inputs[[1]], output)))
   })
   on.exit(
     for (handle in handles) {
@@ -122,7 +132,7 @@ watch_layers <- function(model, data, batch_size, layers, see, finish = function
   )
   evaluating(
     model,
-    for_each_input(model, data, batch_size, function(inputs) {
+    for_each_input(source, function(inputs) {
       output <- do.call(model, make_copy(inputs))
       finish(inputs, output)
       NULL
@@ -153,5 +163,6 @@ factor_layer <- function(layer, gram, rank, tolerance) {
   first <- layer_like(layer, (t(basis) %**% weight$flatten(1))$view(c(rank, dim(weight)[-1])), NULL)
   shift <- if (!is.null(bias)) centre + basis %**% (t(basis) %**% (bias$to(gram$dtype) - centre))
   second <- layer_like(layer, basis$reshape(c(outputs, rank, rep(1, weight$ndim - 2))), shift, pointwise = TRUE)
-  c(facts, list(rank = rank, module = make_layer("Sequential", NULL, list(first, second))$train(layer$training)))
+  module <- make_layer("Sequential", NULL, list(first, second))$train(layer$training)
+  c(facts, list(rank = rank, unknowns = rank + !is.null(bias), module = module))
 }

@@ -6,15 +6,20 @@
 #' message.
 #'
 #' Layer after layer, it keeps the channels that best explain the outputs of the layers that use them, and refits those
-#' layers by least squares to the original model's outputs. So each refit also makes up for the ones before. The data
-#' are read in batches, once for each refit, so memory does not grow with their number. Give many more rows than a
-#' refitted layer has weights for each output. The model is run in evaluation mode, and is not changed.
+#' layers by least squares to the original model's outputs. So each refit also makes up for the ones before. Give
+#' many more rows than a refitted layer has weights for each output. The model is run in evaluation mode, and is not
+#' changed.
+#'
+#' The data are read in batches. Between refits, up to 256 MB of activations are kept, so that no layer is run more than
+#' a few times. Batches past that go through the earlier layers again for each refit, so memory does not grow with
+#' the data.
+#' @inheritSection low_rank Held-out inputs
 #' @inheritParams low_rank
 #' @param amount The share of each layer's channels to remove, from 0 to under 1: one number, or numbers named by layer.
 #' @return A new, [traced][tracing] model in the original dtype. Its `$report` is a data frame that prints and plots,
 #'   with a row for each layer: its `channels_before`, `channels_after`, `parameters_before` and `parameters_after`; an
 #'   estimate of the `condition` number of its refit, which levels off where rounding hides a singular matrix; the
-#'   measured relative `error` of the outputs that it keeps; and a `note` on why it was left alone.
+#'   relative `error` of the outputs that it keeps; and a `note` on why it was left alone.
 #' @seealso [low_rank()], `vignette("pruning")`
 #' @examples
 #' model <- torch$nn$Sequential(torch$nn$Linear(2, 40), torch$nn$Tanh(), torch$nn$Linear(40, 1))
@@ -22,11 +27,20 @@
 #' small$report
 #' plot(small$report)
 #' @export
-prune_channels <- function(model, data, amount = 0.5, layers = NULL, dtype = torch$float128, batch_size = 256) {
+prune_channels <- function(
+  model,
+  data,
+  amount = 0.5,
+  layers = NULL,
+  dtype = torch$float128,
+  batch_size = 256,
+  validation = NULL
+) {
   check_class(model, "quadtorch_module", "a module")
   check_setting(amount, "amount", function(x) x >= 0 & x < 1, "a number from 0 to under 1")
   dtype <- working_dtype(dtype)
-  example <- for_each_input(model, data, batch_size, identity, count = 2)[[1]]
+  inputs <- split_inputs(model, data, validation, batch_size)
+  example <- inputs$fit$batch(utils::head(inputs$fit$positions, min(2, inputs$fit$batch_size)))
   traced <- torch$fx$symbolic_trace(model, example)
   if (isTRUE(graph_of(traced)$only_mode)) {
     abort("trace", "forward() takes another path in training. Call `model$eval()` first.")
@@ -34,39 +48,51 @@ prune_channels <- function(model, data, amount = 0.5, layers = NULL, dtype = tor
   job <- list2env(list(
     original = copy_module(traced),
     pruned = copy_module(traced),
-    data = data,
-    batch_size = batch_size,
+    inputs = inputs,
     dtype = dtype,
-    conditions = list()
+    fits = as_table()
   ))
   job$flow <- channel_flow(job$original)
-  known <- names(job$flow$outputs)
+  known <- job$flow$layers
   asked <- intersect(check_layers(names(amount), known), check_layers(layers, known))
   if (length(asked) == 0) {
     abort("argument", "No Linear or convolution layer of the model is named by both `amount` and `layers`.")
   }
   loosen_flattens(graph_of(job$pruned), job$flow$flattens)
 
-  notes <- stats::setNames(character(length(known)), known)
-  for (group in Filter(function(group) any(group %in% asked), channel_groups(job$flow$outputs))) {
-    reason <- unlist(job$flow$reasons[group])
-    if (length(reason) > 0) {
-      notes[intersect(group, asked)] <- reason[1]
-    } else {
-      evaluating(
-        job$original,
-        evaluating(job$pruned, prune_group(job, group, group_amount(amount, intersect(group, asked))))
-      )
-    }
-  }
-  for (path in known[nzchar(notes) & (!grepl("model's output", notes) | known %in% layers)]) {
-    message("`", path, "` is left alone: ", notes[[path]], ".")
+  notes <- evaluating(job$original, evaluating(job$pruned, prune_groups(job, settings_for(amount, asked), asked)))
+  for (i in which(nzchar(notes) & (!grepl("model's output", notes) | known %in% layers))) {
+    message("`", known[i], "` is left alone: ", notes[i], ".")
   }
   evaluating(job$original, evaluating(job$pruned, pruning_report(job, notes)))
 }
 
-group_amount <- function(amount, paths) {
-  amounts <- unique(vapply(paths, setting_for, 1, values = amount))
+# Returns, for each layer, why it was left alone, or "".
+prune_groups <- function(job, amounts, asked) {
+  flow <- job$flow
+  job$removed <- logical(channel_count(flow))
+  job$takers <- union(flow$layers, names(flow$inputs))
+  job$takers_by_channel <- sets_by_channel(mget(job$takers, flow$inputs), channel_count(flow))
+  job$runner <- new_runner(job$pruned, job$original, job$inputs$fit)
+  positions <- positions_by_name(flow$layers)
+  is_asked <- flow$layers %in% asked
+  notes <- character(length(flow$layers))
+  for (group in channel_groups(flow)) {
+    own <- unlist(mget(group, positions))
+    own <- own[is_asked[own]]
+    reason <- unlist(mget(group, flow$reasons))
+    if (length(reason) > 0) {
+      notes[own] <- reason[1]
+    } else if (length(own) > 0) {
+      settle_before(job$runner, flow$calls[[group[1]]][1])
+      prune_group(job, group, group_amount(amounts, names(own)))
+    }
+  }
+  notes
+}
+
+group_amount <- function(amounts, paths) {
+  amounts <- unique(unlist(mget(paths, amounts)))
   if (length(amounts) > 1) {
     abort("argument", "These layers meet in a sum or a product, and need the same `amount`: ", toString(paths), ".")
   }
@@ -84,30 +110,29 @@ loosen_flattens <- function(graph, names) {
   }
 }
 
-remaining <- function(job, ids) ids[!ids %in% job$removed]
+is_removed <- function(job, ids) replace(ids > 0, ids > 0, job$removed[ids])
+remaining <- function(job, ids) ids[!is_removed(job, ids)]
 
 # The original's output at a node, in the channels that the layer still has.
 target_rows <- function(job, path, y) {
   output_rows(job$original$get_submodule(path), y)$index_select(
     1,
-    which(!job$flow$outputs[[path]] %in% job$removed) - 1L
+    which(!is_removed(job, job$flow$outputs[[path]])) - 1L
   )
 }
 
 # For each of these layers: its inputs in the pruned model, against its outputs in the original.
 gather_systems <- function(job, paths) {
   sums <- lapply(stats::setNames(nm = paths), function(path) new.env())
-  nodes <- unlist(job$flow$calls[paths])
-  sources <- vapply(graph_of(job$pruned)$records[nodes], inputs_of, "")
-  for_each_input(job$original, job$data, job$batch_size, function(inputs) {
-    xs <- run_graph(job$pruned, make_copy(inputs), unique(sources))
-    ys <- run_graph(job$original, make_copy(inputs), nodes)
+  nodes <- unlist(mget(paths, job$flow$calls), use.names = FALSE)
+  source_of <- function(node) inputs_of(cells_of(graph_of(job$pruned))[[node]]$record)
+  run_both(job$runner, unique(vapply(nodes, source_of, "")), nodes, function(xs, ys) {
     for (path in paths) {
       layer <- job$pruned$get_submodule(path)
       for (node in job$flow$calls[[path]]) {
         add_moments(
           sums[[path]],
-          input_rows(layer, xs[[sources[[node]]]]),
+          input_rows(layer, xs[[source_of(node)]]),
           target_rows(job, path, ys[[node]]),
           !is.null(stored(layer, "bias")),
           job$dtype
@@ -132,18 +157,19 @@ column_channels <- function(job, path) {
 }
 
 prune_group <- function(job, group, amount) {
-  ids <- unique(unlist(job$flow$outputs[group]))
+  ids <- unique(unlist(mget(group, job$flow$outputs), use.names = FALSE))
   count <- max(1, length(ids) - round(amount * length(ids)))
   if (count == length(ids)) {
     return()
   }
-  users <- Filter(function(path) any(job$flow$inputs[[path]] %in% ids), names(job$flow$outputs))
+  takers <- job$takers[sort(unique(unlist(job$takers_by_channel[ids], use.names = FALSE)))]
+  users <- Filter(function(path) !is.null(job$flow$outputs[[path]]), takers)
   systems <- if (length(users) > 0) gather_systems(job, users)
   owners <- lapply(stats::setNames(nm = users), column_channels, job = job)
   selections <- Map(function(system, owner) new_selection(system, as.integer(owner * owner %in% ids)), systems, owners)
   dropped <- setdiff(
     ids,
-    choose_channels(selections, as.integer(ids), count, lapply(job$flow$outputs[group], as.integer))
+    choose_channels(selections, as.integer(ids), count, lapply(mget(group, job$flow$outputs), as.integer))
   )
   for (path in users) {
     systems[[path]]$cross <- systems[[path]]$cross$index_select(
@@ -151,7 +177,7 @@ prune_group <- function(job, group, amount) {
       which(!remaining(job, job$flow$outputs[[path]]) %in% dropped) - 1L
     )
   }
-  remove_channels(job, dropped)
+  remove_channels(job, union(group, takers), dropped)
   for (path in users) {
     refit_layer(job, path, systems[[path]], which(!owners[[path]] %in% dropped) - 1L)
   }
@@ -161,9 +187,9 @@ prune_group <- function(job, group, amount) {
   }
 }
 
-remove_channels <- function(job, dropped) {
+remove_channels <- function(job, paths, dropped) {
   staying <- function(ids) which(!remaining(job, ids) %in% dropped) - 1L
-  for (path in names(job$flow$inputs)) {
+  for (path in paths) {
     layer <- job$pruned$get_submodule(path)
     inputs <- staying(job$flow$inputs[[path]])
     outputs <- if (is_affine(layer)) staying(job$flow$outputs[[path]]) else inputs
@@ -181,7 +207,7 @@ remove_channels <- function(job, dropped) {
     }
     do.call(keep, c(layer, stats::setNames(list(length(outputs), length(inputs))[seq_along(sizes)], sizes)))
   }
-  job$removed <- c(job$removed, dropped)
+  set_elements(job, "removed", dropped, TRUE)
 }
 
 refit_layer <- function(job, path, system, columns) {
@@ -197,17 +223,17 @@ refit_layer <- function(job, path, system, columns) {
   if (!is.null(bias)) {
     bias$copy_(fit$coefficients$select(0, -1))
   }
-  job$conditions[[path]] <- fit$condition
+  job$fits[[path]] <- list(condition = fit$condition, rows = system$rows, unknowns = length(columns))
 }
 
 pruning_report <- function(job, notes) {
-  sums <- lapply(job$flow$calls, function(calls) new.env())
+  paths <- job$flow$layers
+  sums <- as_table(lapply(stats::setNames(nm = paths), function(path) new.env()))
   overall <- new.env()
-  nodes <- c(unlist(job$flow$calls, use.names = FALSE), utils::tail(names(graph_of(job$pruned)$records), 1))
-  for_each_input(job$original, job$data, job$batch_size, function(inputs) {
-    found <- run_graph(job$pruned, make_copy(inputs), nodes)
-    expected <- run_graph(job$original, make_copy(inputs), nodes)
-    for (path in names(sums)) {
+  output <- utils::tail(names(records_of(graph_of(job$pruned))), 1)
+  nodes <- c(unlist(mget(paths, job$flow$calls), use.names = FALSE), output)
+  run_both(new_runner(job$pruned, job$original, job$inputs$measure), nodes, nodes, function(found, expected) {
+    for (path in paths) {
       for (node in job$flow$calls[[path]]) {
         add_error(
           sums[[path]],
@@ -216,10 +242,9 @@ pruning_report <- function(job, notes) {
         )
       }
     }
-    add_error(overall, found[[length(nodes)]], expected[[length(nodes)]])
-    NULL
+    add_error(overall, found[[output]], expected[[output]])
   })
-  rows <- lapply(names(sums), function(path) {
+  rows <- Map(paths, notes, f = function(path, note) {
     both <- list(job$original$get_submodule(path), job$pruned$get_submodule(path))
     channels <- vapply(both, function(layer) nrow(stored(layer, "weight")), 1L)
     list(
@@ -228,10 +253,10 @@ pruning_report <- function(job, notes) {
       channels_after = channels[2],
       parameters_before = parameter_count(both[[1]]),
       parameters_after = parameter_count(both[[2]]),
-      condition = job$conditions[[path]] %||% NA_real_,
+      condition = job$fits[[path]]$condition %||% NA_real_,
       error = error_of(sums[[path]]),
-      note = notes[[path]]
+      note = note
     )
   })
-  with_report(job$pruned, job$original, "Pruning", rows, overall)
+  with_report(job$pruned, job$original, "Pruning", rows, overall, job$inputs, as.list(job$fits, TRUE, TRUE))
 }

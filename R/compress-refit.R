@@ -9,7 +9,14 @@ regularized <- function(sums, model_dtype) {
   ridge <- 4 * max(epsilon(model_dtype)^2, (length(sizes) + 16) * epsilon(sums$gram$dtype))
   gram <- sums$gram * scale * scale$unsqueeze(1)
   gram$diagonal()$add_(ridge)
-  list(gram = gram, cross = sums$cross * scale$unsqueeze(1), scale = scale, ridge = ridge, energy = sums$energy)
+  list(
+    gram = gram,
+    cross = sums$cross * scale$unsqueeze(1),
+    scale = scale,
+    ridge = ridge,
+    energy = sums$energy,
+    rows = sums$rows
+  )
 }
 
 # A Cholesky factorization that takes columns in the order in which they are chosen. `owner` gives each column's

@@ -2,7 +2,7 @@
 
 # The relative distance of two outputs, gathered batch by batch.
 add_error <- function(sums, found, expected) {
-  flat <- function(x) flatten_all(floating_tensors(x), torch$float128)
+  flat <- function(x) flatten_all(tensors_in(x), torch$float128)
   sums$error <- sum((flat(found) - flat(expected))^2) + (sums$error %||% 0)
   sums$size <- sum(flat(expected)^2) + (sums$size %||% 0)
 }
@@ -17,13 +17,48 @@ error_of <- function(sums) {
   }
 }
 
-with_report <- function(new, old, method, rows, overall) {
-  table <- do.call(rbind, lapply(unname(rows), as.data.frame))
+# With twice as many rows as unknowns, a least-squares fit has about twice the least squared error on fresh rows. With
+# fewer, that factor grows without bound.
+rows_per_unknown <- 2
+fewest_to_measure <- 10
+
+# Why the errors may say little about other data. `fits` has the `rows` and `unknowns` of each layer's fit.
+data_shortage <- function(fits, measured) {
+  ratios <- vapply(fits, function(fit) fit$rows / fit$unknowns, 1)
+  c(
+    if (any(ratios < rows_per_unknown)) {
+      worst <- fits[[which.min(ratios)]]
+      paste0(
+        "`",
+        names(fits)[which.min(ratios)],
+        "` was fitted to ",
+        worst$rows,
+        " rows, and needs at least ",
+        rows_per_unknown * worst$unknowns,
+        " to hold on others."
+      )
+    },
+    if (measured < fewest_to_measure) {
+      paste0("Measuring the errors takes at least ", fewest_to_measure, " held-out inputs, and has ", measured, ".")
+    }
+  )
+}
+
+with_report <- function(new, old, method, rows, overall, inputs, fits) {
+  column <- function(name) unlist(lapply(rows, `[[`, name), use.names = FALSE)
+  table <- as.data.frame(lapply(stats::setNames(nm = names(rows[[1]])), column))
+  measured <- length(inputs$measure$positions)
+  shortage <- data_shortage(fits, measured)
+  if (length(shortage) > 0) {
+    warn("few_rows", "There are too few data. ", paste(shortage, collapse = " "))
+  }
   totals <- list(
     method = method,
     before = parameter_count(old),
     after = parameter_count(new),
-    error = error_of(overall)
+    error = error_of(overall),
+    measured = measured,
+    shortage = shortage
   )
   assign(
     "report",
@@ -50,9 +85,12 @@ print.quadtorch_compression_report <- function(x, ...) {
       count(totals$after),
       " parameters, with a relative error of ",
       format(totals$error, digits = 3),
-      " in the output.\n",
+      " in the output",
+      if (!is.null(totals$measured)) paste(" on", count(totals$measured), "held-out inputs"),
+      ".\n",
       sep = ""
     )
+    writeLines(as.character(totals$shortage))
   }
   invisible(x)
 }

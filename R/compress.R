@@ -40,14 +40,36 @@ check_setting <- function(values, name, holds, words) {
   values
 }
 
-setting_for <- function(values, path) if (is.null(names(values))) values else values[[path]]
+# A setting for each of these layers, as a table.
+settings_for <- function(values, paths) {
+  as_table(if (is.null(names(values))) lapply(stats::setNames(nm = paths), function(path) values) else as.list(values))
+}
+
+# The inputs to `fit` on, and those to `measure` on. Multiples of the golden ratio spread the ones that are held out
+# evenly, with no period that sorted data could share, and with no random draw.
+split_inputs <- function(model, data, validation, batch_size) {
+  all <- input_source(model, data, batch_size)
+  if (!is.null(validation)) {
+    return(list(fit = all, measure = input_source(model, validation, batch_size)))
+  }
+  is_held <- (all$positions * (1 + sqrt(5)) / 2) %% 1 < held_out_share
+  part <- function(chosen) replace(all, "positions", list(which(chosen)))
+  list(fit = part(!is_held), measure = part(is_held))
+}
+
+held_out_share <- 0.2
+
+# The addresses of the parameters that several modules hold, as a table.
+tied_parameters <- function(model) {
+  addresses <- lapply(model$modules(), function(x) unique(vapply(own_members(x, "parameter"), rlang::obj_address, "")))
+  addresses <- unlist(addresses)
+  positions_by_name(addresses[duplicated(addresses)])
+}
 
 # Why a layer's weights cannot be changed by themselves, or NULL.
-entanglement <- function(layer, model) {
+entanglement <- function(layer, tied) {
   state <- environment(layer)
-  own <- layer$parameters()
-  others <- do.call(c, lapply(Filter(function(x) !identical(x, layer), model$modules()), own_members, "parameter"))
-  if (length(without_repeats(c(own, others))) < length(own) + length(without_repeats(others))) {
+  if (any(vapply(layer$parameters(), function(x) !is.null(tied[[rlang::obj_address(x)]]), NA))) {
     return("its parameters are tied to another layer's")
   }
   if (length(c(state$hooks, state$pre_hooks)) > 0) {
@@ -82,6 +104,7 @@ input_rows <- function(layer, x) {
 # Adds X'X to `sums$gram`, and X'Y to `sums$cross`, where X may get a last column of ones. Rows are widened a few
 # thousand at a time.
 add_moments <- function(sums, x, y, intercept, dtype) {
+  sums$rows <- nrow(x) + (sums$rows %||% 0)
   rows <- max(512, 2^20 %/% ncol(x))
   for (first in seq(0, nrow(x) - 1, by = rows)) {
     count <- min(rows, nrow(x) - first)
@@ -128,9 +151,12 @@ layer_like <- function(layer, weight, bias, pointwise = FALSE) {
   made
 }
 
-# Puts `new` wherever the model holds `old`.
-replace_layer <- function(model, old, new) {
-  for (path in names(Filter(function(module) identical(module, old), named_modules(model)))) {
-    model$set_submodule(path, new)
+# Puts each of `new` wherever the model holds the layer at the path that names it.
+replace_layers <- function(model, new) {
+  address <- function(module) rlang::obj_address(environment(module))
+  modules <- named_modules(model)
+  found <- match(vapply(modules, address, ""), vapply(modules[names(new)], address, ""))
+  for (i in which(!is.na(found))) {
+    add_submodule(model, names(modules)[i], new[[found[i]]])
   }
 }

@@ -24,24 +24,30 @@ input_count <- function(model) {
   }
 }
 
-# Calls f on the inputs of each batch, in the dataset's order, as far as `count` items.
-for_each_input <- function(model, data, batch_size, f, count = Inf) {
+# The inputs in some data: their `positions`, the `batch_size`, and a function that gives those of a `batch`.
+input_source <- function(model, data, batch_size) {
   if (is.atomic(data) || is.data.frame(data)) {
     data <- model_input(data, model)
   }
-  loader <- if (inherits(data, "quadtorch_loader")) data else torch$utils$data$DataLoader(data, batch_size)
-  self <- state_of(loader)
-  positions <- seq_len(min(count, length(self$dataset)))
-  if (length(positions) == 0) {
+  self <- state_of(if (inherits(data, "quadtorch_loader")) data else torch$utils$data$DataLoader(data, batch_size))
+  if (length(self$dataset) == 0) {
     abort("argument", "There are no inputs.")
   }
   send <- batch_sender(model)
   needed <- input_count(model)
-  lapply(unname(split(positions, (positions - 1) %/% self$batch_size)), function(chosen) {
-    batch <- send(load_batch(self, chosen))
-    f(if (is.list(batch)) unname(utils::head(batch, max(needed, length(batch) - 1))) else list(batch))
-  })
+  batch <- function(positions) {
+    parts <- send(load_batch(self, positions))
+    if (is.list(parts)) unname(utils::head(parts, max(needed, length(parts) - 1))) else list(parts)
+  }
+  list(positions = seq_len(length(self$dataset)), batch_size = self$batch_size, batch = batch)
 }
+
+input_batches <- function(source) {
+  unname(split(source$positions, as.integer((seq_along(source$positions) - 1) %/% source$batch_size)))
+}
+
+# Calls f on the inputs of each batch, in the dataset's order.
+for_each_input <- function(source, f) lapply(input_batches(source), function(positions) f(source$batch(positions)))
 
 #' @rdname fit.quadtorch_module
 #' @importFrom stats predict
@@ -54,5 +60,6 @@ predict.quadtorch_module <- function(object, newdata, batch_size = 256, ...) {
   join <- function(outputs) {
     if (is.list(outputs[[1]])) lapply(do.call(Map, c(list(list), outputs)), join) else torch$cat(outputs)
   }
-  evaluating(object, join(for_each_input(object, newdata, batch_size, function(inputs) do.call(object, inputs))))
+  source <- input_source(object, newdata, batch_size)
+  evaluating(object, join(for_each_input(source, function(inputs) do.call(object, inputs))))
 }

@@ -7,6 +7,11 @@ generics::fit
 #' `fit()` trains the module in place. Each batch is a list of the module's inputs and then the target. If a layer has
 #' the policy `"mixed_float16"`, the loss is [scaled][loss_scale_optimizer].
 #'
+#' The history's figures are means over the epoch. Labels that the loss ignores count in neither its mean nor the
+#' accuracy, and its class weights count in the first, so those do not depend on how the items fall into batches. The
+#' ignored label is the `ignore_index` of a loss module, and -100 for a function. A batch of only such labels is skipped.
+#' Any other loss or metric counts each batch's value once for each of its items.
+#'
 #' Ctrl-C keeps the weights of the last whole step, and returns the history so far. A loss that is not finite is an
 #' error of class `quadtorch_error_value`, raised before that step changes the weights.
 #' @param object A module.
@@ -112,38 +117,6 @@ optimizer_for <- function(model, optimizer) {
   inner$scaled
 }
 
-# Under a binary loss, or with one output, each output is a yes or no of its own.
-accuracy_for <- function(loss) {
-  is_loss <- function(class, name) {
-    identical(loss, nn_functional(name)) || (is_module(loss) && environment(loss)$class == class)
-  }
-  logits <- is_loss("BCEWithLogitsLoss", "binary_cross_entropy_with_logits")
-  binary <- logits || is_loss("BCELoss", "binary_cross_entropy")
-  function(output, target) {
-    if (binary || output$ndim < 2 || output$size(1) == 1) {
-      return(mean((output$flatten() > if (logits) 0 else 0.5) == (target$flatten() > 0.5)))
-    }
-    mean(output$argmax(1) == if (target$ndim == output$ndim) target$argmax(1) else target)
-  }
-}
-
-as_metrics <- function(metrics, loss) {
-  named_metrics <- list(accuracy = accuracy_for(loss), mae = nn_functional("l1_loss"), mse = nn_functional("mse_loss"))
-  metrics <- if (is.function(metrics)) list(metric = metrics) else as.list(metrics)
-  names <- rlang::names2(metrics)
-  for (i in seq_along(metrics)) {
-    if (!is.function(metrics[[i]])) {
-      check_choice(metrics[[i]], names(named_metrics), "metrics")
-      names[i] <- if (nzchar(names[i])) names[i] else metrics[[i]]
-      metrics[[i]] <- named_metrics[[metrics[[i]]]]
-    }
-  }
-  if (anyDuplicated(c("", "epoch", "loss", names)) > 0) {
-    abort("argument", "Each metric needs a name of its own, as in `list(name = function(output, target) ...)`.")
-  }
-  stats::setNames(metrics, names)
-}
-
 forward_step <- function(model, batch, loss) {
   if (!is.list(batch) || length(batch) < 2) {
     abort("argument", "Each batch must hold the inputs and then the target.")
@@ -158,7 +131,7 @@ forward_step <- function(model, batch, loss) {
       if (is_module(value)) " Call its class first, as in `MSELoss()`."
     )
   }
-  list(output = output, target = target, loss = value)
+  list(output = output, target = target, loss = value, labels = counted_labels(loss, target))
 }
 
 training_step <- function(model, buffers, batch, loss, optimizer, place) {
@@ -171,18 +144,24 @@ training_step <- function(model, buffers, batch, loss, optimizer, place) {
     # A line search may try a step whose loss is not finite.
     if (is.null(first) && !is.finite(step$loss)) {
       Map(function(buffer, old) buffer$detach()$copy_(old$detach()), buffers, before)
+      if (identical(step$labels, 0)) {
+        invokeRestart("quadtorch_skip_batch", step)
+      }
       abort("value", "The loss is ", format(step$loss), " at ", place, ". The weights are those from before that step.")
     }
     first <<- first %||% step
     (if (scaled) optimizer$scale_loss(step$loss) else step$loss)$backward()
     step$loss
   }
-  if (scaled) {
-    with(torch$enable_grad(), evaluate())
-    optimizer$step()
-  } else {
-    optimizer$step(evaluate)
-  }
+  withRestarts(
+    if (scaled) {
+      with(torch$enable_grad(), evaluate())
+      optimizer$step()
+    } else {
+      optimizer$step(evaluate)
+    },
+    quadtorch_skip_batch = function(step) first <<- step
+  )
   first
 }
 
@@ -200,17 +179,12 @@ run_epoch <- function(loader, take_step, metrics, epoch, verbose) {
   totals <- 0
   for (i in seq_along(plan)) {
     step <- take_step(load_batch(self, plan[[i]]), paste("step", i, "of epoch", epoch))
-    measure <- function(metric) {
-      value <- with(torch$no_grad(), metric(step$output, step$target))
-      if (length(value) != 1 || !(is_tensor(value) || is.numeric(value) || is.logical(value))) {
-        abort("argument", "A metric must give one number for a batch.")
-      }
-      as.numeric(value)
-    }
-    totals <- totals + length(plan[[i]]) * c(loss = step$loss$item(), vapply(metrics, measure, 1))
+    items <- length(plan[[i]])
+    measured <- with(torch$no_grad(), lapply(metrics, function(metric) metric(step$output, step$target, items)))
+    totals <- totals + do.call(rbind, c(list(loss = weighted_part(step$loss, step$labels %||% items)), measured))
     if (verbose) utils::setTxtProgressBar(bar, i)
   }
-  totals / sum(lengths(plan))
+  stats::setNames(totals[, "sum"] / totals[, "weight"], rownames(totals))
 }
 
 #' @rdname fit.quadtorch_module

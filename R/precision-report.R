@@ -4,8 +4,9 @@
 #'
 #' Floating tensors and R doubles among the arguments are converted to the dtype, which is also the default dtype during
 #' the run. Other arguments are passed as they are, so give a count as `3L`, or wrap a value in `I()`. A module is
-#' copied and converted. Dropout drops the same elements in each run. Other random draws depend on the dtype, so pass
-#' them as arguments.
+#' copied and converted. Dropout drops the same elements in each run, and R's own draws are the same. Other random draws
+#' depend on the dtype, so pass them as arguments. The reference has rounding errors too: what a function loses even in
+#' `float128` cannot be seen.
 #' @param f A function or module that returns a tensor, or a list of them.
 #' @param ... Its arguments. For `plot()`, graphical parameters.
 #' @param dtypes Dtypes or their names. For a module, also [policies][dtype_policy] such as `"mixed_float16"`.
@@ -16,12 +17,14 @@
 #' @return A data frame with a row for each dtype, and with `gradient` one more:
 #' * `dtype`, and `of`, which is `"value"` or `"gradient"`;
 #' * `mean_relative_error`, over the elements whose reference is not zero, `mean_absolute_error` and
-#'   `max_absolute_error`;
+#'   `max_absolute_error`. An element that is the same infinity or NaN as its reference counts in none, and if all are,
+#'   these are `NA`;
 #' * `digits`: minus the logarithm of the first, from 0 to 34. If the whole reference is zero, of the second;
 #' * `time`: the seconds that one run took;
 #' * `overflow`: how many elements are infinite or NaN where the reference is not. Their errors are infinite;
 #' * `underflow`: how many are zero or subnormal where the reference is too small for the dtype's normal range;
-#' * `note`: why the function could not run in the dtype, or that its result has another.
+#' * `note`: why the function could not run in the dtype, that its result has another dtype or size, or which elements
+#'   `digits` does not count.
 #' @examples
 #' report <- precision_report(function(x) x$softmax(0), torch$randn(100) * 5, gradient = FALSE)
 #' report
@@ -42,7 +45,13 @@ precision_report <- function(
   check_flag(gradient)
   inputs <- list(...)
   generator <- torch$get_rng_state()
+  # R makes its seed at the first draw.
+  if (is.null(globalenv()$.Random.seed)) {
+    stats::runif(1)
+  }
+  seed <- globalenv()$.Random.seed
   run <- function(f, inputs, policy) {
+    rlang::env_poke(globalenv(), ".Random.seed", seed)
     torch$set_rng_state(generator)
     run_in_dtype(f, inputs, policy, gradient)
   }
@@ -63,7 +72,10 @@ precision_report <- function(
         outcome <- if (is.character(found)) {
           list(time = NA_real_, note = found)
         } else {
-          list(time = found[[of]]$time, note = promotion_note(found$value$tensors, policy))
+          list(
+            time = found[[of]]$time,
+            note = paste(c(promotion_note(found$value$tensors, policy), measures$notes), collapse = "; ")
+          )
         }
         data.frame(dtype = policy$name, of = of, measures[1:4], time = outcome$time, measures[5:6], note = outcome$note)
       })
@@ -74,7 +86,7 @@ precision_report <- function(
 
 promotion_note <- function(outputs, policy) {
   dtypes <- setdiff(vapply(outputs, function(x) unclass(x$dtype), ""), unclass(policy$compute_dtype))
-  if (length(dtypes) > 0) paste0("the result is ", dtypes[1], ", so not all of the work was in this dtype") else ""
+  if (length(dtypes) > 0) paste0("the result is ", dtypes[1], ", so not all of the work was in this dtype")
 }
 
 converted_module <- function(f, policy) {
@@ -150,17 +162,32 @@ no_errors <- list(
   underflow = NA_integer_
 )
 
+share_text <- function(mask) paste(sum(mask)$item(), "of", length(mask), "elements")
+
 errors_against <- function(found, reference, dtype) {
-  if (length(found) != length(reference) || length(found) == 0) {
-    return(no_errors)
+  if (length(found) != length(reference)) {
+    return(c(no_errors, notes = paste("it has", length(found), "elements, and the reference has", length(reference))))
   }
-  agrees <- found == reference | (is.na(found) & is.na(reference))
+  # A NaN that matches a NaN shows no digit to be right.
+  is_empty <- !is.finite(reference) & (found == reference | (is.na(found) & is.na(reference)))
+  notes <- if (any(is_empty)) paste(share_text(is_empty), "are infinite or NaN in float128 too, and are not counted")
+  if (all(is_empty)) {
+    return(c(no_errors, notes = notes))
+  }
+  found <- found[!is_empty]
+  reference <- reference[!is_empty]
+  agrees <- found == reference
   errors <- torch$where(agrees, 0, abs(found - reference)$nan_to_num(Inf, Inf))
   # Where terms cancel, the reference is zero but for its own rounding.
   sizes <- abs(reference)$nan_to_num(1, 1)
   is_zero <- reference == 0 | (sizes < 2^-100 * max(sizes) & errors >= sizes)
   scaled <- (errors / sizes)[!is_zero]
   relative <- mean(if (length(scaled) > 0) scaled else errors)
+  if (length(scaled) == 0 && !all(agrees)) {
+    notes <- c(notes, "the reference is zero, so the errors and digits are absolute ones")
+  } else if (any(is_zero & !agrees)) {
+    notes <- c(notes, paste(share_text(is_zero & !agrees), "miss a reference near zero, and are not in the digits"))
+  }
   tiny <- torch$finfo(dtype)$tiny
   list(
     mean_relative_error = relative$item(),
@@ -168,7 +195,8 @@ errors_against <- function(found, reference, dtype) {
     max_absolute_error = max(errors)$item(),
     digits = (-log10(relative))$clamp(0, 34)$item(),
     overflow = sum(!is.finite(found) & is.finite(reference))$item(),
-    underflow = sum(!agrees & reference != 0 & abs(reference) < tiny & abs(found) < tiny)$item()
+    underflow = sum(!agrees & reference != 0 & abs(reference) < tiny & abs(found) < tiny)$item(),
+    notes = notes
   )
 }
 
@@ -178,7 +206,7 @@ print.quadtorch_precision_report <- function(x, ...) {
   names(shown) <- sub("(rel|abs)[a-z]*_error$", "\\1", names(shown))
   shown$time <- if (!is.null(shown$time)) signif(shown$time, 2)
   print(shown[setdiff(names(shown), c("note", if (all(shown$of == "value")) "of"))], digits = 3, row.names = FALSE, ...)
-  writeLines(unique(paste0(x$dtype, ": ", x$note)[nzchar(x$note)]))
+  writeLines(unique(paste0(x$dtype, ifelse(x$of %in% "gradient", " gradient", ""), ": ", x$note)[nzchar(x$note)]))
   invisible(x)
 }
 

@@ -24,8 +24,9 @@ latest is kept. \code{batch[[1]]} is its first tensor, and \code{as.list(batch)}
 }
 \details{
 A loader takes a dataset, or else a list of items, a tensor or an R array, whose first dim counts the items.
-\code{length()} counts a dataset's items and a loader's batches, and \code{dataset[[1]]} is the first item. After
-\code{torch$manual_seed()}, shuffles and splits are PyTorch's.
+\code{length()} counts a dataset's items and a loader's batches, \code{dataset[[1]]} is the first item, and \code{dataset[1:5]} is
+a subset, in which 0 is an error. After \code{torch$manual_seed()}, or with a \code{generator}, shuffles and splits are
+PyTorch's in every epoch. \code{batches()} and \code{fit()} take all of an epoch's draws from that generator as they start.
 }
 \section{Functions}{
 

@@ -16,7 +16,7 @@ module or its graph.
    \code{target} \tab a path such as \code{"layers.0"}, a function or its name such as \code{"torch$add"}, or a method. It can be set \cr
    \code{args}, \code{kwargs} \tab lists of nodes and plain values. They can be set \cr
    \code{shape}, \code{dtype} \tab of its value on the example, or \code{NULL} if that is not a tensor \cr
-   \code{users}, \code{all_input_nodes} \tab the nodes that use it, and that it uses \cr
+   \code{users}, \code{all_input_nodes} \tab the nodes that use it, with those from edits last, and the nodes that it uses \cr
    \code{replace_all_uses_with(node)} \tab makes its other users use that node \cr
 }
 }

@@ -16,7 +16,8 @@ py_len(x, ...)
 py_get_item(x, key, ...)
 }
 \arguments{
-\item{it, x}{A dataset or a loader. \code{iter_next()} goes through it once, and then starts again.}
+\item{it, x}{A dataset or a loader. \code{iter_next()} goes through it once, and then starts again. The others also take
+a list such as \code{model$parameters()}, a container of modules, or a tensor, whose items are along its first dim.}
 
 \item{f}{A function to call on each item or batch.}
 
@@ -33,7 +34,8 @@ py_get_item(x, key, ...)
 \code{py_len()} their number, and \code{py_get_item()} one item.
 }
 \description{
-These work on \link[=datasets]{datasets and loaders}, and hand Python objects to the reticulate package.
+These work on \link[=datasets]{datasets and loaders}, and hand Python objects to the reticulate package. In Python, a
+dataset or a loader is a sequence, whose tensors are NumPy arrays.
 }
 \examples{
 dataset <- torch$utils$data$TensorDataset(torch$arange(4))

@@ -36,7 +36,7 @@ row it doubles. \link[=fit.quadtorch_module]{fit()} does all this by itself unde
 \section{Functions}{
 
 \itemize{
-\item \code{torch$amp$GradScaler(device = "cpu", init_scale = 2^15, growth_factor = 2, backoff_factor = 0.5, growth_interval = 2000, enabled = TRUE)}\cr With \code{scale(loss)}, \code{unscale_(opt)}, \code{step(opt)}, \code{update()} and \code{get_scale()}. PyTorch's starts at 2^16.
+\item \code{torch$amp$GradScaler(device = "cpu", init_scale = 2^15, growth_factor = 2, backoff_factor = 0.5, growth_interval = 2000, enabled = TRUE)}\cr With \code{scale(loss)}, which also takes a list, \code{unscale_(opt)}, \code{step(opt)}, \code{update()} and \code{get_scale()}. PyTorch's starts at 2^16.
 }
 }
 

@@ -11,7 +11,8 @@ low_rank(
   tolerance = NULL,
   layers = NULL,
   dtype = torch$float128,
-  batch_size = 256
+  batch_size = 256,
+  validation = NULL
 )
 }
 \arguments{
@@ -22,19 +23,22 @@ be the target, and is not used.}
 
 \item{rank}{The rank to keep: one number, or numbers named by layer.}
 
-\item{tolerance}{Instead of a rank, the relative error to allow in each layer's output.}
+\item{tolerance}{Instead of a rank, the relative error to allow in each layer's output, on the rows of the fit.}
 
 \item{layers}{The names of the layers to work on, as \code{model$named_modules()} gives them. By default, all.}
 
 \item{dtype}{The dtype in which to accumulate and solve.}
 
 \item{batch_size}{How many inputs to run at once, unless \code{data} is a loader.}
+
+\item{validation}{Other inputs, in any form that \code{data} takes, on which to measure the errors. All of \code{data} is then
+fitted.}
 }
 \value{
 A new model in the original dtype. Its \verb{$report} is a data frame that prints and plots, with a row for each
 layer: its \code{parameters_before} and \code{parameters_after}, the \code{rank}, the \code{condition} number of the covariance (\code{Inf}
-if it is singular), the measured relative \code{error} of its output on the original's inputs, and a \code{note} on why it
-was left alone.
+if it is singular), the relative \code{error} of its output when it is given what the original layer is, and a \code{note}
+on why it was left alone.
 }
 \description{
 Each \code{Linear} or convolution layer becomes a \code{Sequential} of two, which of all such pairs best keep its outputs on
@@ -42,9 +46,17 @@ the data, in the least-squares sense. They come from the leading eigenvectors of
 dead units and singular inputs need no special care. A layer that would not shrink is left alone.
 }
 \details{
-The data are read in batches, twice, so memory does not grow with their number. The model is run in evaluation mode,
-and is not changed.
+The data are read in batches, so memory does not grow with their number. The model is run in evaluation mode, and is
+not changed.
 }
+\section{Held-out inputs}{
+
+A fit looks better on its own rows than it is, so the report's errors are measured on others. Without \code{validation},
+those are a fifth of \code{data}, spread evenly through it, and the fit uses the rest. A warning of class
+\code{quadtorch_warning_few_rows} says when fewer than 10 inputs are held out, or a layer has under twice as many rows as
+it has unknowns for each output. With none held out, the errors are \code{NA}.
+}
+
 \examples{
 model <- torch$nn$Sequential(torch$nn$Linear(20, 30), torch$nn$ReLU(), torch$nn$Linear(30, 2))
 data <- torch$randn(200, 3) \%**\% torch$randn(3, 20)

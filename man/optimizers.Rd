@@ -34,7 +34,7 @@ A scheduler has \code{step()}, \code{get_last_lr()}, \code{last_epoch}, \code{st
 \item \code{torch$optim$AdamW(params, lr = 0.001, betas = c(0.9, 0.999), eps = 1e-08, weight_decay = 0.01, amsgrad = FALSE, maximize = FALSE)}\cr Adam, with a decay that does not pass through its averages.
 \item \code{torch$optim$RMSprop(params, lr = 0.01, alpha = 0.99, eps = 1e-08, weight_decay = 0, momentum = 0, centered = FALSE, maximize = FALSE)}\cr RMSprop.
 \item \code{torch$optim$LBFGS(params, lr = 1, max_iter = 20, max_eval = NULL, tolerance_grad = NULL, tolerance_change = NULL, history_size = 100, line_search_fn = NULL)}\cr Its \code{step()} needs a closure. The tolerances are 1e-7 and 1e-9, or in \code{float128} 1e-28 and 1e-60.
-\item \code{torch$optim$lr_scheduler$StepLR(optimizer, step_size, gamma = 0.1, last_epoch = -1)}\cr Multiplies the rate by \code{gamma} every \code{step_size} steps.
+\item \code{torch$optim$lr_scheduler$StepLR(optimizer, step_size, gamma = 0.1, last_epoch = -1)}\cr Multiplies the rate by \code{gamma} every \code{step_size} steps, and at once if \code{last_epoch + 1} is such a step.
 \item \code{torch$optim$lr_scheduler$ExponentialLR(optimizer, gamma, last_epoch = -1)}\cr At every step.
 \item \code{torch$optim$lr_scheduler$CosineAnnealingLR(optimizer, T_max, eta_min = 0, last_epoch = -1)}\cr Follows a cosine down to \code{eta_min} in \code{T_max} steps.
 }

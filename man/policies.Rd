@@ -36,19 +36,41 @@ put in. With no policy, nothing is cast, as in PyTorch. With one:
 module of your own that holds other modules and no parameter;
 \item parameters are stored, and get gradients, in the variable dtype. Inside \code{forward}, \code{self$weight} is a copy in the
 compute dtype, which cannot be changed;
+\item buffers keep their dtype, so that counts and running means lose nothing. Where a product meets operands of several
+floating dtypes inside \code{forward}, it casts them to the compute dtype. Linear algebra, \code{scatter()} and the like
+take the widest, as arithmetic does;
 \item losses, the statistics of batch norm and an optimizer's state are at least \code{float32}. Give a loss module of your
 own \code{dtype = "float32"}.
 }
 
 \code{self$add_weight(name, shape, initializer, autocast = FALSE)} makes a parameter that is never cast. \code{initializer} is
 values, a function such as \code{torch$nn$init$normal_} that fills a tensor, or one of \code{"zeros"}, \code{"ones"}, \code{"uniform"},
-\code{"normal"}, \code{"glorot_uniform"}, \code{"glorot_normal"}, \code{"he_uniform"} and \code{"he_normal"}.
+\code{"normal"}, \code{"glorot_uniform"}, \code{"glorot_normal"}, \code{"he_uniform"} and \code{"he_normal"}. These follow
+Keras, and not \code{torch$nn$init}: a shape ends with the inputs and then the outputs, a vector's length is both of its
+fans, and the normals of Glorot and He are cut off at two deviations, and widened to keep their variance.
 }
+\section{Autocasting}{
+
+\code{torch$autocast()} acts on the tensors of its own \code{device_type}, and leaves the other's setting as it is. On either
+device it follows PyTorch's rules for the CPU:
+\itemize{
+\item matrix products, linear layers, convolutions and attention cast \code{float32} to 16 bits. So do \code{inner()}, and
+\code{einsum()}, \code{tensordot()} and \code{matrix_power()} where PyTorch computes them as matrix products;
+\item factorizations, solvers, norms that need singular values, \code{prod()}, \code{trace()}, \code{quantile()}, \code{cdist()}, losses, and
+padding that reflects or replicates give \code{float32};
+\item other ops are left alone, and so are \code{float64} and \code{float128}. No cast is cached.
+}
+
+A few results are wider than PyTorch's, which rounds to 16 bits inside them. \code{cov()} and \code{corrcoef()} keep their
+input's dtype, since the variance of rounded data can have no right digit. \code{pinv()}, negative matrix powers and
+weighted losses are \code{float32}, as the other inverses and losses are.
+}
+
 \section{Functions}{
 
 \itemize{
-\item \code{torch$autocast(device_type = "cpu", dtype = NULL, enabled = TRUE, cache_enabled = NULL)}\cr Inside \code{with()}, products, linear layers, convolutions and attention cast \code{float32} to 16 bits, and linear algebra casts 16 bits to \code{float32}. Wider dtypes are left alone. No cast is cached.
-\item \code{torch$is_autocast_enabled()}\cr Whether that is in force.
+\item \code{torch$autocast(device_type = "cpu", dtype = NULL, enabled = TRUE, cache_enabled = NULL)}\cr Inside \code{with()}, products run in 16 bits, and linear algebra in \code{float32}.
+\item \code{torch$is_autocast_enabled(device_type = NULL)}\cr Whether that is in force for this type of device, or by default for either.
 }
 }
 

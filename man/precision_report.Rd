@@ -34,12 +34,14 @@ A data frame with a row for each dtype, and with \code{gradient} one more:
 \itemize{
 \item \code{dtype}, and \code{of}, which is \code{"value"} or \code{"gradient"};
 \item \code{mean_relative_error}, over the elements whose reference is not zero, \code{mean_absolute_error} and
-\code{max_absolute_error};
+\code{max_absolute_error}. An element that is the same infinity or NaN as its reference counts in none, and if all are,
+these are \code{NA};
 \item \code{digits}: minus the logarithm of the first, from 0 to 34. If the whole reference is zero, of the second;
 \item \code{time}: the seconds that one run took;
 \item \code{overflow}: how many elements are infinite or NaN where the reference is not. Their errors are infinite;
 \item \code{underflow}: how many are zero or subnormal where the reference is too small for the dtype's normal range;
-\item \code{note}: why the function could not run in the dtype, or that its result has another.
+\item \code{note}: why the function could not run in the dtype, that its result has another dtype or size, or which elements
+\code{digits} does not count.
 }
 }
 \description{
@@ -48,8 +50,9 @@ Runs a function or a module in each dtype, and compares the result with that in 
 \details{
 Floating tensors and R doubles among the arguments are converted to the dtype, which is also the default dtype during
 the run. Other arguments are passed as they are, so give a count as \code{3L}, or wrap a value in \code{I()}. A module is
-copied and converted. Dropout drops the same elements in each run. Other random draws depend on the dtype, so pass
-them as arguments.
+copied and converted. Dropout drops the same elements in each run, and R's own draws are the same. Other random draws
+depend on the dtype, so pass them as arguments. The reference has rounding errors too: what a function loses even in
+\code{float128} cannot be seen.
 }
 \examples{
 report <- precision_report(function(x) x$softmax(0), torch$randn(100) * 5, gradient = FALSE)

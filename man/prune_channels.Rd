@@ -10,7 +10,8 @@ prune_channels(
   amount = 0.5,
   layers = NULL,
   dtype = torch$float128,
-  batch_size = 256
+  batch_size = 256,
+  validation = NULL
 )
 }
 \arguments{
@@ -26,12 +27,15 @@ be the target, and is not used.}
 \item{dtype}{The dtype in which to accumulate and solve.}
 
 \item{batch_size}{How many inputs to run at once, unless \code{data} is a loader.}
+
+\item{validation}{Other inputs, in any form that \code{data} takes, on which to measure the errors. All of \code{data} is then
+fitted.}
 }
 \value{
 A new, \link[=tracing]{traced} model in the original dtype. Its \verb{$report} is a data frame that prints and plots,
 with a row for each layer: its \code{channels_before}, \code{channels_after}, \code{parameters_before} and \code{parameters_after}; an
 estimate of the \code{condition} number of its refit, which levels off where rounding hides a singular matrix; the
-measured relative \code{error} of the outputs that it keeps; and a \code{note} on why it was left alone.
+relative \code{error} of the outputs that it keeps; and a \code{note} on why it was left alone.
 }
 \description{
 Traces the model, and removes a share of the output channels of its \code{Linear} and convolution layers. Channels are
@@ -41,10 +45,22 @@ message.
 }
 \details{
 Layer after layer, it keeps the channels that best explain the outputs of the layers that use them, and refits those
-layers by least squares to the original model's outputs. So each refit also makes up for the ones before. The data
-are read in batches, once for each refit, so memory does not grow with their number. Give many more rows than a
-refitted layer has weights for each output. The model is run in evaluation mode, and is not changed.
+layers by least squares to the original model's outputs. So each refit also makes up for the ones before. Give
+many more rows than a refitted layer has weights for each output. The model is run in evaluation mode, and is not
+changed.
+
+The data are read in batches. Between refits, up to 256 MB of activations are kept, so that no layer is run more than
+a few times. Batches past that go through the earlier layers again for each refit, so memory does not grow with
+the data.
 }
+\section{Held-out inputs}{
+
+A fit looks better on its own rows than it is, so the report's errors are measured on others. Without \code{validation},
+those are a fifth of \code{data}, spread evenly through it, and the fit uses the rest. A warning of class
+\code{quadtorch_warning_few_rows} says when fewer than 10 inputs are held out, or a layer has under twice as many rows as
+it has unknowns for each output. With none held out, the errors are \code{NA}.
+}
+
 \examples{
 model <- torch$nn$Sequential(torch$nn$Linear(2, 40), torch$nn$Tanh(), torch$nn$Linear(40, 1))
 small <- prune_channels(model, torch$randn(500, 2), amount = 0.75)

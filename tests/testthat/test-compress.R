@@ -15,11 +15,11 @@ test_that("low_rank() reaches the least error that any factors could on the data
   y <- as.matrix(model(x))
   least <- sqrt(rev(cumsum(rev(base::svd(scale(y, scale = FALSE))$d^2))) / sum(y^2))
   before <- make_copy(model$state_dict())
-  small <- low_rank(model, x, rank = 3, batch_size = 70)
+  small <- low_rank(model, x, rank = 3, batch_size = 70, validation = x)
   expect_equal(c(off_by(small, model, x), small$report$error), rep(least[4], 2), tolerance = 1e-10)
   expect_equal(small$report$condition, base::kappa(scale(y, scale = FALSE), exact = TRUE)^2, tolerance = 1e-6)
   expect_identical(unlist(small$report[c("parameters_before", "parameters_after")], use.names = FALSE), c(130, 76))
-  expect_identical(low_rank(model, x, tolerance = least[3] * 1.01)$report$rank, 2L)
+  expect_identical(low_rank(model, x, tolerance = least[3] * 1.01, validation = x)$report$rank, 2L)
   expect_true(all(mapply(torch$equal, model$state_dict(), before)))
   expect_match(low_rank(model, x, rank = 6)$report$note, "would not shrink")
   expect_output(print(small$report), "from 130 to 76 parameters")
@@ -35,10 +35,10 @@ test_that("data of low rank are factored with no loss, in convolutions and from 
     nn$Flatten(),
     nn$Linear(108, 2, bias = FALSE)
   )
-  x <- torch$randn(40, 1, 4, 4) * torch$randn(6, 1, 1)
+  x <- torch$randn(60, 1, 4, 4) * torch$randn(6, 1, 1)
   small <- low_rank(
     model,
-    torch$utils$data$DataLoader(torch$utils$data$TensorDataset(x, 1:40), 16, TRUE),
+    torch$utils$data$DataLoader(torch$utils$data$TensorDataset(x, 1:60), 16, TRUE),
     tolerance = 1e-6
   )
   expect_identical(list(small$report$rank, small[[1]][[1]]$weight$dtype), list(c(4L, NA), torch$float32))
@@ -86,7 +86,7 @@ test_that("the next layer is the least-squares fit, and dead and constant units 
   set.seed(4)
   model <- nn$Sequential(nn$Linear(5, 8), nn$ReLU(), nn$Linear(8, 2))$double()
   x <- torch$randn(200, 5, dtype = torch$float64)
-  small <- prune_channels(model, x, 0.5)
+  small <- prune_channels(model, x, 0.5, validation = x)
   fit <- stats::lm.fit(cbind(as.matrix(torch$relu(small[[1]](x))), 1), as.matrix(model(x)))
   expect_equal(
     cbind(as.matrix(small[[3]]$weight), as.numeric(small[[3]]$bias)),
@@ -100,7 +100,9 @@ test_that("the next layer is the least-squares fit, and dead and constant units 
       expect_lt(off_by(prune_channels(model, x, amount, dtype = dtype), model, x), 1e-10)
     }
   }
-  expect_lt(off_by(prune_channels(model, x[1:2], c("0" = 0.7)), model, x[1:2]), 1e-12)
+  expect_warning(small <- prune_channels(model, x[1:2], c("0" = 0.7)), class = "quadtorch_warning_few_rows")
+  expect_lt(off_by(small, model, x[1:2]), 1e-12)
+  expect_identical(small$report$error, c(NA_real_, NA_real_))
 })
 
 test_that("a layer that is used twice loses the same channels on both sides", {
@@ -108,7 +110,7 @@ test_that("a layer that is used twice loses the same channels on both sides", {
   shared <- nn$Linear(6, 6)
   model <- nn$Sequential(nn$Linear(3, 6), nn$Tanh(), shared, nn$Tanh(), shared, nn$Linear(6, 1))$double()
   duplicate(model[[1]], shared)
-  x <- torch$randn(50, 3, dtype = torch$float64)
+  x <- torch$randn(60, 3, dtype = torch$float64)
   small <- prune_channels(model, x)
   expect_identical(dim(small[[3]]$weight), c(3L, 3L))
   expect_lt(off_by(small, model, x), 1e-13)
@@ -116,7 +118,7 @@ test_that("a layer that is used twice loses the same channels on both sides", {
 })
 
 test_that("what cannot be followed is left alone, with the reason", {
-  x <- torch$randn(20, 4)
+  x <- torch$randn(60, 4)
   model <- nn$Sequential(a = nn$Linear(4, 4), norm = nn$LayerNorm(4), b = nn$Linear(4, 4), c = nn$Linear(4, 2))
   expect_message(small <- prune_channels(model, x), "`a` is left alone: .* through `norm` \\(LayerNorm\\)")
   expect_identical(small$report$channels_after, c(4L, 2L, 2L))
@@ -143,10 +145,44 @@ test_that("means over time and squeezes are followed, and a factor for each chan
     duplicate(model$a)
     model
   }
-  x <- torch$randn(20, 5, 3)
+  x <- torch$randn(60, 5, 3)
   model <- new_model(function(x, y) self$b(tanh(self$a(x - y))$mean(1, TRUE)$squeeze(1)))
   small <- prune_channels(model, torch$utils$data$TensorDataset(x, -x))
   expect_identical(small$a$out_features, 2L)
   expect_lt(relative_error(small(x, -x), model(x, -x)), 1e-5)
   expect_message(prune_channels(new_model(function(x) self$b(self$a(x) * 1:4)), x), "through `mul`")
+})
+
+test_that("the reports' errors are those on fresh rows, and too few rows are a warning", {
+  set.seed(6)
+  model <- nn$Sequential(nn$Linear(12, 128), nn$ReLU(), nn$Linear(128, 3))
+  wide <- nn$Sequential(nn$Linear(100, 100, bias = FALSE))
+  reported <- function(small) attr(small$report, "totals")$error
+  expect_warning(small <- prune_channels(model, torch$randn(97, 12), 0.25, dtype = "float64"), "`2` was fitted to 78")
+  expect_lt(abs(log(reported(small) / off_by(small, model, torch$randn(2000, 12)))), log(1.5))
+  expect_output(print(small$report), "on 19 held-out inputs.*needs at least 194")
+  fresh <- torch$randn(500, 100)
+  expect_warning(small <- low_rank(wide, torch$randn(40, 100), tolerance = 1e-4), class = "quadtorch_warning_few_rows")
+  expect_lt(abs(log(reported(small) / off_by(small, wide, fresh))), log(1.5))
+  small <- expect_silent(low_rank(wide, torch$randn(40, 100), rank = 5, dtype = "float64", validation = fresh))
+  expect_equal(reported(small), off_by(small, wide, fresh), tolerance = 1e-5)
+})
+
+test_that("pruning a deep model runs its first layer no more often than a shallow one's", {
+  set.seed(7)
+  runs <- vapply(
+    c(2, 8),
+    function(depth) {
+      blocks <- replicate(depth, nn$Sequential(nn$Linear(4, 4), nn$LeakyReLU(inplace = TRUE)))
+      model <- nn$Sequential(c(nn$Identity(), blocks, nn$Linear(4, 1)))$double()
+      lapply(blocks, function(block) duplicate(block[[1]]))
+      count <- 0
+      model[[1]]$register_forward_hook(function(module, inputs, output) count <<- count + 1)
+      x <- torch$randn(60, 4, dtype = torch$float64)
+      expect_lt(off_by(prune_channels(model, x, batch_size = 25), model, x), 1e-10)
+      count
+    },
+    1
+  )
+  expect_identical(runs[2], runs[1])
 })

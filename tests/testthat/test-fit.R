@@ -118,3 +118,48 @@ test_that("a gradient that cancels to zero does not spoil precision_report()", {
   model <- nn$Sequential(nn$Linear(2, 3), nn$BatchNorm1d(3), nn$Tanh())
   expect_gt(min(precision_report(model, torch$randn(8, 2), gradient = TRUE, dtypes = "float64")$digits), 12)
 })
+
+# A model whose output is its input, and that fit() does not change.
+history_of <- function(output, target, loss, size, metrics = "accuracy") {
+  model <- nn$Module("Net", initialize = function() self$add_weight("w", 1, "ones"), forward = function(x) x * self$w)()
+  loader <- loader_of(output, target, size = size)
+  as.list(fit(model, loader, loss, torch$optim$SGD(model$parameters(), 0), 1, loader, metrics))[-1]
+}
+
+test_that("ignored labels and class weights count as in the loss, at any batch size", {
+  logits <- rbind(c(2, 0, 1), c(0, 1, 3), c(1, 0, 0), c(0, 2, 1), c(3, 1, 0))
+  each <- log(rowSums(exp(logits)))[c(1, 4, 5)] - c(2, 2, 0)
+  wrapped <- function(output, target) nn$functional$cross_entropy(output, target)
+  cases <- list(
+    list(nn$CrossEntropyLoss(), -100L, mean(each)),
+    list(wrapped, -100L, mean(each)),
+    list(nn$CrossEntropyLoss(torch$tensor(c(1, 2, 5), torch$float64), ignore_index = 7), 7L, sum(each * c(1, 2, 5)) / 8)
+  )
+  for (case in cases) {
+    for (size in c(1, 2, 5)) {
+      found <- history_of(logits, c(0L, case[[2]], case[[2]], 1L, 2L), case[[1]], size)
+      expect_equal(unname(unlist(found)), rep(c(case[[3]], 2 / 3), 2), tolerance = 1e-14)
+    }
+  }
+})
+
+test_that("accuracy pairs each output with its label, and a NaN is never right", {
+  any_loss <- function(output, target) sum(output$nan_to_num())
+  logits <- rbind(c(0, 1), c(0, 1), c(1, 0), c(NaN, 0))
+  expect_identical(history_of(logits[1:3, ], cbind(c(1L, 1L, 1L)), any_loss, 2)$accuracy, 2 / 3)
+  sequences <- torch$eye(3)[c(1, 3)]$unsqueeze(0)
+  expect_identical(history_of(sequences, rbind(c(0L, 1L)), any_loss, 1)$accuracy, 0.5)
+  expect_identical(history_of(logits, c(1L, 1L, 0L, 0L), any_loss, 4)$accuracy, 0.75)
+  expect_refused(history_of(logits, matrix(0L, 4, 3), any_loss, 4), "shape", "cannot pair")
+})
+
+test_that("precision_report() counts no digit that it has not seen, and says what it leaves out", {
+  report <- precision_report(log, c(-1, 0), dtypes = "float32")
+  expect_identical(report$digits, NA_real_)
+  expect_match(report$note, "2 of 2 elements are infinite or NaN")
+  expect_equal(precision_report(log, c(-1, 0, 3))$digits, precision_report(log, 3)$digits)
+  lossy <- function(x) torch$stack(list(x * 0 + 1, (x + 4096) - 4096 - x))
+  expect_match(precision_report(lossy, 0.5, dtypes = "float16")$note, "1 of 2 elements miss a reference near zero")
+  expect_match(precision_report(function(x) x$unique(), c(1, 1.0001), dtypes = "float16")$note, "reference has 2")
+  expect_gt(precision_report(function(x) x * stats::runif(1), 1, dtypes = "float64")$digits, 15)
+})
