@@ -9,8 +9,8 @@ generics::fit
 #'
 #' The history's figures are means over the epoch. Labels that the loss ignores count in neither its mean nor the
 #' accuracy, and its class weights count in the first, so those do not depend on how the items fall into batches. The
-#' ignored label is the `ignore_index` of a loss module, and -100 for a function. A batch of only such labels is skipped.
-#' Any other loss or metric counts each batch's value once for each of its items.
+#' ignored label is the `ignore_index` of a loss module, and -100 for a function. A batch of only such labels is
+#' skipped. Any other loss or metric counts each batch's value once for each of its items.
 #'
 #' Ctrl-C keeps the weights of the last whole step, and returns the history so far. A loss that is not finite is an
 #' error of class `quadtorch_error_value`, raised before that step changes the weights.

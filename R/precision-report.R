@@ -69,12 +69,13 @@ precision_report <- function(
         } else {
           errors_against(found[[of]]$values, reference[[of]]$values, policy$compute_dtype)
         }
+        notes <- c(measures$notes, if (of == "gradient") cancellation_note(reference))
         outcome <- if (is.character(found)) {
           list(time = NA_real_, note = found)
         } else {
           list(
             time = found[[of]]$time,
-            note = paste(c(promotion_note(found$value$tensors, policy), measures$notes), collapse = "; ")
+            note = paste(c(promotion_note(found$value$tensors, policy), notes), collapse = "; ")
           )
         }
         data.frame(dtype = policy$name, of = of, measures[1:4], time = outcome$time, measures[5:6], note = outcome$note)
@@ -87,6 +88,14 @@ precision_report <- function(
 promotion_note <- function(outputs, policy) {
   dtypes <- setdiff(vapply(outputs, function(x) unclass(x$dtype), ""), unclass(policy$compute_dtype))
   if (length(dtypes) > 0) paste0("the result is ", dtypes[1], ", so not all of the work was in this dtype")
+}
+
+# The sum of a softmax, for one, is constant.
+cancellation_note <- function(reference) {
+  sizes <- lapply(reference, function(part) torch$linalg$vector_norm(part$values))
+  if (sizes$gradient > 0 && sizes$gradient < 2^-100 * sizes$value) {
+    "the reference is under 1e-30 of the value, and may be a zero with float128's own rounding"
+  }
 }
 
 converted_module <- function(f, policy) {

@@ -63,8 +63,8 @@ the policy \code{"mixed_float16"}, the loss is \link[=loss_scale_optimizer]{scal
 \details{
 The history's figures are means over the epoch. Labels that the loss ignores count in neither its mean nor the
 accuracy, and its class weights count in the first, so those do not depend on how the items fall into batches. The
-ignored label is the \code{ignore_index} of a loss module, and -100 for a function. A batch of only such labels is skipped.
-Any other loss or metric counts each batch's value once for each of its items.
+ignored label is the \code{ignore_index} of a loss module, and -100 for a function. A batch of only such labels is
+skipped. Any other loss or metric counts each batch's value once for each of its items.
 
 Ctrl-C keeps the weights of the last whole step, and returns the history so far. A loss that is not finite is an
 error of class \code{quadtorch_error_value}, raised before that step changes the weights.

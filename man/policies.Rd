@@ -54,7 +54,7 @@ fans, and the normals of Glorot and He are cut off at two deviations, and widene
 \code{torch$autocast()} acts on the tensors of its own \code{device_type}, and leaves the other's setting as it is. On either
 device it follows PyTorch's rules for the CPU:
 \itemize{
-\item matrix products, linear layers, convolutions and attention cast \code{float32} to 16 bits. So do \code{inner()}, and
+\item matrix products, linear layers, convolutions and attention cast \code{float32} to 16 bits. So do \code{inner()},
 \code{einsum()}, \code{tensordot()} and \code{matrix_power()} where PyTorch computes them as matrix products;
 \item factorizations, solvers, norms that need singular values, \code{prod()}, \code{trace()}, \code{quantile()}, \code{cdist()}, losses, and
 padding that reflects or replicates give \code{float32};

@@ -59,8 +59,7 @@ test_that("the helpers take what was a sequence in Python, and a dataset has no 
 })
 
 test_that("Python sees datasets and loaders as sequences", {
-  skip_on_cran()
-  skip_if_not(requireNamespace("reticulate", quietly = TRUE) && reticulate::py_module_available("numpy"))
+  skip_without_numpy()
   python <- reticulate::import_builtins()
   dataset <- data$TensorDataset(torch$arange(5), 11:15)
   loader <- data$DataLoader(dataset, 2)

@@ -161,5 +161,7 @@ test_that("precision_report() counts no digit that it has not seen, and says wha
   lossy <- function(x) torch$stack(list(x * 0 + 1, (x + 4096) - 4096 - x))
   expect_match(precision_report(lossy, 0.5, dtypes = "float16")$note, "1 of 2 elements miss a reference near zero")
   expect_match(precision_report(function(x) x$unique(), c(1, 1.0001), dtypes = "float16")$note, "reference has 2")
+  constant <- precision_report(function(x) x$softmax(0), matrix(sin(1:400), 20), dtypes = "float64", gradient = TRUE)
+  expect_identical(grepl("may be a zero", constant$note), c(FALSE, TRUE))
   expect_gt(precision_report(function(x) x * stats::runif(1), 1, dtypes = "float64")$digits, 15)
 })
