@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "autograd/graph.h"
 #include "autograd/primitives.h"
@@ -67,6 +68,7 @@ class Engine {
  private:
   struct Task {
     Tensors grads;
+    std::vector<bool> owned;  // Whether each is contiguous, and memory that nothing else can see.
     std::vector<std::pair<int64_t, size_t>> captures;  // An output, and the result that it gives.
     bool leads_on = false;                             // To a node whose gradient is wanted.
 
@@ -113,15 +115,74 @@ class Engine {
     const ScopedValue<Device> placing(current_device(), output.device);
     const Tensor promoted = cast(moved(grad, output.device), promote_types(grad.dtype(), output.dtype));
     const Tensor fitted = cast(sum_to(promoted, output.shape), output.dtype);
-    Tensors& grads = tasks_[edge.node.get()].grads;
-    grads.resize(edge.node->outputs.size());
-    grads[edge.output] = grads[edge.output].defined() ? plus(grads[edge.output], fitted) : fitted;
+    Task& task = task_of(edge);
+    Tensor& total = task.grads[edge.output];
+    task.owned[edge.output] = total.defined();
+    total = total.defined() ? plus(total, fitted) : fitted;
+  }
+
+  Task& task_of(const Edge& edge) {
+    Task& task = tasks_[edge.node.get()];
+    task.grads.resize(edge.node->outputs.size());
+    task.owned.resize(edge.node->outputs.size());
+    return task;
+  }
+
+  // The gradient that has reached an edge so far, as memory that may be changed.
+  Tensor owned_total(const Edge& edge) {
+    const Node::Output& output = edge.node->outputs[edge.output];
+    Task& task = task_of(edge);
+    Tensor& total = task.grads[edge.output];
+    if (!task.owned[edge.output]) total = total.defined() ? clone(total) : kernels::full(output.shape, 0, output.dtype);
+    task.owned[edge.output] = true;
+    return total;
+  }
+
+  // Whether anything but its own backward step sees the gradient of a node with one output.
+  bool is_watched(Node& node) {
+    return !node.outputs[0].hooks.empty() || !node.outputs[0].keeper.expired() || !tasks_[&node].captures.empty();
+  }
+
+  // Where a view's gradient is added. For a view of a view, as in m[i, j], that is past the one between.
+  Tensor total_under(const Node& view) {
+    std::vector<const Node*> chain{&view};
+    for (Node* next = view.inputs[0].node.get(); next->shortcuts.view && !is_watched(*next);
+         next = next->inputs[0].node.get()) {
+      chain.push_back(next);
+    }
+    const Tensor total = owned_total(chain.back()->inputs[0]);
+    Layout layout = total.layout();
+    for (; !chain.empty(); chain.pop_back()) layout = chain.back()->shortcuts.view(layout);
+    return total.with_layout(std::move(layout));
+  }
+
+  // Returns false if the node needs its `backward`.
+  bool take_shortcut(const Node& node, const Tensor& grad, bool owned) {
+    const Shortcuts& shortcuts = node.shortcuts;
+    if (grad_mode() || !grad.defined() || !grad.device().is_cpu()) return false;
+    if (shortcuts.view) {
+      add_into(total_under(node), grad);
+    } else if (shortcuts.add_to) {
+      shortcuts.add_to(owned_total(node.inputs[0]), grad);
+    } else if (shortcuts.take_from) {
+      const Tensor rest = owned ? grad : clone(grad);
+      const Tensor taken = shortcuts.take_from(rest);
+      if (is_needed(node.inputs[0])) {
+        deliver(node.inputs[0], rest);
+        task_of(node.inputs[0]).owned[node.inputs[0].output] = true;
+      }
+      if (is_needed(node.inputs[1])) deliver(node.inputs[1], taken);
+    } else {
+      return false;
+    }
+    return true;
   }
 
   void visit(Node& node) {
     Task& task = tasks_[&node];
     Tensors grads = std::move(task.grads);
     if (grads.empty() || !task.needed()) return;
+    const bool owned = task.owned[0] && !is_watched(node);
     const ScopedValue<Device> placing(current_device(), node.outputs.front().device);
     for (size_t i = 0; i < grads.size(); ++i) {
       if (grads[i].defined()) arrive(node, i, grads[i]);
@@ -130,7 +191,7 @@ class Engine {
       if (grads[i].defined()) require_fit(grads[i], node.outputs[i]);
     }
     for (const auto& [output, result] : task.captures) results_[result] = grads[output];
-    if (node.is_leaf() || !task.leads_on) return;
+    if (node.is_leaf() || !task.leads_on || take_shortcut(node, grads[0], owned)) return;
 
     std::vector<bool> wanted;
     for (const Edge& edge : node.inputs) wanted.push_back(is_needed(edge));
@@ -186,10 +247,10 @@ class Engine {
 void backward(const Pass& pass, const Tensors& inputs) {
   const Tensors grads = Engine(pass, inputs).run();
   const ScopedValue<bool> recording(grad_mode(), pass.create_graph);
-  for (auto input = inputs.begin(); input != inputs.end(); ++input) {
-    const bool repeated = std::any_of(inputs.begin(), input, [&](const Tensor& earlier) { return earlier.is(*input); });
-    const Tensor& grad = grads[input - inputs.begin()];
-    if (grad.defined() && !repeated) accumulate(state_of(*input), grad);
+  std::unordered_set<const AutogradState*> done;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    AutogradState& state = state_of(inputs[i]);
+    if (grads[i].defined() && done.insert(&state).second) accumulate(state, grads[i]);
   }
 }
 

@@ -70,6 +70,18 @@ using Hook = std::function<std::optional<Tensor>(const Tensor&)>;
 // and promotion gave them.
 using Backward = std::function<Tensors(const Tensors& grads, const Tensors& saved, const std::vector<bool>& wanted)>;
 
+// A node that reads or overwrites a small part of a large tensor has one of these beside its `backward`. They let the
+// engine work in memory of its own, so that a loop over the parts takes linear time. They record no history.
+struct Shortcuts {
+  // For a view: where its elements lie, in any layout of its input's shape.
+  std::function<Layout(const Layout&)> view;
+  // For another read: adds the result's gradient into the input's, which is contiguous.
+  std::function<void(const Tensor& total, const Tensor& grad)> add_to;
+  // For a write, whose inputs are the old tensor and the new values: returns the gradient of the values, and zeroes
+  // their places in that of the result, which is contiguous.
+  std::function<Tensor(const Tensor& grad)> take_from;
+};
+
 class Node : public std::enable_shared_from_this<Node> {
  public:
   struct Output {
@@ -93,6 +105,7 @@ class Node : public std::enable_shared_from_this<Node> {
   std::vector<Output> outputs;
   std::vector<SavedTensor> saved;
   Backward backward;
+  Shortcuts shortcuts;
   // The host's functions that `backward` and the hooks hold, so that its collector can find them.
   std::vector<std::weak_ptr<void>> host_functions;
   // Larger than that of any node it depends on.

@@ -19,6 +19,8 @@ Tensor plus(const Operand& a, const Operand& b) {
   return Record("AddBackward0", std::move(result)).passes_to(a).passes_to(b);
 }
 
+void add_into(const Tensor& total, const Tensor& term) { kernels::copy(total, plus(total.alias(), term.alias())); }
+
 Tensor cast(const Tensor& input, DType dtype) {
   if (input.dtype() == dtype) return input.is_literal() ? input.with_layout(input.layout()) : input;
   return Record("ToCopyBackward0", kernels::copied(input, dtype)).passes_to(input);

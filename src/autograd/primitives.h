@@ -6,6 +6,8 @@
 namespace qt::autograd {
 
 Tensor plus(const Operand& a, const Operand& b);
+// Adds in place, with no history.
+void add_into(const Tensor& total, const Tensor& term);
 // The input itself, if it has this dtype and is no literal.
 Tensor cast(const Tensor& input, DType dtype);
 // The tensor itself if it is on the device, or else a copy that is.

@@ -28,6 +28,14 @@ Tensor zeros_under(Layout& a, Layout& b, DType dtype) {
   return kernels::full({std::max(a.offset + a.span(), b.offset + b.span())}, 0, dtype);
 }
 
+// Where a view lies in a contiguous tensor of its base's shape, if strides can say.
+std::optional<Layout> place_in(const Layout& whole, Layout part) {
+  if (!whole.is_contiguous() || part.numel() == 0) return std::nullopt;
+  part.offset -= whole.offset;
+  if (part.offset < 0 || part.offset + part.span() > whole.numel()) return std::nullopt;
+  return part;
+}
+
 Tensor zero_region(const Tensor& input, const Layout& whole, const Layout& region) {
   Layout all = whole;
   Layout part = region;
@@ -36,6 +44,25 @@ Tensor zero_region(const Tensor& input, const Layout& whole, const Layout& regio
   kernels::copy(result, input);
   kernels::fill(memory.with_layout(part), 0);
   return Record("CopySlices", result).wrt(input, [=](In grad) { return zero_region(grad, whole, region); });
+}
+
+// The history of a base once a view of it is overwritten.
+Tensor with_part_replaced(const Tensor& base, const Layout& part, const Tensor& values) {
+  Tensor result = base.alias();
+  const Layout& whole = base.layout();
+  const auto node = record_jointly("CopySlices", {result}, {base, values}, {},
+                                   [=](const Tensors& grads, const Tensors&, const std::vector<bool>& wanted) {
+                                     return Tensors{wanted[0] ? zero_region(grads[0], whole, part) : Tensor(),
+                                                    wanted[1] ? restride(grads[0], whole, part) : Tensor()};
+                                   });
+  if (const std::optional<Layout> place = place_in(whole, part)) {
+    node->shortcuts.take_from = [place = *place](In grad) {
+      Tensor taken = clone(grad.with_layout(place));
+      kernels::fill(grad.with_layout(place), 0);
+      return taken;
+    };
+  }
+  return result;
 }
 
 void replace_history(const Tensor& tensor, Edge edge) {
@@ -56,13 +83,14 @@ Tensor make_view(const Tensor& input, Layout layout) {
   return view;
 }
 
-Tensor view_by(std::string_view name, const Tensor& input, FunctionRef<Layout(const Layout&)> rearrange) {
+Tensor view_by(std::string_view name, const Tensor& input, std::function<Layout(const Layout&)> rearrange) {
   Tensor view = make_view(input, rearrange(input.layout()));
   if (!grad_mode() || !requires_grad(input)) return view;
   const Layout whole = Layout::contiguous(input.shape());
-  return Record(name, view).wrt(input, [whole, part = rearrange(whole)](In grad) {
-    return restride(grad, part, whole);
-  });
+  const Layout part = rearrange(whole);
+  view = Record(name, view).wrt(input, [whole, part](In grad) { return restride(grad, part, whole); });
+  if (!part.may_overlap()) edge_of(view).node->shortcuts.view = std::move(rearrange);
+  return view;
 }
 
 Tensor restride(const Tensor& input, const Layout& from, const Layout& to) {
@@ -117,12 +145,7 @@ void write_in_place(const Tensor& target, const Tensor& history, FunctionRef<voi
   if (!edge.node) return;
   const Tensor base = base_of(target);
   if (base.defined()) {
-    const Layout& whole = base.layout();
-    const Layout& part = target.layout();
-    const Tensor changed = Record("CopySlices", base.alias())
-                               .wrt(base, [=](In grad) { return zero_region(grad, whole, part); })
-                               .wrt(history, [=](In grad) { return restride(grad, whole, part); });
-    replace_history(base, edge_of(changed));
+    replace_history(base, edge_of(with_part_replaced(base, target.layout(), history)));
   } else {
     replace_history(target, std::move(edge));
   }
@@ -149,7 +172,11 @@ void follow_base(const Tensor& view) {
   if (!base.defined()) return;
   const ScopedValue<bool> recording(grad_mode(), true);
   const auto rule = [whole = base.layout(), part = view.layout()](In grad) { return restride(grad, part, whole); };
-  set_edge(view, edge_of(Record("AsStridedBackward0", view.alias()).wrt(base, rule)));
+  Edge edge = edge_of(Record("AsStridedBackward0", view.alias()).wrt(base, rule));
+  const std::optional<Layout> place = place_in(base.layout(), view.layout());
+  if (edge.node && place && !place->may_overlap())
+    edge.node->shortcuts.add_to = [place = *place](In total, In grad) { add_into(total.with_layout(place), grad); };
+  set_edge(view, std::move(edge));
 }
 
 }  // namespace qt::autograd

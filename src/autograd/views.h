@@ -2,6 +2,7 @@
 // other view of that base takes up the new history when it is next used.
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "core/function_ref.h"
@@ -13,7 +14,7 @@ namespace qt::autograd {
 Tensor make_view(const Tensor& input, Layout layout);
 
 // A view with its gradient, from a function that works on any layout of the input's shape.
-Tensor view_by(std::string_view name, const Tensor& input, FunctionRef<Layout(const Layout&)> rearrange);
+Tensor view_by(std::string_view name, const Tensor& input, std::function<Layout(const Layout&)> rearrange);
 
 // Adds the input into zeroed memory at the places of one layout, and reads that memory through
 // another. It is the gradient of every view, and with the layouts swapped, of itself.

@@ -45,6 +45,16 @@ Tensor Argument::read(Tag<Tensor> /*tag*/) const {
 }
 
 Operand Argument::read(Tag<Operand> /*tag*/) const {
+  return operand_beside(value_->get<Tensor>() == nullptr ? peer_dtype() : std::nullopt);
+}
+
+std::optional<DType> Argument::peer_dtype() const {
+  std::optional<DType> peer;
+  find_peers(call_->values, false, peer);
+  return peer;
+}
+
+Operand Argument::operand_beside(std::optional<DType> peer) const {
   if (const auto* tensor = value_->get<Tensor>()) return *tensor;
   require_data();
   if (const auto* list = value_->get<List>()) {
@@ -54,8 +64,6 @@ Operand Argument::read(Tag<Operand> /*tag*/) const {
         reject("a tensor (stack() joins tensors and keeps their gradients)");
     }
   }
-  std::optional<DType> peer;
-  find_peers(call_->values, false, peer);
   // With no tensor in the call, a matrix of doubles stands for one beside other data.
   const auto is_real_matrix = [](const Value& value) {
     return value.get<Array>() != nullptr && value.get<Array>()->natural == DType::float64;
@@ -71,7 +79,8 @@ Tensors Argument::read(Tag<Tensors> /*tag*/) const {
   if (list->items.size() == 1 && list->items.front().get<List>() != nullptr)
     return item(list->items.front()).as<Tensors>();
   Tensors tensors;
-  for (const Value& part : list->items) tensors.push_back(item(part).as<Operand>());
+  const std::optional<DType> peer = peer_dtype();
+  for (const Value& part : list->items) tensors.push_back(item(part).operand_beside(peer));
   return tensors;
 }
 

@@ -64,6 +64,9 @@ class Argument {
   }
 
   void require_data() const;
+  // The promoted dtype of the call's tensors, which its literals are read beside.
+  std::optional<DType> peer_dtype() const;
+  Operand operand_beside(std::optional<DType> peer) const;
 
   const Arguments* call_;
   const Value* value_;

@@ -16,15 +16,39 @@ Tensor last_writers(const Shape& target, const Selection& selection) {
   return eq(kernels::gather(landed, selection), writers);
 }
 
+// The history of a target once the selected elements are replaced.
+Tensor overwritten(const Tensor& target, const Selection& selection, const Tensor& values) {
+  const auto take_from = [selection](In grad) {
+    Tensor taken = where(last_writers(grad.shape(), selection), pick(grad, selection), 0);
+    put(grad, selection, 0, false);
+    return taken;
+  };
+  const auto backward = [take_from](const Tensors& grads, const Tensors&, const std::vector<bool>&) {
+    const Tensor rest = clone(grads[0]);
+    return Tensors{rest, take_from(rest)};
+  };
+  Tensor result = target.alias();
+  if (const auto node = autograd::record_jointly("IndexPutBackward0", {result}, {target, values}, {}, backward))
+    node->shortcuts.take_from = take_from;
+  return result;
+}
+
 }  // namespace
 
 Tensor pick(const Tensor& input, const Selection& selection) {
-  return Record("IndexBackward0", kernels::gather(input, selection))
-      .wrt(input, [selection, shape = input.shape()](In grad) {
-        Tensor sums = zeros(shape, compute_dtype(grad.dtype()));
-        put(sums, selection, grad, true);
-        return sums;
-      });
+  Tensor result = Record("IndexBackward0", kernels::gather(input, selection))
+                      .wrt(input, [selection, shape = input.shape()](In grad) {
+                        Tensor sums = zeros(shape, compute_dtype(grad.dtype()));
+                        put(sums, selection, grad, true);
+                        return sums;
+                      });
+  // Sums of 16-bit floats need the wider memory above.
+  if (autograd::requires_grad(result) && input.dtype() == compute_dtype(input.dtype())) {
+    autograd::edge_of(result).node->shortcuts.add_to = [selection](In total, In grad) {
+      kernels::scatter(total, selection, grad, true);
+    };
+  }
+  return result;
 }
 
 void put(const Tensor& target, const Selection& selection, const Operand& values, bool accumulate) {
@@ -34,16 +58,10 @@ void put(const Tensor& target, const Selection& selection, const Operand& values
   }
   warn_if_narrowed(values, target);
   const Tensor source = settle(values, target.dtype());
-  const auto to_target = [=](In grad) {
-    if (accumulate) return grad;
-    Tensor rest = clone(grad);
-    put(rest, selection, 0, false);
-    return rest;
-  };
-  const auto to_source = [=](In grad) {
-    return accumulate ? pick(grad, selection) : where(last_writers(grad.shape(), selection), pick(grad, selection), 0);
-  };
-  const Tensor history = Record("IndexPutBackward0", target.alias()).wrt(target, to_target).wrt(source, to_source);
+  const Tensor history = accumulate ? Record("IndexPutBackward0", target.alias())
+                                          .passes_to(target)
+                                          .wrt(source, [=](In grad) { return pick(grad, selection); })
+                                    : overwritten(target, selection, source);
   autograd::write_in_place(target, history, [&] { kernels::scatter(target, selection, source, accumulate); });
 }
 

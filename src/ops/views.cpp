@@ -119,7 +119,7 @@ Tensor unfold(const Tensor& input, int64_t dim, int64_t size, int64_t step) {
   const int64_t available = input.rank() == 0 ? 1 : input.size(dim);
   if (size < 0 || size > available) fail(Fault::argument, "`size` must be from 0 to ", available, ", not ", size, ".");
   if (step < 1) fail(Fault::argument, "`step` must be positive, not ", step, ".");
-  return view_by("UnfoldBackward0", input, [&](const Layout& layout) {
+  return view_by("UnfoldBackward0", input, [=](const Layout& layout) {
     if (layout.rank() == 0) return layout.unsqueezed(0).sliced(0, 0, size);
     Layout windows = layout.sliced(dim, 0, (available - size) / step + 1, step).unsqueezed(layout.rank());
     windows.shape.back() = size;
@@ -200,11 +200,11 @@ Tensor select(const Tensor& input, int64_t dim, int64_t index) {
   if (index < -size || index >= size)
     fail(Fault::index, "index ", index, " is out of range for dim ", dim, ", which has size ", size, ".");
   return view_by("SelectBackward0", input,
-                 [&](const Layout& layout) { return layout.selected(dim, index < 0 ? index + size : index); });
+                 [=](const Layout& layout) { return layout.selected(dim, index < 0 ? index + size : index); });
 }
 
 Tensor slice(const Tensor& input, int64_t dim, int64_t start, int64_t count, int64_t step) {
-  return view_by("SliceBackward0", input, [&](const Layout& layout) { return layout.sliced(dim, start, count, step); });
+  return view_by("SliceBackward0", input, [=](const Layout& layout) { return layout.sliced(dim, start, count, step); });
 }
 
 Tensor diagonal(const Tensor& input, int64_t offset, int64_t first, int64_t second) {
@@ -214,7 +214,7 @@ Tensor diagonal(const Tensor& input, int64_t offset, int64_t first, int64_t seco
   const int64_t columns = input.size(dims[1]);
   offset = std::clamp(offset, -rows, columns);
   const int64_t count = offset >= 0 ? std::min(rows, columns - offset) : std::min(rows + offset, columns);
-  return view_by("DiagonalBackward0", input, [&](const Layout& layout) {
+  return view_by("DiagonalBackward0", input, [=](const Layout& layout) {
     Layout result = layout.selected(std::max(dims[0], dims[1]), 0).selected(std::min(dims[0], dims[1]), 0);
     if (count > 0) result.offset += offset >= 0 ? offset * layout.strides[dims[1]] : -offset * layout.strides[dims[0]];
     result.shape.push_back(count);
