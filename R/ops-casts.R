@@ -1,7 +1,7 @@
 #' Casting, copying and filling
 #'
 #' A cast rounds once, has a gradient, and returns the tensor itself if it already has the dtype. Floats truncate
-#' into integers.
+#' into integers. A float that the integer dtype cannot hold, or NaN, gives a warning.
 #' @eval op_docs("casts")
 #' @examples
 #' x <- torch$tensor(c(1.5, -2.5))

@@ -1,7 +1,8 @@
 #' Sums and other reductions
 #'
 #' `dim` is one dim or several, and `NULL` means all. Floats up to `float32` are summed in `double`, `float64` with
-#' compensation, and `float128` exactly, with one rounding at the end. Integers are summed in `int64`.
+#' compensation, and `float128` exactly, with one rounding at the end. Integers are summed in `int64`. A sum, mean or
+#' product of floats overflows only if its true value does.
 #' @eval op_docs("reductions")
 #' @examples
 #' x <- torch$arange(6)$view(2, 3)

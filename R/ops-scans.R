@@ -1,6 +1,7 @@
 #' Running results and differences
 #'
-#' Floats up to `float32` accumulate in `double`, and integers in `int64`.
+#' Floats up to `float32` accumulate in `double`, and integers in `int64`. Wider floats add with compensation, so the
+#' last digits can be more accurate than PyTorch's. A running result that overflows can come back into range.
 #' @eval op_docs("scans")
 #' @examples
 #' x <- torch$arange(1, 5)

@@ -1,6 +1,8 @@
 #' Sums of exponentials
 #'
-#' None of these overflows on large inputs.
+#' None of these overflows on large inputs, and a result near zero keeps its digits. An infinite term takes the whole
+#' sum, and equal infinities share it. So `softmax()` of `c(Inf, 1)` is `c(1, 0)`, and `logsumexp()` has a finite
+#' gradient even where every term is `-Inf`. PyTorch gives NaN for both.
 #' @eval op_docs("softmax")
 #' @examples
 #' x <- torch$tensor(c(1000, 1001))

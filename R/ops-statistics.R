@@ -1,6 +1,7 @@
 #' Spread, covariance and counts
 #'
-#' The variance divides by the count less `correction`, which is 1 unless `unbiased = FALSE`.
+#' The variance divides by the count less `correction`, which is 1 unless `unbiased = FALSE`. Huge and tiny data are
+#' scaled first, so that a result overflows or underflows only if its true value does.
 #' @eval op_docs("statistics")
 #' @examples
 #' x <- torch$tensor(rbind(c(1, 2, 4), c(2, 4, 9)))

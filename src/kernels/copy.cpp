@@ -5,6 +5,7 @@
 #include "core/threads.h"
 #include "cuda/matrices.h"
 #include "kernels/iterator.h"
+#include "kernels/search.h"
 #include "kernels/simd.h"
 #include "kernels/transpose.h"
 
@@ -56,6 +57,12 @@ void copy_transposed(const Tensor& target, const Tensor& source) {
 
 void copy_distinct(const Tensor& target, const Tensor& source) {
   if (cuda::copy(target, source)) return;
+  if (is_floating(source.dtype()) && category(target.dtype()) == Category::integer &&
+      any_outside(source, target.dtype())) {
+    const IntegerRange range = integer_range(target.dtype());
+    warn("range", text(target.dtype(), " runs from ", range.lowest, " to ", range.highest,
+                       ". Values outside that range, and NaN, become meaningless numbers."));
+  }
   if (target.rank() == 2 && source.shape() == target.shape() && source.dtype() == target.dtype() &&
       target.stride(1) == 1 && source.stride(0) == 1 && std::min(target.size(0), target.size(1)) >= 16) {
     if (target.dtype() == DType::float32) return copy_transposed<float>(target, source);

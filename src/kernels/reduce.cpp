@@ -5,9 +5,10 @@
 
 #include "core/math.h"
 #include "core/threads.h"
+#include "kernels/accumulators.h"
 #include "kernels/copy.h"
 #include "kernels/exact_sum.h"
-#include "kernels/map.h"
+#include "kernels/search.h"
 #include "kernels/simd.h"
 
 namespace qt::kernels {
@@ -65,9 +66,6 @@ class Reader {
   CastLoop cast_;
 };
 
-template <class T, class Total>
-struct PlainSum;
-
 // Sums of floats have SIMD loops.
 using FloatSum = PlainSum<float, double>;
 
@@ -89,8 +87,7 @@ void reduce_short_lanes(const Folded& input, const Finish& finish) {
   });
 }
 
-// A reducer has a type Element, a count kWays of states that a run may be dealt among,
-// add(x, position) and merge(other). `finish(index, state)` stores one result.
+// A reducer is shaped like those of accumulators.h. `finish(index, state)` stores one result.
 template <class Reducer, class Finish>
 void reduce(const Folded& input, const Finish& finish) {
   if (input.inner == 1 && input.reduced > 0 && input.reduced < 32) return reduce_short_lanes<Reducer>(input, finish);
@@ -184,36 +181,6 @@ Tensor reduce_to_values(const Folded& input, DType dtype, const F& value_of) {
   return converted(result, dtype);
 }
 
-// Adds elements of type T as Total.
-template <class T, class Total>
-struct PlainSum {
-  using Element = T;
-  static constexpr int kWays = 8;
-  Total total = 0;
-
-  void add(T x, int64_t /*position*/) { total += static_cast<Total>(x); }
-  void merge(const PlainSum& other) { total += other.total; }
-};
-
-// Knuth's two-sum keeps each rounding error.
-struct CompensatedSum {
-  using Element = double;
-  static constexpr int kWays = 2;
-  double total = 0;
-  double error = 0;
-
-  void add(double x, int64_t /*position*/) {
-    const double before = std::exchange(total, total + x);
-    const double added = total - before;
-    error += (before - (total - added)) + (x - added);
-  }
-  void merge(const CompensatedSum& other) {
-    add(other.total, 0);
-    error += other.error;
-  }
-  double value() const { return std::isfinite(error) ? total + error : total; }
-};
-
 struct QuadSum {
   using Element = Quad;
   static constexpr int kWays = 1;
@@ -222,16 +189,6 @@ struct QuadSum {
   QuadSum() {}  // NOLINT(modernize-use-equals-default): see ExactSum.
   void add(Quad x, int64_t /*position*/) { total.add(x); }
   void merge(const QuadSum& other) { total.add(other.total); }
-};
-
-template <class T>
-struct Product {
-  using Element = T;
-  static constexpr int kWays = 1;
-  Wrapping<T> total = 1;
-
-  void add(T x, int64_t /*position*/) { total *= wrapping(x); }
-  void merge(const Product& other) { total *= other.total; }
 };
 
 template <class T, bool Largest>
@@ -272,8 +229,12 @@ Tensor sum(const Tensor& input, const Dims& dims, DType result, int64_t divisor)
   switch (compute_dtype(result)) {
     case DType::float32:
       return reduce_to_values<PlainSum<float, double>>(folded, result, [&](const auto& s) { return s.total / count; });
-    case DType::float64:
-      return reduce_to_values<CompensatedSum>(folded, result, [&](const auto& s) { return s.value() / count; });
+    case DType::float64: {
+      const Tensor sums =
+          reduce_to_values<CompensatedSum<double>>(folded, result, [&](const auto& s) { return s.value() / count; });
+      // A partial sum may overflow where the whole does not.
+      return all_finite(sums) ? sums : converted(sum(input, dims, DType::float128, divisor), result);
+    }
     case DType::float128:
       return reduce_to_values<QuadSum>(folded, result, [&](const auto& s) {
         return divisor == 1 ? s.total.rounded() : s.total.rounded() / divisor;
@@ -288,7 +249,7 @@ Tensor product(const Tensor& input, const Dims& dims, DType result) {
   const Folded folded(input, dims);
   return visit_computed(result, [&](auto zero) {
     using T = std::conditional_t<std::is_same_v<decltype(zero), float>, double, decltype(zero)>;
-    return reduce_to_values<Product<T>>(folded, result, [](const auto& p) { return static_cast<T>(p.total); });
+    return reduce_to_values<Product<T>>(folded, result, [](const auto& p) { return static_cast<T>(p.value()); });
   });
 }
 

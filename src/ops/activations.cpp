@@ -1,6 +1,7 @@
 // Activation functions. The composite ones compute 16-bit floats in float32, and round once.
 #include "core/math.h"
 #include "kernels/map.h"
+#include "kernels/search.h"
 #include "ops/nn.h"
 
 namespace qt::ops {
@@ -25,7 +26,8 @@ Tensor activation(std::string_view name, const Tensor& input, bool inplace, cons
 }
 
 Tensor leaky_relu(const Tensor& input, const Scalar& slope, bool inplace) {
-  return activation("LeakyReluBackward0", input, inplace, [&](In x) { return where(gt(x, 0), x, x * slope); });
+  return activation("LeakyReluBackward0", input, inplace,
+                    [&](In x) { return where(gt(x, 0), x, weighted_term(slope, x)); });
 }
 
 Tensor elu(const Tensor& input, const Scalar& alpha, bool inplace) {
@@ -35,18 +37,31 @@ Tensor elu(const Tensor& input, const Scalar& alpha, bool inplace) {
   });
 }
 
+// x * gate(x), for a gate that rises from 0 to 1. Past the limit it is one of those in every dtype, and neither the
+// product nor its gradient may meet an infinity.
+template <class F>
+Tensor self_gated(const Tensor& x, const F& gate) {
+  constexpr int limit = 20000;
+  if (!kernels::any_floating(x, [](auto value) { return math::abs(value) > limit; })) return x * gate(x);
+  const Tensor open = gt(x, limit);
+  const Tensor inside = clamp(x, Operand(-limit), Operand(limit));
+  return where(open, x, inside * gate(inside));
+}
+
 // Neither form cancels for a negative x, as 1 + erf and 1 + tanh do.
 Tensor gelu(const Tensor& input, const Argument& approximate) {
   const auto form = approximate.as<std::string>();
   if (form != "none" && form != "tanh") approximate.reject(R"("none" or "tanh")");
   return activation("GeluBackward0", input, false, [&](In x) {
-    if (form == "none") return x * (erfc(x * -math::sqrt(Quad(0.5))) / 2);
-    return x * sigmoid((x + x * x * x * (Quad(44715) / 1000000)) * math::sqrt(8 / math::kPi));
+    return self_gated(x, [&](In z) {
+      if (form == "none") return erfc(z * -math::sqrt(Quad(0.5))) / 2;
+      return sigmoid((z + z * z * z * (Quad(44715) / 1000000)) * math::sqrt(8 / math::kPi));
+    });
   });
 }
 
 Tensor silu(const Tensor& input, bool inplace) {
-  return activation("SiluBackward0", input, inplace, [](In x) { return x * sigmoid(x); });
+  return activation("SiluBackward0", input, inplace, [](In x) { return self_gated(x, sigmoid); });
 }
 
 // PyTorch's default threshold would leave quad with 10 digits.

@@ -1,7 +1,9 @@
 #include "core/decimal.h"
 #include "core/math.h"
 #include "cuda/matrices.h"
+#include "kernels/long_product.h"
 #include "kernels/map.h"
+#include "kernels/search.h"
 #include "kernels/vectorized.h"
 #include "ops/ops.h"
 #include "ops/registry.h"
@@ -70,6 +72,25 @@ Tensor power_values(const Operand& base, const Operand& exponent) {
       dtype, [](auto x, auto y) { return math::pow(x, y); }, base, exponent);
 }
 
+Tensor power_gradient(const Tensor& grad, const Tensor& x, const Tensor& y) {
+  if (y.rank() == 0 && !autograd::requires_grad(y) && y.item().value() == 2) return grad * (x * 2);
+  // At x^0 the formula may give 0 times infinity.
+  const Tensor constant = eq(y, 0);
+  const Tensor base = any_true(constant) ? where(constant & logical_not(isfinite(1 / x)), 1, x) : x;
+  const Tensor lower = pow(base, y - 1);
+  if (!kernels::any_floating(lower, [](auto value) { return !kernels::is_normal(value); })) return grad * (y * lower);
+  // x^(y - 1) may leave the range where the gradient does not, and x^y / x then stands in for it.
+  const auto is_lost = [](auto slope, auto power) { return !kernels::is_normal(slope) && kernels::is_normal(power); };
+  const Tensor lost =
+      visit_floating(lower.dtype(),
+                     [&](auto zero) {
+                       return kernels::map_as<decltype(zero)>(DType::boolean, is_lost, lower, power_values(base, y));
+                     }) &
+      logical_not(constant);
+  const Tensor rescued = where(lost, base, 1);
+  return where(lost, product_over(grad * y, pow(rescued, y), rescued), grad * (y * pow(where(lost, 1, base), y - 1)));
+}
+
 }  // namespace
 
 Tensor operator-(const Operand& a, const Operand& b) {
@@ -98,7 +119,25 @@ Tensor operator/(const Operand& a, const Operand& b) {
       .wrt(
           a, [](In grad, In b) { return grad / b; }, b)
       .wrt(
-          b, [](In grad, In a, In b) { return -grad * (a / b / b); }, a, b);
+          b, [](In grad, In a, In b) { return -product_over(grad, a / b, b); }, a, b);
+}
+
+Tensor product_over(const Tensor& a, const Tensor& b, const Tensor& c) {
+  // The first pass vectorises, and gives NaN where its quotient has lost digits.
+  const auto quick = [](auto x, auto y, auto z) {
+    using T = decltype(x);
+    const T quotient = x / z;
+    const bool lost = (math::abs(quotient) < kernels::smallest_normal<T>()) & (x != 0);
+    return quotient * y + (lost ? std::numeric_limits<T>::quiet_NaN() : T{-0.0F});
+  };
+  const auto careful = [](auto x, auto y, auto z) { return (kernels::LongProduct(x) / z * y).value(); };
+  Tensor result = kernels::map_floating(result_type({a, b, c}), quick, a, b, c);
+  if (!kernels::all_finite(result)) result = kernels::map_floating(result.dtype(), careful, a, b, c);
+  return Record("DivBackward0", result)
+      .wrt(a, product_over, b, c)
+      .wrt(b, product_over, a, c)
+      .wrt(
+          c, [](In grad, In a, In b, In c) { return -product_over(grad, product_over(a, b, c), c); }, a, b, c);
 }
 
 Tensor operator-(const Tensor& input) {
@@ -133,20 +172,17 @@ Tensor sign(const Tensor& input) {
   return Record("SignBackward0", kernels::map(input.dtype(), signum, input)).constant_in(input);
 }
 
-// At x^0 and at 0^y the formulas give 0 times infinity, where the derivative is 0.
+// At 0^y and Inf^-y the formula gives 0 times infinity, where the derivative is 0.
 Tensor pow(const Operand& base, const Operand& exponent) {
   const Tensor power = power_values(base, exponent);
-  const auto by_base = [](In grad, In x, In y) {
-    const bool square = y.rank() == 0 && !autograd::requires_grad(y) && y.item().value() == 2;
-    if (square) return grad * (x * 2);
-    const Tensor constant = eq(y, 0);
-    return grad * (y * pow(any_true(constant) ? where(constant & logical_not(isfinite(1 / x)), 1, x) : x, y - 1));
-  };
   const auto by_exponent = [](In grad, In x, In y, In result) {
-    return grad * (result * log(where(eq(x, 0) & ge(y, 0), 1, cast(x, result.dtype()))));
+    const Tensor flat = (eq(x, 0) & ge(y, 0)) | (isinf(x) & eq(result, 0));
+    return grad * (result * log(where(flat, 1, cast(x, result.dtype()))));
   };
   const char* name = exponent.is_literal() ? "PowBackward0" : base.is_literal() ? "PowBackward2" : "PowBackward1";
-  return Record(name, power).wrt(base, by_base, base, exponent).wrt(exponent, by_exponent, base, exponent, power);
+  return Record(name, power)
+      .wrt(base, power_gradient, base, exponent)
+      .wrt(exponent, by_exponent, base, exponent, power);
 }
 
 const Family kArithmetic{

@@ -1,4 +1,5 @@
 // Roots, exponentials and logarithms.
+#include "kernels/search.h"
 #include "kernels/vectorized.h"
 #include "ops/registry.h"
 #include "ops/unary.h"
@@ -42,7 +43,7 @@ Tensor xlogy(const Operand& a, const Operand& b) {
       .wrt(
           a, [](In grad, In x, In y) { return grad * log(where(eq(x, 0) & le(y, 0), 1, y)); }, a, b)
       .wrt(
-          b, [](In grad, In x, In y) { return grad * x / y; }, a, b);
+          b, [](In grad, In x, In y) { return product_over(grad, x, where(eq(x, 0) & eq(y, 0), 1, y)); }, a, b);
 }
 
 Tensor exp2(const Tensor& input) {
@@ -70,8 +71,12 @@ const Family kExponential{
 
 }  // namespace
 
+Tensor lead_over(const Tensor& a, const Tensor& b) {
+  return kernels::any_infinite(b) ? where(isinf(a) & eq(a, b), 0, a - b) : a - b;
+}
+
 Tensor logaddexp(const Operand& a, const Operand& b) {
-  const auto share = [](In grad, In own, In other) { return grad * sigmoid(own - other); };
+  const auto share = [](In grad, In own, In other) { return grad * sigmoid(lead_over(own, other)); };
   const Tensor result = kernels::map_floating(
       floating_dtype(result_type({a, b})), [](auto x, auto y) { return math::logaddexp(x, y); }, a, b);
   return Record("LogaddexpBackward0", result).wrt(a, share, a, b).wrt(b, share, b, a);

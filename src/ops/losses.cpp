@@ -42,7 +42,7 @@ Pair paired(const Operand& input, const Operand& target, bool may_broadcast) {
 Tensor weighted(const Tensor& losses, const MaybeOperand& weight) {
   if (weight && !broadcasts_to(weight->shape(), losses.shape()))
     fail(Fault::shape, "a weight of shape ", weight->shape(), " does not fit losses of shape ", losses.shape(), ".");
-  return weight ? losses * *weight : losses;
+  return weight ? weighted_term(*weight, losses) : losses;
 }
 
 // Here a mean is over the weights.
@@ -100,7 +100,8 @@ Tensor binary_cross_entropy_with_logits(const Operand& input, const Operand& tar
                                         Flag size_average, Flag reduce, const Argument& reduction,
                                         const MaybeOperand& pos_weight) {
   const auto [x, t] = paired(input, target, false);
-  const Tensor losses = weighted(t * logaddexp(-x, 0), pos_weight) + (1 - t) * logaddexp(x, 0);
+  const Tensor losses =
+      weighted(weighted_term(t, logaddexp(-x, 0)), pos_weight) + weighted_term(1 - t, logaddexp(x, 0));
   return reduced("BinaryCrossEntropyWithLogitsBackward0", weighted(losses, weight),
                  reduction_of(size_average, reduce, reduction));
 }
@@ -123,7 +124,7 @@ int64_t class_dim(const Tensor& input) {
 // Each class's term, times its weight.
 Tensor weighted_classes(const Tensor& terms, const MaybeOperand& weight) {
   const int64_t dim = class_dim(terms);
-  return weight ? terms * per_channel(*weight, terms.size(dim), terms.rank() - dim - 1, "weight") : terms;
+  return weight ? weighted_term(per_channel(*weight, terms.size(dim), terms.rank() - dim - 1, "weight"), terms) : terms;
 }
 
 Tensor label_loss(const Tensor& log_chances, const Tensor& labels, const MaybeOperand& weight, int64_t ignore_index,
@@ -145,7 +146,8 @@ Tensor label_loss(const Tensor& log_chances, const Tensor& labels, const MaybeOp
   }
   const Tensor terms = weighted_classes(log_chances, weight);
   Tensor chosen = pick(terms, along(positions, dim));
-  if (smoothing != 0) chosen = chosen * (1 - smoothing) + sum(terms, Dims{dim}, true) * (smoothing / classes);
+  if (smoothing != 0)
+    chosen = weighted_term(1 - smoothing, chosen) + sum(terms, Dims{dim}, true) * (smoothing / classes);
   const Tensor losses = where(counts, -chosen, 0);
   if (reduction != Reduction::mean) return reduced("NllLossBackward0", reshape(losses, shape), reduction);
   const Tensor total =
@@ -176,8 +178,7 @@ Tensor cross_entropy(const Tensor& input, const Argument& target, const MaybeOpe
   const auto [x, t] = paired(input, chances, false);
   const Tensor smoothed = smoothing == 0 ? t : t * (1 - smoothing) + smoothing / x.size(dim);
   const Tensor terms = weighted_classes(log_softmax(x, dim), weight);
-  return reduced("DivBackward1", -sum(smoothed * where(eq(smoothed, 0) & isinf(terms), 0, terms), Dims{dim}),
-                 reduction);
+  return reduced("DivBackward1", -sum(weighted_term(smoothed, terms), Dims{dim}), reduction);
 }
 
 const Family kLosses{

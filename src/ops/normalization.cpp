@@ -1,4 +1,6 @@
 // Normalization. The statistics of 16-bit floats are float32, and the parameters may be too.
+#include "kernels/long_product.h"
+#include "kernels/search.h"
 #include "ops/nn.h"
 
 namespace qt::ops {
@@ -12,11 +14,23 @@ struct Standardized {
 
 // The scale is a second result, so that the gradient has a gradient of its own.
 Standardized standardize(const Tensor& input, const Dims& dims, const Scalar& eps) {
-  const Tensor centre = mean(input.alias(), dims, true);
-  const Tensor centred = input.alias() - centre;
-  const Tensor variance = mean(centred * centred, dims, true);
-  const Tensor scale = rsqrt(variance + eps);
-  const Tensors results{centred * scale, scale};
+  const Tensor x = input.alias();
+  const Tensor centre = mean(x, dims, true);
+  const Tensor deviations = x - centre;
+  Tensor variance = mean(deviations * deviations, dims, true);
+  const Tensor padded = variance + eps;
+  const Tensor scale = rsqrt(padded);
+  Tensors results{deviations * scale, scale};
+  // One pass loses digits where the mean dwarfs the spread, or the squares leave the range.
+  if (kernels::any_floating(padded, [](auto v) { return !kernels::is_normal(v); }) ||
+      kernels::any_floating(centre * scale, [](auto ratio) { return math::abs(ratio) > 16; })) {
+    const Tensor unit = scale_for_squares(x, dims);
+    const Tensor shrunk = centred(x / unit, dims);
+    const Tensor squares = mean(shrunk * shrunk, dims, true);
+    const Tensor spread = hypot(sqrt(squares), math::sqrt(eps.value()) / unit);
+    variance = squares * unit * unit;
+    results = {shrunk / spread, 1 / spread / unit};
+  }
   autograd::record_jointly("NativeBatchNormBackward0", results, {input}, results,
                            [dims](const Tensors& grads, const Tensors& saved, const std::vector<bool>&) {
                              const Tensor grad = grads[0].defined() ? grads[0] : zeros_like(saved[0]);
@@ -97,7 +111,12 @@ Tensor layer_norm(const Operand& input, const Shape& shape, const MaybeOperand& 
 
 Tensor normalize(const Tensor& input, const Scalar& p, const Dims& dim, const Scalar& eps) {
   const Tensor x = widened(input);
-  return cast(x / clamp(vector_norm(x, p.value(), reduced_dims(x, dim), true), Operand(eps), {}), input.dtype());
+  require_floating(x.dtype());
+  const Dims dims = reduced_dims(x, dim);
+  // A norm may overflow where the elements do not. That of order 0 counts them, so it does not scale.
+  const Tensor unit = p.value() == 0 ? Tensor::scalar(1, x.dtype()) : scale_for_squares(x, dims);
+  const Tensor scaled = x / unit;
+  return cast(scaled / clamp(vector_norm(scaled, p.value(), dims, true), eps / unit, {}), input.dtype());
 }
 
 const Family kNormalization{{"nn$functional$batch_norm", batch_norm},

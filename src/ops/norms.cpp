@@ -9,27 +9,40 @@
 namespace qt::ops {
 namespace {
 
-// Dividing by a power of two near the dominant element is exact, and keeps the powers in range.
-Tensor scaled_power_sum_root(const Tensor& x, Quad order, const Dims& dims) {
+// The element that counts most in a norm of this order, as a magnitude with no history.
+Tensor dominant(const Tensor& x, Quad order, const Dims& dims) {
   const Tensor magnitudes = abs(x.alias());
-  const Tensor dominant = order > 0 ? amax(magnitudes, dims, true) : -amax(-magnitudes, dims, true);
-  const auto binade = [](auto m) {
-    return m > 0 && math::isfinite(m) ? math::ldexp(decltype(m){1}, math::ilogb(m)) : decltype(m){1};
+  return order > 0 ? amax(magnitudes, dims, true) : -amax(-magnitudes, dims, true);
+}
+
+// A divisor that keeps the powers in range. A power of two is exact, but a large order needs the dominant element at 1.
+Tensor scale_for_powers(const Tensor& dominant, Quad order) {
+  const auto scale = [exact = math::abs(order) <= 16](auto m) {
+    if (!(m > 0 && math::isfinite(m))) return decltype(m){1};
+    return exact ? math::ldexp(decltype(m){1}, math::ilogb(m)) : m;
   };
-  // A large order needs the dominant element at exactly 1.
-  const Tensor scale = math::abs(order) <= 16 ? kernels::map_floating(x.dtype(), binade, dominant)
-                                              : where(gt(dominant, 0) & isfinite(dominant), dominant, 1);
-  const Tensor scaled = x / scale;
-  // The gradient is taken as zero at a zero norm, and at a zero element.
-  const auto except_at_zero = [](In value, const auto& f) {
-    return where(eq(value, 0), 0, f(where(eq(value, 0), 1, value)));
-  };
-  const auto power = [&](In value) { return pow(abs(value), order); };
-  const Tensor total = sum(order == 2 ? scaled * scaled : except_at_zero(scaled, power), dims, true);
-  const auto root = [&](In value) { return order == 2 ? sqrt(value) : pow(value, 1 / order); };
-  // For a negative order, one zero element makes the norm zero.
-  return (order > 0 ? except_at_zero(total, root) : where(eq(dominant, 0), 0, root(where(eq(dominant, 0), 1, total)))) *
-         scale;
+  return kernels::map_floating(dominant.dtype(), scale, dominant);
+}
+
+// Scaling leaves the gradient as it is. It is taken as zero at a zero norm, and at a zero element.
+Tensor norm_slopes(const Tensor& x, Quad order, const Dims& dims) {
+  const Tensor top = dominant(x, order, dims);
+  const Tensor scaled = tamed(x, isinf(top)) / scale_for_powers(top, order);
+  const Tensor size = vector_norm(scaled, order, dims, true);
+  if (order == 2) return scaled / where(eq(size, 0), Quad::infinity(), size);
+  const Tensor flat = eq(scaled, 0) | eq(size, 0);
+  const Tensor share = abs(where(flat, 1, scaled)) / where(eq(size, 0), 1, size);
+  return where(flat, 0, sign(scaled) * pow(share, order - 1));
+}
+
+Tensor power_sum_root(const Tensor& x, Quad order, const Dims& dims) {
+  const Tensor scale = scale_for_powers(dominant(x, order, dims), order);
+  const Tensor scaled = x.alias() / scale;
+  const Tensor root =
+      order == 2 ? sqrt(sum(scaled * scaled, dims, true)) : pow(sum(pow(abs(scaled), order), dims, true), 1 / order);
+  return Record("LinalgVectorNormBackward0", root * scale)
+      .wrt(
+          x, [order, dims](In grad, In x) { return grad * norm_slopes(x, order, dims); }, x);
 }
 
 Tensor norm(const Tensor& input, const Argument& p, const std::optional<Dims>& dim, bool keepdim,
@@ -79,6 +92,16 @@ Tensor cdist(const Operand& a, const Operand& b, const Scalar& p, const std::str
 
 }  // namespace
 
+Tensor scale_for_squares(const Tensor& input, const Dims& dims) {
+  if (input.numel() == 0) return sum(input.alias(), dims, true) + 1;
+  // The scale goes no further than it must, since a gradient is multiplied by it on its way back.
+  const auto scale = [limit = float_format(input.dtype()).max_exponent / 4](auto m) {
+    const int exponent = m > 0 && math::isfinite(m) ? math::ilogb(m) : 0;
+    return math::ldexp(decltype(m){1}, exponent - std::clamp(exponent, -limit, limit));
+  };
+  return kernels::map_floating(input.dtype(), scale, dominant(input, 2, dims));
+}
+
 Tensor vector_norm(const Tensor& input, Quad order, const Dims& dims, bool keepdim) {
   require_floating(input.dtype());
   if (order.is_nan()) fail(Fault::argument, "the order of a norm cannot be NaN.");
@@ -91,7 +114,7 @@ Tensor vector_norm(const Tensor& input, Quad order, const Dims& dims, bool keepd
   } else if (order.is_inf()) {
     kept = order > 0 ? amax(abs(x), dims, true) : -amax(-abs(x), dims, true);
   } else {
-    kept = scaled_power_sum_root(x, order, dims);
+    kept = power_sum_root(x, order, dims);
   }
   return named("LinalgVectorNormBackward0", drop_dims(cast(kept, input.dtype()), dims, keepdim));
 }

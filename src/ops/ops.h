@@ -21,6 +21,8 @@ Tensor operator-(const Operand& a, const Operand& b);
 Tensor operator*(const Operand& a, const Operand& b);
 Tensor operator/(const Operand& a, const Operand& b);
 Tensor operator-(const Tensor& input);
+// a * b / c, which overflows or underflows only if the whole does.
+Tensor product_over(const Tensor& a, const Tensor& b, const Tensor& c);
 // A factor that leaves this dtype as it is. For an integer dtype it must be whole.
 Scalar factor_for(DType dtype, const Scalar& factor, std::string_view name);
 Tensor abs(const Tensor& input);
@@ -40,6 +42,8 @@ Tensor log(const Tensor& input);
 Tensor log1p(const Tensor& input);
 Tensor rsqrt(const Tensor& input);
 Tensor expm1(const Tensor& input);
+// a - b, where equal infinities are a tie, and give 0.
+Tensor lead_over(const Tensor& a, const Tensor& b);
 Tensor logaddexp(const Operand& a, const Operand& b);
 
 // trigonometric.cpp
@@ -60,6 +64,10 @@ Tensor sigmoid(const Tensor& input);
 Tensor hypot(const Operand& a, const Operand& b);
 Tensor lerp(const Operand& start, const Operand& end, const Operand& weight);
 Tensor clamp(const Tensor& input, const std::optional<Operand>& low, const std::optional<Operand>& high);
+// A weight of zero cancels an infinite term.
+Tensor weighted_term(const Operand& weight, const Tensor& term);
+// The direction of a vector is that of its infinite parts, if it has any: they become 1 or -1, and the others 0.
+Tensor tamed(const Tensor& part, const Tensor& vector_is_infinite);
 
 // logic.cpp
 Tensor eq(const Operand& a, const Operand& b);
@@ -100,7 +108,14 @@ Tensor mean(const Tensor& input, const std::optional<Dims>& dims = {}, bool keep
             std::optional<DType> dtype = {});
 
 // norms.cpp
+// For each lane over the dims, a power of two to divide it by, so that its squares and their sum stay in range. It is 1
+// for ordinary values, keeps the dims, and has no history.
+Tensor scale_for_squares(const Tensor& input, const Dims& dims);
 Tensor vector_norm(const Tensor& input, Quad order, const Dims& dims, bool keepdim);
+
+// statistics.cpp
+// The input less its mean over the dims.
+Tensor centred(const Tensor& input, const Dims& dims);
 
 // scans.cpp
 Tensor cumsum(const Tensor& input, int64_t dim, std::optional<DType> dtype = {});

@@ -88,12 +88,8 @@ Tensor quantile(const Tensor& input, const Operand& q, std::optional<int64_t> di
   const Tensor above = -floor(-ranks.alias());
   Tensor values;
   if (interpolation == "linear" || interpolation == "midpoint") {
-    // Equal neighbours need no step, which would be NaN between infinities.
-    const Tensor low = at(below);
-    const Tensor high = at(above);
-    const Tensor between =
-        lerp(low, high, interpolation == "linear" ? Operand(cast(ranks - below, sorted.dtype())) : Operand(0.5));
-    values = where(isinf(low) & eq(low, high), low, between);
+    values = lerp(at(below), at(above),
+                  interpolation == "linear" ? Operand(cast(ranks - below, sorted.dtype())) : Operand(0.5));
   } else if (interpolation == "lower" || interpolation == "higher" || interpolation == "nearest") {
     values = at(interpolation == "lower" ? below : interpolation == "higher" ? above : round(ranks.alias(), 0));
   } else {

@@ -1,4 +1,5 @@
 // Elementwise ops that build on arithmetic.
+#include "kernels/search.h"
 #include "ops/literal.h"
 #include "ops/registry.h"
 #include "ops/unary.h"
@@ -79,16 +80,34 @@ Tensor nan_to_num(const Tensor& input, const std::optional<Scalar>& nan, const s
 Tensor hypot(const Operand& a, const Operand& b) {
   const Tensor result = kernels::map_floating(
       floating_dtype(result_type({a, b})), [](auto x, auto y) { return math::hypot(x, y); }, a, b);
-  const auto share = [](In grad, In leg, In length) { return grad * (leg / where(eq(length, 0), 1, length)); };
-  return Record("HypotBackward0", result).wrt(a, share, a, result).wrt(b, share, b, result);
+  const auto share = [](In grad, In leg, In other, In length) {
+    if (!kernels::any_infinite(length)) return grad * (leg / where(eq(length, 0), 1, length));
+    // Halves have the same direction, and a length that does not overflow.
+    const Tensor unbounded = isinf(leg) | isinf(other);
+    const Tensor half = tamed(leg, unbounded) / 2;
+    const Tensor size = hypot(half, tamed(other, unbounded) / 2);
+    return grad * (half / where(eq(size, 0), 1, size));
+  };
+  return Record("HypotBackward0", result).wrt(a, share, a, b, result).wrt(b, share, b, a, result);
 }
 
-// Starts from the nearer end, so that weights of 0 and 1 give the ends exactly.
+Tensor weighted_term(const Operand& weight, const Tensor& term) {
+  return weight * (kernels::any_infinite(term) ? where(eq(weight, 0) & isinf(term), 0, term) : term);
+}
+
+Tensor tamed(const Tensor& part, const Tensor& vector_is_infinite) {
+  return any_true(vector_is_infinite) ? where(vector_is_infinite, sign(part) * isinf(part), part) : part;
+}
+
+// Starts from the nearer end, so that weights of 0 and 1 give the ends exactly. Ends whose
+// difference is not finite are weighed one by one.
 Tensor lerp(const Operand& start, const Operand& end, const Operand& weight) {
   const DType dtype = result_type({start, end, weight});
   require_floating(dtype);
   const auto between = [](auto a, auto b, auto w) {
-    return math::abs(w) < 0.5F ? a + w * (b - a) : b - (b - a) * (1 - w);
+    const auto step = b - a;
+    if (!math::isfinite(step) && w >= 0 && w <= 1) return w == 0 ? a : w == 1 ? b : a * (1 - w) + b * w;
+    return math::abs(w) < 0.5F ? a + w * step : b - step * (1 - w);
   };
   return Record("LerpBackward0", kernels::map_floating(dtype, between, start, end, weight))
       .wrt(

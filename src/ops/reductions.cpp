@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "kernels/reduce.h"
+#include "kernels/scan.h"
+#include "kernels/search.h"
 #include "ops/ops.h"
 #include "ops/registry.h"
 
@@ -16,10 +18,15 @@ Shape without_dims(const Shape& shape, const Dims& dims) {
   return rest;
 }
 
+// Elements that lose their fractions, or become truth values, go through a cast and its checks.
+Tensor in_category(const Tensor& input, DType dtype) {
+  return category(dtype) < category(input.dtype()) ? cast(input, dtype) : input;
+}
+
 Tensor sum_over(std::string_view name, const Tensor& input, const Dims& dims, bool keepdim, DType dtype,
                 int64_t divisor) {
-  Tensor kept = kernels::sum(dtype == DType::boolean ? cast(input, dtype) : input, dims, dtype, divisor);
-  if (divisor > 1 && dtype >= DType::float64 && any_true(logical_not(isfinite(kept)))) {
+  Tensor kept = kernels::sum(in_category(input, dtype), dims, dtype, divisor);
+  if (divisor > 1 && dtype == DType::float128 && kernels::any_infinite(kept)) {
     // The sum may overflow where the mean does not.
     kept =
         where(isfinite(kept), kept, kernels::sum(cast(input.alias(), dtype) * 0x1p-64, dims, dtype, divisor) * 0x1p64);
@@ -39,7 +46,11 @@ Tensor nansum(const Tensor& input, const std::optional<Dims>& dims, bool keepdim
 Tensor nanmean(const Tensor& input, const std::optional<Dims>& dims, bool keepdim, std::optional<DType> dtype) {
   const DType result = dtype.value_or(input.dtype());
   require_floating(result);
-  return cast(nansum(input, dims, keepdim, compute_dtype(result)) / sum(eq(input, input), dims, keepdim), result);
+  const Tensor count = sum(eq(input, input), dims, keepdim);
+  const Tensor plain = nansum(input, dims, keepdim, compute_dtype(result)) / count;
+  if (!kernels::any_infinite(plain)) return cast(plain, result);
+  const Tensor shrunk = nansum(cast(input, plain.dtype()) * 0x1p-64, dims, keepdim, {}) / count;
+  return cast(where(isinf(plain), shrunk * 0x1p64, plain), result);
 }
 
 Tensor count_nonzero(const Tensor& input, const std::optional<Dims>& dim) {
@@ -60,7 +71,7 @@ Tensor prod(const Tensor& input, std::optional<int64_t> dim, bool keepdim, std::
   const DType result = total_dtype(input, dtype);
   const Dims dims = reduced_dims(input, dim ? Dims{*dim} : Dims{});
   const Tensor kept =
-      Record("ProdBackward0", kernels::product(input, dims, result))
+      Record("ProdBackward0", kernels::product(in_category(input, result), dims, result))
           .wrt(
               input,
               [dims](In grad, In x) {
@@ -98,7 +109,11 @@ DType total_dtype(const Tensor& input, std::optional<DType> dtype) {
 }
 
 Tensor products_of_others(const Tensor& lanes) {
-  return products_before(lanes) * flip(products_before(flip(lanes, {-1})), {-1});
+  Tensor values = kernels::products_of_others(lanes);
+  if (!autograd::is_recorded({lanes})) return values;
+  // The composed form gives the gradient. Its own values may overflow halfway.
+  return Record("MulBackward0", values)
+      .passes_to(products_before(lanes) * flip(products_before(flip(lanes, {-1})), {-1}));
 }
 
 int64_t reduced_count(const Tensor& input, const Dims& dims) {

@@ -10,6 +10,7 @@
 #include "ops/autocast.h"
 #include "ops/devices.h"
 #include "ops/ops.h"
+#include "ops/rounded_operands.h"
 
 namespace qt::ops {
 namespace {
@@ -89,11 +90,13 @@ Value call(std::string_view name, Arguments& arguments) {
   const ScopedValue<Device> placing(current_device(), shared_device(name, arguments));
   autocast(name, arguments);
   auto found = registry().find(name);
-  if (found != registry().end()) return found->second.call(arguments);
-  if (!name.empty() && name.back() == '_' && !arguments.values.empty())
+  const bool in_place = found == registry().end();
+  if (in_place && !name.empty() && name.back() == '_' && !arguments.values.empty())
     found = registry().find(name.substr(0, name.size() - 1));
   if (found == registry().end()) fail(Fault::unsupported, "there is no such operation.");
-  return found->second.call_in_place(arguments);
+  Value result = in_place ? found->second.call_in_place(arguments) : found->second.call(arguments);
+  warn_of_rounded_operands(name, arguments, result);
+  return result;
 }
 
 }  // namespace qt::ops

@@ -46,7 +46,7 @@ Division<int64_t> divide(int64_t x, int64_t y, bool floored) {
 template <class T>
 Division<T> divide(T x, T y, bool floored) {
   const T rest = math::fmod(x, y);
-  if (y == 0 || !floored) return {math::trunc(x / y), rest};
+  if (y == 0 || math::isinf(x) || !floored) return {math::trunc(x / y), rest};
   const bool adjust = rest != 0 && (rest < 0) != (y < 0);
   const T quotient = math::nearbyint((x - rest) / y) - (adjust ? 1 : 0);
   return {quotient == 0 ? math::copysign(quotient, x / y) : quotient, adjust ? rest + y : rest};

@@ -1,6 +1,7 @@
 // Running results and differences along a dim.
 #include "core/threads.h"
 #include "kernels/scan.h"
+#include "kernels/search.h"
 #include "ops/ops.h"
 #include "ops/registry.h"
 
@@ -60,8 +61,16 @@ Tensor diff(const Tensor& input, int64_t n, int64_t dim, const std::optional<Ope
 
 Tensor cumsum(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
   dim = wrap_dim(dim, input.rank());
-  return Record("CumsumBackward0", kernels::running_sum(input, dim, total_dtype(input, dtype)))
-      .wrt(input, [dim](In grad) { return flip(cumsum(flip(grad, {dim}), dim), {dim}); });
+  const DType result = total_dtype(input, dtype);
+  Tensor sums = kernels::running_sum(input, dim, result);
+  if (result >= DType::float64 && !kernels::all_finite(sums)) {
+    // A sum that has overflowed may come back into range.
+    const Tensor shrunk = kernels::running_sum(cast(input.alias(), result) * 0x1p-64, dim, result);
+    sums = where(isfinite(sums), sums, shrunk * 0x1p64);
+  }
+  return Record("CumsumBackward0", sums).wrt(input, [dim](In grad) {
+    return flip(cumsum(flip(grad, {dim}), dim), {dim});
+  });
 }
 
 // The gradient divides by nothing, and so is right where elements are zero.

@@ -63,14 +63,14 @@ Tensor spaced(const Operand& from, const Operand& to, int64_t steps, DType dtype
   const Quad end = finite_number(to, "end");
   const int64_t last = steps - 1;
   if (dtype == DType::float128) {
-    // Whole ends then give the nearest quad to each point.
-    return kernels::map_as<Quad>(
-        dtype, [=](Quad i) { return i == 0      ? start
-                                    : i == last ? end
-                                                : (start * (last - i) + end * i) / last; },
-        counting(steps));
+    // Whole ends then give the nearest quad to each point. Huge ends are shrunk, so that nothing overflows.
+    const Quad unit = ((math::abs(start) + math::abs(end)) * last).is_finite() ? 1 : 0x1p64;
+    const auto point = [=, low = start / unit, high = end / unit](Quad i) {
+      return i == 0 ? start : i == last ? end : (low * (last - i) + high * i) / last * unit;
+    };
+    return kernels::map_as<Quad>(dtype, point, counting(steps));
   }
-  const auto step = static_cast<double>((end - start) / std::max<int64_t>(last, 1));
+  const auto step = static_cast<double>((end - start) / std::max<int64_t>(last, 2));
   const auto point = [step, low = static_cast<double>(start), high = static_cast<double>(end),
                       count = static_cast<double>(last)](double i) {
     return 2 * i <= count ? low + i * step : high - (count - i) * step;

@@ -14,12 +14,6 @@ Quad degrees_of_freedom(Quad count, Quad correction) {
   return std::max<Quad>(count - correction, 0);
 }
 
-// A second pass takes out the rounding error of the mean, which matters where the spread is small.
-Tensor centred(const Tensor& x, const Dims& dims) {
-  const Tensor rough = x - mean(x.alias(), dims, true);
-  return rough - mean(rough, dims, true);
-}
-
 // var(x, dim, unbiased, keepdim, correction =), and var(x, unbiased).
 template <bool Root>
 Tensor variance(const Tensor& input, const Argument& dim, std::optional<bool> unbiased, bool keepdim,
@@ -32,9 +26,14 @@ Tensor variance(const Tensor& input, const Argument& dim, std::optional<bool> un
   const Dims dims = reduced_dims(input, dim_is_flag ? std::nullopt : dim.as<std::optional<Dims>>());
   const Quad freedom =
       degrees_of_freedom(reduced_count(input, dims), correction.value_or(unbiased.value_or(true)).value());
-  const Tensor deviations = centred(widened(input), dims);
-  const Tensor spread = Root ? vector_norm(deviations, 2, dims, keepdim) / math::sqrt(freedom)
-                             : sum(deviations * deviations, dims, keepdim) / freedom;
+  const Tensor x = widened(input);
+  const Tensor scale = scale_for_squares(x, dims);
+  const Tensor deviations = centred(x / scale, dims);
+  const Tensor scaled = sum(deviations * deviations, dims, true) / freedom;
+  // The gradient of a standard deviation of zero is taken as zero, as that of a norm is.
+  const Tensor constant = eq(scaled, 0);
+  const Tensor kept = Root ? where(constant, 0, sqrt(where(constant, 1, scaled))) * scale : scaled * scale * scale;
+  const Tensor spread = drop_dims(kept, dims, keepdim);
   return named(Root ? "StdBackward0" : "VarBackward0", cast(spread, input.dtype()));
 }
 
@@ -47,23 +46,28 @@ Tensor checked_weights(const Tensor& weights, std::string_view name, const Tenso
   return cast(weights, rows.dtype());
 }
 
-// In the compute dtype, and always a matrix.
-Tensor covariance(const Tensor& input, int64_t correction, const std::optional<Indices>& fweights,
-                  const std::optional<Operand>& aweights) {
+// A row for each variable, in the compute dtype.
+Tensor variables(const Tensor& input) {
   if (input.rank() > 2)
     fail(Fault::shape, "needs a vector, or a matrix with a row for each variable, not the shape ", input.shape(), ".");
-  const Tensor x = cast(input.rank() == 2 ? input : reshape(input, {1, input.numel()}),
-                        compute_dtype(floating_dtype(input.dtype())));
+  return cast(input.rank() == 2 ? input : reshape(input, {1, input.numel()}),
+              compute_dtype(floating_dtype(input.dtype())));
+}
+
+Tensor covariance(const Tensor& x, int64_t correction, const std::optional<Indices>& fweights,
+                  const std::optional<Operand>& aweights) {
   if (!fweights && !aweights) {
     const Tensor deviations = centred(x, {1});
     return matmul(deviations, mT(deviations)) / degrees_of_freedom(x.size(1), correction);
   }
   const Tensor one = Tensor::scalar(1, x.dtype());
-  const Tensor importance = aweights ? checked_weights(*aweights, "aweights", x) : one;
+  const Tensor given = aweights ? checked_weights(*aweights, "aweights", x) : one;
+  const Tensor importance = given / scale_for_squares(given, all_dims(given.rank()));
   const Tensor weights = importance * (fweights ? checked_weights(*fweights, "fweights", x) : one);
   const Tensor total = sum(weights);
   if (!any_true(total)) fail(Fault::value, "the weights add up to zero.");
-  const Tensor deviations = x - sum(x * weights, Dims{1}, true) / total;
+  const Tensor rough = x - sum(x.alias() * weights.alias(), Dims{1}, true) / total.alias();
+  const Tensor deviations = rough - sum(rough * weights, Dims{1}, true) / total;
   const Tensor lost = correction * sum(weights * importance) / total;
   const bool has_freedom = degrees_of_freedom(total.item().value(), lost.item().value()) > 0;
   return matmul(deviations * weights, mT(deviations)) / (has_freedom ? total - lost : zeros_like(total));
@@ -78,11 +82,18 @@ Tensor cov(const Tensor& input, int64_t correction, const std::optional<Indices>
            const std::optional<Operand>& aweights) {
   const bool quad = aweights && result_type({input, *aweights}) == DType::float128;
   const Tensor x = quad ? cast(input, DType::float128) : input;
-  return like_input(covariance(x, correction, fweights, aweights), x);
+  const Tensor rows = variables(x);
+  const Tensor scale = scale_for_squares(rows, {1});
+  const Tensor scaled = covariance(rows / scale, correction, fweights, aweights);
+  // A large scale and a small one must meet before they meet the entry. Two large ones would overflow by themselves.
+  const Tensor joint = scale * mT(scale);
+  const Tensor in_range = isfinite(joint) & gt(joint, 0);
+  return like_input(scaled * where(in_range, joint, scale) * where(in_range, 1, mT(scale)), x);
 }
 
 Tensor corrcoef(const Tensor& input) {
-  const Tensor c = covariance(input, 1, {}, {});
+  const Tensor rows = variables(input);
+  const Tensor c = covariance(rows / scale_for_squares(rows, {1}), 1, {}, {});
   const Tensor deviations = sqrt(diagonal(c, 0, 0, 1));
   const Tensor ratios = c / unsqueeze(deviations, 1) / deviations;
   // Only rounding takes a ratio past 1, so the clamp has no part in the gradient.
@@ -143,4 +154,11 @@ const Family kStatistics{
 };
 
 }  // namespace
+
+// A second pass takes out the rounding error of the mean, which matters where the spread is small.
+Tensor centred(const Tensor& input, const Dims& dims) {
+  const Tensor rough = input - mean(input.alias(), dims, true);
+  return rough - mean(rough, dims, true);
+}
+
 }  // namespace qt::ops

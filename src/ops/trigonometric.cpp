@@ -32,7 +32,7 @@ Tensor atan2(const Operand& rise, const Operand& run) {
   // As in PyTorch, the gradient at the origin is zero.
   const auto over_squared_radius = [](In leg, In other) {
     const Tensor radius = hypot(where(eq(leg, 0) & eq(other, 0), 1, leg), other);
-    return leg / radius / radius;
+    return where(isinf(leg), 0, leg) / radius / radius;
   };
   return Record("Atan2Backward0", angle)
       .wrt(

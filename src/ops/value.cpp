@@ -37,6 +37,17 @@ void describe(std::string& out, const Value& value) {
   }
 }
 
+const Tensor* find_tensor(const std::vector<Value>& values, FunctionRef<bool(const Tensor&)> test) {
+  for (const Value& value : values) {
+    const auto* tensor = value.get<Tensor>();
+    if (tensor != nullptr && test(*tensor)) return tensor;
+    const auto* list = value.get<List>();
+    const Tensor* inside = list == nullptr ? nullptr : find_tensor(list->items, test);
+    if (inside != nullptr) return inside;
+  }
+  return nullptr;
+}
+
 Value parts(std::vector<std::string> names, const Tensors& tensors) {
   return List{{tensors.begin(), tensors.end()}, std::move(names)};
 }

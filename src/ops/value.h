@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/function_ref.h"
 #include "core/tensor.h"
 
 namespace qt::ops {
@@ -89,6 +90,9 @@ constexpr int64_t kBytesPerItem = 512;
 
 // "a list", "2.5", "a tensor of dtype float32 and shape [2]".
 void describe(std::string& out, const Value& value);
+
+// The first tensor that passes the test, among the values or in their lists. Null if there is none.
+const Tensor* find_tensor(const std::vector<Value>& values, FunctionRef<bool(const Tensor&)> test);
 
 // A result with named parts.
 Value parts(std::vector<std::string> names, const Tensors& tensors);

@@ -78,7 +78,7 @@ check_quad_values <- function(call, reference) {
 
 # Along a random direction, central differences match the gradient, and those of the gradient match the second
 # derivative. Nothing that went through a double could reach 1e-20.
-check_differences <- function(call) {
+check_differences <- function(call, nan = FALSE) {
   if (any(c("ties", "special") %in% input_names(call))) {
     return(NULL)
   }
@@ -104,8 +104,11 @@ check_differences <- function(call) {
     list(value, slope, along(lapply(moved, function(input) input$grad)))
   }
   here <- derivatives(0)
-  if (is.null(here) || is.na(here[[1]])) {
+  if (is.null(here)) {
     return(NULL)
+  }
+  if (is.na(here[[1]])) {
+    return(if (!nan) "the value is NaN, so it has no derivative to check")
   }
   step <- quad(2)^-38
   ahead <- derivatives(step)

@@ -8,6 +8,7 @@ op_records <- list()
 #   mpfr:   the same function as the first call, on Rmpfr numbers, and `ulps` the error allowed in float128.
 #   domain: the range of each argument in that test.
 #   smooth: FALSE if differences say nothing about the gradient, or the op is not differentiable in PyTorch.
+#   nan:    the positions of the calls whose value is NaN, and so has no differences. Any other NaN is a fault.
 #   rough:  TRUE if PyTorch's float64 gradient is itself good only to float32.
 #   dtypes: those in which PyTorch is the reference.
 op_record <- function(
@@ -16,6 +17,7 @@ op_record <- function(
   ulps = 0,
   domain = "wide",
   smooth = TRUE,
+  nan = integer(),
   rough = FALSE,
   dtypes = pytorch_dtypes
 ) {
@@ -26,6 +28,7 @@ op_record <- function(
     ulps = ulps,
     domain = domain,
     smooth = smooth,
+    nan = seq_along(calls) %in% nan,
     rough = rough,
     dtypes = dtypes
   )

@@ -150,7 +150,7 @@ op_record(
   special$div(ties),
   x$div(y, rounding_mode = "floor"),
   x$div(y, rounding_mode = "trunc"),
-  special$div(2L, rounding_mode = "floor"),
+  special$nan_to_num(NaN, 9, -9)$div(2L, rounding_mode = "floor"),
   mpfr = `/`
 )
 op_record(torch$true_divide(x, y))
@@ -163,7 +163,8 @@ op_record(
   torch$pow(2, x),
   ties$pow(0L),
   ties$pow(ties$abs()),
-  special$pow(ties),
+  special$pow(ties)$detach(),
+  special$nan_to_num(NaN, 9, -9)$pow(ties),
   mpfr = `^`,
   ulps = 1,
   domain = list("positive", c(-300, 300))
@@ -178,7 +179,7 @@ op_record(torch$ceil(x), special$ceil(), mpfr = ceiling)
 op_record(torch$trunc(x), special$trunc(), mpfr = trunc)
 op_record(torch$round(x), special$round(), x$round(decimals = 1L), x$mul(20L)$round(decimals = -1L))
 op_record(torch$frac(x), special$frac(), mpfr = function(x) x - trunc(x))
-op_record(torch$floor_divide(x, y), x$floor_divide(2L), special$floor_divide(v), smooth = FALSE)
+op_record(torch$floor_divide(x, y), x$floor_divide(2L), special$nan_to_num(NaN, 9, -9)$floor_divide(v), smooth = FALSE)
 op_record(torch$remainder(x, y), x$remainder(3L), x$remainder(-1.5), special$remainder(v), x$remainder(special))
 op_record(
   torch$fmod(x, y),
@@ -274,7 +275,8 @@ op_record(
   x$mean(-1L, TRUE),
   none$mean(0L),
   s$mean(),
-  ties$mean(dtype = torch$float64)
+  ties$mean(dtype = torch$float64),
+  nan = 4
 )
 
 # Products
@@ -354,7 +356,12 @@ op_record(torch$clip(x, 0L, 1L))
 op_record(torch$lerp(x, y, 0.25), x$lerp(v, unit), x$lerp(y, 1.5))
 op_record(torch$addcmul(x, y, v), s$addcmul(x, y, value = 2L))
 op_record(torch$addcdiv(x, y, v), x$addcdiv(y, s, value = -0.5))
-op_record(torch$hypot(x, y), special$hypot(v), mpfr = function(x, y) sqrt(x^2 + y^2), ulps = 1)
+op_record(
+  torch$hypot(x, y),
+  special$hypot(v)$detach(),
+  mpfr = function(x, y) sqrt(x^2 + y^2),
+  ulps = 1
+)
 op_record(torch$copysign(x, y), x$copysign(-1), ties$copysign(special$narrow(1L, 1L, 1L)))
 op_record(
   torch$nextafter(x, y),
@@ -371,7 +378,8 @@ op_record(
 op_record(torch$rsqrt(positive), special$rsqrt(), mpfr = function(x) 1 / sqrt(x), ulps = 2, domain = "positive")
 op_record(
   torch$logaddexp(x, y),
-  special$logaddexp(special),
+  special$logaddexp(special)$detach(),
+  special$logaddexp(v),
   x$mul(1000L)$logaddexp(v),
   mpfr = function(x, y) log(exp(x) + exp(y)),
   ulps = 1,
@@ -379,7 +387,8 @@ op_record(
 )
 op_record(
   torch$xlogy(x, positive),
-  ties$xlogy(special),
+  ties$xlogy(special)$detach(),
+  x$xlogy(special),
   torch$xlogy(2, positive),
   x$xlogy(3),
   mpfr = function(x, y) x * log(y),
@@ -470,7 +479,8 @@ op_record(
   cube$logsumexp(list(0L, 2L), TRUE),
   none$logsumexp(0L),
   special$logsumexp(0L)$detach(),
-  s$logsumexp(0L)
+  s$logsumexp(0L),
+  nan = 3
 )
 
 # More logic

@@ -7,17 +7,18 @@ for (name in names(op_records)) {
     precision <- if (record$rough) "float32" else "float64"
     expect_identical(names(references), vapply(record$calls, deparse1, ""))
     faults <- Map(
-      function(text, call, reference) {
+      function(text, call, reference, nan) {
         found <- c(
           check_against_pytorch(call, reference, precision),
           check_quad_values(call, reference),
-          if (record$smooth) check_differences(call)
+          if (record$smooth) check_differences(call, nan)
         )
         if (length(found) > 0) paste(text, "in", found)
       },
       names(references),
       record$calls,
-      references
+      references,
+      record$nan
     )
     faults <- c(unlist(faults), check_in_place(name, record$calls[[1]], references[[1]], precision))
     expect(length(faults) == 0, paste(faults, collapse = "\n"))
@@ -70,4 +71,5 @@ test_that("the checks notice a wrong value, dtype or gradient", {
   expect_match(check_against_pytorch(quote(torch$exp(x) * (1 + 1e-11)), reference), "float64: values", all = FALSE)
   expect_match(check_against_pytorch(quote(torch$exp(x)$double()), reference), "dtype float64 for float32", all = FALSE)
   expect_match(check_differences(quote(x$double()$exp()$quad())), "derivative 1 is off", all = FALSE)
+  expect_match(check_differences(quote(x$log())), "the value is NaN")
 })
