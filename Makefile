@@ -71,5 +71,7 @@ clean:
 fixtures: install  ## Records PyTorch's answers. PEER names a conda environment with pytorch-cpu, r-base and r-reticulate.
 	"$(PEER)/bin/python" tools/fixtures/pytorch-names.py
 	"$(PEER)/bin/python" tools/fixtures/record-files.py
+	"$(PEER)/bin/python" tools/fixtures/record-distributions.py
 	Rscript tools/fixtures/check-files.R "$(PEER)/bin/python"
 	R_LIBS= LD_LIBRARY_PATH="$(PEER)/lib" RETICULATE_PYTHON="$(PEER)/bin/python" "$(PEER)/bin/Rscript" tools/fixtures/record-ops.R
+	R_LIBS= LD_LIBRARY_PATH="$(PEER)/lib" RETICULATE_PYTHON="$(PEER)/bin/python" "$(PEER)/bin/Rscript" tools/fixtures/record-autocast.R

@@ -134,6 +134,8 @@ Lu::Lu(const Tensor& a)
           std::abs(*std::max_element(first, first + n, [](T x, T y) { return std::abs(x) < std::abs(y); }));
       const T noise = largest * static_cast<T>(n) * std::numeric_limits<T>::epsilon();
       sound_ = sound_ && zero_pivots[i] == 0 && std::all_of(first, first + n, [&](T x) { return std::abs(x) > noise; });
+      // Pivots far above the first may have grown, and only the host has a stable route for that.
+      sound_ = sound_ && largest <= std::abs(*first) * static_cast<T>(4 * n);
     }
   });
 }

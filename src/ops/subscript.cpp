@@ -52,7 +52,10 @@ class Subscripts {
     }
   }
 
-  Tensor view() const { return view_.is(input_) ? named("AliasBackward0", reshape(input_, input_.shape())) : view_; }
+  // What the picks apply to, or with none, a view of its own.
+  Tensor view() const {
+    return view_.is(input_) && !picks() ? named("AliasBackward0", reshape(input_, input_.shape())) : view_;
+  }
   bool picks() const { return !picks_.empty(); }
 
   // Each R vector keeps a dim of its own. Paired indices share a block of dims, which stands in

@@ -241,10 +241,18 @@ test_that("R values, batches and saved optimizer state follow a model to its dev
     fit(model, loader, torch$nn$MSELoss(), optimizer)
     optimizer$load_state_dict(unserialize(serialize(optimizer$state_dict(), NULL)))
     fit(model, loader, torch$nn$MSELoss(), optimizer)
-    small <- low_rank(model, x, rank = 2)
+    small <- suppressWarnings(low_rank(model, x, rank = 2), classes = "quadtorch_warning_few_rows")
     torch$cat(list(predict(model, loader), model(x), small(x), log(model(x)$abs(), base = 2:7)))
   }
   actual <- outputs("cuda:1")
   expect_true(actual$is_cuda)
   expect_true(all.equal(actual, outputs("cpu")))
+})
+
+test_that("a matrix whose pivots grow is solved on the host", {
+  use_stand_in()
+  w <- diag(40) - lower.tri(diag(40))
+  w[, 40] <- 1
+  x <- sin(1:40)
+  expect_lt(relative_error(torch$linalg$solve(torch$tensor(w)$cuda(), c(w %*% x))$cpu(), x), 1e-13)
 })

@@ -56,12 +56,13 @@ show <- function(name, small, parameters = count(small), seconds = NULL) {
   cat(if (!is.null(seconds)) sprintf("   %.0f s", seconds[["elapsed"]]), "\n")
 }
 examples <- train[1:4000]
+held_out <- train[4001:5000]
 ranks <- c("3" = 20, "6" = 26, "10" = 12)
 show("trained", model)
-seconds <- system.time(pruned <- prune_channels(model, examples, 0.3))
+seconds <- system.time(pruned <- prune_channels(model, examples, 0.3, validation = held_out))
 show("prune_channels()", pruned, seconds = seconds)
 show("magnitude pruning", by_magnitude(0.3), count(pruned))
-seconds <- system.time(factored <- low_rank(model, examples, ranks))
+seconds <- system.time(factored <- low_rank(model, examples, ranks, validation = held_out))
 show("low_rank()", factored, seconds = seconds)
 show("SVD of the weights", by_weight_svd(ranks), count(factored))
 

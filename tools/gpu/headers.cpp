@@ -59,6 +59,9 @@ SAME(Api::allocate, cudaMalloc);
 SAME(Api::release, cudaFree);
 SAME(Api::copy, cudaMemcpy);
 SAME(Api::fill, cudaMemset);
+SAME(Api::attribute, cudaDeviceGetAttribute);
+static_assert(kCapabilityMajor == cudaDevAttrComputeCapabilityMajor &&
+              kCapabilityMinor == cudaDevAttrComputeCapabilityMinor);
 SAME(Api::create_blas, cublasCreate_v2);
 SAME(Api::create_solver, cusolverDnCreate);
 
