@@ -4,7 +4,7 @@ HEADERS ?= $(shell Rscript -e 'for (p in c("RcppEigen", "BH")) for (d in Filter(
 FLAGS := -std=c++17 -O2 -Wall -Wextra -Isrc $(HEADERS)
 OBJECTS := $(patsubst src/%.cpp,$(BUILD)/%.o,$(filter-out src/bridge/%,$(wildcard src/*/*.cpp)))
 
-$(BUILD)/core-test.exe: tools/release/core_test.cpp $(OBJECTS)
+$(BUILD)/core-test.exe: tests/cpp/core_test.cpp $(OBJECTS)
 	@$(CXX) $(FLAGS) -o $@ $^ -pthread $(LDFLAGS)
 
 build/gpu-check: tools/gpu/check.cpp $(OBJECTS)

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/../src"
 wanted=$(
   sed '/^OBJECTS/,$d' Makevars
   echo 'OBJECTS = \'
-  LC_ALL=C ls ./*/*.cpp | sed 's|^\./||; s/\.cpp$/.o/' | tr '\n' ' ' | fold -s -w 100 | sed 's/^/  /; s/$/\\/'
+  find ./*/ -name "*.cpp" | LC_ALL=C sort | sed 's|^\./||; s/\.cpp$/.o/' | tr '\n' ' ' | fold -s -w 100 | sed 's/^/  /; s/$/\\/'
   printf '\n  init.o\n'
 )
 [ "$wanted" = "$(cat Makevars)" ] || printf '%s\n' "$wanted" > Makevars

@@ -6,8 +6,8 @@
 
 #include "autograd/graph.h"
 #include "autograd/primitives.h"
-#include "core/threads.h"
-#include "kernels/copy.h"
+#include "cpu/map/copy.h"
+#include "runtime/threads.h"
 
 namespace qt::autograd {
 namespace {

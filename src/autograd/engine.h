@@ -1,7 +1,7 @@
 // The backward pass.
 #pragma once
 
-#include "core/tensor.h"
+#include "tensor/tensor.h"
 
 namespace qt::autograd {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/scoped_value.h"
-#include "core/tensor.h"
+#include "runtime/scoped_value.h"
+#include "tensor/tensor.h"
 
 namespace qt::autograd {
 

@@ -2,11 +2,11 @@
 
 #include "autograd/record.h"
 #include "autograd/views.h"
+#include "cpu/map/copy.h"
+#include "cpu/map/map.h"
+#include "cpu/map/vectorized.h"
+#include "cpu/reduce/reduce.h"
 #include "cuda/matrices.h"
-#include "kernels/copy.h"
-#include "kernels/map.h"
-#include "kernels/reduce.h"
-#include "kernels/vectorized.h"
 
 namespace qt::autograd {
 

@@ -1,7 +1,7 @@
 // The differentiable ops that the engine itself needs.
 #pragma once
 
-#include "core/tensor.h"
+#include "tensor/tensor.h"
 
 namespace qt::autograd {
 

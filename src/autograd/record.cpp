@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "autograd/primitives.h"
-#include "kernels/copy.h"
+#include "cpu/map/copy.h"
 
 namespace qt::autograd {
 

@@ -5,8 +5,8 @@
 
 #include "autograd/primitives.h"
 #include "autograd/record.h"
-#include "kernels/copy.h"
-#include "kernels/selection.h"
+#include "cpu/map/copy.h"
+#include "cpu/map/selection.h"
 
 namespace qt::autograd {
 namespace {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <string_view>
 
-#include "core/function_ref.h"
-#include "core/tensor.h"
+#include "runtime/function_ref.h"
+#include "tensor/tensor.h"
 
 namespace qt::autograd {
 

@@ -8,8 +8,8 @@
 
 #include <memory>
 
+#include "api/value.h"
 #include "bridge/r.h"
-#include "ops/value.h"
 
 namespace qt::bridge {
 

@@ -3,17 +3,17 @@
 #include <new>
 #include <optional>
 
+#include "api/op.h"
 #include "bridge/callback.h"
 #include "bridge/handle.h"
 #include "bridge/pressure.h"
 #include "bridge/progress_line.h"
 #include "bridge/tracing.h"
 #include "bridge/values.h"
-#include "core/collector.h"
-#include "core/random.h"
-#include "core/scoped_value.h"
-#include "core/threads.h"
-#include "ops/registry.h"
+#include "runtime/collector.h"
+#include "runtime/random.h"
+#include "runtime/scoped_value.h"
+#include "runtime/threads.h"
 
 namespace qt::bridge {
 namespace {

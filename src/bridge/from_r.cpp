@@ -4,7 +4,7 @@
 #include "bridge/callback.h"
 #include "bridge/handle.h"
 #include "bridge/values.h"
-#include "kernels/copy.h"
+#include "cpu/map/copy.h"
 
 namespace qt::bridge {
 namespace {

@@ -6,8 +6,8 @@
 #include <unordered_set>
 
 #include "bridge/tracing.h"
-#include "core/memory.h"
 #include "io/tensor_bytes.h"
+#include "runtime/memory.h"
 
 namespace qt::bridge {
 namespace {

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "bridge/r.h"
-#include "core/function_ref.h"
-#include "core/tensor.h"
+#include "runtime/function_ref.h"
+#include "tensor/tensor.h"
 
 namespace qt::bridge {
 

@@ -4,8 +4,8 @@
 
 #include "bridge/callback.h"
 #include "bridge/r.h"
-#include "core/memory.h"
 #include "cuda/memory.h"
+#include "runtime/memory.h"
 
 namespace qt::bridge {
 namespace {

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "bridge/r.h"
-#include "core/error.h"
-#include "core/progress.h"
+#include "runtime/error.h"
+#include "runtime/progress.h"
 
 namespace qt::bridge {
 namespace {

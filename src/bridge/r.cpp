@@ -2,7 +2,7 @@
 
 #include <climits>
 
-#include "core/error.h"
+#include "runtime/error.h"
 
 namespace qt::bridge {
 

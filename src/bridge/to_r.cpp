@@ -4,7 +4,7 @@
 
 #include "bridge/handle.h"
 #include "bridge/values.h"
-#include "kernels/copy.h"
+#include "cpu/map/copy.h"
 #include "ops/ops.h"
 
 namespace qt::bridge {

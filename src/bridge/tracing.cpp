@@ -1,6 +1,6 @@
 #include "bridge/tracing.h"
 
-#include "ops/registry.h"
+#include "api/op.h"
 
 namespace qt::bridge {
 namespace {

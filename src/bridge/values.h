@@ -1,8 +1,8 @@
 // R objects to the values of ops, and back.
 #pragma once
 
+#include "api/value.h"
 #include "bridge/r.h"
-#include "ops/value.h"
 
 namespace qt::bridge {
 

@@ -10,10 +10,10 @@
 #include <dlfcn.h>
 #endif
 
-#include "core/collector.h"
-#include "core/error.h"
-#include "core/threads.h"
 #include "cuda/memory.h"
+#include "runtime/collector.h"
+#include "runtime/error.h"
+#include "runtime/threads.h"
 
 namespace qt::cuda {
 namespace {

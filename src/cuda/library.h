@@ -4,8 +4,8 @@
 #include <string>
 #include <type_traits>
 
-#include "core/device.h"
 #include "cuda/api.h"
+#include "tensor/device.h"
 
 namespace qt::cuda {
 

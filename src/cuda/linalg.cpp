@@ -5,8 +5,8 @@
 #include <cmath>
 #include <limits>
 
-#include "core/threads.h"
 #include "cuda/library.h"
+#include "runtime/threads.h"
 
 namespace qt::cuda {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "core/collector.h"
 #include "cuda/library.h"
+#include "runtime/collector.h"
 
 namespace qt::cuda {
 namespace {

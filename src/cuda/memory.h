@@ -1,7 +1,7 @@
 // The device side of tensors. Freed blocks are kept for reuse, since cudaFree() waits for the GPU to go idle.
 #pragma once
 
-#include "core/tensor.h"
+#include "tensor/tensor.h"
 
 namespace qt::cuda {
 

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <fstream>
 
-#include "core/threads.h"
-#include "kernels/copy.h"
+#include "cpu/map/copy.h"
+#include "runtime/threads.h"
 
 namespace qt::io {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/tensor.h"
+#include "tensor/tensor.h"
 
 namespace qt::io {
 

@@ -2,7 +2,7 @@
 // sign and exponent of binary128, and six bytes of padding. A Quad serves to carry those 16 bytes.
 #pragma once
 
-#include "core/quad.h"
+#include "number/quad.h"
 
 namespace qt::io {
 

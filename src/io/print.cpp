@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "autograd/graph.h"
-#include "core/decimal.h"
-#include "core/math.h"
-#include "core/threads.h"
+#include "number/decimal.h"
+#include "number/math.h"
+#include "runtime/threads.h"
 
 namespace qt::io {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/tensor.h"
+#include "tensor/tensor.h"
 
 namespace qt::io {
 

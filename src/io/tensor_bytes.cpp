@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "autograd/graph.h"
-#include "kernels/copy.h"
+#include "cpu/map/copy.h"
 
 namespace qt::io {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <cstddef>
 
-#include "core/tensor.h"
+#include "tensor/tensor.h"
 
 namespace qt::io {
 

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/dtype.h"
-#include "core/math.h"
-#include "core/memory.h"
-#include "core/threads.h"
-#include "core/wide.h"
-#include "kernels/gemm.h"
+#include "cpu/gemm/gemm.h"
+#include "number/math.h"
+#include "number/wide.h"
+#include "runtime/memory.h"
+#include "runtime/threads.h"
+#include "tensor/dtype.h"
 
 namespace qt::linalg {
 

@@ -1,6 +1,6 @@
 #include "linalg/repeated_product.h"
 
-#include "core/progress.h"
+#include "runtime/progress.h"
 
 namespace qt::linalg {
 

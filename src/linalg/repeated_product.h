@@ -1,7 +1,7 @@
 // A matrix that many vectors will multiply. A symmetric one is stored by rows, and only its lower triangle is read.
 #pragma once
 
-#include "kernels/window.h"
+#include "cpu/quad_product/window.h"
 #include "linalg/dense.h"
 
 namespace qt::linalg {

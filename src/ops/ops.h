@@ -5,8 +5,8 @@
 
 #include "autograd/primitives.h"
 #include "autograd/record.h"
-#include "core/tensor.h"
-#include "kernels/selection.h"
+#include "cpu/map/selection.h"
+#include "tensor/tensor.h"
 
 namespace qt::ops {
 

@@ -5,11 +5,11 @@
 #include <functional>
 #include <random>
 
+#include "api/devices.h"
 #include "autograd/engine.h"
-#include "core/threads.h"
 #include "cuda/library.h"
-#include "ops/devices.h"
-#include "ops/linalg.h"
+#include "ops/linalg/linalg.h"
+#include "runtime/threads.h"
 
 namespace {
 

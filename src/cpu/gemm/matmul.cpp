@@ -1,0 +1,34 @@
+#include "cpu/gemm/matmul.h"
+
+#include "cpu/batch.h"
+#include "cpu/gemm/bfloat16_product.h"
+#include "cpu/gemm/gemm.h"
+#include "cpu/map/copy.h"
+#include "cpu/map/map.h"
+#include "cuda/linalg.h"
+
+namespace qt::kernels {
+
+Tensor matmul(const Tensor& a, const Tensor& b, ProductRoute route) {
+  const DType computed = compute_dtype(a.dtype());
+  const Shape batch = broadcast_shapes(batch_shape(a), batch_shape(b));
+  const Shape shape = concatenated(batch, {a.size(-2), b.size(-1)});
+  if (cuda::can_compute(a) && cuda::can_compute(b)) return cuda::matmul(a, b, shape);
+  const Tensor result = Tensor::uninitialized(shape, computed);
+  if (result.numel() == 0 || (a.dtype() == DType::bfloat16 && multiply_bfloat16(result, a, b)))
+    return converted(result, a.dtype());
+  visit_computed(computed, [&](auto zero) {
+    using T = Wrapping<decltype(zero)>;
+    for_each_product<T>(result, converted(a, computed), converted(b, computed),
+                        [&](Matrix<T> c, ConstMatrix<T> left, ConstMatrix<T> right) {
+                          if constexpr (std::is_same_v<T, Quad>) {
+                            quad_product(c, left, right, route);
+                          } else {
+                            gemm<T>(c, left, right);
+                          }
+                        });
+  });
+  return converted(result, a.dtype());
+}
+
+}  // namespace qt::kernels

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cpu/gemm/gemm.h"
+#include "cpu/quad_product/quad_product.h"
+#include "tensor/tensor.h"
+
+namespace qt::kernels {
+
+// The products of two batches of matrices of one dtype, whose shapes agree and broadcast.
+Tensor matmul(const Tensor& a, const Tensor& b, ProductRoute route = ProductRoute::automatic);
+
+// One product of float, double or Quad.
+template <class T>
+void multiply(Matrix<T> c, ConstMatrix<T> a, ConstMatrix<T> b) {
+  if constexpr (std::is_same_v<T, Quad>) {
+    quad_product(c, a, b);
+  } else {
+    gemm<T>(c, a, b);
+  }
+}
+
+}  // namespace qt::kernels

@@ -1,0 +1,28 @@
+// Moving and casting elements. Nothing here records history.
+#pragma once
+
+#include <cstddef>
+
+#include "tensor/tensor.h"
+
+namespace qt::kernels {
+
+// Converts `count` elements. Steps are in bytes.
+using CastLoop = void (*)(std::byte* to, int64_t to_step, const std::byte* from, int64_t from_step, int64_t count);
+CastLoop cast_loop(DType to, DType from);
+
+// The source broadcasts to the target, and may share its memory.
+void copy(const Tensor& target, const Tensor& source);
+void fill(const Tensor& target, const Scalar& value);
+Tensor full(Shape shape, const Scalar& value, DType dtype);
+// A new contiguous tensor.
+Tensor copied(const Tensor& source, DType dtype);
+// The source itself, if it is contiguous and of this dtype, or else such a copy.
+Tensor packed(const Tensor& source, DType dtype);
+// The source itself, if it is of this dtype, or else a copy that is.
+Tensor converted(const Tensor& source, DType dtype);
+
+// A copy of a batch of matrices with zeros above, or below, a diagonal.
+Tensor triangle(const Tensor& source, bool lower, int64_t offset);
+
+}  // namespace qt::kernels

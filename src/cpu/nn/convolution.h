@@ -1,0 +1,25 @@
+// Two-dimensional convolution, as products with unfolded patches.
+#pragma once
+
+#include <array>
+
+#include "tensor/tensor.h"
+
+namespace qt::kernels {
+
+// The sum of output * weight * input over all that meet is linear in each of the three. Its derivative in the output
+// is the convolution, and those in the input and the weight are the convolution's gradients.
+enum ConvolutionPart { kInput, kWeight, kOutput };
+
+struct Convolution {
+  std::array<Shape, 3> shapes;  // [N, C, H, W], [O, C / groups, kH, kW] and [N, O, oH, oW].
+  Shape stride;
+  Shape padding;  // Before the first row and column. That after the last follows from the output's size.
+  Shape dilation;
+  int64_t groups;
+};
+
+// The derivative in one part, from the other two, which are float32, float64 or float128 alike.
+Tensor convolve(const Convolution& convolution, ConvolutionPart wanted, std::array<Tensor, 3> parts);
+
+}  // namespace qt::kernels

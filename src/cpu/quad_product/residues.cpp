@@ -1,0 +1,274 @@
+// The Chinese-remainder form of the Ozaki scheme (Ozaki, Uchino and Imamura, 2025): rows and columns
+// become long integers, and their product is one exact product of residues for each modulus.
+// Large products save one in eight of those by a step of Strassen's method, which is exact on residues.
+// Residues are kept as floats, in the order in which the micro-kernel reads and writes them.
+#include <algorithm>
+
+#include "cpu/quad_product/residue_basis.h"
+#include "cpu/quad_product/tile.h"
+#include "cpu/simd/simd.h"
+#include "runtime/memory.h"
+#include "runtime/progress.h"
+#include "runtime/threads.h"
+
+namespace qt::kernels {
+namespace {
+
+// A depth that is a multiple of this fills whole groups of vectors on every level.
+constexpr int64_t kSteps = 16;
+// At most this many entries are split at a time.
+constexpr int64_t kPiece = 384;
+// Keeps the planes of the moduli from landing on the same cache sets.
+constexpr int64_t kSkew = 144;
+
+using Weights = ResidueBasis::Weights;
+
+int bits_of(int64_t count) { return 64 - __builtin_clzll(count); }
+
+// One quadrant, plus or minus another, or alone if the sign is 0. Quadrant 2 i + j of an operand is half i of its
+// vectors at half j of their depth.
+struct Quadrants {
+  int first;
+  int second;
+  double sign;
+};
+
+// The product of two such sums, and the quadrants of C that take it.
+struct Term {
+  Quadrants a;
+  Quadrants b;
+  Quadrants c;
+};
+
+constexpr Term kWhole{{0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
+constexpr Term kStrassen[] = {{{0, 3, 1}, {0, 3, 1}, {0, 3, 1}},  {{2, 3, 1}, {0, 0, 0}, {2, 3, -1}},
+                              {{0, 0, 0}, {2, 3, -1}, {1, 3, 1}}, {{3, 3, 0}, {1, 0, -1}, {0, 2, 1}},
+                              {{0, 1, 1}, {3, 3, 0}, {1, 0, -1}}, {{2, 0, -1}, {0, 2, 1}, {3, 3, 0}},
+                              {{1, 3, -1}, {1, 3, 1}, {0, 0, 0}}};
+// Under this size, its sums cost more than it saves.
+constexpr int64_t kStrassenSide = 384;
+
+// A run of depth is cut into this many parts, 1 or 2, of this depth. The vectors are cut into as many.
+struct Parts {
+  int64_t count;
+  int64_t depth;
+};
+
+Parts parts_of(const ProductTile& tile) {
+  const int64_t count = std::min({tile.c.rows, tile.c.columns, tile.depth()}) >= kStrassenSide ? 2 : 1;
+  const int64_t runs = divide_up(tile.depth(), count * kResidueDepth);
+  return {count, round_up(divide_up(tile.depth(), count * runs), kSteps)};
+}
+
+// The residues of a run of one side's depth: for each modulus, strips of a few vectors, each with depth outermost.
+class SideResidues {
+ public:
+  SideResidues(const ProductSide& side, int width, int64_t strip_width, Parts parts, const ResidueBasis& basis,
+               Weights weights)
+      : side_(side),
+        width_(width),
+        basis_(basis),
+        weights_(basis.limb_residues(weights).column_range(0, divide_up(width, kLimbBits))),
+        strip_width_(strip_width),
+        piece_steps_(kSteps * strip_width <= kPiece ? kSteps : kSteps / 2),
+        parts_(parts),
+        part_strips_(divide_up(side.count(), strip_width * parts.count)),
+        plane_(strips() * parts.count * strip_size() + kSkew),
+        residues_(plane_ * basis.size()) {}
+
+  void load(int64_t first) {
+    const int64_t depth = parts_.count * parts_.depth;
+    const Matrix<const Quad> source = side_.vectors.column_range(first, std::min(depth, side_.vectors.columns - first));
+    const int64_t runs = depth / piece_steps_;
+    // The pieces are taken in the order of the source's memory.
+    const bool along_rows = source.column_stride <= source.row_stride;
+    parallel_each(strips() * runs, grain_for(8 * piece_steps_ * strip_width_), [&](int64_t piece) {
+      const int64_t strip = along_rows ? piece / runs : piece % strips();
+      load_piece(source, strip, (along_rows ? piece % runs : piece / strips()) * piece_steps_);
+    });
+  }
+
+  int64_t part_strips() const { return part_strips_; }
+  int64_t strips() const { return parts_.count * part_strips_; }
+  // Within a quadrant.
+  int64_t strip_size() const { return strip_width_ * parts_.depth; }
+  int64_t packed_size() const { return strip_size() * simd().residue_gemm.packed_bytes; }
+
+  void pack(int64_t modulus, Quadrants sum, int64_t index, std::byte* out) const {
+    simd().residue_gemm.pack(strip_size(), strip(modulus, sum.first, index), strip(modulus, sum.second, index),
+                             sum.sign, basis_.modulus(modulus), out);
+  }
+
+  // Fetches one share of a strip ahead of its use.
+  void prefetch(int64_t modulus, Quadrants sum, int64_t index, int64_t share, int64_t shares) const {
+    constexpr int64_t line = 64 / sizeof(float);
+    const int64_t size = round_up(divide_up(strip_size(), shares), line);
+    const float* first = strip(modulus, sum.first, index);
+    const float* second = strip(modulus, sum.second, index);
+    for (int64_t e = share * size; e < std::min(strip_size(), (share + 1) * size); e += line) {
+      __builtin_prefetch(first + e, 0, 2);
+      __builtin_prefetch(second + e, 0, 2);
+    }
+  }
+
+  // The weight of the last bit that a vector keeps.
+  int unit(int64_t vector) const { return side_.spans[vector].top - width_; }
+  bool is_cut(int64_t vector) const { return side_.spans[vector].width() > width_; }
+
+ private:
+  const float* strip(int64_t modulus, int quadrant, int64_t index) const {
+    return &residues_[modulus * plane_ +
+                      ((quadrant / 2 * part_strips_ + index) * parts_.count + quadrant % 2) * strip_size()];
+  }
+
+  void load_piece(Matrix<const Quad> source, int64_t strip, int64_t first_step) const {
+    alignas(64) uint64_t high[kPiece];
+    alignas(64) uint64_t low[kPiece];
+    alignas(64) int64_t units[kPiece];
+    alignas(64) double limbs[kMaxOperandLimbs * kPiece];
+    const int64_t lanes = strip_width_;
+    const int64_t count = piece_steps_ * lanes;
+    const int64_t first = strip * lanes;
+    const int64_t rows = std::clamp<int64_t>(source.rows - first, 0, lanes);
+    const int64_t steps = std::clamp<int64_t>(source.columns - first_step, 0, piece_steps_);
+    if (rows * steps < count) {
+      for (int64_t e = 0; e < count; ++e) high[e] = low[e] = units[e] = 0;
+    }
+    for (int64_t i = 0; i < rows; ++i) {
+      const int own_unit = unit(first + i);
+      for (int64_t p = 0; p < steps; ++p) {
+        const Uint128 bits = source(first + i, first_step + p).bits();
+        high[p * lanes + i] = high_word(bits);
+        low[p * lanes + i] = low_word(bits);
+        units[p * lanes + i] = own_unit;
+      }
+    }
+    const ResidueKernels& kernels = simd().residues;
+    kernels.split(count, {high, low, units}, static_cast<int>(weights_.columns), limbs);
+    kernels.reduce(count, weights_, limbs, basis_.moduli(),
+                   &residues_[strip * parts_.count * strip_size() + first_step * lanes], plane_);
+  }
+
+  const ProductSide& side_;
+  int width_;
+  const ResidueBasis& basis_;
+  Matrix<const double> weights_;
+  int64_t strip_width_;
+  int64_t piece_steps_;
+  Parts parts_;
+  int64_t part_strips_;
+  int64_t plane_;
+  Buffer<float> residues_;
+};
+
+class ResidueProduct {
+ public:
+  ResidueProduct(const ProductTile& tile, ResidueWidths widths)
+      : tile_(tile),
+        widths_(widths),
+        basis_(ResidueBasis::with_moduli(widths.moduli(tile.depth()))),
+        parts_(parts_of(tile)),
+        a_(tile.a, widths.a, gemm_.tile_rows, parts_, basis_,
+           gemm_.by_factors ? Weights::joined_by_factors : Weights::joined),
+        b_(tile.b, widths.b, gemm_.tile_columns, parts_, basis_, Weights::plain),
+        patches_(a_.strips() * b_.strips() * basis_.size() * patch_size_) {}
+
+  void run() {
+    const int64_t blocks = divide_up(b_.part_strips() * gemm_.tile_columns, gemm_.block_columns);
+    const int64_t block_strips = divide_up(b_.part_strips(), blocks);
+    const int64_t depth = parts_.count * parts_.depth;
+    for (int64_t first = 0; first < tile_.depth(); first += depth) {
+      a_.load(first);
+      b_.load(first);
+      const int64_t work = tile_.c.rows * tile_.c.columns * std::min(depth, tile_.depth() - first);
+      parallel_each(basis_.size() * blocks, grain_for(work / blocks / 16), [&](int64_t task) {
+        const int64_t begin = task % blocks * block_strips;
+        StripRun block{task / blocks, begin, std::clamp<int64_t>(b_.part_strips() - begin, 0, block_strips),
+                       first > 0 ? 0b1111 : 0};
+        if (parts_.count == 1) return add_term(block, kWhole);
+        for (const Term& term : kStrassen) add_term(block, term);
+      });
+      count_work(work);
+    }
+    parallel_each(a_.strips() * b_.strips(), grain_for(32 * patch_size_),
+                  [&](int64_t index) { join_patch(index / b_.strips(), index % b_.strips()); });
+  }
+
+ private:
+  // One task: some strips of each part of B, at one modulus.
+  struct StripRun {
+    int64_t modulus;
+    int64_t first;
+    int64_t count;
+    int written;  // A bit for each quadrant of C that holds a sum.
+  };
+
+  // What the micro-kernel makes of a strip of A and a strip of B. A patch has its moduli side by side.
+  float* patch(int64_t down, int64_t across, int64_t modulus) const {
+    return &patches_[((down * b_.strips() + across) * basis_.size() + modulus) * patch_size_];
+  }
+
+  // As in GEMM, the block's strips of B stay in the second cache while each strip of A passes through the first.
+  void add_term(StripRun& block, const Term& term) const {
+    const int64_t modulus = block.modulus;
+    const int64_t b_size = b_.packed_size();
+    const Buffer<std::byte> a(a_.packed_size());
+    const Buffer<std::byte> b(block.count * b_size);
+    for (int64_t j = 0; j < block.count; ++j) b_.pack(modulus, term.b, block.first + j, &b[j * b_size]);
+    for (int64_t i = 0; i < a_.part_strips(); ++i) {
+      a_.pack(modulus, term.a, i, a.data());
+      for (int64_t j = 0; j < block.count; ++j) {
+        if (i + 1 < a_.part_strips()) a_.prefetch(modulus, term.a, i + 1, j, block.count);
+        const auto update = [&](int quadrant, double sign) -> PatchUpdate {
+          return {
+              patch(quadrant / 2 * a_.part_strips() + i, quadrant % 2 * b_.part_strips() + block.first + j, modulus),
+              sign, (block.written >> quadrant & 1) != 0};
+        };
+        gemm_.tile(parts_.depth, a.data(), &b[j * b_size], basis_.modulus(modulus),
+                   {update(term.c.first, 1), update(term.c.second, term.c.sign)});
+      }
+    }
+    block.written |= 1 << term.c.first | 1 << term.c.second;
+  }
+
+  void join_patch(int64_t down, int64_t across) const {
+    constexpr int64_t batch = ResidueBasis::kJoinBatch;
+    LongSum sums[2 * batch];
+    for (int64_t e = 0; e < patch_size_; e += batch)
+      basis_.join(std::min(batch, patch_size_ - e), patch(down, across, 0) + e, patch_size_, sums + e);
+    const int64_t top = down * gemm_.tile_rows;
+    const int64_t left = across * gemm_.tile_columns;
+    for (int64_t i = top; i < std::min(tile_.c.rows, top + gemm_.tile_rows); ++i) {
+      for (int64_t j = left; j < std::min(tile_.c.columns, left + gemm_.tile_columns); ++j) {
+        LongSum& sum = sums[(i - top) * gemm_.tile_columns + j - left];
+        const int unit = a_.unit(i) + b_.unit(j);
+        sum.exponent += unit;
+        // A cut vector is off by under a unit in each entry, and each is multiplied by under 2^width units.
+        const int lost = std::max(a_.is_cut(i) ? widths_.b : 0, b_.is_cut(j) ? widths_.a : 0);
+        if (lost == 0) {
+          tile_.c(i, j) = sum.rounded();
+        } else if (const std::optional<Quad> value = sum.settled(unit + lost + 1 + bits_of(tile_.depth()))) {
+          tile_.c(i, j) = *value;
+        }
+      }
+    }
+  }
+
+  const ResidueGemm& gemm_ = simd().residue_gemm;
+  const int64_t patch_size_ = int64_t{gemm_.tile_rows} * gemm_.tile_columns;
+  const ProductTile& tile_;
+  ResidueWidths widths_;
+  const ResidueBasis& basis_;
+  Parts parts_;
+  SideResidues a_;
+  SideResidues b_;
+  Buffer<float> patches_;
+};
+
+}  // namespace
+
+int ResidueWidths::moduli(int64_t depth) const { return ResidueBasis::moduli_for(a + b + bits_of((depth - 1) | 1)); }
+
+void multiply_by_residues(const ProductTile& tile, ResidueWidths widths) { ResidueProduct(tile, widths).run(); }
+
+}  // namespace qt::kernels

@@ -1,0 +1,68 @@
+#include "linalg/orthogonal/householder.h"
+
+#include "linalg/solve/triangular.h"
+
+namespace qt::linalg {
+namespace {
+
+// Q = I - V S^-1 V', where S is the upper triangle of V'V with its diagonal halved (Joffrain and others, 2006).
+template <class T>
+void apply_block(Matrix<const T> v, Matrix<T> b, bool transposed) {
+  if (b.columns == 0) return;
+  const Dense<T> gram(v.columns, v.columns);
+  gemm<T>(gram, v.transposed(), v);
+  for (int64_t i = 0; i < v.columns; ++i) gram(i, i) = gram(i, i) == 0 ? 1 : gram(i, i) / 2;
+  const Dense<T> weights(v.columns, b.columns);
+  gemm<T>(weights, v.transposed(), b);
+  solve_triangular(gram, transposed ? Triangle::lower : Triangle::upper, Diagonal::stored, Matrix<T>(weights));
+  gemm<T>(b, v, weights, Update::subtract);
+}
+
+// Starting from the identity, a block meets only zeros in the columns before its own.
+template <class T>
+void apply_blocks(Matrix<const T> v, Matrix<T> b, bool transposed, bool from_identity) {
+  const int64_t blocks = divide_up(v.columns, kReflectorBlock);
+  for (int64_t step = 0; step < blocks; ++step) {
+    const int64_t first = (transposed ? step : blocks - 1 - step) * kReflectorBlock;
+    const int64_t skipped = from_identity ? first : 0;
+    apply_block(v.block(first, first, v.rows - first, std::min(kReflectorBlock, v.columns - first)),
+                b.block(first, skipped, b.rows - first, b.columns - skipped), transposed);
+  }
+}
+
+}  // namespace
+
+template <class T>
+T make_reflector(ConstMatrix<T> x, Matrix<T> v, Aligned aligned) {
+  const T head = x(0, 0);
+  const T tail = x.rows == 1 ? T{} : column_length(x.row_range(1, x.rows - 1));
+  if (tail == 0 && (aligned == Aligned::keep || head == 0 || x.rows == 1)) {
+    set_diagonal(v, 0);
+    return head;
+  }
+  const T landing = -math::copysign(math::hypot(head, tail), head);
+  const T divisor = head - landing;
+  v(0, 0) = 1;
+  for (int64_t i = 1; i < x.rows; ++i) v(i, 0) = x(i, 0) / divisor;
+  return landing;
+}
+
+template <class T>
+void apply_reflectors(ConstMatrix<T> v, Matrix<T> b, bool transposed) {
+  apply_blocks(v, b, transposed, false);
+}
+
+template <class T>
+void form_reflectors(ConstMatrix<T> v, Matrix<T> q) {
+  set_diagonal(q, 1);
+  apply_blocks(v, q, false, true);
+}
+
+template double make_reflector<double>(ConstMatrix<double>, Matrix<double>, Aligned);
+template Quad make_reflector<Quad>(ConstMatrix<Quad>, Matrix<Quad>, Aligned);
+template void apply_reflectors<double>(ConstMatrix<double>, Matrix<double>, bool);
+template void apply_reflectors<Quad>(ConstMatrix<Quad>, Matrix<Quad>, bool);
+template void form_reflectors<double>(ConstMatrix<double>, Matrix<double>);
+template void form_reflectors<Quad>(ConstMatrix<Quad>, Matrix<Quad>);
+
+}  // namespace qt::linalg

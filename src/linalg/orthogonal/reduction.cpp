@@ -1,0 +1,136 @@
+// The updates of a panel of steps wait as two thin factors, and then go in one product (Dongarra, Hammarling and
+// Sorensen, 1989).
+#include "linalg/orthogonal/reduction.h"
+
+#include "linalg/orthogonal/householder.h"
+#include "linalg/repeated_product.h"
+
+namespace qt::linalg {
+namespace {
+
+constexpr int64_t kPanelSteps = 24;
+
+template <class T>
+Matrix<T> tail(Matrix<T> a, int64_t row, int64_t column) {
+  return a.block(row, column, a.rows - row, 1);
+}
+
+template <class T>
+T dot(Matrix<T> x, Matrix<T> y) {
+  T sum{};
+  gemm<T>(Matrix<T>::row_major(&sum, 1, 1), x.transposed(), y);
+  return sum;
+}
+
+// A - L R', where only the first `terms` columns of L and R count.
+template <class T>
+class Delayed {
+ public:
+  Delayed(Matrix<T> a, Matrix<T> left, Matrix<T> right, bool symmetric)
+      : a_(a), left_(left), right_(right), product_(a, symmetric), scratch_(a.rows, 1), weights_(left.columns, 1) {}
+
+  // A column from a row on. It lasts until the next call.
+  Matrix<T> column(int64_t row, int64_t j, int64_t terms) const {
+    const Matrix<T> x = tail<T>(scratch_, row, 0);
+    for (int64_t i = 0; i < x.rows; ++i) x(i, 0) = a_(row + i, j);
+    gemm<T>(x, left_.block(row, 0, x.rows, terms), right_.block(j, 0, 1, terms).transposed(), Update::subtract);
+    return x;
+  }
+
+  // Sets y to the bottom right block times v, times 2 / v'v, and returns that factor. Reflecting the rows of that
+  // block subtracts y v'.
+  T reflection_update(Matrix<T> v, Matrix<T> y, int64_t terms) const {
+    const int64_t row = a_.rows - y.rows;
+    const int64_t first = a_.columns - v.rows;
+    const Matrix<T> weights = weights_.row_range(0, terms);
+    product_.multiply(row, first, v, y);
+    gemm<T>(weights, right_.block(first, 0, v.rows, terms).transposed(), v);
+    gemm<T>(y, left_.block(row, 0, y.rows, terms), weights, Update::subtract);
+    const T factor = v(0, 0) == 0 ? T{} : 2 / dot(v, v);
+    for (int64_t i = 0; i < y.rows; ++i) y(i, 0) *= factor;
+    return factor;
+  }
+
+ private:
+  Matrix<T> a_;
+  Matrix<T> left_;
+  Matrix<T> right_;
+  RepeatedProduct<T> product_;
+  Dense<T> scratch_;
+  Dense<T> weights_;
+};
+
+}  // namespace
+
+template <class T>
+TwoDiagonals<T> tridiagonalize(Matrix<T> a, Matrix<T> v) {
+  TwoDiagonals<T> result{std::vector<T>(a.rows), std::vector<T>(a.rows)};
+  set_diagonal(v, 0);
+  for (int64_t first = 0; first < a.rows; first += kPanelSteps) {
+    const int64_t n = a.rows - first;
+    const int64_t steps = std::min(kPanelSteps, n);
+    const Matrix<T> rest = a.block(first, first, n, n);
+    const Dense<T> left(n, 2 * steps, Order::by_columns);
+    const Dense<T> right(n, 2 * steps, Order::by_columns);
+    const Delayed<T> delayed(rest, left, right, true);
+    for (int64_t j = 0; j < steps; ++j) {
+      check_interrupt();
+      const Matrix<T> column = delayed.column(j, j, 2 * j);
+      result.diagonal[first + j] = column(0, 0);
+      if (j + 1 == n) return result;
+      const Matrix<T> u = tail(v, first + j, first + j);
+      const Matrix<T> w = tail<T>(right, j + 1, 2 * j);
+      result.beside[first + j] = make_reflector<T>(tail(column, 1, 0), u);
+      // Reflecting both sides subtracts u w' + w u'.
+      const T factor = delayed.reflection_update(u, w, 2 * j);
+      const T overlap = factor * dot(u, w) / 2;
+      for (int64_t i = 0; i < u.rows; ++i) {
+        left(j + 1 + i, 2 * j + 1) = w(i, 0) -= overlap * u(i, 0);
+        left(j + 1 + i, 2 * j) = right(j + 1 + i, 2 * j + 1) = u(i, 0);
+      }
+    }
+    subtract_lower<T>(rest.block(steps, steps, n - steps, n - steps), left.row_range(steps, n - steps),
+                      right.row_range(steps, n - steps).transposed());
+  }
+  return result;
+}
+
+template <class T>
+TwoDiagonals<T> bidiagonalize(Matrix<T> a, Matrix<T> left_vectors, Matrix<T> right_vectors) {
+  TwoDiagonals<T> result{std::vector<T>(a.columns), std::vector<T>(a.columns)};
+  set_diagonal(left_vectors, 0);
+  set_diagonal(right_vectors, 0);
+  for (int64_t first = 0; first < a.columns; first += kPanelSteps) {
+    const int64_t m = a.rows - first;
+    const int64_t n = a.columns - first;
+    const int64_t steps = std::min(kPanelSteps, n);
+    const Matrix<T> rest = a.block(first, first, m, n);
+    const Dense<T> left(m, 2 * steps, Order::by_columns);
+    const Dense<T> right(n, 2 * steps, Order::by_columns);
+    const Delayed<T> upright(rest, left, right, false);
+    const Delayed<T> turned(rest.transposed(), right, left, false);
+    for (int64_t j = 0; j < steps; ++j) {
+      check_interrupt();
+      const Matrix<T> u = tail(left_vectors, first + j, first + j);
+      result.diagonal[first + j] = make_reflector<T>(upright.column(j, j, 2 * j), u);
+      if (j + 1 == n) return result;
+      copy_matrix(tail<T>(left, j, 2 * j), u);
+      turned.reflection_update(u, tail<T>(right, j + 1, 2 * j), 2 * j);
+
+      const Matrix<T> v = tail(right_vectors, first + j, first + j);
+      result.beside[first + j] = make_reflector<T>(turned.column(j + 1, j, 2 * j + 1), v);
+      copy_matrix(tail<T>(right, j + 1, 2 * j + 1), v);
+      upright.reflection_update(v, tail<T>(left, j + 1, 2 * j + 1), 2 * j + 1);
+    }
+    gemm<T>(rest.block(steps, steps, m - steps, n - steps), left.row_range(steps, m - steps),
+            right.row_range(steps, n - steps).transposed(), Update::subtract);
+  }
+  return result;
+}
+
+template TwoDiagonals<double> tridiagonalize<double>(Matrix<double>, Matrix<double>);
+template TwoDiagonals<Quad> tridiagonalize<Quad>(Matrix<Quad>, Matrix<Quad>);
+template TwoDiagonals<double> bidiagonalize<double>(Matrix<double>, Matrix<double>, Matrix<double>);
+template TwoDiagonals<Quad> bidiagonalize<Quad>(Matrix<Quad>, Matrix<Quad>, Matrix<Quad>);
+
+}  // namespace qt::linalg

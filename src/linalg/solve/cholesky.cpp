@@ -1,0 +1,121 @@
+// Halving the matrix turns nearly all of the work into products.
+#include "linalg/solve/cholesky.h"
+
+#include "cpu/map/transpose.h"
+#include "linalg/solve/crout.h"
+
+namespace qt::linalg {
+namespace {
+
+// Crout's order rounds each quad entry once, and is the faster while its unpacked rows fit in cache.
+template <class T>
+constexpr int64_t kLeafSize = std::is_same_v<T, Quad> ? 512 : 16;
+
+// Each of these returns the order of the largest leading minor that it could factor.
+
+template <class T>
+int64_t factor_leaf(Matrix<T> a) {
+  for (int64_t j = 0; j < a.rows; ++j) {
+    if (!(a(j, j) > 0) || math::isinf(a(j, j))) return j;
+    const T root = a(j, j) = math::sqrt(a(j, j));
+    for (int64_t k = j + 1; k < a.rows; ++k) a(j, k) /= root;
+    for (int64_t i = j + 1; i < a.rows; ++i) {
+      for (int64_t k = i; k < a.rows; ++k) a(i, k) -= a(j, i) * a(j, k);
+    }
+  }
+  return a.rows;
+}
+
+int64_t factor_leaf(Matrix<Quad> a) {
+  CroutSide lower(a.transposed(), a.rows);
+  for (int64_t j = 0; j < a.rows; ++j) {
+    check_interrupt();
+    const Wide pivot = lower.eliminate(j, j, a)[j];
+    if (pivot.is_zero() || pivot.is_negative()) return j;
+    a(j, j) = square_root(pivot).rounded();
+    lower.store(j, 1 / Wide(a(j, j)));
+  }
+  return a.rows;
+}
+
+template <class T>
+int64_t factor(Matrix<T> a) {
+  if (a.rows <= kLeafSize<T>) return factor_leaf(a);
+  const int64_t top = round_up(a.rows / 2, 8);
+  const int64_t rest = a.rows - top;
+  const Matrix<T> corner = a.block(0, 0, top, top);
+  const Matrix<T> side = a.block(0, top, top, rest);
+  const Matrix<T> bottom = a.block(top, top, rest, rest);
+  if (const int64_t reached = factor(corner); reached < top) return reached;
+  solve_triangular(corner.transposed(), Triangle::lower, Diagonal::stored, side);
+  subtract_lower<T>(bottom.transposed(), side.transposed(), side);
+  return top + factor(bottom);
+}
+
+// What lies below the diagonal is scratch, but must hold numbers.
+template <class T>
+void copy_upper(Matrix<T> u, Matrix<const T> a) {
+  constexpr int64_t band = 32;
+  parallel_for(u.rows, band, [&](int64_t begin, int64_t end) {
+    int64_t copied = u.rows;
+    if constexpr (!std::is_same_v<T, Quad>) {
+      if (a.row_stride == 1 && end < u.rows) {
+        kernels::transpose(&u(begin, end), u.row_stride, &a(begin, end), a.column_stride, u.rows - end, end - begin);
+        copied = end;
+      }
+    }
+    for (int64_t i = begin; i < end; ++i) {
+      std::fill_n(&u(i, 0), i, T{});
+      for (int64_t j = i; j < copied; ++j) u(i, j) = a(i, j);
+    }
+  });
+}
+
+// Inf and NaN spoil a later pivot in hardware types, but the window dot reads them as zero.
+template <class T>
+int64_t finite_order(Matrix<T> a, int64_t order) {
+  for (int64_t i = 0; std::is_same_v<T, Quad> && i < order; ++i) {
+    for (int64_t j = i; j < order; ++j) order = math::isfinite(a(i, j)) ? order : j;
+  }
+  return order;
+}
+
+// Powers of two for the rows and columns whose diagonal entries are so small that their products would underflow. It is
+// empty if there are none.
+template <class T>
+std::vector<int> lifting_powers(Matrix<T> a) {
+  const FloatFormat format = float_format(dtype_of<T>());
+  const T least = scaled_by(T{1}, 1 - format.max_exponent + format.precision);
+  std::vector<int> powers;
+  for (int64_t i = 0; i < a.rows; ++i) {
+    if (!(a(i, i) > 0 && a(i, i) < least)) continue;
+    powers.resize(a.rows);
+    powers[i] = format.precision;
+  }
+  return powers;
+}
+
+}  // namespace
+
+template <class T>
+int64_t factor_cholesky(ConstMatrix<T> a, Matrix<T> u) {
+  copy_upper(u, a);
+  const std::vector<int> powers = lifting_powers(u);
+  if (!powers.empty())
+    for_each_entry(u, [&](int64_t i, int64_t j) { u(i, j) = scaled_by(u(i, j), powers[i] + powers[j]); });
+  int64_t order = finite_order(u, u.rows);
+  order = finite_order(u, factor(u.block(0, 0, order, order)));
+  for (int64_t i = 0; i < u.rows; ++i) {
+    const int64_t touched = std::min(i, kLowerLeaf);
+    std::fill_n(&u(i, i - touched), touched, T{});
+    std::fill_n(&u(i, 0) + order, u.rows - order, T{});
+  }
+  if (!powers.empty()) for_each_entry(u, [&](int64_t i, int64_t j) { u(i, j) = scaled_by(u(i, j), -powers[j]); });
+  return order == u.rows ? 0 : order + 1;
+}
+
+template int64_t factor_cholesky<float>(ConstMatrix<float>, Matrix<float>);
+template int64_t factor_cholesky<double>(ConstMatrix<double>, Matrix<double>);
+template int64_t factor_cholesky<Quad>(ConstMatrix<Quad>, Matrix<Quad>);
+
+}  // namespace qt::linalg

@@ -1,0 +1,108 @@
+#include "linalg/solve/singularity.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "number/convert.h"
+#include "runtime/memory.h"
+#include "runtime/threads.h"
+
+namespace qt::linalg {
+namespace {
+
+using kernels::Matrix;
+
+// Far from any power of two, so that the round numbers of real matrices are no multiples of them.
+constexpr uint64_t kPrimes[] = {795315742108343, 974263518840019};
+
+class PrimeField {
+ public:
+  explicit PrimeField(uint64_t prime) : prime_(prime) {
+    for (int i = 0; i < kTableSize; ++i) {
+      small_powers_[i] = i == 0 ? 1 : reduce(Uint128{small_powers_[i - 1]} * 2);
+    }
+    const uint64_t step = reduce(Uint128{small_powers_[kTableSize - 1]} * 2);
+    for (int i = 0; i < kTableSize; ++i) large_powers_[i] = i == 0 ? 1 : multiply(large_powers_[i - 1], step);
+  }
+
+  uint64_t reduce(Uint128 x) const { return low_word(x % prime_); }
+  uint64_t multiply(uint64_t a, uint64_t b) const { return reduce(Uint128{a} * b); }
+  uint64_t negate(uint64_t a) const { return a == 0 ? 0 : prime_ - a; }
+  uint64_t invert(uint64_t a) const {
+    uint64_t result = 1;
+    for (uint64_t power = prime_ - 2; power > 0; power /= 2, a = multiply(a, a)) {
+      if (power % 2 != 0) result = multiply(result, a);
+    }
+    return result;
+  }
+
+  // The image of x times a fixed power of two, which makes every quad whole.
+  uint64_t image(Quad x) const {
+    if (x.is_zero()) return 0;
+    const auto [significand, exponent] = x.parts();
+    const int power = exponent + Quad::kBias + Quad::kFractionBits;
+    const uint64_t scale = multiply(small_powers_[power % kTableSize], large_powers_[power / kTableSize]);
+    const uint64_t magnitude = multiply(reduce(significand), scale);
+    return x.is_negative() ? negate(magnitude) : magnitude;
+  }
+
+  // a + x . y. Products have 100 bits, so 2^28 of them sum without reduction.
+  uint64_t add_dot(uint64_t a, const uint64_t* x, const uint64_t* y, int64_t count) const {
+    Uint128 sum = a;
+#pragma GCC unroll 4
+    for (int64_t p = 0; p < count; ++p) sum += Uint128{x[p]} * y[p];
+    return reduce(sum);
+  }
+
+ private:
+  static constexpr int kTableSize = 192;  // Its square exceeds the count of quad exponents.
+  uint64_t prime_;
+  uint64_t small_powers_[kTableSize] = {};
+  uint64_t large_powers_[kTableSize] = {};
+};
+
+// Crout's elimination. `lower` gathers -L by rows, and `upper` gathers U by columns.
+bool determinant_vanishes(const PrimeField& field, Matrix<uint64_t> lower) {
+  const int64_t n = lower.rows;
+  const Buffer<uint64_t> buffer(n * n);
+  const auto upper = Matrix<uint64_t>::row_major(buffer.data(), n, n);
+  for (int64_t j = 0; j < n; ++j) {
+    check_interrupt();
+    const int64_t grain = grain_for(2 * j + 100);
+    parallel_each(n - j, grain, [&](int64_t i) {
+      lower(j + i, j) = field.add_dot(lower(j + i, j), &lower(j + i, 0), &upper(j, 0), j);
+    });
+    int64_t pivot = j;
+    while (pivot < n && lower(pivot, j) == 0) ++pivot;
+    if (pivot == n) return true;
+    if (pivot != j) std::swap_ranges(&lower(j, 0), &lower(j, 0) + n, &lower(pivot, 0));
+    const uint64_t factor = field.negate(field.invert(lower(j, j)));
+    parallel_each(n - j - 1, grain, [&](int64_t index) {
+      const int64_t k = j + 1 + index;
+      lower(k, j) = field.multiply(lower(k, j), factor);
+      upper(k, j) = field.add_dot(lower(j, k), &lower(j, 0), &upper(k, 0), j);
+    });
+  }
+  return false;
+}
+
+}  // namespace
+
+template <class T>
+bool is_exactly_singular(Matrix<const T> a) {
+  const Buffer<uint64_t> buffer(a.rows * a.rows);
+  const auto images = Matrix<uint64_t>::row_major(buffer.data(), a.rows, a.rows);
+  return std::all_of(std::begin(kPrimes), std::end(kPrimes), [&](uint64_t prime) {
+    const PrimeField field(prime);
+    parallel_each(a.rows, grain_for(100 * a.rows), [&](int64_t i) {
+      for (int64_t j = 0; j < a.rows; ++j) images(i, j) = field.image(convert<Quad>(a(i, j)));
+    });
+    return determinant_vanishes(field, images);
+  });
+}
+
+template bool is_exactly_singular(Matrix<const float>);
+template bool is_exactly_singular(Matrix<const double>);
+template bool is_exactly_singular(Matrix<const Quad>);
+
+}  // namespace qt::linalg

@@ -1,0 +1,32 @@
+// The cores of the quad functions, before rounding. Arguments are finite and in the domain, and
+// results are within about 2^-123 of the truth, relatively.
+#pragma once
+
+#include <vector>
+
+#include "number/wide.h"
+
+namespace qt::math {
+
+// For |x| < 2^16.
+Wide exp(Wide x);
+Wide expm1(Wide x);
+Wide log(Wide x);
+Wide log1p(Wide x);
+
+// sin(pi x), for |x| <= 1/2.
+Wide sin_pi(Wide x);
+
+inline Wide wide_pi() { return {false, join_words(0xc90fdaa22168c234, 0xc4c6628b80dc1cd1), -126}; }
+
+// Past 2^15, every exponential has overflowed or vanished. The value must not be NaN.
+inline Wide saturated(Quad x) { return Wide(std::clamp<Quad>(x, -(1 << 15), 1 << 15)); }
+
+// These two are in math_precise.cpp.
+
+// x^y for x > 0, in 256-bit arithmetic. Slow.
+Quad pow_precisely(Quad x, Quad y);
+// floor(2^bits * 2 / pi), least significant word first.
+std::vector<uint64_t> two_over_pi(int bits);
+
+}  // namespace qt::math

@@ -1,0 +1,200 @@
+#include "api/op.h"
+#include "cpu/map/map.h"
+#include "cpu/map/search.h"
+#include "cpu/map/vectorized.h"
+#include "cpu/reduce/long_product.h"
+#include "cuda/matrices.h"
+#include "number/decimal.h"
+#include "number/math.h"
+#include "ops/ops.h"
+
+namespace qt::ops {
+
+using kernels::wrapping;
+
+namespace {
+
+void refuse_bool(const Tensor& operand) {
+  if (operand.dtype() == DType::boolean && !operand.is_literal()) {
+    fail(Fault::dtype, "bool has no negative numbers. Use `!` or logical_xor(), or cast to an integer dtype.");
+  }
+}
+
+Tensor add_scaled(std::string_view name, const Operand& a, const Operand& b, const Scalar& alpha) {
+  const DType dtype = result_type({a, b});
+
+  const auto sum = [](auto x, auto y, auto scale) {
+    return static_cast<decltype(x)>(wrapping(x) + wrapping(scale) * wrapping(y));
+  };
+  return Record(name, kernels::map(dtype, sum, a, b, Operand(alpha))).passes_to(a).wrt(b, [alpha](In grad) {
+    return grad * alpha;
+  });
+}
+
+Tensor add(const Operand& a, const Operand& b, const Scalar& alpha) {
+  return alpha.value() == 1 ? a + b : add_scaled("AddBackward0", a, b, factor_for(result_type({a, b}), alpha, "alpha"));
+}
+
+Tensor sub(const Operand& a, const Operand& b, const Scalar& alpha) {
+  if (alpha.value() == 1) return a - b;
+  refuse_bool(a);
+  refuse_bool(b);
+  return add_scaled("SubBackward0", a, b, -factor_for(result_type({a, b}), alpha, "alpha").value());
+}
+
+Tensor div(const Operand& a, const Operand& b, const std::optional<std::string>& rounding_mode) {
+  if (!rounding_mode) return a / b;
+  if (*rounding_mode == "floor") return floor_divide(a, b);
+  if (*rounding_mode == "trunc") return trunc_divide(a, b);
+  fail(Fault::argument, "`rounding_mode` must be NULL, \"trunc\" or \"floor\", not \"", *rounding_mode, "\".");
+}
+
+int64_t whole_power(int64_t base, int64_t exponent) {
+  if (exponent < 0) return base == 1 || base == -1 ? whole_power(base, exponent & 1) : 0;
+  uint64_t result = 1;
+  for (auto square = wrapping(base); exponent != 0; exponent /= 2, square *= square) {
+    if (exponent % 2 != 0) result *= square;
+  }
+  return static_cast<int64_t>(result);
+}
+
+Tensor power_values(const Operand& base, const Operand& exponent) {
+  const DType dtype = result_type({base, exponent});
+  if (!is_floating(dtype) && exponent.is_literal() && any_true(lt(exponent, 0))) {
+    fail(Fault::value, "an integer cannot be raised to a negative integer power. Cast it to a floating dtype.");
+  }
+  if (exponent.rank() == 0 && exponent.item().value() == 2) {
+    return kernels::map(
+        dtype, [](auto x) { return static_cast<decltype(x)>(wrapping(x) * wrapping(x)); }, base);
+  }
+  if (!is_floating(dtype)) return kernels::map_as<int64_t>(dtype, &whole_power, base, exponent);
+  return kernels::map_floating(
+      dtype, [](auto x, auto y) { return math::pow(x, y); }, base, exponent);
+}
+
+Tensor power_gradient(const Tensor& grad, const Tensor& x, const Tensor& y) {
+  if (y.rank() == 0 && !autograd::requires_grad(y) && y.item().value() == 2) return grad * (x * 2);
+  // At x^0 the formula may give 0 times infinity.
+  const Tensor constant = eq(y, 0);
+  const Tensor base = any_true(constant) ? where(constant & logical_not(isfinite(1 / x)), 1, x) : x;
+  const Tensor lower = pow(base, y - 1);
+  if (!kernels::any_floating(lower, [](auto value) { return !kernels::is_normal(value); })) return grad * (y * lower);
+  // x^(y - 1) may leave the range where the gradient does not, and x^y / x then stands in for it.
+  const auto is_lost = [](auto slope, auto power) { return !kernels::is_normal(slope) && kernels::is_normal(power); };
+  const Tensor lost =
+      visit_floating(lower.dtype(),
+                     [&](auto zero) {
+                       return kernels::map_as<decltype(zero)>(DType::boolean, is_lost, lower, power_values(base, y));
+                     }) &
+      logical_not(constant);
+  const Tensor rescued = where(lost, base, 1);
+  return where(lost, product_over(grad * y, pow(rescued, y), rescued), grad * (y * pow(where(lost, 1, base), y - 1)));
+}
+
+}  // namespace
+
+Tensor operator-(const Operand& a, const Operand& b) {
+  refuse_bool(a);
+  refuse_bool(b);
+  const auto difference = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) - wrapping(y)); };
+  return Record(a.is_literal() ? "RsubBackward1" : "SubBackward0",
+                kernels::map_arithmetic(result_type({a, b}), difference, kernels::simd().subtract_quads, a, b))
+      .passes_to(a)
+      .wrt(b, [](In grad) { return -grad; });
+}
+
+Tensor operator*(const Operand& a, const Operand& b) {
+  const auto product = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) * wrapping(y)); };
+  const auto times = [](In grad, In other) { return grad * other; };
+  return Record("MulBackward0",
+                kernels::map_arithmetic(result_type({a, b}), product, kernels::simd().multiply_quads, a, b))
+      .wrt(a, times, b)
+      .wrt(b, times, a);
+}
+
+Tensor operator/(const Operand& a, const Operand& b) {
+  const DType dtype = floating_dtype(result_type({a, b}));
+  return Record("DivBackward0", kernels::map_floating(
+                                    dtype, [](auto x, auto y) { return x / y; }, a, b))
+      .wrt(
+          a, [](In grad, In b) { return grad / b; }, b)
+      .wrt(
+          b, [](In grad, In a, In b) { return -product_over(grad, a / b, b); }, a, b);
+}
+
+Tensor product_over(const Tensor& a, const Tensor& b, const Tensor& c) {
+  // The first pass vectorises, and gives NaN where its quotient has lost digits.
+  const auto quick = [](auto x, auto y, auto z) {
+    using T = decltype(x);
+    const T quotient = x / z;
+    const bool lost = (math::abs(quotient) < kernels::smallest_normal<T>()) & (x != 0);
+    return quotient * y + (lost ? std::numeric_limits<T>::quiet_NaN() : T{-0.0F});
+  };
+  const auto careful = [](auto x, auto y, auto z) { return (kernels::LongProduct(x) / z * y).value(); };
+  Tensor result = kernels::map_floating(result_type({a, b, c}), quick, a, b, c);
+  if (!kernels::all_finite(result)) result = kernels::map_floating(result.dtype(), careful, a, b, c);
+  return Record("DivBackward0", result)
+      .wrt(a, product_over, b, c)
+      .wrt(b, product_over, a, c)
+      .wrt(
+          c, [](In grad, In a, In b, In c) { return -product_over(grad, product_over(a, b, c), c); }, a, b, c);
+}
+
+Tensor operator-(const Tensor& input) {
+  refuse_bool(input);
+  const auto negative = [](auto x) { return static_cast<decltype(x)>(-wrapping(x)); };
+  const Tensor on_gpu = cuda::combined(-1, input);
+  return Record("NegBackward0", on_gpu.defined() ? on_gpu : kernels::map(input.dtype(), negative, input))
+      .wrt(input, [](In grad) { return -grad; });
+}
+
+Scalar factor_for(DType dtype, const Scalar& factor, std::string_view name) {
+  if (is_floating(dtype)) return factor;
+  if (!factor.is_whole())
+    fail(Fault::dtype, "`", name, "` must be whole for a result of dtype ", dtype, ", not ", factor, ".");
+  return factor.to<int64_t>();
+}
+
+Tensor abs(const Tensor& input) {
+  const auto magnitude = [](auto x) {
+    if constexpr (std::is_integral_v<decltype(x)>)
+      return x < 0 ? static_cast<int64_t>(-wrapping(x)) : x;
+    else
+      return math::abs(x);
+  };
+  return Record("AbsBackward0", kernels::map(input.dtype(), magnitude, input))
+      .wrt(
+          input, [](In grad, In x) { return grad * sign(x); }, input);
+}
+
+Tensor sign(const Tensor& input) {
+  const auto signum = [](auto x) { return static_cast<decltype(x)>((x > 0 ? 1 : 0) - (x < 0 ? 1 : 0)); };
+  return Record("SignBackward0", kernels::map(input.dtype(), signum, input)).constant_in(input);
+}
+
+// At 0^y and Inf^-y the formula gives 0 times infinity, where the derivative is 0.
+Tensor pow(const Operand& base, const Operand& exponent) {
+  const Tensor power = power_values(base, exponent);
+  const auto by_exponent = [](In grad, In x, In y, In result) {
+    const Tensor flat = (eq(x, 0) & ge(y, 0)) | (isinf(x) & eq(result, 0));
+    return grad * (result * log(where(flat, 1, cast(x, result.dtype()))));
+  };
+  const char* name = exponent.is_literal() ? "PowBackward0" : base.is_literal() ? "PowBackward2" : "PowBackward1";
+  return Record(name, power)
+      .wrt(base, power_gradient, base, exponent)
+      .wrt(exponent, by_exponent, base, exponent, power);
+}
+
+const Family kArithmetic{
+    {"add", add, Op::Kind::single_map},
+    {"sub", sub, Op::Kind::single_map},
+    {"mul", +[](const Operand& a, const Operand& b) { return a * b; }, Op::Kind::single_map},
+    {"div", div},
+    {"true_divide", +[](const Operand& a, const Operand& b) { return a / b; }},
+    {"neg", +[](In input) { return -input; }},
+    {"abs", abs},
+    {"sign", sign},
+    {"pow", pow},
+};
+
+}  // namespace qt::ops

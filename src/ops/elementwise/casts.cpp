@@ -1,0 +1,112 @@
+// Changing the dtype, and overwriting elements.
+#include "api/devices.h"
+#include "api/literal.h"
+#include "api/op.h"
+#include "autograd/views.h"
+#include "cpu/map/copy.h"
+#include "ops/ops.h"
+
+namespace qt::ops {
+namespace {
+
+void overwrite(std::string_view name, const Tensor& target, const Operand& source) {
+  if (!broadcasts_to(source.shape(), target.shape())) {
+    fail(Fault::shape, "cannot write values of shape ", source.shape(), " into a tensor of shape ", target.shape(),
+         ".");
+  }
+  const Tensor values = settle_literal(source, target.dtype());
+  const Tensor history = Record(name, target.alias()).constant_in(target).passes_to(values);
+  autograd::write_in_place(target, history, [&] { kernels::copy(target, values); });
+}
+
+// to(dtype), to(device), to(device, dtype) and to(other).
+Tensor to(const Tensor& input, const Argument& device, const Argument& dtype, bool /*non_blocking*/, bool copy) {
+  auto wanted = dtype.as<std::optional<DType>>();
+  const auto* other = device.value().get<Tensor>();
+  Device place = other != nullptr ? other->device() : input.device();
+  if (other != nullptr || device.value().get<DType>() != nullptr) {
+    if (wanted) fail(Fault::argument, "the dtype is given twice.");
+    wanted = other != nullptr ? other->dtype() : device.as<DType>();
+  } else {
+    place = usable_device(device, place);
+  }
+  const Tensor result = sent_to(in_dtype(input, wanted), place);
+  return copy && result.is(input) ? named("ToCopyBackward0", clone(input)) : result;
+}
+
+template <DType Wanted>
+Tensor cast_to(const Tensor& input) {
+  return cast(input, Wanted);
+}
+
+Tensor copy_in_place(const Tensor& target, const Operand& source, bool /*non_blocking*/) {
+  overwrite("CopyBackwards", target, source);
+  return target;
+}
+
+Tensor fill_in_place(const Tensor& target, const Operand& value) {
+  if (value.numel() != 1) fail(Fault::shape, "`value` must be a single number, not of shape ", value.shape(), ".");
+  warn_if_narrowed(value, target);
+  overwrite("FillBackward2", target, value.rank() == 0 ? value : Operand(reshape(value, {})));
+  return target;
+}
+
+Tensor zero_in_place(const Tensor& target) {
+  overwrite("ZeroBackward0", target, 0);
+  return target;
+}
+
+Tensor fill_diagonal_in_place(const Tensor& target, const Operand& value, bool wrap) {
+  const Shape& shape = target.shape();
+  if (target.rank() < 2 || (target.rank() > 2 && shape != Shape(shape.size(), shape[0]))) {
+    fail(Fault::shape, "needs a matrix, or more dimensions of one size, not the shape ", shape, ".");
+  }
+  Tensor line = target;
+  while (line.rank() > 1) line = diagonal(line, 0, -2, -1);
+  fill_in_place(line, value);
+  // A tall matrix starts its diagonal again after a row's gap.
+  for (int64_t row = shape[1] + 1; wrap && shape[1] > 0 && row < shape[0]; row += shape[1] + 1)
+    fill_in_place(diagonal(target, -row, 0, 1), value);
+  return target;
+}
+
+}  // namespace
+
+void require_floating(DType dtype) {
+  if (!is_floating(dtype)) fail(Fault::dtype, "needs a floating dtype, not ", dtype, ".");
+}
+
+void warn_if_narrowed(const Tensor& source, const Tensor& target) {
+  if (source.dtype() != DType::float128 || source.is_literal() || target.dtype() == DType::float128) return;
+  warn("narrowing",
+       text("float128 values are rounded to ", target.dtype(), " to fit the tensor that they are written into."));
+}
+
+void assign(const Tensor& target, const Operand& source) {
+  overwrite("CopyBackwards", target, source);
+  warn_if_narrowed(source, target);
+}
+
+const Family kCasts{
+    {"to", to},
+    {"type_as", +[](In input, In other) { return sent_to(cast(input, other.dtype()), other.device()); }},
+    {"bool", cast_to<DType::boolean>},
+    {"byte", cast_to<DType::uint8>},
+    {"char", cast_to<DType::int8>},
+    {"short", cast_to<DType::int16>},
+    {"int", cast_to<DType::int32>},
+    {"long", cast_to<DType::int64>},
+    {"half", cast_to<DType::float16>},
+    {"bfloat16", cast_to<DType::bfloat16>},
+    {"float", cast_to<DType::float32>},
+    {"double", cast_to<DType::float64>},
+    {"quad", +[](const Argument& input) { return as_tensor(input.value(), DType::float128); }},
+    {"clone", clone},
+    {"contiguous", +[](In input) { return input.is_contiguous() ? input : clone(input); }},
+    {"copy_", copy_in_place},
+    {"fill_", fill_in_place},
+    {"zero_", zero_in_place},
+    {"fill_diagonal_", fill_diagonal_in_place},
+};
+
+}  // namespace qt::ops

@@ -1,0 +1,90 @@
+// Roots, exponentials and logarithms.
+#include "api/op.h"
+#include "cpu/map/search.h"
+#include "cpu/map/vectorized.h"
+#include "ops/elementwise/unary.h"
+
+namespace qt::ops {
+
+Tensor sqrt(const Tensor& input) {
+  return by_result(
+      "SqrtBackward0", input, [](auto x) { return math::sqrt(x); }, [](In grad, In y) { return grad / (2 * y); });
+}
+
+Tensor exp(const Tensor& input) {
+  const Tensor result = kernels::map_vectorized(
+      input, [](const auto& loops) { return loops.exp; }, math::exp);
+  return Record("ExpBackward0", result)
+      .wrt(
+          input, [](In grad, In y) { return grad * y; }, result);
+}
+
+Tensor log(const Tensor& input) {
+  return by_input(
+      "LogBackward0", input, [](auto x) { return math::log(x); }, [](In grad, In x) { return grad / x; });
+}
+
+Tensor log1p(const Tensor& input) {
+  return by_input(
+      "Log1PBackward0", input, [](auto x) { return math::log1p(x); }, [](In grad, In x) { return grad / (x + 1); });
+}
+
+Tensor rsqrt(const Tensor& input) {
+  return by_result(
+      "RsqrtBackward0", input, [](auto x) { return 1 / math::sqrt(x); },
+      [](In grad, In y) { return grad * y * y * y * -0.5; });
+}
+
+namespace {
+
+Tensor xlogy(const Operand& a, const Operand& b) {
+  const auto product = [](auto x, auto y) { return x == 0 && !math::isnan(y) ? decltype(x){} : x * math::log(y); };
+  return Record("XlogyBackward0", kernels::map_floating(floating_dtype(result_type({a, b})), product, a, b))
+      .wrt(
+          a, [](In grad, In x, In y) { return grad * log(where(eq(x, 0) & le(y, 0), 1, y)); }, a, b)
+      .wrt(
+          b, [](In grad, In x, In y) { return product_over(grad, x, where(eq(x, 0) & eq(y, 0), 1, y)); }, a, b);
+}
+
+Tensor exp2(const Tensor& input) {
+  return by_result(
+      "Exp2Backward0", input, [](auto x) { return math::exp2(x); },
+      [](In grad, In y) { return grad * y * math::log(Quad(2)); });
+}
+
+Tensor log2(const Tensor& input) {
+  return by_input(
+      "Log2Backward0", input, [](auto x) { return math::log2(x); },
+      [](In grad, In x) { return grad / x / math::log(Quad(2)); });
+}
+
+Tensor log10(const Tensor& input) {
+  return by_input(
+      "Log10Backward0", input, [](auto x) { return math::log10(x); },
+      [](In grad, In x) { return grad / x / math::log(Quad(10)); });
+}
+
+const Family kExponential{
+    {"sqrt", sqrt},   {"exp", exp},     {"exp2", exp2},   {"expm1", expm1},         {"log", log},     {"log2", log2},
+    {"log10", log10}, {"log1p", log1p}, {"rsqrt", rsqrt}, {"logaddexp", logaddexp}, {"xlogy", xlogy},
+};
+
+}  // namespace
+
+Tensor lead_over(const Tensor& a, const Tensor& b) {
+  return kernels::any_infinite(b) ? where(isinf(a) & eq(a, b), 0, a - b) : a - b;
+}
+
+Tensor logaddexp(const Operand& a, const Operand& b) {
+  const auto share = [](In grad, In own, In other) { return grad * sigmoid(lead_over(own, other)); };
+  const Tensor result = kernels::map_floating(
+      floating_dtype(result_type({a, b})), [](auto x, auto y) { return math::logaddexp(x, y); }, a, b);
+  return Record("LogaddexpBackward0", result).wrt(a, share, a, b).wrt(b, share, b, a);
+}
+
+Tensor expm1(const Tensor& input) {
+  return by_input(
+      "Expm1Backward0", input, [](auto x) { return math::expm1(x); }, [](In grad, In x) { return grad * exp(x); });
+}
+
+}  // namespace qt::ops

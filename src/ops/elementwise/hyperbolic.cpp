@@ -1,0 +1,85 @@
+// Hyperbolic and logistic functions. The gradients of tanh and sigmoid come from the input, since
+// 1 - y has no digits left where y is near 1.
+#include "api/op.h"
+#include "cpu/map/vectorized.h"
+#include "ops/elementwise/unary.h"
+
+namespace qt::ops {
+
+Tensor sigmoid(const Tensor& input) {
+  return Record("SigmoidBackward0", kernels::map_vectorized(
+                                        input, [](const auto& loops) { return loops.sigmoid; }, math::sigmoid))
+      .wrt(
+          input, [](In grad, In x) { return grad * (sigmoid(x) * sigmoid(-x)); }, input);
+}
+
+namespace {
+
+Tensor cosh(const Tensor& input);
+
+Tensor sinh(const Tensor& input) {
+  return by_input(
+      "SinhBackward0", input, [](auto x) { return math::sinh(x); }, [](In grad, In x) { return grad * cosh(x); });
+}
+
+Tensor cosh(const Tensor& input) {
+  return by_input(
+      "CoshBackward0", input, [](auto x) { return math::cosh(x); }, [](In grad, In x) { return grad * sinh(x); });
+}
+
+Tensor tanh(const Tensor& input);
+
+// 1 / cosh(x)^2.
+Tensor tanh_slope(const Tensor& input) {
+  const auto slope = [](auto x) {
+    const auto inverse = 1 / math::cosh(x);
+    return inverse * inverse;
+  };
+  return by_input("TanhBackwardBackward0", input, slope,
+                  [](In grad, In x) { return grad * (-2 * tanh(x) * tanh_slope(x)); });
+}
+
+Tensor tanh(const Tensor& input) {
+  return Record("TanhBackward0", kernels::map_vectorized(
+                                     input, [](const auto& loops) { return loops.tanh; }, math::tanh))
+      .wrt(
+          input, [](In grad, In x) { return grad * tanh_slope(x); }, input);
+}
+
+Tensor asinh(const Tensor& input) {
+  return by_input(
+      "AsinhBackward0", input, [](auto x) { return math::asinh(x); }, [](In grad, In x) { return grad / hypot(x, 1); });
+}
+
+Tensor acosh(const Tensor& input) {
+  return by_input(
+      "AcoshBackward0", input, [](auto x) { return math::acosh(x); },
+      [](In grad, In x) { return grad * rsqrt(x - 1) * rsqrt(x + 1); });
+}
+
+Tensor atanh(const Tensor& input) {
+  return by_input(
+      "AtanhBackward0", input, [](auto x) { return math::atanh(x); },
+      [](In grad, In x) { return grad / ((1 - x) * (1 + x)); });
+}
+
+Tensor logit(const Tensor& input, const std::optional<Scalar>& eps) {
+  if (eps) {
+    const DType dtype = floating_dtype(input.dtype());
+    return named("LogitBackward0",
+                 cast(logit(clamp(cast(input, compute_dtype(dtype)), eps->value(), 1 - eps->value()), {}), dtype));
+  }
+  return by_input(
+      "LogitBackward0", input, [](auto x) { return math::logit(x); },
+      [](In grad, In x) {  // Adding zero turns -0 into 0.
+        return grad / where(lt(x, 0) | gt(x, 1), Quad::nan(), x * (1 - x) + 0);
+      });
+}
+
+const Family kHyperbolic{
+    {"sinh", sinh},   {"cosh", cosh},   {"tanh", tanh},       {"asinh", asinh},
+    {"acosh", acosh}, {"atanh", atanh}, {"sigmoid", sigmoid}, {"logit", logit},
+};
+
+}  // namespace
+}  // namespace qt::ops

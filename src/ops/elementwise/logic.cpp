@@ -1,0 +1,167 @@
+// Comparisons and truth values.
+#include <functional>
+
+#include "api/literal.h"
+#include "api/op.h"
+#include "cpu/map/copy.h"
+#include "cpu/map/map.h"
+#include "cpu/reduce/reduce.h"
+#include "number/math.h"
+#include "ops/ops.h"
+
+namespace qt::ops {
+namespace {
+
+// Floats are compared in their promoted dtype, so that a float32 0.1 equals the number 0.1. An
+// integer tensor is compared with a real number exactly.
+template <class F>
+Tensor compare(const F& predicate, const Operand& a, const Operand& b) {
+  const DType dtype = result_type({a, b});
+  const auto is_real_tensor = [](const Tensor& x) { return is_floating(x.dtype()) && !x.is_literal(); };
+  if (is_real_tensor(a) || is_real_tensor(b)) {
+    const auto rounded = [dtype](const Tensor& x) {
+      return compute_dtype(dtype) != dtype ? kernels::converted(x, dtype) : x;
+    };
+    return kernels::test(dtype, predicate, rounded(a), rounded(b));
+  }
+  const auto is_whole = [](const Tensor& x) {
+    return !is_floating(x.dtype()) || (x.rank() == 0 && x.item().is_whole());
+  };
+  if (is_whole(a) && is_whole(b)) return kernels::test(DType::int64, predicate, a, b);
+  return kernels::test(a.dtype() == DType::int64 || b.dtype() == DType::int64 ? DType::float128 : DType::float64,
+                       predicate, a, b);
+}
+
+template <class F>
+Tensor classify(const Tensor& input, const F& predicate) {
+  return kernels::test(
+      input.dtype(), [&](auto x) { return predicate(x); }, input);
+}
+
+Tensor logical_xor(const Tensor& a, const Tensor& b) {
+  return kernels::map_as<bool>(
+      DType::boolean, [](bool x, bool y) { return x != y; }, a, b);
+}
+
+bool equal(const Operand& a, const Operand& b) { return a.shape() == b.shape() && !any_true(ne(a, b)); }
+
+Tensor isclose(const Operand& a, const Operand& b, const Scalar& rtol, const Scalar& atol, bool equal_nan) {
+  if (!(rtol.value() >= 0 && atol.value() >= 0)) fail(Fault::argument, "`rtol` and `atol` cannot be negative.");
+  const ScopedValue<bool> unrecorded(grad_mode(), false);
+  const DType dtype = result_type({a, b});
+  const Tensor x = cast(a, is_floating(dtype) ? compute_dtype(dtype) : DType::float128);
+  const Tensor y = cast(b, x.dtype());
+  const Tensor gap = abs(x - y);
+  const Tensor close = eq(a, b) | (isfinite(gap) & le(gap, abs(y) * rtol + atol));
+  return equal_nan ? close | (isnan(x) & isnan(y)) : close;
+}
+
+bool allclose(const Operand& a, const Operand& b, const Scalar& rtol, const Scalar& atol, bool equal_nan) {
+  return !any_true(logical_not(isclose(a, b, rtol, atol, equal_nan)));
+}
+
+template <class F>
+Tensor bitwise(const Operand& a, const Operand& b) {
+  const DType dtype = result_type({a, b});
+  if (is_floating(dtype))
+    fail(Fault::dtype, "needs integers or bools, not ", dtype, ". An R number needs its L here, as in 3L.");
+  return kernels::map_as<int64_t>(dtype, F{}, a, b);
+}
+
+Tensor bitwise_not(const Tensor& input) {
+  return input.dtype() == DType::boolean ? logical_not(input) : bitwise<std::bit_xor<int64_t>>(input, -1);
+}
+
+// As in PyTorch, uint8 stays uint8.
+template <bool All>
+Truth quantify(const Tensor& input, const std::optional<Dims>& dim, bool keepdim) {
+  const Dims dims = dim && dim->empty() ? Dims{} : reduced_dims(input, dim);
+  const Tensor count = kernels::count_nonzero(input, dims);
+  const Tensor truth = drop_dims(All ? eq(count, reduced_count(input, dims)) : ne(count, 0), dims, keepdim);
+  return {input.dtype() == DType::uint8 ? cast(truth, DType::uint8) : truth};
+}
+
+// The uint8 results of rTorch's all(), any(), `&`, `|` and `!`.
+Truth as_byte_truth(const Tensor& input) { return {cast(input, DType::uint8)}; }
+
+}  // namespace
+
+Tensor eq(const Operand& a, const Operand& b) {
+  return compare([](auto x, auto y) { return x == y; }, a, b);
+}
+Tensor ne(const Operand& a, const Operand& b) {
+  return compare([](auto x, auto y) { return x != y; }, a, b);
+}
+Tensor lt(const Operand& a, const Operand& b) {
+  return compare([](auto x, auto y) { return x < y; }, a, b);
+}
+Tensor le(const Operand& a, const Operand& b) {
+  return compare([](auto x, auto y) { return x <= y; }, a, b);
+}
+
+Tensor operator&(const Tensor& a, const Tensor& b) {
+  return kernels::map_as<bool>(
+      DType::boolean, [](bool x, bool y) { return x && y; }, a, b);
+}
+
+Tensor operator|(const Tensor& a, const Tensor& b) {
+  return kernels::map_as<bool>(
+      DType::boolean, [](bool x, bool y) { return x || y; }, a, b);
+}
+
+Tensor logical_not(const Tensor& input) {
+  return kernels::map_as<bool>(
+      DType::boolean, [](bool x) { return !x; }, input);
+}
+
+Tensor isnan(const Tensor& input) {
+  return classify(input, [](auto x) { return math::isnan(x); });
+}
+Tensor isinf(const Tensor& input) {
+  return classify(input, [](auto x) { return math::isinf(x); });
+}
+Tensor isfinite(const Tensor& input) {
+  return classify(input, [](auto x) { return math::isfinite(x); });
+}
+
+bool any_true(const Tensor& input) { return kernels::count_nonzero(input, all_dims(input.rank())).item().to<bool>(); }
+
+Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
+  const DType dtype = result_type({a, b});
+  const auto choose = [](auto flag, auto x, auto y) { return flag != 0 ? x : y; };
+  const Tensor first = settle(a, dtype);
+  const Tensor second = settle(b, dtype);
+  return Record("WhereBackward0", kernels::map(dtype, choose, condition, first, second))
+      .wrt(
+          first, [](In grad, In mask) { return where(mask, grad, 0); }, condition)
+      .wrt(
+          second, [](In grad, In mask) { return where(mask, 0, grad); }, condition);
+}
+
+const Family kLogic{
+    {"eq", eq},
+    {"ne", ne},
+    {"lt", lt},
+    {"le", le},
+    {"gt", gt},
+    {"ge", ge},
+    {"equal", equal},
+    {"isclose", isclose},
+    {"allclose", allclose},
+    {"bitwise_and", bitwise<std::bit_and<int64_t>>},
+    {"bitwise_or", bitwise<std::bit_or<int64_t>>},
+    {"bitwise_xor", bitwise<std::bit_xor<int64_t>>},
+    {"bitwise_not", bitwise_not},
+    {"isnan", isnan},
+    {"isinf", isinf},
+    {"isfinite", isfinite},
+    {"logical_and", +[](const Operand& a, const Operand& b) { return a & b; }},
+    {"logical_or", +[](const Operand& a, const Operand& b) { return a | b; }},
+    {"logical_xor", +[](const Operand& a, const Operand& b) { return logical_xor(a, b); }},
+    {"logical_not", logical_not},
+    {"all", quantify<true>},
+    {"any", quantify<false>},
+    {"as_byte_truth", as_byte_truth},
+};
+
+}  // namespace qt::ops

@@ -1,0 +1,64 @@
+// Settings of the whole process.
+#include "api/op.h"
+#include "cpu/simd/simd.h"
+#include "io/print.h"
+#include "ops/ops.h"
+#include "runtime/memory.h"
+#include "runtime/threads.h"
+
+namespace qt::ops {
+namespace {
+
+Strings cpu_levels() {
+  std::vector<std::string> levels = kernels::cpu_levels();
+  const Shape shape = {length(levels)};
+  return {std::move(levels), shape, {}};
+}
+
+// The bytes in use, and the most that were since the last call.
+Value memory_use() { return List{{live_bytes(), take_peak_bytes()}, {}}; }
+
+void set_print_options(std::optional<int64_t> precision, const std::optional<Scalar>& threshold,
+                       std::optional<int64_t> edge_items, std::optional<int64_t> line_width,
+                       const std::optional<std::string>& profile, std::optional<bool> scientific) {
+  io::PrintOptions options = profile ? io::PrintOptions{} : io::print_options();
+  if (profile == "short") {
+    options.precision = 2;
+    options.edge_items = 2;
+  } else if (profile == "full") {
+    options.threshold = std::numeric_limits<double>::infinity();
+  } else if (profile && profile != "default") {
+    fail(Fault::argument, "`profile` must be \"default\", \"short\" or \"full\", not \"", *profile, "\".");
+  }
+  const auto set = [](auto& setting, std::optional<int64_t> value, std::string_view name) {
+    constexpr int64_t most = 12000;
+    if (value && (*value < 0 || *value > most))
+      fail(Fault::argument, "`", name, "` must be from 0 to ", most, ", not ", *value, ".");
+    if (value) setting = static_cast<int>(*value);
+  };
+  set(options.precision, precision, "precision");
+  set(options.edge_items, edge_items, "edgeitems");
+  set(options.line_width, line_width, "linewidth");
+  if (threshold && !(threshold->value() >= 0)) fail(Fault::argument, "`threshold` must be zero or more.");
+  if (threshold) options.threshold = threshold->to<double>();
+  options.scientific = scientific;
+  io::print_options() = options;
+}
+
+const Family kSettings{
+    {"set_printoptions", set_print_options},
+    {"get_num_threads", +[] { return int64_t{thread_count()}; }},
+    {"set_num_threads", set_thread_count},
+    {"cpu_level", +[] { return std::string(kernels::simd().level); }},
+    {"cpu_levels", cpu_levels},
+    {"set_cpu_level", +[](const std::string& level) { kernels::set_cpu_level(level); }},
+    {"memory_use", memory_use},
+    {"release",
+     +[] {
+       stop_threads();
+       release_spare_blocks();
+     }},
+};
+
+}  // namespace
+}  // namespace qt::ops

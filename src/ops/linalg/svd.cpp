@@ -1,0 +1,90 @@
+// A = U diag(S) V'.
+#include "linalg/orthogonal/svd.h"
+
+#include "ops/linalg/spectral.h"
+
+namespace qt::ops {
+namespace {
+
+// Townsend (2016), in partial fractions, so that no singular value is squared.
+Tensors gradient(const Tensors& grads, const Tensors& saved, const std::vector<bool>& /*wanted*/) {
+  const Tensor& s = saved[1];
+  const int64_t k = s.size(-1);
+  const Tensor u = columns_of(saved[0], 0, k);
+  const Tensor v = columns_of(mT(saved[2]), 0, k);
+  const Tensor to_s = or_zeros(grads[1], s);
+  if (!grads[0].defined() && !grads[2].defined()) return {matmul(u * unsqueeze(to_s, -2), mT(v))};
+
+  constexpr std::string_view remedy = "full_matrices = FALSE";
+  const Tensor to_u = thin_gradient(or_zeros(grads[0], saved[0]), k, remedy);
+  const Tensor to_v = thin_gradient(mT(or_zeros(grads[2], saved[2])), k, remedy);
+  const Tensor unused = unused_pairs(to_s, {to_u, to_v});
+  const Tensor left = matmul(mT(u), to_u);
+  const Tensor right = matmul(mT(v), to_v);
+  const Tensor middle = over_gaps(skew_part(left + right), s, -1, unused) +
+                        over_gaps(skew_part(left - right), s, 1, unused) + diag_embed(to_s);
+  // The longer vectors can also turn out of their span.
+  const Tensor divisors = unsqueeze(where(unused & eq(s, 0), 1, s), -2);
+  if (v.size(-2) > k) return {matmul(u, mT(matmul(v, mT(middle)) + (to_v - matmul(v, right)) / divisors))};
+  const Tensor inside = matmul(u, middle);
+  return {matmul(u.size(-2) > k ? inside + (to_u - matmul(u, left)) / divisors : inside, mT(v))};
+}
+
+enum class Vectors { none, thin, full };
+
+Tensors decompose(const Tensor& a, Vectors vectors) {
+  require_matrix(a);
+  require_finite(a);
+  if (vectors == Vectors::none && autograd::is_recorded({a})) vectors = Vectors::thin;
+  const int64_t m = a.size(-2);
+  const int64_t n = a.size(-1);
+  const int64_t k = std::min(m, n);
+  const auto count = [&](int64_t size) { return vectors == Vectors::full ? size : vectors == Vectors::thin ? k : 0; };
+  Tensors results = in_wide_type(a, [&](auto zero, In wide) {
+    using T = decltype(zero);
+    Tensors made{for_each_of(wide, {m, count(m)}), for_each_of(wide, {k}), for_each_of(wide, {count(n), n})};
+    const Batch<const T> matrices(wide, batch_shape(a));
+    const Batch<T> u(made[0], batch_shape(a));
+    const Batch<T> vh(made[2], batch_shape(a));
+    T* values = made[1].write<T>();
+    for_each_matrix<T>("SVD", std::max({matrix_count(a), matrix_count(made[0]), matrix_count(made[2])}),
+                       factor_terms(a) * (vectors == Vectors::none ? 2.7 : 5),
+                       [&](int64_t i) { linalg::svd<T>(matrices[i], values + i * k, u[i], vh[i].transposed()); });
+    return made;
+  });
+  autograd::record_jointly("LinalgSvdBackward0", results, {a}, results, gradient);
+  return results;
+}
+
+// PyTorch's driver only chooses among CUDA's routines.
+void refuse_driver(const Argument& driver) {
+  if (!driver.value().is_none()) driver.reject("NULL");
+}
+
+Value svd(const Tensor& a, bool full_matrices, const Argument& driver) {
+  refuse_driver(driver);
+  return parts({"U", "S", "Vh"}, decompose(a, full_matrices ? Vectors::full : Vectors::thin));
+}
+
+Tensor svdvals(const Tensor& a, const Argument& driver) {
+  refuse_driver(driver);
+  return singular_values(a);
+}
+
+// The older form, which gives V itself, and zeros for the vectors that it does not compute.
+Value old_svd(const Tensor& a, bool some, bool compute_uv) {
+  const Tensors usv = decompose(a, !compute_uv ? Vectors::none : some ? Vectors::thin : Vectors::full);
+  const auto blank = [&](int64_t size) { return zeros(concatenated(batch_shape(a), {size, size}), a.dtype()); };
+  return parts({"U", "S", "V"},
+               {compute_uv ? usv[0] : blank(a.size(-2)), usv[1], compute_uv ? clone(mT(usv[2])) : blank(a.size(-1))});
+}
+
+const Family kSvd{{"linalg$svd", svd}, {"linalg$svdvals", svdvals}, {"svd", old_svd}};
+
+}  // namespace
+
+Tensors thin_svd(const Tensor& a) { return decompose(a, Vectors::thin); }
+
+Tensor singular_values(const Tensor& a) { return decompose(a, Vectors::none)[1]; }
+
+}  // namespace qt::ops

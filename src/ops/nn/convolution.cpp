@@ -1,0 +1,131 @@
+// Convolutions and their transposes.
+#include "cpu/nn/convolution.h"
+
+#include "ops/nn/nn.h"
+
+namespace qt::ops {
+namespace {
+
+using kernels::Convolution, kernels::ConvolutionPart, kernels::kInput, kernels::kOutput;
+
+// The gradient in a part is the same op, with the result's gradient in the result's place.
+Tensor contract(const Convolution& convolution, ConvolutionPart wanted, const std::array<Tensor, 3>& parts) {
+  const auto first = static_cast<ConvolutionPart>((wanted + 1) % 3);
+  const auto second = static_cast<ConvolutionPart>((wanted + 2) % 3);
+  const auto rule = [&](ConvolutionPart own, ConvolutionPart other) {
+    return [=](In grad, In saved) {
+      std::array<Tensor, 3> given;
+      given[wanted] = grad;
+      given[other] = saved;
+      return contract(convolution, own, given);
+    };
+  };
+  return Record("ConvolutionBackward0", kernels::convolve(convolution, wanted, parts))
+      .wrt(parts[first], rule(first, second), parts[second])
+      .wrt(parts[second], rule(second, first), parts[first]);
+}
+
+// One call, with its operands as four-dimensional tensors of the type that they compute in.
+class Call {
+ public:
+  Call(const Operand& input, const Operand& weight, const MaybeOperand& bias, int64_t dims, bool transposed,
+       int64_t groups)
+      : dims_(dims), batched_(input.rank() == dims + 2), dtype_(layer_dtype({input, weight}, bias)), bias_(bias) {
+    if ((!batched_ && input.rank() != dims + 1) || weight.rank() != dims + 2) {
+      fail(Fault::shape, "needs an input of ", dims + 1, " or ", dims + 2, " dims and a weight of ", dims + 2,
+           ", not shapes ", input.shape(), " and ", weight.shape(), ".");
+    }
+    if (groups < 1 || groups > INT32_MAX || weight.size(0) % groups != 0)
+      fail(Fault::argument, "`groups` must divide the weight's first size, ", weight.size(0), ", and is ", groups, ".");
+    const int64_t channels = transposed ? weight.size(0) : element_count({weight.size(1), groups});
+    if (input.size(-dims - 1) != channels) {
+      fail(Fault::shape, "a weight of shape ", weight.shape(), " in ", counted(groups, "group"), " needs ",
+           counted(channels, "channel"), ", and the input of shape ", input.shape(), " has ", input.size(-dims - 1),
+           ".");
+    }
+    const auto planar = [&](In x) { return dims == 1 ? unsqueeze(x, -2) : x; };
+    input_ = planar(computed(batched_ ? input : Operand(unsqueeze(input, 0)), dtype_));
+    weight_ = planar(computed(weight, dtype_));
+    per_dim({weight_.size(2), weight_.size(3)}, 2, 1, "kernel_size");
+  }
+
+  const Tensor& input() const { return input_; }
+  const Tensor& weight() const { return weight_; }
+
+  // For both dims of the plane. The least value also leaves a dim alone.
+  Shape sizes(const Shape& given, int64_t lowest, std::string_view name) const {
+    return concatenated(Shape(2 - dims_, lowest), per_dim(given, dims_, lowest, name));
+  }
+
+  Tensor finished(Tensor result) const {
+    if (bias_)
+      result = named("ConvolutionBackward0", result + per_channel(computed(*bias_, dtype_), result.size(1), 2, "bias"));
+    Dims added;
+    if (!batched_) added.push_back(0);
+    if (dims_ == 1) added.push_back(2);
+    return cast(drop_dims(result, added, added.empty()), dtype_);
+  }
+
+ private:
+  int64_t dims_;
+  bool batched_;
+  DType dtype_;
+  MaybeOperand bias_;
+  Tensor input_;
+  Tensor weight_;
+};
+
+template <int64_t Count>
+Tensor conv(const Operand& input, const Operand& weight, const MaybeOperand& bias, const Shape& stride,
+            const Argument& padding, const Shape& dilation, int64_t groups) {
+  const Call call(input, weight, bias, Count, false, groups);
+  const std::string mode = padding.value().get<Strings>() != nullptr ? padding.as<std::string>() : "sizes";
+  if (mode != "same" && mode != "valid" && padding.value().get<Strings>() != nullptr)
+    padding.reject(R"(sizes, "same" or "valid")");
+  Convolution c{{call.input().shape(), call.weight().shape(), {call.input().size(0), weight.size(0)}},
+                call.sizes(stride, 1, "stride"),
+                call.sizes(mode == "sizes" ? padding.as<Shape>() : Shape{0}, 0, "padding"),
+                call.sizes(dilation, 1, "dilation"),
+                groups};
+  for (int d = 0; d < 2; ++d) {
+    const int64_t reach = c.dilation[d] * (call.weight().size(2 + d) - 1);
+    const int64_t room = call.input().size(2 + d) + (mode == "same" ? reach : 2 * c.padding[d]);
+    if (mode == "same" && c.stride[d] != 1) fail(Fault::argument, "padding = \"same\" needs a stride of 1.");
+    if (mode == "same") c.padding[d] = reach / 2;
+    if (room <= reach) {
+      fail(Fault::shape, "the kernel spans ", reach + 1, ", but the input of shape ", input.shape(), " has only ", room,
+           " with its padding.");
+    }
+    c.shapes[kOutput].push_back((room - reach - 1) / c.stride[d] + 1);
+  }
+  return call.finished(contract(c, kOutput, {call.input(), call.weight(), {}}));
+}
+
+Tensor conv_transpose2d(const Operand& input, const Operand& weight, const MaybeOperand& bias, const Shape& stride,
+                        const Shape& padding, const Shape& output_padding, int64_t groups, const Shape& dilation) {
+  const Call call(input, weight, bias, 2, true, groups);
+  Convolution c{
+      {Shape{call.input().size(0), element_count({weight.size(1), groups})}, weight.shape(), call.input().shape()},
+      call.sizes(stride, 1, "stride"),
+      call.sizes(padding, 0, "padding"),
+      call.sizes(dilation, 1, "dilation"),
+      groups};
+  const Shape extra = call.sizes(output_padding, 0, "output_padding");
+  for (int d = 0; d < 2; ++d) {
+    if (extra[d] >= std::max(c.stride[d], c.dilation[d]))
+      fail(Fault::argument, "`output_padding` must be less than the stride or the dilation.");
+    const int64_t size = element_count({call.input().size(2 + d), c.stride[d]}) - c.stride[d] - 2 * c.padding[d] +
+                         c.dilation[d] * (weight.size(2 + d) - 1) + extra[d] + 1;
+    if (size < 1)
+      fail(Fault::shape, "the padding ", c.padding, " leaves no output from the shape ", input.shape(), ".");
+    c.shapes[kInput].push_back(size);
+  }
+  return call.finished(contract(c, kInput, {Tensor(), call.weight(), call.input()}));
+}
+
+const Family kConvolution{{"nn$functional$conv1d", conv<1>},
+                          {"nn$functional$conv2d", conv<2>},
+                          {"nn$functional$conv_transpose2d", conv_transpose2d}};
+
+}  // namespace
+}  // namespace qt::ops

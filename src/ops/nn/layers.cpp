@@ -1,0 +1,115 @@
+// Dense layers, embeddings, dropout and attention.
+#include "cpu/map/copy.h"
+#include "cpu/map/sampling.h"
+#include "number/math.h"
+#include "ops/linalg/products.h"
+#include "ops/nn/nn.h"
+
+namespace qt::ops {
+
+Tensor linear(const Operand& input, const Operand& weight, const MaybeOperand& bias) {
+  if (input.rank() == 0 || weight.rank() == 0 || weight.rank() > 2 || input.size(-1) != weight.size(-1)) {
+    fail(Fault::shape, "an input of shape ", input.shape(), " does not fit a weight of shape ", weight.shape(),
+         ": their last sizes must be the same.");
+  }
+  const DType dtype = layer_dtype({input, weight}, bias);
+  const Tensor w = computed(weight, dtype);
+  const Tensor x = computed(input, dtype);
+  const Tensor right = weight.rank() == 2 ? mT(w) : w;
+  if (!bias) return cast(matmul(x, right), dtype);
+  const Shape rows(x.shape().begin(), x.shape().end() - 1);
+  const Shape shape = weight.rank() == 2 ? concatenated(rows, {w.size(0)}) : rows;
+  if (!broadcasts_to(bias->shape(), shape))
+    fail(Fault::shape, "a bias of shape ", bias->shape(), " does not fit an output of shape ", shape, ".");
+  const Tensor start = computed(*bias, dtype);
+  if (dtype != DType::float128) return named("AddmmBackward0", cast(matmul(x, right) + start, dtype));
+  // In float128, the bias is one more term of each exact sum.
+  const Shape flat{element_count(rows), weight.rank() == 2 ? w.size(0) : 1};
+  const Tensor sums = product_sum(reshape(broadcast_to(start, shape), flat), reshape(x, {flat[0], x.size(-1)}),
+                                  weight.rank() == 2 ? right : unsqueeze(w, 1), 1, 1);
+  return shape == flat ? sums : named("AddmmBackward0", clone(reshape(sums, shape)));
+}
+
+// The mask comes from float32 draws in any dtype, so that one seed drops the same elements in all of them.
+Tensor dropout(const Tensor& input, const Scalar& p, bool training, bool inplace) {
+  if (!(p.value() >= 0 && p.value() <= 1))
+    fail(Fault::argument, "the chance of dropping must be from 0 to 1, not ", p, ".");
+  if (!training || p.value() == 0) return input;
+  require_floating(input.dtype());
+  const Tensor kept = ge(kernels::uniform(input.shape(), DType::float32, 0, 1, default_generator()), p);
+  const Quad scale = p.value() == 1 ? 0 : 1 / (1 - p.value());
+  return maybe_in_place(input, inplace, [&](In x) { return x * kept * scale; });
+}
+
+namespace {
+
+Tensor embedding(const Indices& input, const Tensor& weight, std::optional<int64_t> padding_idx,
+                 const std::optional<Scalar>& max_norm, const Scalar& norm_type, bool scale_grad_by_freq, bool sparse) {
+  if (weight.rank() != 2) fail(Fault::shape, "`weight` must be a matrix, not of shape ", weight.shape(), ".");
+  if (sparse) fail(Fault::unsupported, "sparse gradients are not available.");
+  const int64_t count = weight.size(0);
+  const Tensor positions = flattened(checked_positions(input, 0, count, false));
+  const Selection rows = slabs(weight.shape(), positions, 0);
+  if (max_norm) {
+    const Tensor used = widened(pick(weight.alias(), rows));
+    const Tensor norms = vector_norm(used, norm_type.value(), {1}, true);
+    const Tensor excess = gt(norms, *max_norm);
+    if (any_true(excess)) put(weight.alias(), rows, where(excess, used * *max_norm / (norms + 1e-7), used), false);
+  }
+  Tensor found = pick(weight, rows);
+  if (padding_idx || scale_grad_by_freq) {
+    const Tensor uses = kernels::full({count}, scale_grad_by_freq ? 0 : 1, DType::float32);
+    const Selection each = along(positions, 0);
+    if (scale_grad_by_freq) put(uses, each, 1, true);
+    if (padding_idx)
+      put(uses, along(flattened(checked_positions(Operand(*padding_idx), 0, count)), 0), Quad::infinity(), false);
+    found =
+        Record("EmbeddingBackward0", found.alias()).wrt(found, [divisors = unsqueeze(pick(uses, each), 1)](In grad) {
+          return cast(grad / divisors, grad.dtype());
+        });
+  }
+  return named("EmbeddingBackward0", reshape(found, concatenated(input.shape(), {weight.size(1)})));
+}
+
+Tensor one_hot(const Indices& labels, int64_t classes) {
+  if (classes == -1 && labels.numel() == 0) fail(Fault::argument, "with no labels, `num_classes` must be given.");
+  if (classes == -1) classes = (amax(labels, {}, false) + 1).item().to<int64_t>();
+  return cast(eq(unsqueeze(checked_positions(labels, labels.rank(), classes, false), -1), counting(classes)),
+              DType::int64);
+}
+
+// Each head of the keys or values serves several of the query's.
+Tensor repeated_heads(const Tensor& x, const Tensor& query) {
+  if (x.rank() < 3 || query.rank() < 3 || x.size(-3) == 0 || query.size(-3) % x.size(-3) != 0)
+    fail(Fault::shape, "the heads of shape ", x.shape(), " do not divide those of the query, ", query.shape(), ".");
+  const Tensor heads = floor_divide(counting(query.size(-3)), std::max<int64_t>(1, query.size(-3) / x.size(-3)));
+  return pick(x, slabs(x.shape(), heads, x.rank() - 3));
+}
+
+Tensor attention(const Operand& query, const Operand& key, const Operand& value, const MaybeOperand& mask,
+                 const Scalar& dropout_p, bool is_causal, const std::optional<Scalar>& scale, bool enable_gqa) {
+  for (const Operand& operand : {query, key, value}) require_dims(operand, 2);
+  if (mask && is_causal) fail(Fault::argument, "give only one of `attn_mask` and `is_causal`.");
+  const DType dtype = layer_dtype({query, key, value});
+  const auto heads = [&](In x) { return enable_gqa ? repeated_heads(computed(x, dtype), query) : computed(x, dtype); };
+  const Quad never = Quad::infinity(true);
+  Tensor scores = matmul(computed(query, dtype), mT(heads(key))) * scale.value_or(1 / math::sqrt(Quad(query.size(-1))));
+  if (is_causal) scores = where(le(counting(key.size(-2)), unsqueeze(counting(query.size(-2)), 1)), scores, never);
+  if (mask && mask->dtype() != DType::boolean) require_floating(mask->dtype());
+  if (mask) scores = mask->dtype() == DType::boolean ? where(*mask, scores, never) : scores + computed(*mask, dtype);
+  // A query that may see no key attends to nothing.
+  const Tensor blind = eq(sum(ne(scores, never), Dims{-1}, true), 0);
+  const Tensor weights = any_true(blind) ? where(blind, 0, softmax(where(blind, 0, scores), -1)) : softmax(scores, -1);
+  return cast(matmul(dropout(weights, dropout_p, true, false), heads(value)), dtype);
+}
+
+const Family kLayers{
+    {"nn$functional$linear", linear},
+    {"nn$functional$dropout", dropout},
+    {"nn$functional$embedding", embedding},
+    {"nn$functional$one_hot", one_hot},
+    {"nn$functional$scaled_dot_product_attention", attention},
+};
+
+}  // namespace
+}  // namespace qt::ops

@@ -1,0 +1,196 @@
+// Losses. They are at least float32, since a sum over a batch, or its scaled copy, would overflow float16.
+#include "ops/nn/nn.h"
+
+namespace qt::ops {
+namespace {
+
+using Flag = std::optional<bool>;
+enum class Reduction { none, mean, sum, batch_mean };
+
+// `size_average` and `reduce` are PyTorch's older way to say it.
+Reduction reduction_of(Flag size_average, Flag reduce, const Argument& given, bool has_batch_mean = false) {
+  if (size_average || reduce)
+    return !reduce.value_or(true) ? Reduction::none : size_average.value_or(true) ? Reduction::mean : Reduction::sum;
+  const auto name = given.as<std::string>();
+  if (name == "batchmean" && has_batch_mean) return Reduction::batch_mean;
+  if (name != "none" && name != "mean" && name != "sum")
+    given.reject(has_batch_mean ? R"("mean", "batchmean", "sum" or "none")" : R"("mean", "sum" or "none")");
+  return name == "none" ? Reduction::none : name == "mean" ? Reduction::mean : Reduction::sum;
+}
+
+Tensor reduced(std::string_view name, const Tensor& losses, Reduction reduction) {
+  if (reduction == Reduction::batch_mean) return sum(losses) / (losses.rank() == 0 ? 1 : losses.size(0));
+  return named(name, reduction == Reduction::none ? losses : reduction == Reduction::mean ? mean(losses) : sum(losses));
+}
+
+struct Pair {
+  Tensor input;
+  Tensor target;
+};
+
+Pair paired(const Operand& input, const Operand& target, bool may_broadcast) {
+  const DType dtype = result_type({input, target});
+  require_floating(dtype);
+  if (input.shape() != target.shape() && (input.numel() != 1 || target.numel() != 1)) {
+    const std::string shapes = text("the input has shape ", input.shape(), ", and the target ", target.shape(), ".");
+    if (!may_broadcast) fail(Fault::shape, shapes, " They must be the same.");
+    warn("broadcast", shapes + " They are broadcast, which is seldom what is meant.");
+  }
+  return {computed(input, dtype), computed(target, dtype)};
+}
+
+Tensor weighted(const Tensor& losses, const MaybeOperand& weight) {
+  if (weight && !broadcasts_to(weight->shape(), losses.shape()))
+    fail(Fault::shape, "a weight of shape ", weight->shape(), " does not fit losses of shape ", losses.shape(), ".");
+  return weight ? weighted_term(*weight, losses) : losses;
+}
+
+// Here a mean is over the weights.
+template <bool Squared>
+Tensor distance_loss(const Operand& input, const Operand& target, Flag size_average, Flag reduce, const Argument& given,
+                     const MaybeOperand& weight) {
+  const Reduction reduction = reduction_of(size_average, reduce, given);
+  const Pair pair = paired(input, target, true);
+  const Tensor gap = pair.input - pair.target;
+  const Tensor losses = weighted(Squared ? pow(gap, 2) : abs(gap), weight);
+  if (weight && reduction == Reduction::mean)
+    return sum(losses) / sum(broadcast_to(cast(*weight, losses.dtype()), losses.shape()));
+  return reduced(Squared ? "MseLossBackward0" : "MeanBackward0", losses, reduction);
+}
+
+Tensor smooth_l1_loss(const Operand& input, const Operand& target, Flag size_average, Flag reduce,
+                      const Argument& reduction, const Scalar& beta) {
+  if (!(beta.value() >= 0)) fail(Fault::argument, "`beta` must be zero or more, not ", beta, ".");
+  const Pair pair = paired(input, target, true);
+  const Tensor gap = pair.input - pair.target;
+  const Tensor near = lt(abs(gap), beta);
+  const Tensor losses =
+      beta.value() == 0 ? abs(gap)
+                        : where(near, pow(where(near, gap, 0), 2) / (beta.value() * 2), abs(gap) - beta.value() / 2);
+  return reduced("SmoothL1LossBackward0", losses, reduction_of(size_average, reduce, reduction));
+}
+
+// As in PyTorch, a logarithm stops at -100, and the gradient at 0 and 1 is finite.
+Tensor binary_cross_entropy(const Operand& input, const Operand& target, const MaybeOperand& weight, Flag size_average,
+                            Flag reduce, const Argument& reduction) {
+  const Pair pair = paired(input, target, false);
+  for (const Tensor& chances : {pair.input, pair.target}) {
+    if (any_true(lt(chances, 0) | gt(chances, 1)))
+      fail(Fault::value,
+           "the input and the target must be from 0 to 1. For logits, use binary_cross_entropy_with_logits().");
+  }
+  static const auto floored = [](In logarithm) { return clamp(logarithm, Operand(-100), {}); };
+  const Tensor p = pair.input.alias();
+  const Tensor t = pair.target.alias();
+  const auto by_input = [](In grad, In x, In y) {
+    const Tensor spread = x * (1 - x);
+    return grad * (x - y) /
+           where(eq(spread, 0), 1e-12, clamp(spread, Operand(float_format(x.dtype()).smallest_normal()), {}));
+  };
+  const Tensor losses =
+      Record("BinaryCrossEntropyBackward0", (t - 1) * floored(log1p(-p)) - t * floored(log(p)))
+          .wrt(pair.input, by_input, pair.input, pair.target)
+          .wrt(
+              pair.target, [](In grad, In x) { return grad * (floored(log1p(-x)) - floored(log(x))); }, pair.input);
+  return reduced("BinaryCrossEntropyBackward0", weighted(losses, weight),
+                 reduction_of(size_average, reduce, reduction));
+}
+
+Tensor binary_cross_entropy_with_logits(const Operand& input, const Operand& target, const MaybeOperand& weight,
+                                        Flag size_average, Flag reduce, const Argument& reduction,
+                                        const MaybeOperand& pos_weight) {
+  const auto [x, t] = paired(input, target, false);
+  const Tensor losses =
+      weighted(weighted_term(t, logaddexp(-x, 0)), pos_weight) + weighted_term(1 - t, logaddexp(x, 0));
+  return reduced("BinaryCrossEntropyWithLogitsBackward0", weighted(losses, weight),
+                 reduction_of(size_average, reduce, reduction));
+}
+
+Tensor kl_div(const Operand& input, const Operand& target, Flag size_average, Flag reduce, const Argument& reduction,
+              bool log_target) {
+  const auto [x, t] = paired(input, target, true);
+  const Tensor impossible = log_target ? eq(t, Quad::infinity(true)) : eq(t, 0);
+  const Tensor log_ratio = where(impossible, 0, (log_target ? t : log(where(impossible, 1, t))) - x);
+  return reduced("MeanBackward0", (log_target ? exp(t) : t) * log_ratio,
+                 reduction_of(size_average, reduce, reduction, true));
+}
+
+int64_t class_dim(const Tensor& input) {
+  require_floating(input.dtype());
+  require_dims(input, 1);
+  return input.rank() == 1 ? 0 : 1;
+}
+
+// Each class's term, times its weight.
+Tensor weighted_classes(const Tensor& terms, const MaybeOperand& weight) {
+  const int64_t dim = class_dim(terms);
+  return weight ? weighted_term(per_channel(*weight, terms.size(dim), terms.rank() - dim - 1, "weight"), terms) : terms;
+}
+
+Tensor label_loss(const Tensor& log_chances, const Tensor& labels, const MaybeOperand& weight, int64_t ignore_index,
+                  Reduction reduction, Quad smoothing) {
+  const int64_t dim = class_dim(log_chances);
+  const int64_t classes = log_chances.size(dim);
+  Shape shape = log_chances.shape();
+  shape.erase(shape.begin() + dim);
+  if (labels.shape() != shape && (labels.numel() != 1 || element_count(shape) != 1))
+    fail(Fault::shape, "an input of shape ", log_chances.shape(), " needs labels of shape ", shape, ", not ",
+         labels.shape(), ".");
+  const Tensor column = unsqueeze(reshape(labels, shape), dim);
+  const Tensor counts = ne(column, ignore_index);
+  const Tensor positions = where(counts, column, 0);
+  const Tensor wrong = lt(positions, 0) | ge(positions, classes);
+  if (any_true(wrong)) {
+    const Tensor label = select(flattened(positions), 0, kernels::nonzero(flattened(wrong)).at(0).to<int64_t>());
+    fail(Fault::index, "the label ", label.item(), " is out of range for ", classes, " classes. Labels count from 0.");
+  }
+  const Tensor terms = weighted_classes(log_chances, weight);
+  Tensor chosen = pick(terms, along(positions, dim));
+  if (smoothing != 0)
+    chosen = weighted_term(1 - smoothing, chosen) + sum(terms, Dims{dim}, true) * (smoothing / classes);
+  const Tensor losses = where(counts, -chosen, 0);
+  if (reduction != Reduction::mean) return reduced("NllLossBackward0", reshape(losses, shape), reduction);
+  const Tensor total =
+      weight ? sum(where(counts, pick(cast(flattened(*weight), losses.dtype()), {positions.shape(), {{positions}}}), 0))
+             : sum(counts);
+  return named("NllLossBackward0", sum(losses) / total);
+}
+
+Tensor nll_loss(const Tensor& input, const Indices& target, const MaybeOperand& weight, Flag size_average,
+                int64_t ignore_index, Flag reduce, const Argument& reduction) {
+  return label_loss(widened(input), target, weight, ignore_index, reduction_of(size_average, reduce, reduction), 0);
+}
+
+// The target holds labels, or else a chance for each class.
+Tensor cross_entropy(const Tensor& input, const Argument& target, const MaybeOperand& weight, Flag size_average,
+                     int64_t ignore_index, Flag reduce, const Argument& given, const Scalar& label_smoothing) {
+  const Reduction reduction = reduction_of(size_average, reduce, given);
+  const Quad smoothing = label_smoothing.value();
+  if (!(smoothing >= 0 && smoothing <= 1))
+    fail(Fault::argument, "`label_smoothing` must be from 0 to 1, not ", label_smoothing, ".");
+  const int64_t dim = class_dim(input);
+  const auto chances = target.as<Operand>();
+  if (chances.shape() != input.shape() || !is_floating(chances.dtype())) {
+    return label_loss(log_softmax(widened(input), dim), target.as<Indices>(), weight, ignore_index, reduction,
+                      smoothing);
+  }
+  if (ignore_index >= 0) fail(Fault::argument, "`ignore_index` needs labels, and the target holds chances.");
+  const auto [x, t] = paired(input, chances, false);
+  const Tensor smoothed = smoothing == 0 ? t : t * (1 - smoothing) + smoothing / x.size(dim);
+  const Tensor terms = weighted_classes(log_softmax(x, dim), weight);
+  return reduced("DivBackward1", -sum(weighted_term(smoothed, terms), Dims{dim}), reduction);
+}
+
+const Family kLosses{
+    {"nn$functional$mse_loss", distance_loss<true>},
+    {"nn$functional$l1_loss", distance_loss<false>},
+    {"nn$functional$smooth_l1_loss", smooth_l1_loss},
+    {"nn$functional$binary_cross_entropy", binary_cross_entropy},
+    {"nn$functional$binary_cross_entropy_with_logits", binary_cross_entropy_with_logits},
+    {"nn$functional$kl_div", kl_div},
+    {"nn$functional$nll_loss", nll_loss},
+    {"nn$functional$cross_entropy", cross_entropy},
+};
+
+}  // namespace
+}  // namespace qt::ops

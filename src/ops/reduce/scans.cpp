@@ -1,0 +1,91 @@
+// Running results and differences along a dim.
+#include "api/op.h"
+#include "cpu/map/search.h"
+#include "cpu/reduce/scan.h"
+#include "ops/ops.h"
+#include "runtime/threads.h"
+
+namespace qt::ops {
+namespace {
+// Each element moves one place on, and `fill` comes in at the start.
+Tensor delayed(const Tensor& input, int64_t dim, int fill) {
+  if (input.size(dim) == 0) return input;
+  return cat({zeros_like(slice(input, dim, 0, 1)) + fill, slice(input, dim, 0, input.size(dim) - 1)}, dim);
+}
+
+Tensor recurrence(const Tensor& factors, const Tensor& terms, int64_t dim);
+
+// r[i] = grad[i] + factors[i + 1] r[i + 1].
+Tensor backward_recurrence(const Tensor& factors, const Tensor& grad, int64_t dim) {
+  return flip(recurrence(delayed(flip(factors, {dim}), dim, 0), flip(grad, {dim}), dim), {dim});
+}
+
+Tensor recurrence(const Tensor& factors, const Tensor& terms, int64_t dim) {
+  const Tensor y = kernels::recurrence(factors, terms, dim);
+  return Record("RecurrenceBackward", y)
+      .wrt(
+          factors, [dim](In grad, In a, In y) { return backward_recurrence(a, grad, dim) * delayed(y, dim, 0); },
+          factors, y)
+      .wrt(
+          terms, [dim](In grad, In a) { return backward_recurrence(a, grad, dim); }, factors);
+}
+
+// For R's cummax() and cummin().
+template <bool Largest>
+Tensor running_extreme(const Tensor& input) {
+  return pick(input, along(kernels::running_extreme(input, 0, Largest), 0));
+}
+
+Tensor diff(const Tensor& input, int64_t n, int64_t dim, const std::optional<Operand>& prepend,
+            const std::optional<Operand>& append) {
+  require_dims(input, 1);
+  if (n < 0) fail(Fault::argument, "`n` cannot be negative, and is ", n, ".");
+  dim = wrap_dim(dim, input.rank());
+  if (n == 0) return clone(input);
+  Tensors pieces = {input};
+  if (prepend) pieces.insert(pieces.begin(), *prepend);
+  if (append) pieces.push_back(*append);
+  Tensor result = pieces.size() > 1 ? cat(pieces, dim) : input;
+  // With no elements, only the size changes.
+  if (result.numel() == 0) return clone(slice(result, dim, 0, std::max<int64_t>(0, result.size(dim) - n)));
+  for (; n > 0 && result.size(dim) > 0; --n) {
+    check_interrupt();
+    const Tensor later = slice(result, dim, 1, result.size(dim) - 1);
+    const Tensor earlier = slice(result, dim, 0, later.size(dim));
+    result = result.dtype() == DType::boolean ? ne(later, earlier) : later - earlier;
+  }
+  return result;
+}
+
+}  // namespace
+
+Tensor cumsum(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
+  dim = wrap_dim(dim, input.rank());
+  const DType result = total_dtype(input, dtype);
+  Tensor sums = kernels::running_sum(input, dim, result);
+  if (result >= DType::float64 && !kernels::all_finite(sums)) {
+    // A sum that has overflowed may come back into range.
+    const Tensor shrunk = kernels::running_sum(cast(input.alias(), result) * 0x1p-64, dim, result);
+    sums = where(isfinite(sums), sums, shrunk * 0x1p64);
+  }
+  return Record("CumsumBackward0", sums).wrt(input, [dim](In grad) {
+    return flip(cumsum(flip(grad, {dim}), dim), {dim});
+  });
+}
+
+// The gradient divides by nothing, and so is right where elements are zero.
+Tensor cumprod(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
+  dim = wrap_dim(dim, input.rank());
+  const Tensor y = kernels::running_product(input, dim, total_dtype(input, dtype));
+  const auto rule = [dim](In grad, In x, In y) {
+    return x.rank() == 0 ? grad : backward_recurrence(x, grad, dim) * delayed(y, dim, 1);
+  };
+  return Record("CumprodBackward0", y).wrt(input, rule, input, y);
+}
+
+const Family kScans{
+    {"cumsum", cumsum}, {"cumprod", cumprod}, {"cummax", running_extreme<true>}, {"cummin", running_extreme<false>},
+    {"diff", diff},
+};
+
+}  // namespace qt::ops

@@ -1,0 +1,112 @@
+// Sums of exponentials. Each subtracts the largest value first, so that none overflows.
+#include <atomic>
+#include <cmath>
+
+#include "api/op.h"
+#include "cpu/map/search.h"
+#include "cpu/reduce/lanes.h"
+#include "cpu/simd/simd.h"
+#include "ops/ops.h"
+#include "runtime/threads.h"
+
+namespace qt::ops {
+namespace {
+
+// With no history: the results do not depend on the shift.
+Tensor largest(const Tensor& input, const Dims& dims) {
+  return reduced_count(input, dims) == 0 ? sum(input.alias(), dims, true) : amax(input.alias(), dims, true);
+}
+
+// log(sum(exp(shifted))), where the largest term is 1. Leaving it out of the sum keeps the digits of a result near
+// zero.
+Tensor log_total(const Tensor& shifted, const Dims& dims) {
+  const Tensor tops = eq(shifted, 0);
+  return log1p(sum(where(tops, 0, exp(shifted)), dims, true) + (sum(tops, dims, true) - 1));
+}
+
+// Each lane in three passes, while it is in cache. The result is undefined if a lane's largest value is not finite.
+template <class T>
+Tensor by_lanes(const Tensor& input, int64_t dim, bool logarithmic) {
+  const Tensor lanes = kernels::as_lanes(input, dim, dtype_of<T>());
+  const Tensor result = Tensor::uninitialized(lanes.shape(), lanes.dtype());
+  const int64_t size = lanes.size(-1);
+  const auto loop = kernels::float_kernels<T>().softmax;
+  std::atomic<bool> failed = false;
+  parallel_each(kernels::lane_count(lanes), grain_for(size + 64),
+                [&, x = lanes.read<T>(), y = result.write<T>()](int64_t lane) {
+                  loop(size, x + lane * size, y + lane * size, logarithmic);
+                  if (std::isnan(y[lane * size])) failed = true;
+                });
+  return failed ? Tensor() : kernels::from_lanes(result, dim, input.rank(), input.dtype());
+}
+
+Tensor normalized_values(const Tensor& input, const Dims& dims, bool logarithmic) {
+  constexpr int64_t longest_lane = 1 << 17;
+  if (input.dtype() != DType::float128 && !dims.empty() && input.size(dims[0]) <= longest_lane) {
+    Tensor result = input.dtype() == DType::float64 ? by_lanes<double>(input, dims[0], logarithmic)
+                                                    : by_lanes<float>(input, dims[0], logarithmic);
+    if (result.defined()) return result;
+  }
+  const Tensor x = widened(input);
+  // A lane that is all -Inf has nothing to share out, and gives NaN.
+  const Tensor top = largest(x, dims);
+  const Tensor shifted = lead_over(x, where(eq(top, Quad::infinity(true)), Quad::nan(), top));
+  if (logarithmic) return cast(shifted - log_total(shifted, dims), input.dtype());
+  const Tensor powers = exp(shifted);
+  return cast(powers / sum(powers, dims, true), input.dtype());
+}
+
+// The second pass takes out the rounding error of the first, which is all of the gradient where a chance is near 1.
+Tensor softmax_gradient(const Tensor& grad, const Tensor& chances, const Dims& dims) {
+  const Tensor rough = grad - sum(grad * chances, dims, true);
+  return chances * (rough - sum(rough * chances, dims, true));
+}
+
+// The same holds here. A lane that nothing depends on gets 0, even if it is NaN.
+Tensor log_softmax_gradient(const Tensor& grad, const Tensor& y, const Dims& dims) {
+  const Tensor total = sum(grad, dims, true);
+  Tensor chances = exp(y);
+  if (!kernels::all_finite(chances)) chances = where(eq(total, 0) & isnan(chances), 0, chances);
+  const Tensor rough = grad - chances * total;
+  return rough - chances * sum(rough, dims, true);
+}
+
+template <bool Logarithmic>
+Tensor normalized(const Tensor& given, int64_t dim, std::optional<DType> dtype) {
+  const Tensor input = in_dtype(given, dtype);
+  require_floating(input.dtype());
+  const Dims dims = reduced_dims(input, Dims{dim});
+  const Tensor result = normalized_values(input.alias(), dims, Logarithmic);
+  const auto rule = [dims](In grad, In y) {
+    return Logarithmic ? log_softmax_gradient(grad, y, dims) : softmax_gradient(grad, y, dims);
+  };
+  return Record(Logarithmic ? "LogSoftmaxBackward0" : "SoftmaxBackward0", result).wrt(input, rule, result);
+}
+
+Tensor logsumexp(const Tensor& input, const Dims& dim, bool keepdim) {
+  const DType dtype = floating_dtype(input.dtype());
+  const Dims dims = reduced_dims(input, dim);
+  const Tensor x = cast(input, compute_dtype(dtype));
+  const Tensor top = largest(x, dims);
+  // Equal infinities share the gradient, as they do that of a maximum.
+  const auto rule = [dims, top](In grad, In x) {
+    const Tensor powers = exp(lead_over(x, top));
+    return grad * (powers / sum(powers, dims, true));
+  };
+  const Tensor kept = Record("LogsumexpBackward0", top + log_total(lead_over(x.alias(), top), dims)).wrt(x, rule, x);
+  return named("LogsumexpBackward0", drop_dims(cast(kept, dtype), dims, keepdim));
+}
+
+const Family kSoftmax{{"softmax", softmax}, {"log_softmax", log_softmax}, {"logsumexp", logsumexp}};
+
+}  // namespace
+
+Tensor softmax(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
+  return normalized<false>(input, dim, dtype);
+}
+
+Tensor log_softmax(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
+  return normalized<true>(input, dim, dtype);
+}
+
+}  // namespace qt::ops
