@@ -151,6 +151,19 @@ test_that("generics that join and reorder give what they give on a matrix or a v
   expect_false(isSymmetric(quad(diag(2)) + rbind(c(0, 1e-20), 0)))
 })
 
+test_that("statistics beside an infinity or near overflow are base R's", {
+  samples <- list(c(1, Inf), c(-Inf, 1), c(-Inf, 1, Inf), c(Inf, 2, Inf, 1), c(-1.5e308, 1.7e308), c(1.5e308, 1.7e308))
+  for (numbers in samples) {
+    for (x in list(quad(numbers), torch$DoubleTensor(numbers))) {
+      for (name in c("median", "quantile", "range", "cummax")) {
+        expected <- if (name == "median") quantile(numbers, 0.5) else get(name)(numbers)
+        expect_equal(as.numeric(get(name)(x)), unname(expected), tolerance = 1e-14, label = name)
+      }
+      expect_equal(summary(x)[[4]], 2 * mean(numbers / 2), tolerance = 1e-14)
+    }
+  }
+})
+
 test_that("seq() gives base R's values, in the tensor's dtype", {
   calls <- alist(
     seq(f(0), f(1), length.out = 5),
