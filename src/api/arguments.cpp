@@ -88,17 +88,17 @@ Indices Argument::read(Tag<Indices> /*tag*/) const {
   const Operand given = as<Operand>();
   if (category(given.dtype()) == Category::integer) return {autograd::cast(given, DType::int64)};
   if (!is_floating(given.dtype()) || value_->get<Tensor>() != nullptr) reject("of an integer dtype");
-  const Tensor whole = kernels::copied(given, DType::int64);
-  const Tensor differs = kernels::test(
+  const Tensor whole = cpu::copied(given, DType::int64);
+  const Tensor differs = cpu::test(
       given.dtype(), [](auto a, auto b) { return a != b; }, given, whole);
-  if (kernels::count_nonzero(differs, all_dims(differs.rank())).item().to<bool>()) reject("whole numbers");
+  if (cpu::count_nonzero(differs, all_dims(differs.rank())).item().to<bool>()) reject("whole numbers");
   return {whole};
 }
 
 Mask Argument::read(Tag<Mask> /*tag*/) const {
   const Tensor given = as<Tensor>();
   if (given.dtype() != DType::boolean && given.dtype() != DType::uint8) reject("of dtype bool");
-  return {kernels::converted(given, DType::boolean)};
+  return {cpu::converted(given, DType::boolean)};
 }
 
 Scalar Argument::read(Tag<Scalar> /*tag*/) const {

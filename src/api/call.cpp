@@ -61,14 +61,14 @@ Value Op::call_in_place(Arguments& arguments) const {
   // The gradient may need the old values.
   const bool recorded = grad_mode() && any_requires_grad(arguments);
   if (recorded) {
-    const Tensor before = autograd::with_edge(kernels::copied(target, target.dtype()), autograd::edge_of(target));
+    const Tensor before = autograd::with_edge(cpu::copied(target, target.dtype()), autograd::edge_of(target));
     for (Value& value : arguments.values) {
       if (value.get<Tensor>() != nullptr && value.get<Tensor>()->is(target)) value = before;
     }
   }
   const bool direct = kind_ == Kind::single_map && !recorded;
   if (direct) autograd::check_writable(target, false);
-  const ScopedValue<Tensor> reusing(kernels::map_target(), direct ? target : Tensor());
+  const ScopedValue<Tensor> reusing(cpu::map_target(), direct ? target : Tensor());
   const Tensor result = *call(arguments).get<Tensor>();
   if (direct && result.shares_storage(target)) return target;
   if (result.shape() != target.shape()) {
@@ -81,7 +81,7 @@ Value Op::call_in_place(Arguments& arguments) const {
   }
   warn_if_narrowed(result, target);
   const Tensor fitted = cast(result, target.dtype());
-  autograd::write_in_place(target, fitted, [&] { kernels::copy(target, fitted); });
+  autograd::write_in_place(target, fitted, [&] { cpu::copy(target, fitted); });
   return target;
 }
 

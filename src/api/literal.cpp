@@ -96,7 +96,7 @@ Tensor in_column_order(const Tensor& tensor) { return tensor.with_layout(tensor.
 
 void check_storable(const Tensor& values, DType dtype, const Shape& outer) {
   if (is_floating(dtype) || (!is_floating(values.dtype()) && promote_types(values.dtype(), dtype) == dtype)) return;
-  const Tensor flat = kernels::packed(in_column_order(values), values.dtype());
+  const Tensor flat = cpu::packed(in_column_order(values), values.dtype());
   const IntegerRange range = integer_range(dtype);
   visit_stored(flat.dtype(), [&](auto zero) {
     const auto* first = flat.read<decltype(zero)>();
@@ -158,7 +158,7 @@ void write_value(const Tensor& result, int64_t& offset, const Value& value, Shap
     if (tensor == nullptr) check_storable(source, dtype, path);
     Layout layout = Layout::contiguous(source.shape());
     layout.offset = offset;
-    kernels::copy(result.with_layout(std::move(layout)), source);
+    cpu::copy(result.with_layout(std::move(layout)), source);
     offset += source.numel();
   }
 }

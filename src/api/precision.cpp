@@ -36,7 +36,7 @@ void warn_of_rounded_operands(std::string_view op, const Arguments& arguments, c
   const auto is_claim = [](const Tensor& made) { return is_quad(made) || made.dtype() == DType::boolean; };
   if (find_tensor({result}, is_claim) == nullptr) return;
   const Tensor* rounded = find_tensor(
-      arguments.values, [](const Tensor& given) { return is_narrow(given) && kernels::any_visibly_rounded(given); });
+      arguments.values, [](const Tensor& given) { return is_narrow(given) && cpu::any_visibly_rounded(given); });
   if (rounded == nullptr) return;
   const int digits = (float_format(rounded->dtype()).precision * 3) / 10;
   warn("precision",

@@ -22,7 +22,7 @@ void accumulate(AutogradState& state, const Tensor& grad) {
   } else if (grad_mode() || requires_grad(state.grad) || state.grad.layout().may_overlap()) {
     state.grad = plus(state.grad, grad);
   } else {
-    kernels::copy(state.grad, plus(state.grad, grad));
+    cpu::copy(state.grad, plus(state.grad, grad));
   }
 }
 
@@ -101,7 +101,7 @@ class Engine {
       fail(Fault::shape, "the output has shape ", output.shape(),
            ", so it needs a gradient of that shape. Only a single value can do without.");
     }
-    if (!given.defined()) return kernels::full(output.shape(), 1, output.dtype());
+    if (!given.defined()) return cpu::full(output.shape(), 1, output.dtype());
     if (given.is_literal() && given.rank() == 0 && output.numel() == 1)
       return broadcast_to(cast(given, output.dtype()), output.shape());
     if (given.shape() != output.shape()) {
@@ -133,7 +133,7 @@ class Engine {
     const Node::Output& output = edge.node->outputs[edge.output];
     Task& task = task_of(edge);
     Tensor& total = task.grads[edge.output];
-    if (!task.owned[edge.output]) total = total.defined() ? clone(total) : kernels::full(output.shape, 0, output.dtype);
+    if (!task.owned[edge.output]) total = total.defined() ? clone(total) : cpu::full(output.shape, 0, output.dtype);
     task.owned[edge.output] = true;
     return total;
   }

@@ -10,20 +10,20 @@
 
 namespace qt::autograd {
 
-using kernels::wrapping;
+using cpu::wrapping;
 
 Tensor plus(const Operand& a, const Operand& b) {
   const auto sum = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) + wrapping(y)); };
   Tensor result = cuda::combined(1, a, 1, b);
-  if (!result.defined()) result = kernels::map_arithmetic(result_type({a, b}), sum, kernels::simd().add_quads, a, b);
+  if (!result.defined()) result = cpu::map_arithmetic(result_type({a, b}), sum, cpu::simd().add_quads, a, b);
   return Record("AddBackward0", std::move(result)).passes_to(a).passes_to(b);
 }
 
-void add_into(const Tensor& total, const Tensor& term) { kernels::copy(total, plus(total.alias(), term.alias())); }
+void add_into(const Tensor& total, const Tensor& term) { cpu::copy(total, plus(total.alias(), term.alias())); }
 
 Tensor cast(const Tensor& input, DType dtype) {
   if (input.dtype() == dtype) return input.is_literal() ? input.with_layout(input.layout()) : input;
-  return Record("ToCopyBackward0", kernels::copied(input, dtype)).passes_to(input);
+  return Record("ToCopyBackward0", cpu::copied(input, dtype)).passes_to(input);
 }
 
 Tensor moved(const Tensor& input, Device device) {
@@ -33,7 +33,7 @@ Tensor moved(const Tensor& input, Device device) {
 }
 
 Tensor clone(const Tensor& input) {
-  return Record("CloneBackward0", kernels::copied(input, input.dtype())).passes_to(input);
+  return Record("CloneBackward0", cpu::copied(input, input.dtype())).passes_to(input);
 }
 
 Tensor broadcast_to(const Tensor& input, const Shape& shape) {
@@ -47,7 +47,7 @@ Tensor sum_to(const Tensor& input, const Shape& shape) {
   for (int64_t d = 0; d < input.rank(); ++d) {
     if (d < added || shape[d - added] != input.size(d)) dims.push_back(d);
   }
-  const Tensor sums = kernels::sum(input, dims, input.dtype()).with_layout(Layout::contiguous(shape));
+  const Tensor sums = cpu::sum(input, dims, input.dtype()).with_layout(Layout::contiguous(shape));
   return Record("SumBackward1", sums).wrt(input, [original = input.shape()](In grad) {
     return broadcast_to(grad, original);
   });

@@ -17,7 +17,7 @@ Record& Record::passes_to(const Tensor& input) {
 }
 
 Record& Record::constant_in(const Tensor& input) {
-  return wrt(input, [shape = input.shape()](In grad) { return kernels::full(shape, 0, grad.dtype()); });
+  return wrt(input, [shape = input.shape()](In grad) { return cpu::full(shape, 0, grad.dtype()); });
 }
 
 void Record::add(const Tensor& input, Rule rule, const Tensors& saved) {

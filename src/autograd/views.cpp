@@ -25,7 +25,7 @@ Tensor zeros_under(Layout& a, Layout& b, DType dtype) {
   const int64_t start = std::min(a.offset, b.offset);
   a.offset -= start;
   b.offset -= start;
-  return kernels::full({std::max(a.offset + a.span(), b.offset + b.span())}, 0, dtype);
+  return cpu::full({std::max(a.offset + a.span(), b.offset + b.span())}, 0, dtype);
 }
 
 // Where a view lies in a contiguous tensor of its base's shape, if strides can say.
@@ -41,8 +41,8 @@ Tensor zero_region(const Tensor& input, const Layout& whole, const Layout& regio
   Layout part = region;
   const Tensor memory = zeros_under(all, part, input.dtype());
   const Tensor result = memory.with_layout(all);
-  kernels::copy(result, input);
-  kernels::fill(memory.with_layout(part), 0);
+  cpu::copy(result, input);
+  cpu::fill(memory.with_layout(part), 0);
   return Record("CopySlices", result).wrt(input, [=](In grad) { return zero_region(grad, whole, region); });
 }
 
@@ -58,7 +58,7 @@ Tensor with_part_replaced(const Tensor& base, const Layout& part, const Tensor& 
   if (const std::optional<Layout> place = place_in(whole, part)) {
     node->shortcuts.take_from = [place = *place](In grad) {
       Tensor taken = clone(grad.with_layout(place));
-      kernels::fill(grad.with_layout(place), 0);
+      cpu::fill(grad.with_layout(place), 0);
       return taken;
     };
   }
@@ -101,12 +101,11 @@ Tensor restride(const Tensor& input, const Layout& from, const Layout& to) {
     const Tensor places = Tensor::uninitialized(memory.shape(), DType::int64);
     auto* first = places.write<int64_t>();
     std::iota(first, first + places.numel(), 0);
-    const Tensor sums = kernels::converted(memory, compute_dtype(input.dtype()));
-    kernels::scatter(sums, {written.shape, {{places.with_layout(written)}}}, kernels::converted(input, sums.dtype()),
-                     true);
-    if (!sums.is(memory)) kernels::copy(memory, sums);
+    const Tensor sums = cpu::converted(memory, compute_dtype(input.dtype()));
+    cpu::scatter(sums, {written.shape, {{places.with_layout(written)}}}, cpu::converted(input, sums.dtype()), true);
+    if (!sums.is(memory)) cpu::copy(memory, sums);
   } else {
-    kernels::copy(memory.with_layout(written), input);
+    cpu::copy(memory.with_layout(written), input);
   }
   return Record("AsStridedBackward0", memory.with_layout(read)).wrt(input, [=](In grad) {
     return restride(grad, to, from);

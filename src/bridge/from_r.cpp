@@ -85,7 +85,7 @@ Value from_strings(SEXP object) {
 // Copies what a value borrows.
 void take_ownership(Value& value) {
   if (auto* array = std::get_if<ops::Array>(&value.content))
-    array->values = kernels::copied(array->values, array->values.dtype());
+    array->values = cpu::copied(array->values, array->values.dtype());
   if (auto* list = std::get_if<ops::List>(&value.content))
     std::for_each(list->items.begin(), list->items.end(), take_ownership);
 }

@@ -73,8 +73,8 @@ SEXP convert(const ops::Array& array) {
   const DType dtype = values.dtype();
   const bool real = dtype >= DType::int64 || (dtype == DType::int32 && ops::any_true(ops::eq(values, INT_MIN)));
   const Protected vector(allocate(real ? REALSXP : dtype == DType::boolean ? LGLSXP : INTSXP, values.numel()));
-  kernels::copy(borrow(const_cast<void*>(DATAPTR_RO(vector)), values.shape(), real ? DType::float64 : DType::int32),
-                values);
+  cpu::copy(borrow(const_cast<void*>(DATAPTR_RO(vector)), values.shape(), real ? DType::float64 : DType::int32),
+            values);
   if (dtype == DType::int64 &&
       ops::any_true(ops::operator|(ops::gt(values, kLargestExactDouble), ops::lt(values, -kLargestExactDouble)))) {
     warn_of_rounded_integers();

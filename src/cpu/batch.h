@@ -6,7 +6,7 @@
 #include "runtime/threads.h"
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // T is const for reading. The tensor broadcasts to the batch shape.
 template <class T>
@@ -60,4 +60,4 @@ void for_each_product(const Tensor& result, const Tensor& a, const Tensor& b, co
                      [&](int64_t i) { multiply(targets[i], lefts[i], rights[i]); });
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 template <class T>
 struct Matrix {
@@ -36,4 +36,4 @@ struct Matrix {
 template <class T>
 using ConstMatrix = Matrix<std::add_const_t<T>>;
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -35,7 +35,7 @@ Tensor read_elements(const std::string& path, int64_t offset, const Shape& shape
 }
 
 void append_elements(const std::string& path, const Tensor& tensor) {
-  const Tensor data = kernels::packed(tensor, tensor.dtype());
+  const Tensor data = cpu::packed(tensor, tensor.dtype());
   std::ofstream file(path, std::ios::binary | std::ios::app);
   const int64_t size = data.numel() * element_size(data.dtype());
   for (int64_t done = 0; file && done < size; done += kChunkBytes) {

@@ -37,7 +37,7 @@ void store_tensor(const Tensor& tensor, std::byte* out) {
   header.rank = static_cast<uint8_t>(tensor.rank());
   std::memcpy(out, &header, sizeof header);
   std::copy(tensor.shape().begin(), tensor.shape().end(), reinterpret_cast<int64_t*>(out + sizeof header));
-  kernels::copy(
+  cpu::copy(
       {std::make_shared<Storage>(out + data_start(tensor.rank())), Layout::contiguous(tensor.shape()), tensor.dtype()},
       tensor);
 }

@@ -13,7 +13,7 @@
 
 namespace qt::linalg {
 
-using kernels::ConstMatrix, kernels::gemm, kernels::Matrix, kernels::Update;
+using cpu::ConstMatrix, cpu::gemm, cpu::Matrix, cpu::Update;
 
 enum class Order { by_rows, by_columns };
 

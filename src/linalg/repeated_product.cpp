@@ -4,7 +4,7 @@
 
 namespace qt::linalg {
 
-using kernels::kLanes;
+using cpu::kLanes;
 
 void RepeatedProduct<double>::multiply(int64_t row, int64_t column, Matrix<const double> x, Matrix<double> y) const {
   const Matrix<const double> a = a_.block(row, column, y.rows, x.rows);
@@ -17,7 +17,7 @@ void RepeatedProduct<double>::multiply(int64_t row, int64_t column, Matrix<const
     return std::llround(static_cast<double>(n) * std::sqrt(static_cast<double>(band) / static_cast<double>(bands)));
   };
   const Dense<double> partial(bands, round_up(n, 8));
-  const kernels::SimdKernels& kernels = kernels::simd();
+  const cpu::SimdKernels& kernels = cpu::simd();
   parallel_each(bands, 1, [&](int64_t band) {
     double* sums = &partial(band, 0);
     std::fill_n(sums, n, 0.0);
@@ -45,7 +45,7 @@ void RepeatedProduct<Quad>::multiply(int64_t row, int64_t column, Matrix<const Q
   const int64_t end = row + y.rows;
   parallel_each(divide_up(end, kLanes) - row / kLanes, grain_for(16 * x.rows + 400), [&](int64_t index) {
     const int64_t group = row / kLanes + index;
-    const kernels::WindowDot dot(x.rows, vector_.terms(0), rows_.terms(group, column));
+    const cpu::WindowDot dot(x.rows, vector_.terms(0), rows_.terms(group, column));
     for (int64_t i = std::max(row, group * kLanes); i < std::min(end, (group + 1) * kLanes); ++i) {
       y(i - row, 0) = dot.sum(static_cast<int>(i % kLanes)).rounded();
     }

@@ -30,8 +30,8 @@ class RepeatedProduct<Quad> {
   void multiply(int64_t row, int64_t column, Matrix<const Quad> x, Matrix<Quad> y) const;
 
  private:
-  kernels::LaneVectors rows_;
-  kernels::SharedVectors vector_;
+  cpu::LaneVectors rows_;
+  cpu::SharedVectors vector_;
 };
 
 }  // namespace qt::linalg

@@ -148,7 +148,7 @@ Tensor triu(const Tensor& input, int64_t offset = 0);
 Tensor diag_embed(const Tensor& input, int64_t offset = 0, int64_t first = -2, int64_t second = -1);
 
 // selection.cpp
-using kernels::Selection;
+using cpu::Selection;
 Tensor pick(const Tensor& input, const Selection& selection);
 // Writes or adds into the target, in place.
 void put(const Tensor& target, const Selection& selection, const Operand& values, bool accumulate);

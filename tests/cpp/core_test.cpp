@@ -14,7 +14,7 @@ namespace {
 
 using namespace qt;
 using namespace qt::ops;
-using kernels::Matrix;
+using cpu::Matrix;
 
 // The compiler's own binary128.
 #ifdef __x86_64__
@@ -90,7 +90,7 @@ bool arithmetic_has_the_compilers_bits() {
 
 bool quad_products_have_the_exact_bits() {
   constexpr uint64_t expected = 0x5d7077f8a821ab17;  // From digest.py.
-  using Route = kernels::ProductRoute;
+  using Route = cpu::ProductRoute;
   bool same = true;
   for (const Route route : {Route::automatic, Route::exact, Route::window, Route::residues}) {
     Draws draws;
@@ -99,9 +99,9 @@ bool quad_products_have_the_exact_bits() {
       const Tensor a = draws.quads({41, 300}, spread);
       const Tensor b = draws.quads({53, 300}, spread);
       std::vector<Quad> c(41 * 53);
-      kernels::quad_product(Matrix<Quad>::row_major(c.data(), 41, 53),
-                            Matrix<const Quad>::row_major(a.read<Quad>(), 41, 300),
-                            Matrix<const Quad>::row_major(b.read<Quad>(), 53, 300).transposed(), route);
+      cpu::quad_product(Matrix<Quad>::row_major(c.data(), 41, 53),
+                        Matrix<const Quad>::row_major(a.read<Quad>(), 41, 300),
+                        Matrix<const Quad>::row_major(b.read<Quad>(), 53, 300).transposed(), route);
       for (const Quad x : c) digest = (digest * 1000003 + high_word(x.bits())) * 1000003 + low_word(x.bits());
     }
     same = same && digest == expected;
@@ -213,8 +213,8 @@ int main() {
       {"an error on a worker reaches the caller", an_error_on_a_worker_reaches_the_caller}};
   int passed = 0;
   int failed = 0;
-  for (const std::string& level : kernels::cpu_levels()) {
-    kernels::set_cpu_level(level);
+  for (const std::string& level : cpu::cpu_levels()) {
+    cpu::set_cpu_level(level);
     std::printf("CPU level: %s\n", level.c_str());
     for (const int threads : {1, 2}) {
       set_thread_count(threads);

@@ -7,7 +7,7 @@
 #include "cpu/map/copy.h"
 #include "cpu/simd/simd.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 using Halves = VectorType<int16_t, 16>::Type;
@@ -92,4 +92,4 @@ bool multiply_bfloat16(const Tensor& result, const Tensor& a, const Tensor& b) {
   return true;
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -11,7 +11,7 @@
 #include "runtime/progress.h"
 #include "runtime/threads.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // Products with fewer multiplications than these are not worth packing, or a second thread.
@@ -243,4 +243,4 @@ template void gemm<float>(Matrix<float>, ConstMatrix<float>, ConstMatrix<float>,
 template void gemm<double>(Matrix<double>, ConstMatrix<double>, ConstMatrix<double>, Update);
 template void gemm<uint64_t>(Matrix<uint64_t>, ConstMatrix<uint64_t>, ConstMatrix<uint64_t>, Update);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -4,7 +4,7 @@
 #include "cpu/matrix.h"
 #include "number/quad.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 template <class T>
 struct GemmKernel;
@@ -24,4 +24,4 @@ void gemm_with(const GemmKernel<float>& kernel, Matrix<float> c, Matrix<const fl
 template <>
 void gemm<Quad>(Matrix<Quad> c, Matrix<const Quad> a, Matrix<const Quad> b, Update update);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -7,7 +7,7 @@
 #include "cpu/map/map.h"
 #include "cuda/linalg.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 Tensor matmul(const Tensor& a, const Tensor& b, ProductRoute route) {
   const DType computed = compute_dtype(a.dtype());
@@ -31,4 +31,4 @@ Tensor matmul(const Tensor& a, const Tensor& b, ProductRoute route) {
   return converted(result, a.dtype());
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -4,7 +4,7 @@
 #include "cpu/quad_product/quad_product.h"
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // The products of two batches of matrices of one dtype, whose shapes agree and broadcast.
 Tensor matmul(const Tensor& a, const Tensor& b, ProductRoute route = ProductRoute::automatic);
@@ -19,4 +19,4 @@ void multiply(Matrix<T> c, ConstMatrix<T> a, ConstMatrix<T> b) {
   }
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -9,7 +9,7 @@
 #include "cuda/matrices.h"
 #include "runtime/threads.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 template <class To, class From>
@@ -123,4 +123,4 @@ Tensor triangle(const Tensor& source, bool lower, int64_t offset) {
   return result;
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

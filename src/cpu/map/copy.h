@@ -5,7 +5,7 @@
 
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // Converts `count` elements. Steps are in bytes.
 using CastLoop = void (*)(std::byte* to, int64_t to_step, const std::byte* from, int64_t from_step, int64_t count);
@@ -25,4 +25,4 @@ Tensor converted(const Tensor& source, DType dtype);
 // A copy of a batch of matrices with zeros above, or below, a diagonal.
 Tensor triangle(const Tensor& source, bool lower, int64_t offset);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -5,7 +5,7 @@
 
 #include "runtime/threads.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 struct Axis {
@@ -151,4 +151,4 @@ void for_each_run_in_order(const Tensor& target, const Tensors& sources, Functio
   if (target.numel() > 0) Walk(target, sources, false).run(grain_for(1), loop, false);
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

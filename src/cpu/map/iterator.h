@@ -6,7 +6,7 @@
 #include "runtime/function_ref.h"
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 constexpr int kMaxOperands = 5;
 
@@ -24,4 +24,4 @@ void for_each_run(const Tensor& target, const Tensors& sources, int64_t cost, Fu
 // The same on one thread and in row order, for loops whose writes may collide.
 void for_each_run_in_order(const Tensor& target, const Tensors& sources, FunctionRef<void(const Run&)> loop);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -5,7 +5,7 @@
 #include "cpu/map/copy.h"
 #include "cpu/map/iterator.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 Tensor& map_target() {
   static Tensor target;
@@ -53,4 +53,4 @@ Tensor run_map(DType result, const Tensors& inputs, const MapLoop& loop) {
   return out;
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -9,7 +9,7 @@
 #include "runtime/function_ref.h"
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 struct MapLoop {
   DType consumes;
@@ -80,4 +80,4 @@ Wrapping<T> wrapping(T x) {
   return static_cast<Wrapping<T>>(x);
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

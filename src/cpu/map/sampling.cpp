@@ -4,7 +4,7 @@
 #include "cpu/simd/simd.h"
 #include "number/math.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // What uniform() makes of the generator's next words, where they lie.
@@ -170,4 +170,4 @@ Tensor normal(const Shape& shape, DType dtype, Quad mean, Quad deviation, bool c
   return converted(normal_by_blocks(shape, static_cast<float>(mean), static_cast<float>(deviation), generator), dtype);
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

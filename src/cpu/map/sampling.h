@@ -5,7 +5,7 @@
 #include "runtime/threads.h"
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // A new tensor whose i-th element, in row order, is draw(i).
 template <class F>
@@ -32,4 +32,4 @@ Tensor permutation(int64_t count, Generator& generator);
 // For finite rates that are not negative.
 Tensor poisson(const Tensor& rates, Generator& generator);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -6,7 +6,7 @@
 #include "cpu/map/iterator.h"
 #include "number/math.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 bool search_runs(const Tensor& input, DType consumes, FunctionRef<bool(const void*, int64_t)> found) {
   constexpr int64_t chunk = 256;
@@ -76,4 +76,4 @@ bool any_visibly_rounded(const Tensor& input) {
   return any_as<float>(input, is_suspect) && any_as<float>(input, is_rounded);
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -4,7 +4,7 @@
 #include "runtime/function_ref.h"
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // `found` sees runs of elements, cast to `consumes`, until it returns true.
 bool search_runs(const Tensor& input, DType consumes, FunctionRef<bool(const void* run, int64_t count)> found);
@@ -43,4 +43,4 @@ bool any_outside(const Tensor& floats, DType integer);
 // and short binary fractions, such as 0.375, do not count.
 bool any_visibly_rounded(const Tensor& input);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -6,7 +6,7 @@
 #include "cpu/map/iterator.h"
 #include "cpu/map/map.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // The element picked is `offsets` places after the matching element of `origins`.
@@ -106,4 +106,4 @@ Tensor nonzero(const Tensor& input) {
   return result;
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

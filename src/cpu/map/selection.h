@@ -5,7 +5,7 @@
 
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // Says, for each element of a result, which element of a source it stands for.
 struct Selection {
@@ -28,4 +28,4 @@ void scatter(const Tensor& target, const Selection& selection, const Tensor& val
 // The positions of the elements that are not zero, in row order: one row of int64 for each dim.
 Tensor nonzero(const Tensor& input);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -5,7 +5,7 @@
 
 #include "cpu/simd/shuffle.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // to[j * to_stride + i] = from[i * from_stride + j]. From has 4 or 8 bytes, and To is the same or wider.
 template <class To, class From>
@@ -54,4 +54,4 @@ void transpose(To* to, int64_t to_stride, const From* from, int64_t from_stride,
   }
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

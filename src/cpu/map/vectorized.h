@@ -4,7 +4,7 @@
 #include "cpu/map/map.h"
 #include "cpu/simd/simd.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // `pick` chooses a loop from FloatKernels, and `on_quad` is the same function of one Quad.
 template <class Pick>
@@ -36,4 +36,4 @@ Tensor map_arithmetic(DType dtype, const F& f, QuadLoop on_quads, const Tensor& 
   return dtype == DType::float64 ? map_as<double>(dtype, f, a, b) : map_as<float>(dtype, f, a, b);
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -7,7 +7,7 @@
 #include "cpu/simd/simd.h"
 #include "runtime/threads.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // About this many output pixels go into one product, so that their patches stay in the second cache.
@@ -168,4 +168,4 @@ Tensor convolve(const Convolution& convolution, ConvolutionPart wanted, std::arr
   return wanted == kWeight ? sum(result, {0}, dtype).with_layout(Layout::contiguous(shape)) : result;
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -5,7 +5,7 @@
 
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // The sum of output * weight * input over all that meet is linear in each of the three. Its derivative in the output
 // is the convolution, and those in the input and the weight are the convolution's gradients.
@@ -22,4 +22,4 @@ struct Convolution {
 // The derivative in one part, from the other two, which are float32, float64 or float128 alike.
 Tensor convolve(const Convolution& convolution, ConvolutionPart wanted, std::array<Tensor, 3> parts);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -4,7 +4,7 @@
 #include "number/math.h"
 #include "runtime/threads.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 Shape with_plane(Shape shape, int64_t height, int64_t width) {
@@ -89,4 +89,4 @@ Tensor window_means(const Tensor& input, const Pooling& pooling, bool adjoint) {
   return converted(result, input.dtype());
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -5,7 +5,7 @@
 
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // The windows along one dim. A mean divides by the product of its two windows' divisors.
 struct Windows {
@@ -26,4 +26,4 @@ Tensor window_maxima(const Tensor& input, const Pooling& pooling);
 // The means, or with `adjoint`, the tensor of the input's shape in which each mean is spread over its window.
 Tensor window_means(const Tensor& input, const Pooling& pooling, bool adjoint);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -9,7 +9,7 @@
 #include "cpu/reduce/exact_sum.h"
 #include "number/math.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // Whether every element passes.
@@ -99,4 +99,4 @@ Tensor quad_product_sum(const Tensor& c, const Tensor& a, const Tensor& b, Quad 
   return result;
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

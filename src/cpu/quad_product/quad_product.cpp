@@ -14,7 +14,7 @@
 #include "runtime/memory.h"
 #include "runtime/threads.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // Each tile converts its own rows and columns, so a large one is faster, but takes 8 MB of scratch for each modulus.
@@ -191,4 +191,4 @@ void quad_product(Matrix<Quad> c, Matrix<const Quad> a, Matrix<const Quad> b, Pr
   }
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

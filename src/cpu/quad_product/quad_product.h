@@ -4,7 +4,7 @@
 #include "cpu/matrix.h"
 #include "number/quad.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // All routes give the same bits. Naming one is for tests and benchmarks.
 enum class ProductRoute { automatic, exact, window, residues };
@@ -12,4 +12,4 @@ enum class ProductRoute { automatic, exact, window, residues };
 void quad_product(Matrix<Quad> c, Matrix<const Quad> a, Matrix<const Quad> b,
                   ProductRoute route = ProductRoute::automatic);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

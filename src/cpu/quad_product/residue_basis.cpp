@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 constexpr int64_t kLimbMask = (int64_t{1} << kLimbBits) - 1;
@@ -121,4 +121,4 @@ void ResidueBasis::join(int64_t count, const float* residues, int64_t stride, Lo
   kernels.gather_sums(count, limbs_, limbs, integers);
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -6,7 +6,7 @@
 
 #include "cpu/simd/simd.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // A limb times a residue is under 2^48.5, so this many of them sum exactly.
 constexpr int kMaxOperandLimbs = 16;
@@ -49,4 +49,4 @@ class ResidueBasis {
   int limbs_;
 };
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

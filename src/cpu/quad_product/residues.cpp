@@ -11,7 +11,7 @@
 #include "runtime/progress.h"
 #include "runtime/threads.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // A depth that is a multiple of this fills whole groups of vectors on every level.
@@ -271,4 +271,4 @@ int ResidueWidths::moduli(int64_t depth) const { return ResidueBasis::moduli_for
 
 void multiply_by_residues(const ProductTile& tile, ResidueWidths widths) { ResidueProduct(tile, widths).run(); }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -6,7 +6,7 @@
 #include "cpu/matrix.h"
 #include "number/quad.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // The finite entries of a vector are multiples of 2^bottom, and under 2^top in magnitude.
 struct BitSpan {
@@ -53,4 +53,4 @@ struct ResidueWidths {
 // Writes the entries that it settles: all of them, if the widths cut nothing off.
 void multiply_by_residues(const ProductTile& tile, ResidueWidths widths);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

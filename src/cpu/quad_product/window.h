@@ -9,7 +9,7 @@
 #include "number/quad.h"
 #include "runtime/memory.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // So far below any real exponent that a term with a zero factor is never the largest.
 constexpr int32_t kZeroExponent = -(1 << 20);
@@ -94,4 +94,4 @@ class WindowDot {
   WindowSums sums_;
 };
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

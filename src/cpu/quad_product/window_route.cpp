@@ -8,7 +8,7 @@
 #include "runtime/progress.h"
 #include "runtime/threads.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // Calls finish(i, j, dot, lane) with the dot product of row i of A and row j of B.
@@ -84,4 +84,4 @@ void gemm<Quad>(Matrix<Quad> c, Matrix<const Quad> a, Matrix<const Quad> b, Upda
   }
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -4,7 +4,7 @@
 
 #include "cpu/reduce/long_product.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // Adds elements of type T as Total.
 template <class T, class Total>
@@ -63,4 +63,4 @@ struct Product<int64_t> {
   uint64_t value() const { return total; }
 };
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

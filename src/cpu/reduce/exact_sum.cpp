@@ -4,7 +4,7 @@
 
 #include "cpu/simd/long_sum.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 void ExactSum::reach(int begin, int end) {
   if (begin_ == end_) begin_ = end_ = begin;
@@ -47,4 +47,4 @@ Quad ExactSum::rounded() const {
       .rounded();
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

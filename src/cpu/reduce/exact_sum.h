@@ -5,7 +5,7 @@
 
 #include "number/quad.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 class ExactSum {
  public:
@@ -65,4 +65,4 @@ class ExactSum {
   bool any_term_ = false;
 };
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -4,7 +4,7 @@
 #include "cpu/map/copy.h"
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // The tensor with a wrapped dim swapped to the end. A 0-d tensor is one lane of one element.
 inline Tensor as_lanes(const Tensor& input, int64_t dim, DType dtype) {
@@ -20,4 +20,4 @@ inline Tensor from_lanes(const Tensor& lanes, int64_t dim, int64_t rank, DType d
 
 inline int64_t lane_count(const Tensor& lanes) { return lanes.numel() == 0 ? 0 : lanes.numel() / lanes.size(-1); }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -5,7 +5,7 @@
 
 #include "number/math.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 template <class T>
 constexpr T smallest_normal() {
@@ -61,4 +61,4 @@ class LongProduct {
   int64_t exponent_ = 0;
 };
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -11,7 +11,7 @@
 #include "number/math.h"
 #include "runtime/threads.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // The input as [outer, reduced, inner], contiguous.
@@ -265,4 +265,4 @@ Tensor count_nonzero(const Tensor& input, const Dims& dims) {
                                                    [](const auto& s) { return s.total; });
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -3,7 +3,7 @@
 
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // The dims are wrapped and distinct, and results keep them with size 1.
 
@@ -22,4 +22,4 @@ Extreme extreme(const Tensor& input, const Dims& dims, bool largest);
 // How many elements are not zero, as int64.
 Tensor count_nonzero(const Tensor& input, const Dims& dims);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -5,7 +5,7 @@
 #include "number/math.h"
 #include "runtime/threads.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 template <class T>
@@ -111,4 +111,4 @@ Tensor recurrence(const Tensor& factors, const Tensor& terms, int64_t dim) {
   return from_lanes(values, dim, terms.rank(), terms.dtype());
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

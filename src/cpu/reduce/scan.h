@@ -3,7 +3,7 @@
 
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 Tensor running_sum(const Tensor& input, int64_t dim, DType result);
 Tensor running_product(const Tensor& input, int64_t dim, DType result);
@@ -14,4 +14,4 @@ Tensor running_extreme(const Tensor& input, int64_t dim, bool largest);
 // y[0] = terms[0], and y[i] = factors[i] y[i - 1] + terms[i]. Both have one shape and floating dtype.
 Tensor recurrence(const Tensor& factors, const Tensor& terms, int64_t dim);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

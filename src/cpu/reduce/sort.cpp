@@ -7,7 +7,7 @@
 #include "runtime/memory.h"
 #include "runtime/threads.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // Unsigned integers in the order of the values, so that one sort serves all but quads.
@@ -157,4 +157,4 @@ Tensor search_sorted(const Tensor& sorted, const Tensor& values, bool right) {
   return result;
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

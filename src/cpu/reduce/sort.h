@@ -3,7 +3,7 @@
 
 #include "tensor/tensor.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // Along a wrapped dim, the positions of the `count` elements that come from place `first` on when
 // sorted. The time is linear in the size, plus that of sorting those.
@@ -13,4 +13,4 @@ Tensor ranked(const Tensor& input, int64_t dim, bool descending, int64_t first, 
 // are the last dim. There is one lane, or one for each row of the values. Both have one dtype.
 Tensor search_sorted(const Tensor& sorted, const Tensor& values, bool right);
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -13,7 +13,7 @@
 #pragma GCC target("avx2,fma")
 #endif
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // From intrinsics, GCC would regroup the additions and run out of registers.
@@ -56,7 +56,7 @@ struct Level {
 };
 
 }  // namespace
-}  // namespace qt::kernels
+}  // namespace qt::cpu
 
 #include "cpu/simd/table.h"
 
@@ -66,6 +66,6 @@ struct Level {
 #pragma GCC pop_options
 #endif
 
-const qt::kernels::SimdKernels& qt::kernels::avx2_kernels() { return kTable; }
+const qt::cpu::SimdKernels& qt::cpu::avx2_kernels() { return kTable; }
 
 #endif

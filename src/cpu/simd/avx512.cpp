@@ -13,7 +13,7 @@
 #pragma GCC target("avx2,fma,avx512f,avx512dq,avx512vl")
 #endif
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 struct Level {
@@ -44,12 +44,12 @@ struct Level {
 };
 
 }  // namespace
-}  // namespace qt::kernels
+}  // namespace qt::cpu
 
 #include "cpu/simd/table.h"
 
 #ifdef QT_AVX512_EXTENSIONS
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // Each extension is one instruction. As assembly it needs no target of its own, so the other loops are shared.
@@ -82,7 +82,7 @@ constexpr SimdKernels kVnniTable = extended("avx512_vnni", nullptr);
 constexpr SimdKernels kBf16Table = extended("avx512_bf16", &kBFloat16Gemm);
 
 }  // namespace
-}  // namespace qt::kernels
+}  // namespace qt::cpu
 #endif
 
 #ifdef __clang__
@@ -91,10 +91,10 @@ constexpr SimdKernels kBf16Table = extended("avx512_bf16", &kBFloat16Gemm);
 #pragma GCC pop_options
 #endif
 
-const qt::kernels::SimdKernels& qt::kernels::avx512_kernels() { return kTable; }
+const qt::cpu::SimdKernels& qt::cpu::avx512_kernels() { return kTable; }
 #ifdef QT_AVX512_EXTENSIONS
-const qt::kernels::SimdKernels& qt::kernels::avx512_vnni_kernels() { return kVnniTable; }
-const qt::kernels::SimdKernels& qt::kernels::avx512_bf16_kernels() { return kBf16Table; }
+const qt::cpu::SimdKernels& qt::cpu::avx512_vnni_kernels() { return kVnniTable; }
+const qt::cpu::SimdKernels& qt::cpu::avx512_bf16_kernels() { return kBf16Table; }
 #endif
 
 #endif

@@ -6,7 +6,7 @@
 #include "number/quad.h"
 #include "number/wide.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 // magnitude * 2^exponent. The magnitude is under 2^127. If bits were dropped it has at least 120
 // bits, and its last one is sticky.
@@ -37,4 +37,4 @@ struct LongSum {
   }
 };
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

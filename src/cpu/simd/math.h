@@ -3,7 +3,7 @@
 
 #include "cpu/simd/vector.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 template <class T>
@@ -252,4 +252,4 @@ inline constexpr uint32_t kHalfRebias = (127 - 15) << 23;
 [[gnu::always_inline]] inline Bits from_bfloat16(Bits half) { return half << 16; }
 
 }  // namespace
-}  // namespace qt::kernels
+}  // namespace qt::cpu

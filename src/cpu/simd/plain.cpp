@@ -1,7 +1,7 @@
 // What every CPU has: SSE2 on x86-64, and NEON on Arm.
 #include "cpu/simd/simd.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 struct Level {
@@ -45,8 +45,8 @@ struct Level {
 };
 
 }  // namespace
-}  // namespace qt::kernels
+}  // namespace qt::cpu
 
 #include "cpu/simd/table.h"
 
-const qt::kernels::SimdKernels& qt::kernels::plain_kernels() { return kTable; }
+const qt::cpu::SimdKernels& qt::cpu::plain_kernels() { return kTable; }

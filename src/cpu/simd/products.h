@@ -3,7 +3,7 @@
 
 #include "cpu/simd/vector.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // One step of a product, from an element of A and a vector of B.
@@ -171,4 +171,4 @@ constexpr GemmKernel<T> gemm_table() {
 }
 
 }  // namespace
-}  // namespace qt::kernels
+}  // namespace qt::cpu

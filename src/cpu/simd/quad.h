@@ -4,7 +4,7 @@
 
 #include "cpu/simd/vector.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 using Limbs = Vector<uint64_t>;
@@ -138,4 +138,4 @@ void map_quads(int64_t count, const Quad* a, const Quad* b, Quad* out) {
 }
 
 }  // namespace
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -8,7 +8,7 @@
 #include "cpu/simd/products.h"
 #include "cpu/simd/residues.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 inline constexpr int kTileCount = Level::kTileRows * Level::kTileVectors;
@@ -127,4 +127,4 @@ constexpr ResidueGemm residue_gemm_table() {
 }
 
 }  // namespace
-}  // namespace qt::kernels
+}  // namespace qt::cpu

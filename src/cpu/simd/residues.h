@@ -3,7 +3,7 @@
 
 #include "cpu/simd/quad.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // Adding this to a double under 2^51 rounds it to a whole number, which the last bits then hold.
@@ -158,4 +158,4 @@ inline void gather_sums(int64_t count, int64_t limb_count, const double* limbs, 
 }
 
 }  // namespace
-}  // namespace qt::kernels
+}  // namespace qt::cpu

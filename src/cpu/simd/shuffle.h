@@ -4,14 +4,14 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 template <class T, int Bytes>
 struct VectorType {
   using Type [[gnu::vector_size(Bytes)]] = T;
 };
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu
 
 // Picks lanes of two vectors of integers. It is a macro so that it takes the target of the code around it.
 #ifdef __clang__

@@ -5,7 +5,7 @@
 
 #include "runtime/error.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 std::atomic<const SimdKernels*> chosen{nullptr};
@@ -55,4 +55,4 @@ void set_cpu_level(std::string_view level) {
   fail(Fault::unsupported, "QUADTORCH_CPU is \"", level, "\", but the levels of this CPU are: ", known, ".");
 }
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

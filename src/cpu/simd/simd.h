@@ -22,7 +22,7 @@
 #endif
 #endif
 
-namespace qt::kernels {
+namespace qt::cpu {
 
 constexpr int64_t kSubstitutionRows = 32;
 
@@ -210,4 +210,4 @@ const SimdKernels& avx512_kernels();
 const SimdKernels& avx512_vnni_kernels();
 const SimdKernels& avx512_bf16_kernels();
 
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -8,7 +8,7 @@
 #include "cpu/simd/residues.h"
 #include "cpu/simd/window.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 inline constexpr SimdKernels kTable{Level::kName,
@@ -32,4 +32,4 @@ inline constexpr SimdKernels kTable{Level::kName,
                                     nullptr};
 
 }  // namespace
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -3,7 +3,7 @@
 // headers must be included before the region starts.
 #pragma once
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 template <class T>
@@ -67,4 +67,4 @@ template <class T, class V>
 }
 
 }  // namespace
-}  // namespace qt::kernels
+}  // namespace qt::cpu

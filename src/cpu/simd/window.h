@@ -3,7 +3,7 @@
 
 #include "cpu/simd/vector.h"
 
-namespace qt::kernels {
+namespace qt::cpu {
 namespace {
 
 // A compiler may fuse a product into the sum that follows it. The exact steps below are therefore
@@ -128,4 +128,4 @@ inline void window_dot(int64_t depth, WindowTerms shared, WindowTerms lanes, Win
 }
 
 }  // namespace
-}  // namespace qt::kernels
+}  // namespace qt::cpu

@@ -60,7 +60,7 @@ void copy_upper(Matrix<T> u, Matrix<const T> a) {
     int64_t copied = u.rows;
     if constexpr (!std::is_same_v<T, Quad>) {
       if (a.row_stride == 1 && end < u.rows) {
-        kernels::transpose(&u(begin, end), u.row_stride, &a(begin, end), a.column_stride, u.rows - end, end - begin);
+        cpu::transpose(&u(begin, end), u.row_stride, &a(begin, end), a.column_stride, u.rows - end, end - begin);
         copied = end;
       }
     }

@@ -19,15 +19,15 @@ class CroutSide {
   std::vector<Wide>& eliminate(int64_t j, int64_t first, Matrix<const Quad> other) {
     for (int64_t p = 0; p < j; ++p) shared_.set(0, p, -other(p, j));
     shared_.set(0, j, 1);
-    const int64_t first_group = first / kernels::kLanes;
-    parallel_each(divide_up(a_.rows, kernels::kLanes) - first_group, grain_for(16 * j + 800), [&](int64_t index) {
+    const int64_t first_group = first / cpu::kLanes;
+    parallel_each(divide_up(a_.rows, cpu::kLanes) - first_group, grain_for(16 * j + 800), [&](int64_t index) {
       const int64_t group = first_group + index;
-      const int64_t begin = std::max(first, group * kernels::kLanes);
-      const int64_t end = std::min(a_.rows, (group + 1) * kernels::kLanes);
-      for (int64_t i = group * kernels::kLanes; i < (group + 1) * kernels::kLanes; ++i)
+      const int64_t begin = std::max(first, group * cpu::kLanes);
+      const int64_t end = std::min(a_.rows, (group + 1) * cpu::kLanes);
+      for (int64_t i = group * cpu::kLanes; i < (group + 1) * cpu::kLanes; ++i)
         vectors_.set(i, j, i >= begin && i < end ? a_(i, j) : Quad::zero());
-      const kernels::WindowDot dot(j + 1, shared_.terms(0), vectors_.terms(group));
-      for (int64_t i = begin; i < end; ++i) sums_[i] = dot.sum(static_cast<int>(i % kernels::kLanes)).widened();
+      const cpu::WindowDot dot(j + 1, shared_.terms(0), vectors_.terms(group));
+      for (int64_t i = begin; i < end; ++i) sums_[i] = dot.sum(static_cast<int>(i % cpu::kLanes)).widened();
     });
     count_work((a_.rows - first) * j);
     return sums_;
@@ -49,8 +49,8 @@ class CroutSide {
 
  private:
   Matrix<Quad> a_;
-  kernels::LaneVectors vectors_;
-  kernels::SharedVectors shared_;
+  cpu::LaneVectors vectors_;
+  cpu::SharedVectors shared_;
   std::vector<Wide> sums_;
 };
 

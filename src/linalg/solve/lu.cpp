@@ -20,11 +20,11 @@ constexpr int64_t kLeafColumns = 16;
 template <class T>
 void factor_leaf(Matrix<T> panel, int64_t* pivots) {
   const Dense<T> a(panel.rows, panel.columns, Order::by_columns);
-  kernels::transpose(a.data, a.column_stride, panel.data, panel.row_stride, a.rows, a.columns);
+  cpu::transpose(a.data, a.column_stride, panel.data, panel.row_stride, a.rows, a.columns);
   const auto below = [&](int64_t i, int64_t j) {
     return Eigen::Map<Eigen::Array<T, Eigen::Dynamic, 1>>(&a(i, j), a.rows - i);
   };
-  const auto axpy = kernels::gemm_kernel<T>().axpy;
+  const auto axpy = cpu::gemm_kernel<T>().axpy;
   for (int64_t j = 0; j < std::min(a.rows, a.columns); ++j) {
     const T largest = below(j, j).abs().maxCoeff();
     for (pivots[j] = j; pivots[j] + 1 < a.rows && std::abs(a(pivots[j], j)) < largest;) ++pivots[j];
@@ -34,7 +34,7 @@ void factor_leaf(Matrix<T> panel, int64_t* pivots) {
     below(j + 1, j) /= pivot;
     for (int64_t k = j + 1; k < a.columns; ++k) axpy(a.rows - j - 1, -a(j, k), &a(j + 1, j), &a(j + 1, k));
   }
-  kernels::transpose(panel.data, panel.row_stride, a.data, a.column_stride, a.columns, a.rows);
+  cpu::transpose(panel.data, panel.row_stride, a.data, a.column_stride, a.columns, a.rows);
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ void factor_lu(Matrix<T> a, int64_t* pivots) {
   factor_lu(left, pivots);
   for (int64_t i = 0; i < half; ++i) swap_rows(right, i, pivots[i]);
   solve_triangular<T>(left.row_range(0, half), Triangle::lower, Diagonal::unit, top);
-  kernels::gemm<T>(bottom, left.row_range(half, bottom.rows), top, kernels::Update::subtract);
+  cpu::gemm<T>(bottom, left.row_range(half, bottom.rows), top, cpu::Update::subtract);
   factor_lu(bottom, pivots + half);
   for (int64_t i = half; i < steps; ++i) swap_rows(left, i, pivots[i] += half);
 }

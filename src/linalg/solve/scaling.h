@@ -26,7 +26,7 @@ struct Scaling {
 };
 
 // These take floor(log2 |a_ij|), with kNoExponent for a zero.
-using Exponents = kernels::Matrix<const int>;
+using Exponents = cpu::Matrix<const int>;
 
 // The exponent of each row's largest entry, once the columns are scaled.
 std::vector<int> row_maxima(Exponents exponents, const std::vector<int>& columns);

@@ -10,7 +10,7 @@
 namespace qt::linalg {
 namespace {
 
-using kernels::Matrix;
+using cpu::Matrix;
 
 // Far from any power of two, so that the round numbers of real matrices are no multiples of them.
 constexpr uint64_t kPrimes[] = {795315742108343, 974263518840019};

@@ -8,6 +8,6 @@ namespace qt::linalg {
 // Floats are dyadic rationals, so they have exact images modulo a prime. A determinant that is not
 // zero there is not zero; one that vanishes modulo two 50-bit primes is taken to be zero.
 template <class T>
-bool is_exactly_singular(kernels::Matrix<const T> a);
+bool is_exactly_singular(cpu::Matrix<const T> a);
 
 }  // namespace qt::linalg

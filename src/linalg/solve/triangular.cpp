@@ -10,12 +10,12 @@ template <class T>
 void solve_slab(Matrix<const T> a, Triangle triangle, Diagonal diagonal, Matrix<T> b) {
   const int64_t n = a.rows;
   const bool lower = triangle == Triangle::lower;
-  if (n <= kernels::kSubstitutionRows) {
+  if (n <= cpu::kSubstitutionRows) {
     const Matrix<T> upside_down{&b(n - 1, 0), n, b.columns, -b.row_stride, 1};
-    return kernels::gemm_kernel<T>().substitute(lower ? a : a.reversed(), diagonal == Diagonal::unit,
-                                                lower ? b : upside_down);
+    return cpu::gemm_kernel<T>().substitute(lower ? a : a.reversed(), diagonal == Diagonal::unit,
+                                            lower ? b : upside_down);
   }
-  const int64_t top = round_up(n / 2, kernels::kSubstitutionRows);
+  const int64_t top = round_up(n / 2, cpu::kSubstitutionRows);
   const int64_t first = lower ? 0 : top;
   const int64_t first_count = lower ? top : n - top;
   const int64_t second = lower ? top : 0;

@@ -9,7 +9,7 @@
 namespace qt::linalg {
 namespace {
 
-using kernels::kLanes;
+using cpu::kLanes;
 
 // For columns that meet Inf, NaN or a zero divisor, which the window cannot carry.
 void substitute_plainly(Matrix<const Quad> a, Diagonal diagonal, Matrix<Quad> b, int64_t first_row, int64_t column) {
@@ -39,7 +39,7 @@ class LowerTriangle {
   }
 
   // For at most kLanes columns. Position i of the lanes holds b_i until x_i replaces it.
-  void solve(Matrix<Quad> b, const kernels::LaneVectors& lanes) const {
+  void solve(Matrix<Quad> b, const cpu::LaneVectors& lanes) const {
     const auto width = static_cast<int>(b.columns);
     bool plain[kLanes] = {};
     int64_t skipped = 0;  // Leading rows of zeros, as an identity has.
@@ -55,7 +55,7 @@ class LowerTriangle {
         ++skipped;
         continue;
       }
-      const kernels::WindowDot dot(i + 1 - skipped, rows_.terms(0, start(i) + skipped), lanes.terms(0, skipped));
+      const cpu::WindowDot dot(i + 1 - skipped, rows_.terms(0, start(i) + skipped), lanes.terms(0, skipped));
       for (int lane = 0; lane < kLanes; ++lane) {
         const Wide sum = dot.sum(lane).widened();
         const Quad x =
@@ -78,7 +78,7 @@ class LowerTriangle {
 
   Matrix<const Quad> a_;
   Diagonal diagonal_;
-  kernels::SharedVectors rows_;  // Row i is -a_i0, ..., -a_i(i-1), 1.
+  cpu::SharedVectors rows_;  // Row i is -a_i0, ..., -a_i(i-1), 1.
   std::vector<Wide> inverses_;
   std::vector<uint8_t> regular_;
 };
@@ -90,7 +90,7 @@ void solve_triangular(Matrix<const Quad> a, Triangle triangle, Diagonal diagonal
   if (triangle == Triangle::upper) return solve_triangular(a.reversed(), Triangle::lower, diagonal, b.reversed());
   const LowerTriangle lower(a, diagonal);
   parallel_for(divide_up(b.columns, kLanes), grain_for(4 * b.rows * (b.rows + 64)), [&](int64_t begin, int64_t end) {
-    const kernels::LaneVectors lanes(kLanes, b.rows);
+    const cpu::LaneVectors lanes(kLanes, b.rows);
     for (int64_t j = begin * kLanes; j < end * kLanes; j += kLanes) {
       lower.solve(b.column_range(j, std::min<int64_t>(kLanes, b.columns - j)), lanes);
     }

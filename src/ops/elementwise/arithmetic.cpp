@@ -10,7 +10,7 @@
 
 namespace qt::ops {
 
-using kernels::wrapping;
+using cpu::wrapping;
 
 namespace {
 
@@ -26,7 +26,7 @@ Tensor add_scaled(std::string_view name, const Operand& a, const Operand& b, con
   const auto sum = [](auto x, auto y, auto scale) {
     return static_cast<decltype(x)>(wrapping(x) + wrapping(scale) * wrapping(y));
   };
-  return Record(name, kernels::map(dtype, sum, a, b, Operand(alpha))).passes_to(a).wrt(b, [alpha](In grad) {
+  return Record(name, cpu::map(dtype, sum, a, b, Operand(alpha))).passes_to(a).wrt(b, [alpha](In grad) {
     return grad * alpha;
   });
 }
@@ -64,11 +64,11 @@ Tensor power_values(const Operand& base, const Operand& exponent) {
     fail(Fault::value, "an integer cannot be raised to a negative integer power. Cast it to a floating dtype.");
   }
   if (exponent.rank() == 0 && exponent.item().value() == 2) {
-    return kernels::map(
+    return cpu::map(
         dtype, [](auto x) { return static_cast<decltype(x)>(wrapping(x) * wrapping(x)); }, base);
   }
-  if (!is_floating(dtype)) return kernels::map_as<int64_t>(dtype, &whole_power, base, exponent);
-  return kernels::map_floating(
+  if (!is_floating(dtype)) return cpu::map_as<int64_t>(dtype, &whole_power, base, exponent);
+  return cpu::map_floating(
       dtype, [](auto x, auto y) { return math::pow(x, y); }, base, exponent);
 }
 
@@ -78,13 +78,13 @@ Tensor power_gradient(const Tensor& grad, const Tensor& x, const Tensor& y) {
   const Tensor constant = eq(y, 0);
   const Tensor base = any_true(constant) ? where(constant & logical_not(isfinite(1 / x)), 1, x) : x;
   const Tensor lower = pow(base, y - 1);
-  if (!kernels::any_floating(lower, [](auto value) { return !kernels::is_normal(value); })) return grad * (y * lower);
+  if (!cpu::any_floating(lower, [](auto value) { return !cpu::is_normal(value); })) return grad * (y * lower);
   // x^(y - 1) may leave the range where the gradient does not, and x^y / x then stands in for it.
-  const auto is_lost = [](auto slope, auto power) { return !kernels::is_normal(slope) && kernels::is_normal(power); };
+  const auto is_lost = [](auto slope, auto power) { return !cpu::is_normal(slope) && cpu::is_normal(power); };
   const Tensor lost =
       visit_floating(lower.dtype(),
                      [&](auto zero) {
-                       return kernels::map_as<decltype(zero)>(DType::boolean, is_lost, lower, power_values(base, y));
+                       return cpu::map_as<decltype(zero)>(DType::boolean, is_lost, lower, power_values(base, y));
                      }) &
       logical_not(constant);
   const Tensor rescued = where(lost, base, 1);
@@ -98,7 +98,7 @@ Tensor operator-(const Operand& a, const Operand& b) {
   refuse_bool(b);
   const auto difference = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) - wrapping(y)); };
   return Record(a.is_literal() ? "RsubBackward1" : "SubBackward0",
-                kernels::map_arithmetic(result_type({a, b}), difference, kernels::simd().subtract_quads, a, b))
+                cpu::map_arithmetic(result_type({a, b}), difference, cpu::simd().subtract_quads, a, b))
       .passes_to(a)
       .wrt(b, [](In grad) { return -grad; });
 }
@@ -106,15 +106,14 @@ Tensor operator-(const Operand& a, const Operand& b) {
 Tensor operator*(const Operand& a, const Operand& b) {
   const auto product = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) * wrapping(y)); };
   const auto times = [](In grad, In other) { return grad * other; };
-  return Record("MulBackward0",
-                kernels::map_arithmetic(result_type({a, b}), product, kernels::simd().multiply_quads, a, b))
+  return Record("MulBackward0", cpu::map_arithmetic(result_type({a, b}), product, cpu::simd().multiply_quads, a, b))
       .wrt(a, times, b)
       .wrt(b, times, a);
 }
 
 Tensor operator/(const Operand& a, const Operand& b) {
   const DType dtype = floating_dtype(result_type({a, b}));
-  return Record("DivBackward0", kernels::map_floating(
+  return Record("DivBackward0", cpu::map_floating(
                                     dtype, [](auto x, auto y) { return x / y; }, a, b))
       .wrt(
           a, [](In grad, In b) { return grad / b; }, b)
@@ -127,12 +126,12 @@ Tensor product_over(const Tensor& a, const Tensor& b, const Tensor& c) {
   const auto quick = [](auto x, auto y, auto z) {
     using T = decltype(x);
     const T quotient = x / z;
-    const bool lost = (math::abs(quotient) < kernels::smallest_normal<T>()) & (x != 0);
+    const bool lost = (math::abs(quotient) < cpu::smallest_normal<T>()) & (x != 0);
     return quotient * y + (lost ? std::numeric_limits<T>::quiet_NaN() : T{-0.0F});
   };
-  const auto careful = [](auto x, auto y, auto z) { return (kernels::LongProduct(x) / z * y).value(); };
-  Tensor result = kernels::map_floating(result_type({a, b, c}), quick, a, b, c);
-  if (!kernels::all_finite(result)) result = kernels::map_floating(result.dtype(), careful, a, b, c);
+  const auto careful = [](auto x, auto y, auto z) { return (cpu::LongProduct(x) / z * y).value(); };
+  Tensor result = cpu::map_floating(result_type({a, b, c}), quick, a, b, c);
+  if (!cpu::all_finite(result)) result = cpu::map_floating(result.dtype(), careful, a, b, c);
   return Record("DivBackward0", result)
       .wrt(a, product_over, b, c)
       .wrt(b, product_over, a, c)
@@ -144,7 +143,7 @@ Tensor operator-(const Tensor& input) {
   refuse_bool(input);
   const auto negative = [](auto x) { return static_cast<decltype(x)>(-wrapping(x)); };
   const Tensor on_gpu = cuda::combined(-1, input);
-  return Record("NegBackward0", on_gpu.defined() ? on_gpu : kernels::map(input.dtype(), negative, input))
+  return Record("NegBackward0", on_gpu.defined() ? on_gpu : cpu::map(input.dtype(), negative, input))
       .wrt(input, [](In grad) { return -grad; });
 }
 
@@ -162,14 +161,14 @@ Tensor abs(const Tensor& input) {
     else
       return math::abs(x);
   };
-  return Record("AbsBackward0", kernels::map(input.dtype(), magnitude, input))
+  return Record("AbsBackward0", cpu::map(input.dtype(), magnitude, input))
       .wrt(
           input, [](In grad, In x) { return grad * sign(x); }, input);
 }
 
 Tensor sign(const Tensor& input) {
   const auto signum = [](auto x) { return static_cast<decltype(x)>((x > 0 ? 1 : 0) - (x < 0 ? 1 : 0)); };
-  return Record("SignBackward0", kernels::map(input.dtype(), signum, input)).constant_in(input);
+  return Record("SignBackward0", cpu::map(input.dtype(), signum, input)).constant_in(input);
 }
 
 // At 0^y and Inf^-y the formula gives 0 times infinity, where the derivative is 0.

@@ -16,7 +16,7 @@ void overwrite(std::string_view name, const Tensor& target, const Operand& sourc
   }
   const Tensor values = settle_literal(source, target.dtype());
   const Tensor history = Record(name, target.alias()).constant_in(target).passes_to(values);
-  autograd::write_in_place(target, history, [&] { kernels::copy(target, values); });
+  autograd::write_in_place(target, history, [&] { cpu::copy(target, values); });
 }
 
 // to(dtype), to(device), to(device, dtype) and to(other).

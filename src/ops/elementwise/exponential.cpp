@@ -12,7 +12,7 @@ Tensor sqrt(const Tensor& input) {
 }
 
 Tensor exp(const Tensor& input) {
-  const Tensor result = kernels::map_vectorized(
+  const Tensor result = cpu::map_vectorized(
       input, [](const auto& loops) { return loops.exp; }, math::exp);
   return Record("ExpBackward0", result)
       .wrt(
@@ -39,7 +39,7 @@ namespace {
 
 Tensor xlogy(const Operand& a, const Operand& b) {
   const auto product = [](auto x, auto y) { return x == 0 && !math::isnan(y) ? decltype(x){} : x * math::log(y); };
-  return Record("XlogyBackward0", kernels::map_floating(floating_dtype(result_type({a, b})), product, a, b))
+  return Record("XlogyBackward0", cpu::map_floating(floating_dtype(result_type({a, b})), product, a, b))
       .wrt(
           a, [](In grad, In x, In y) { return grad * log(where(eq(x, 0) & le(y, 0), 1, y)); }, a, b)
       .wrt(
@@ -72,12 +72,12 @@ const Family kExponential{
 }  // namespace
 
 Tensor lead_over(const Tensor& a, const Tensor& b) {
-  return kernels::any_infinite(b) ? where(isinf(a) & eq(a, b), 0, a - b) : a - b;
+  return cpu::any_infinite(b) ? where(isinf(a) & eq(a, b), 0, a - b) : a - b;
 }
 
 Tensor logaddexp(const Operand& a, const Operand& b) {
   const auto share = [](In grad, In own, In other) { return grad * sigmoid(lead_over(own, other)); };
-  const Tensor result = kernels::map_floating(
+  const Tensor result = cpu::map_floating(
       floating_dtype(result_type({a, b})), [](auto x, auto y) { return math::logaddexp(x, y); }, a, b);
   return Record("LogaddexpBackward0", result).wrt(a, share, a, b).wrt(b, share, b, a);
 }

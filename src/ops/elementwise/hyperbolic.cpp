@@ -7,7 +7,7 @@
 namespace qt::ops {
 
 Tensor sigmoid(const Tensor& input) {
-  return Record("SigmoidBackward0", kernels::map_vectorized(
+  return Record("SigmoidBackward0", cpu::map_vectorized(
                                         input, [](const auto& loops) { return loops.sigmoid; }, math::sigmoid))
       .wrt(
           input, [](In grad, In x) { return grad * (sigmoid(x) * sigmoid(-x)); }, input);
@@ -40,7 +40,7 @@ Tensor tanh_slope(const Tensor& input) {
 }
 
 Tensor tanh(const Tensor& input) {
-  return Record("TanhBackward0", kernels::map_vectorized(
+  return Record("TanhBackward0", cpu::map_vectorized(
                                      input, [](const auto& loops) { return loops.tanh; }, math::tanh))
       .wrt(
           input, [](In grad, In x) { return grad * tanh_slope(x); }, input);

@@ -20,26 +20,26 @@ Tensor compare(const F& predicate, const Operand& a, const Operand& b) {
   const auto is_real_tensor = [](const Tensor& x) { return is_floating(x.dtype()) && !x.is_literal(); };
   if (is_real_tensor(a) || is_real_tensor(b)) {
     const auto rounded = [dtype](const Tensor& x) {
-      return compute_dtype(dtype) != dtype ? kernels::converted(x, dtype) : x;
+      return compute_dtype(dtype) != dtype ? cpu::converted(x, dtype) : x;
     };
-    return kernels::test(dtype, predicate, rounded(a), rounded(b));
+    return cpu::test(dtype, predicate, rounded(a), rounded(b));
   }
   const auto is_whole = [](const Tensor& x) {
     return !is_floating(x.dtype()) || (x.rank() == 0 && x.item().is_whole());
   };
-  if (is_whole(a) && is_whole(b)) return kernels::test(DType::int64, predicate, a, b);
-  return kernels::test(a.dtype() == DType::int64 || b.dtype() == DType::int64 ? DType::float128 : DType::float64,
-                       predicate, a, b);
+  if (is_whole(a) && is_whole(b)) return cpu::test(DType::int64, predicate, a, b);
+  return cpu::test(a.dtype() == DType::int64 || b.dtype() == DType::int64 ? DType::float128 : DType::float64, predicate,
+                   a, b);
 }
 
 template <class F>
 Tensor classify(const Tensor& input, const F& predicate) {
-  return kernels::test(
+  return cpu::test(
       input.dtype(), [&](auto x) { return predicate(x); }, input);
 }
 
 Tensor logical_xor(const Tensor& a, const Tensor& b) {
-  return kernels::map_as<bool>(
+  return cpu::map_as<bool>(
       DType::boolean, [](bool x, bool y) { return x != y; }, a, b);
 }
 
@@ -65,7 +65,7 @@ Tensor bitwise(const Operand& a, const Operand& b) {
   const DType dtype = result_type({a, b});
   if (is_floating(dtype))
     fail(Fault::dtype, "needs integers or bools, not ", dtype, ". An R number needs its L here, as in 3L.");
-  return kernels::map_as<int64_t>(dtype, F{}, a, b);
+  return cpu::map_as<int64_t>(dtype, F{}, a, b);
 }
 
 Tensor bitwise_not(const Tensor& input) {
@@ -76,7 +76,7 @@ Tensor bitwise_not(const Tensor& input) {
 template <bool All>
 Truth quantify(const Tensor& input, const std::optional<Dims>& dim, bool keepdim) {
   const Dims dims = dim && dim->empty() ? Dims{} : reduced_dims(input, dim);
-  const Tensor count = kernels::count_nonzero(input, dims);
+  const Tensor count = cpu::count_nonzero(input, dims);
   const Tensor truth = drop_dims(All ? eq(count, reduced_count(input, dims)) : ne(count, 0), dims, keepdim);
   return {input.dtype() == DType::uint8 ? cast(truth, DType::uint8) : truth};
 }
@@ -100,17 +100,17 @@ Tensor le(const Operand& a, const Operand& b) {
 }
 
 Tensor operator&(const Tensor& a, const Tensor& b) {
-  return kernels::map_as<bool>(
+  return cpu::map_as<bool>(
       DType::boolean, [](bool x, bool y) { return x && y; }, a, b);
 }
 
 Tensor operator|(const Tensor& a, const Tensor& b) {
-  return kernels::map_as<bool>(
+  return cpu::map_as<bool>(
       DType::boolean, [](bool x, bool y) { return x || y; }, a, b);
 }
 
 Tensor logical_not(const Tensor& input) {
-  return kernels::map_as<bool>(
+  return cpu::map_as<bool>(
       DType::boolean, [](bool x) { return !x; }, input);
 }
 
@@ -124,14 +124,14 @@ Tensor isfinite(const Tensor& input) {
   return classify(input, [](auto x) { return math::isfinite(x); });
 }
 
-bool any_true(const Tensor& input) { return kernels::count_nonzero(input, all_dims(input.rank())).item().to<bool>(); }
+bool any_true(const Tensor& input) { return cpu::count_nonzero(input, all_dims(input.rank())).item().to<bool>(); }
 
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
   const DType dtype = result_type({a, b});
   const auto choose = [](auto flag, auto x, auto y) { return flag != 0 ? x : y; };
   const Tensor first = settle(a, dtype);
   const Tensor second = settle(b, dtype);
-  return Record("WhereBackward0", kernels::map(dtype, choose, condition, first, second))
+  return Record("WhereBackward0", cpu::map(dtype, choose, condition, first, second))
       .wrt(
           first, [](In grad, In mask) { return where(mask, grad, 0); }, condition)
       .wrt(

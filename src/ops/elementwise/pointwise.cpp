@@ -24,7 +24,7 @@ Tensor add_combination(std::string_view name, const Operand& input, const Operan
 }
 
 Tensor copysign(const Operand& magnitude, const Operand& signs) {
-  const Tensor result = kernels::map_floating(
+  const Tensor result = cpu::map_floating(
       floating_dtype(result_type({magnitude, signs})), [](auto x, auto y) { return math::copysign(x, y); }, magnitude,
       signs);
   return Record("CopysignBackward0", result)
@@ -48,10 +48,10 @@ Tensor nextafter(const Operand& from, const Operand& to) {
   const Tensor start = cast(from, dtype);
   const Tensor next =
       dtype == compute_dtype(dtype)
-          ? kernels::map_floating(
+          ? cpu::map_floating(
                 dtype, [](auto x, auto y) { return math::nextafter(x, y); }, start, to)
-          : kernels::map_as<float>(dtype, dtype == DType::float16 ? next_half<Float16> : next_half<BFloat16>, start,
-                                   cast(to, dtype));
+          : cpu::map_as<float>(dtype, dtype == DType::float16 ? next_half<Float16> : next_half<BFloat16>, start,
+                               cast(to, dtype));
   return Record("NextafterBackward0", next)
       .wrt(
           from, [](In grad, In x, In y) { return where(ne(x, y), grad, 0); }, from, to)
@@ -68,8 +68,8 @@ Tensor nan_to_num(const Tensor& input, const std::optional<Scalar>& nan, const s
   const auto replace = [](auto x, auto for_nan, auto high, auto low) {
     return math::isfinite(x) ? x : math::isnan(x) ? for_nan : x > 0 ? high : low;
   };
-  return Record("NanToNumBackward0", kernels::map_floating(input.dtype(), replace, input, stand_in(nan, 0),
-                                                           stand_in(posinf, largest), stand_in(neginf, -largest)))
+  return Record("NanToNumBackward0", cpu::map_floating(input.dtype(), replace, input, stand_in(nan, 0),
+                                                       stand_in(posinf, largest), stand_in(neginf, -largest)))
       .wrt(
           input, [](In grad, In x) { return where(isfinite(x), grad, 0); }, input);
 }
@@ -78,10 +78,10 @@ Tensor nan_to_num(const Tensor& input, const std::optional<Scalar>& nan, const s
 
 // The gradient at the origin is taken as zero, as that of a norm is.
 Tensor hypot(const Operand& a, const Operand& b) {
-  const Tensor result = kernels::map_floating(
+  const Tensor result = cpu::map_floating(
       floating_dtype(result_type({a, b})), [](auto x, auto y) { return math::hypot(x, y); }, a, b);
   const auto share = [](In grad, In leg, In other, In length) {
-    if (!kernels::any_infinite(length)) return grad * (leg / where(eq(length, 0), 1, length));
+    if (!cpu::any_infinite(length)) return grad * (leg / where(eq(length, 0), 1, length));
     // Halves have the same direction, and a length that does not overflow.
     const Tensor unbounded = isinf(leg) | isinf(other);
     const Tensor half = tamed(leg, unbounded) / 2;
@@ -92,7 +92,7 @@ Tensor hypot(const Operand& a, const Operand& b) {
 }
 
 Tensor weighted_term(const Operand& weight, const Tensor& term) {
-  return weight * (kernels::any_infinite(term) ? where(eq(weight, 0) & isinf(term), 0, term) : term);
+  return weight * (cpu::any_infinite(term) ? where(eq(weight, 0) & isinf(term), 0, term) : term);
 }
 
 Tensor tamed(const Tensor& part, const Tensor& vector_is_infinite) {
@@ -109,7 +109,7 @@ Tensor lerp(const Operand& start, const Operand& end, const Operand& weight) {
     if (!math::isfinite(step) && w >= 0 && w <= 1) return w == 0 ? a : w == 1 ? b : a * (1 - w) + b * w;
     return math::abs(w) < 0.5F ? a + w * step : b - step * (1 - w);
   };
-  return Record("LerpBackward0", kernels::map_floating(dtype, between, start, end, weight))
+  return Record("LerpBackward0", cpu::map_floating(dtype, between, start, end, weight))
       .wrt(
           start, [](In grad, In w) { return grad * (1 - w); }, weight)
       .wrt(
@@ -133,7 +133,7 @@ Tensor clamp(const Tensor& input, const std::optional<Operand>& low, const std::
     }
     const Tensor bound = settle(*given, dtype);
     const auto limit = [upper](auto x, auto y) { return (upper ? x > y : x < y) || math::isnan(y) ? y : x; };
-    result = Record("ClampBackward1", kernels::map(dtype, limit, result, bound))
+    result = Record("ClampBackward1", cpu::map(dtype, limit, result, bound))
                  .wrt(
                      result, [upper](In grad, In x, In y) { return where(upper ? le(x, y) : ge(x, y), grad, 0); },
                      result, bound)

@@ -11,7 +11,7 @@ namespace {
 template <class F>
 Tensor rounded(std::string_view name, const Tensor& input, const F& f) {
   if (!is_floating(input.dtype())) return clone(input);
-  return Record(name, kernels::map_floating(input.dtype(), f, input)).constant_in(input);
+  return Record(name, cpu::map_floating(input.dtype(), f, input)).constant_in(input);
 }
 
 Tensor ceil(const Tensor& input) {
@@ -24,7 +24,7 @@ Tensor trunc(const Tensor& input) {
 
 Tensor frac(const Tensor& input) {
   require_floating(input.dtype());
-  return Record("FracBackward0", kernels::map_floating(
+  return Record("FracBackward0", cpu::map_floating(
                                      input.dtype(), [](auto x) { return x - math::trunc(x); }, input))
       .passes_to(input);
 }
@@ -37,7 +37,7 @@ struct Division {
 
 Division<int64_t> divide(int64_t x, int64_t y, bool floored) {
   if (y == 0) fail(Fault::value, "integer division by zero.");
-  if (y == -1) return {static_cast<int64_t>(-kernels::wrapping(x)), 0};
+  if (y == -1) return {static_cast<int64_t>(-cpu::wrapping(x)), 0};
   const bool adjust = floored && x % y != 0 && (x < 0) != (y < 0);
   return {x / y - (adjust ? 1 : 0), x % y + (adjust ? y : 0)};
 }
@@ -54,13 +54,13 @@ Division<T> divide(T x, T y, bool floored) {
 
 Tensor quotient(const Operand& a, const Operand& b, bool floored) {
   const auto whole = [floored](auto x, auto y) { return divide(x, y, floored).quotient; };
-  return Record("DivBackward2", kernels::map(result_type({a, b}), whole, a, b)).constant_in(a).constant_in(b);
+  return Record("DivBackward2", cpu::map(result_type({a, b}), whole, a, b)).constant_in(a).constant_in(b);
 }
 
 template <bool Floored>
 Tensor leftover(const Operand& a, const Operand& b) {
   const auto rest = [](auto x, auto y) { return divide(x, y, Floored).remainder; };
-  return Record(Floored ? "RemainderBackward0" : "FmodBackward0", kernels::map(result_type({a, b}), rest, a, b))
+  return Record(Floored ? "RemainderBackward0" : "FmodBackward0", cpu::map(result_type({a, b}), rest, a, b))
       .passes_to(a)
       .wrt(
           b,
@@ -86,7 +86,7 @@ Tensor round(const Tensor& input, int64_t decimals) {
     const Quad scaled = x * scale;
     return math::abs(scaled) < 0x1p113 ? math::nearbyint(scaled) / scale : x;
   };
-  return Record("RoundBackward1", kernels::map_as<Quad>(input.dtype(), to_decimals, input)).constant_in(input);
+  return Record("RoundBackward1", cpu::map_as<Quad>(input.dtype(), to_decimals, input)).constant_in(input);
 }
 
 Tensor floor_divide(const Operand& a, const Operand& b) { return quotient(a, b, true); }

@@ -20,7 +20,7 @@ Tensor erfinv(const Tensor& input) {
 }
 
 Tensor polygamma(int order, const Tensor& input) {
-  const Tensor result = kernels::map_floating(
+  const Tensor result = cpu::map_floating(
       floating_dtype(input.dtype()), [order](auto x) { return math::polygamma(order, x); }, input);
   return Record(order == 0 ? "DigammaBackward0" : "PolygammaBackward0", result)
       .wrt(

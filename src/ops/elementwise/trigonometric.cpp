@@ -27,7 +27,7 @@ Tensor atan(const Tensor& input) {
 }
 
 Tensor atan2(const Operand& rise, const Operand& run) {
-  const Tensor angle = kernels::map_floating(
+  const Tensor angle = cpu::map_floating(
       floating_dtype(result_type({rise, run})), [](auto y, auto x) { return math::atan2(y, x); }, rise, run);
   // As in PyTorch, the gradient at the origin is zero.
   const auto over_squared_radius = [](In leg, In other) {

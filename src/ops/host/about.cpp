@@ -57,7 +57,7 @@ int checked_digits(int64_t digits) {
 Strings as_strings(const Tensor& input, std::optional<int64_t> digits) {
   const int count = digits ? checked_digits(*digits) : 0;
   require_room(input.numel(), sizeof(std::string));
-  const Tensor flat = kernels::packed(input.with_layout(input.layout().reversed()), input.dtype());
+  const Tensor flat = cpu::packed(input.with_layout(input.layout().reversed()), input.dtype());
   Strings strings{std::vector<std::string>(flat.numel()), input.shape(), {}};
   parallel_each(flat.numel(), grain_for(4000), [&](int64_t i) {
     const Scalar value = flat.at(i);

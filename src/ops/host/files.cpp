@@ -28,7 +28,7 @@ Value extended_evidence(const Tensor& bytes) {
 
 template <Quad (*Convert)(Quad)>
 Tensor recode(const Tensor& input) {
-  return kernels::map_as<Quad>(DType::float128, Convert, input);
+  return cpu::map_as<Quad>(DType::float128, Convert, input);
 }
 
 // The tests give it a folder of their own.

@@ -10,7 +10,7 @@ namespace qt::ops {
 namespace {
 
 Strings cpu_levels() {
-  std::vector<std::string> levels = kernels::cpu_levels();
+  std::vector<std::string> levels = cpu::cpu_levels();
   const Shape shape = {length(levels)};
   return {std::move(levels), shape, {}};
 }
@@ -49,9 +49,9 @@ const Family kSettings{
     {"set_printoptions", set_print_options},
     {"get_num_threads", +[] { return int64_t{thread_count()}; }},
     {"set_num_threads", set_thread_count},
-    {"cpu_level", +[] { return std::string(kernels::simd().level); }},
+    {"cpu_level", +[] { return std::string(cpu::simd().level); }},
     {"cpu_levels", cpu_levels},
-    {"set_cpu_level", +[](const std::string& level) { kernels::set_cpu_level(level); }},
+    {"set_cpu_level", +[](const std::string& level) { cpu::set_cpu_level(level); }},
     {"memory_use", memory_use},
     {"release",
      +[] {

@@ -37,7 +37,7 @@ Tensor det(const Tensor& a) {
   require_square(a);
   const auto [fractions, powers] = Factors(a).determinants();
   const auto joined = [](Quad fraction, Quad power) { return math::ldexp(fraction, convert<int>(power)); };
-  const Tensor result = kernels::map_as<Quad>(a.dtype(), joined, fractions, powers);
+  const Tensor result = cpu::map_as<Quad>(a.dtype(), joined, fractions, powers);
   return Record("LinalgDetBackward0", result)
       .wrt(
           a, [](In grad, In x) { return per_matrix(grad) * cofactors(x); }, a);
@@ -50,7 +50,7 @@ Tensors slogdet(const Tensor& a) {
   const auto logarithm = [ln2 = math::log(Quad(2))](Quad fraction, Quad power) {
     return power == -1 ? math::log(math::abs(fraction) / 2) : math::log(math::abs(fraction)) + power * ln2;
   };
-  const Tensor size = kernels::map_as<Quad>(a.dtype(), logarithm, fractions, powers);
+  const Tensor size = cpu::map_as<Quad>(a.dtype(), logarithm, fractions, powers);
   const auto rule = [singular = per_matrix(eq(fractions, 0))](In grad, In x) {
     return unless_failed(singular, per_matrix(grad), x,
                          [&](In regular) { return per_matrix(grad) * mT(inverse(regular)); });

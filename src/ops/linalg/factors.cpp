@@ -49,7 +49,7 @@ void Factors::for_each(const char* step, const Tensor& x, const F& f) const {
   if (x.numel() == 0) return;
   const Shape batch = batch_shape(x);
   const Tensor which =
-      kernels::packed(broadcast_to(reshape(counting(length(verdicts_)), batch_shape(outline_)), batch), DType::int64);
+      cpu::packed(broadcast_to(reshape(counting(length(verdicts_)), batch_shape(outline_)), batch), DType::int64);
   const auto* solver_of = which.read<int64_t>();
   visit_floating(x.dtype(), [&](auto zero) {
     using T = decltype(zero);
@@ -65,7 +65,7 @@ void Factors::for_each(const char* step, const Tensor& x, const F& f) const {
 Tensor Factors::solve(const Tensor& b, bool transposed) const {
   const Shape batch = broadcast_shapes(batch_shape(outline_), batch_shape(b));
   Tensor x = Tensor::uninitialized(concatenated(batch, {b.size(-2), b.size(-1)}), outline_.dtype());
-  kernels::copy(x, b);
+  cpu::copy(x, b);
   for_each("solving", x, [transposed](const auto& solver, auto matrix) { solver.solve(matrix, transposed); });
   return x;
 }
@@ -94,7 +94,7 @@ Tensor Factors::cofactors() const {
 }
 
 Factors::Determinants Factors::determinants() const {
-  Determinants result{kernels::full(batch_shape(outline_), 1, DType::float128),
+  Determinants result{cpu::full(batch_shape(outline_), 1, DType::float128),
                       zeros(batch_shape(outline_), DType::float128)};
   auto* fractions = result.fractions.write<Quad>();
   auto* powers = result.powers.write<Quad>();

@@ -137,7 +137,7 @@ Rank rank_at_one_scale(const Tensor& a, const Tensor& plain, const Tolerance& rt
   const Tensor leveled = gt(count, before) & lt(count, a.size(-1));
   const auto warn_of = [&](In faults, std::string_view rest) {
     if (!any_true(faults)) return;
-    const auto first = kernels::nonzero(flattened(faults)).at(0).to<int64_t>();
+    const auto first = cpu::nonzero(flattened(faults)).at(0).to<int64_t>();
     warn("rank", text(matrix_name(a, first), " is taken to have rank ", count.at(first).to<int64_t>(), rest));
   };
   warn_of(leveled,

@@ -26,7 +26,7 @@ void require_square(const Tensor& a) {
 // A sum is finite only if all its terms are. In hardware types it is the quicker pass, and it stays on a GPU.
 bool is_surely_finite(const Tensor& a) {
   const bool summed = a.dtype() == DType::float32 || a.dtype() == DType::float64;
-  return !any_true(logical_not(isfinite(summed ? matmul(a.alias(), kernels::full({a.size(-1)}, 1, a.dtype())) : a)));
+  return !any_true(logical_not(isfinite(summed ? matmul(a.alias(), cpu::full({a.size(-1)}, 1, a.dtype())) : a)));
 }
 
 void require_finite(const Tensor& a, std::string_view what) {
@@ -78,7 +78,7 @@ Tensor leading_power(const Tensor& a, const Dims& dims) {
   const auto power = [](auto size) {
     return size > 0 && math::isfinite(size) ? math::ldexp(decltype(size){1}, math::ilogb(size)) : decltype(size){1};
   };
-  return kernels::map_floating(a.dtype(), power, amax(abs(a.alias()), dims, true));
+  return cpu::map_floating(a.dtype(), power, amax(abs(a.alias()), dims, true));
 }
 
 Tensor range_scale(const Tensor& a, const Dims& dims) {

@@ -9,7 +9,7 @@
 
 namespace qt::ops {
 
-using kernels::Batch, kernels::for_each_matrix;
+using cpu::Batch, cpu::for_each_matrix;
 
 // linalg.cpp
 DType linalg_dtype(const Tensors& operands);
@@ -63,9 +63,9 @@ Tensor unless_failed(const Tensor& failed, const Tensor& grad, const Tensor& a,
 // floating tensors that it returns.
 template <class F>
 Tensors in_wide_type(const Tensor& a, const F& f) {
-  Tensors results = a.dtype() == DType::float128 ? f(Quad{}, a) : f(double{}, kernels::converted(a, DType::float64));
+  Tensors results = a.dtype() == DType::float128 ? f(Quad{}, a) : f(double{}, cpu::converted(a, DType::float64));
   for (Tensor& result : results) {
-    if (is_floating(result.dtype())) result = kernels::converted(result, a.dtype());
+    if (is_floating(result.dtype())) result = cpu::converted(result, a.dtype());
   }
   return results;
 }

@@ -12,7 +12,7 @@ namespace {
 
 // For each row of L U, the row of A that it is.
 Tensor row_order(const Tensor& pivots, int64_t rows) {
-  const Tensor swaps = kernels::packed(pivots, DType::int64);
+  const Tensor swaps = cpu::packed(pivots, DType::int64);
   const int64_t steps = swaps.size(-1);
   Shape shape = swaps.shape();
   shape.back() = rows;
@@ -63,10 +63,10 @@ Tensor gradient(const Tensor& grad, const Tensor& lu) {
 
 // Factors A, and returns the most that a column grew.
 template <class T>
-Quad factor_and_measure(kernels::Matrix<T> a, int64_t* pivots) {
-  const std::vector<T> before = linalg::column_sizes(kernels::Matrix<const T>(a), false);
+Quad factor_and_measure(cpu::Matrix<T> a, int64_t* pivots) {
+  const std::vector<T> before = linalg::column_sizes(cpu::Matrix<const T>(a), false);
   linalg::factor_lu(a, pivots);
-  const std::vector<T> after = linalg::column_sizes(kernels::Matrix<const T>(a), true);
+  const std::vector<T> after = linalg::column_sizes(cpu::Matrix<const T>(a), true);
   T growth = 1;
   for (int64_t j = 0; j < a.columns; ++j) growth = before[j] > 0 ? std::max(growth, after[j] / before[j]) : growth;
   return convert<Quad>(growth);
@@ -90,7 +90,7 @@ Tensors factor(const Tensor& a, bool pivot) {
   if (!pivot) fail(Fault::unsupported, "LU without pivoting is not available, as on PyTorch's CPU.");
   require_finite(a);
   const int64_t steps = std::min(a.size(-2), a.size(-1));
-  const Tensor lu = kernels::copied(a, a.dtype());
+  const Tensor lu = cpu::copied(a, a.dtype());
   const Tensor swaps = Tensor::uninitialized(concatenated(batch_shape(a), {steps}), DType::int64);
   auto* first = swaps.write<int64_t>();
   require_room(matrix_count(a), sizeof(Quad));

@@ -66,7 +66,7 @@ Tensor halvings(const Tensor& a) {
   const auto count = [](double growth) {
     return static_cast<int64_t>(std::ceil(std::clamp(growth / std::log(2.0), 0.0, 16500.0)));
   };
-  return kernels::map_as<double>(DType::int64, count, where(lt(sharp, plain), sharp, plain));
+  return cpu::map_as<double>(DType::int64, count, where(lt(sharp, plain), sharp, plain));
 }
 
 // Taylor's series by Paterson and Stockmeyer's scheme, to the first factorial past 1 / epsilon, without its first term.
@@ -87,7 +87,7 @@ Tensor exponential_series(const Tensor& a) {
 
 Tensor times_powers_of_two(const Tensor& a, const Tensor& powers) {
   const auto scaled = [](auto x, auto power) { return math::ldexp(x, convert<int>(power)); };
-  return Record("MulBackward0", kernels::map_floating(a.dtype(), scaled, a, powers)).wrt(a, [powers](In grad) {
+  return Record("MulBackward0", cpu::map_floating(a.dtype(), scaled, a, powers)).wrt(a, [powers](In grad) {
     return times_powers_of_two(grad, powers);
   });
 }
@@ -95,7 +95,7 @@ Tensor times_powers_of_two(const Tensor& a, const Tensor& powers) {
 // For each entry, its power of two in the balanced matrix.
 Tensor balancing(const Tensor& a) {
   const auto exponent = [](Quad x) { return int32_t{linalg::exponent_of(x)}; };
-  const Tensor exponents = kernels::map_as<Quad>(DType::int32, exponent, a);
+  const Tensor exponents = cpu::map_as<Quad>(DType::int32, exponent, a);
   const Batch<const int32_t> matrices(exponents, batch_shape(a));
   const Tensor powers = Tensor::uninitialized(concatenated(batch_shape(a), {1, a.size(-1)}), DType::int32);
   auto* next = powers.write<int32_t>();

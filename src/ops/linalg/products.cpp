@@ -15,7 +15,7 @@
 namespace qt::ops {
 namespace {
 
-kernels::ProductRoute quad_route = kernels::ProductRoute::automatic;
+cpu::ProductRoute quad_route = cpu::ProductRoute::automatic;
 
 // Both have two dims or more, one dtype, and shapes that agree.
 Tensor multiply_matrices(const Tensor& a, const Tensor& b) {
@@ -24,8 +24,7 @@ Tensor multiply_matrices(const Tensor& a, const Tensor& b) {
     const Tensor tall = multiply_matrices(reshape(a, {a.numel() / a.size(-1), a.size(-1)}), b);
     return named("UnsafeViewBackward0", reshape(tall, concatenated(batch_shape(a), {a.size(-2), b.size(-1)})));
   }
-  return Record(a.rank() == 2 && b.rank() == 2 ? "MmBackward0" : "UnsafeViewBackward0",
-                kernels::matmul(a, b, quad_route))
+  return Record(a.rank() == 2 && b.rank() == 2 ? "MmBackward0" : "UnsafeViewBackward0", cpu::matmul(a, b, quad_route))
       .wrt(
           a, [shape = a.shape()](In grad, In b) { return summed_product(grad, mT(b), shape); }, b)
       .wrt(
@@ -97,7 +96,7 @@ Tensor kron(const Operand& a, const Operand& b) {
 
 // a b - c d. Neither the rounding nor the overflow of a product reaches the result.
 Quad product_difference(Quad a, Quad b, Quad c, Quad d) {
-  kernels::ExactSum sum;
+  cpu::ExactSum sum;
   sum.add_product(a, b);
   sum.add_product(-c, d);
   return sum.rounded();
@@ -119,7 +118,7 @@ Tensor cross_along(const Tensor& x, const Tensor& y, int64_t dim) {
     const Tensors f{select(x, dim, i), select(y, dim, j), select(x, dim, j), select(y, dim, i)};
     if (!is_floating(x.dtype())) return f[0] * f[1] - f[2] * f[3];
     const auto difference = [](auto... factors) { return product_difference(factors...); };
-    return kernels::map_floating(x.dtype(), difference, f[0], f[1], f[2], f[3]);
+    return cpu::map_floating(x.dtype(), difference, f[0], f[1], f[2], f[3]);
   };
   return Record("LinalgCrossBackward0", stack({term(1, 2), term(2, 0), term(0, 1)}, dim))
       .wrt(
@@ -140,7 +139,7 @@ Tensor cross(const Operand& a, const Operand& b, std::optional<int64_t> dim) {
 }
 
 void set_quad_route(const std::string& name) {
-  using Route = kernels::ProductRoute;
+  using Route = cpu::ProductRoute;
   if (name != "automatic" && name != "exact" && name != "window" && name != "residues")
     fail(Fault::argument, "there is no route \"", name, "\".");
   quad_route = name == "exact"      ? Route::exact
@@ -175,7 +174,7 @@ Tensor product_sum(const Tensor& start, const Tensor& a, const Tensor& b, const 
   const Tensor kept = beta.value() == 0 ? where(Tensor::scalar(false, DType::boolean), start, 0) : start;
   const Tensor spread = broadcast_to(kept, {a.size(0), b.size(1)});
   const Tensor fused = a.dtype() == DType::float128
-                           ? kernels::quad_product_sum(spread, a, b, beta.value(), alpha.value(), quad_route)
+                           ? cpu::quad_product_sum(spread, a, b, beta.value(), alpha.value(), quad_route)
                            : Tensor();
   if (!fused.defined()) return scaled(matmul(a, b), alpha, "alpha") + scaled(spread, beta, "beta");
   return Record("AddmmBackward0", fused)

@@ -82,8 +82,8 @@ Tensor complement_product(const Tensor& a, const Tensor& y, bool transposed, boo
   const Tensor whole =
       unit * in_wide_type(padded / unit, [&](auto zero, In wide) {
         using T = decltype(zero);
-        const Tensor v = kernels::converted(vectors, wide.dtype());
-        const Tensor product = kernels::copied(wide, wide.dtype());
+        const Tensor v = cpu::converted(vectors, wide.dtype());
+        const Tensor product = cpu::copied(wide, wide.dtype());
         linalg::apply_reflectors<T>(Batch<const T>(v, {})[0].transposed(), Batch<T>(product, {})[0], transposed);
         return Tensors{product};
       })[0];

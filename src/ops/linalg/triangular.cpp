@@ -29,7 +29,7 @@ Tensor substitute(const Tensor& a, Side side, const Tensor& b) {
   if (cuda::can_compute(a) && cuda::can_compute(b) && a.dtype() == b.dtype())
     return cuda::solve_triangular(a, is_upper(side), is_unit(side), b, shape);
   Tensor x = Tensor::uninitialized(shape, a.dtype());
-  kernels::copy(x, b);
+  cpu::copy(x, b);
   visit_floating(a.dtype(), [&](auto zero) {
     using T = decltype(zero);
     const Batch<const T> triangles(a, batch);
@@ -84,7 +84,7 @@ Tensor divide_right(const Tensor& b, const Tensor& a, Side side) {
 void require_regular(const Tensor& a, Side side) {
   if (!is_surely_finite(a)) require_finite(entries_read(a.alias(), side));
   if (is_unit(side)) return;
-  const Tensor zero_places = kernels::nonzero(flattened(eq(clone(main_diagonal(a.alias())), 0)));
+  const Tensor zero_places = cpu::nonzero(flattened(eq(clone(main_diagonal(a.alias())), 0)));
   if (zero_places.numel() == 0) return;
   const auto first = zero_places.at(0).to<int64_t>();
   fail(Fault::singular, matrix_name(a, first / a.size(-1)), " is singular: pivot ", first % a.size(-1) + 1,

@@ -10,11 +10,11 @@ namespace {
 // The gradient where y is positive, and zero elsewhere.
 Tensor gated(const Tensor& grad, const Tensor& y) {
   const auto gate = [](auto g, auto value) { return value <= 0 ? decltype(g){} : g; };
-  return Record("ThresholdBackwardBackward0", kernels::map_floating(grad.dtype(), gate, grad, y)).wrt(grad, gated, y);
+  return Record("ThresholdBackwardBackward0", cpu::map_floating(grad.dtype(), gate, grad, y)).wrt(grad, gated, y);
 }
 
 Tensor relu(const Tensor& input) {
-  const Tensor y = kernels::map(
+  const Tensor y = cpu::map(
       input.dtype(), [](auto x) { return x < 0 ? decltype(x){} : x; }, input);
   return Record("ReluBackward0", y).wrt(input, gated, y);
 }
@@ -42,7 +42,7 @@ Tensor elu(const Tensor& input, const Scalar& alpha, bool inplace) {
 template <class F>
 Tensor self_gated(const Tensor& x, const F& gate) {
   constexpr int limit = 20000;
-  if (!kernels::any_floating(x, [](auto value) { return math::abs(value) > limit; })) return x * gate(x);
+  if (!cpu::any_floating(x, [](auto value) { return math::abs(value) > limit; })) return x * gate(x);
   const Tensor open = gt(x, limit);
   const Tensor inside = clamp(x, Operand(-limit), Operand(limit));
   return where(open, x, inside * gate(inside));

@@ -6,7 +6,7 @@
 namespace qt::ops {
 namespace {
 
-using kernels::Convolution, kernels::ConvolutionPart, kernels::kInput, kernels::kOutput;
+using cpu::Convolution, cpu::ConvolutionPart, cpu::kInput, cpu::kOutput;
 
 // The gradient in a part is the same op, with the result's gradient in the result's place.
 Tensor contract(const Convolution& convolution, ConvolutionPart wanted, const std::array<Tensor, 3>& parts) {
@@ -20,7 +20,7 @@ Tensor contract(const Convolution& convolution, ConvolutionPart wanted, const st
       return contract(convolution, own, given);
     };
   };
-  return Record("ConvolutionBackward0", kernels::convolve(convolution, wanted, parts))
+  return Record("ConvolutionBackward0", cpu::convolve(convolution, wanted, parts))
       .wrt(parts[first], rule(first, second), parts[second])
       .wrt(parts[second], rule(second, first), parts[first]);
 }

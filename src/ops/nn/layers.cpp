@@ -36,7 +36,7 @@ Tensor dropout(const Tensor& input, const Scalar& p, bool training, bool inplace
     fail(Fault::argument, "the chance of dropping must be from 0 to 1, not ", p, ".");
   if (!training || p.value() == 0) return input;
   require_floating(input.dtype());
-  const Tensor kept = ge(kernels::uniform(input.shape(), DType::float32, 0, 1, default_generator()), p);
+  const Tensor kept = ge(cpu::uniform(input.shape(), DType::float32, 0, 1, default_generator()), p);
   const Quad scale = p.value() == 1 ? 0 : 1 / (1 - p.value());
   return maybe_in_place(input, inplace, [&](In x) { return x * kept * scale; });
 }
@@ -58,7 +58,7 @@ Tensor embedding(const Indices& input, const Tensor& weight, std::optional<int64
   }
   Tensor found = pick(weight, rows);
   if (padding_idx || scale_grad_by_freq) {
-    const Tensor uses = kernels::full({count}, scale_grad_by_freq ? 0 : 1, DType::float32);
+    const Tensor uses = cpu::full({count}, scale_grad_by_freq ? 0 : 1, DType::float32);
     const Selection each = along(positions, 0);
     if (scale_grad_by_freq) put(uses, each, 1, true);
     if (padding_idx)

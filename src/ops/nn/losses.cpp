@@ -141,7 +141,7 @@ Tensor label_loss(const Tensor& log_chances, const Tensor& labels, const MaybeOp
   const Tensor positions = where(counts, column, 0);
   const Tensor wrong = lt(positions, 0) | ge(positions, classes);
   if (any_true(wrong)) {
-    const Tensor label = select(flattened(positions), 0, kernels::nonzero(flattened(wrong)).at(0).to<int64_t>());
+    const Tensor label = select(flattened(positions), 0, cpu::nonzero(flattened(wrong)).at(0).to<int64_t>());
     fail(Fault::index, "the label ", label.item(), " is out of range for ", classes, " classes. Labels count from 0.");
   }
   const Tensor terms = weighted_classes(log_chances, weight);

@@ -22,8 +22,8 @@ Standardized standardize(const Tensor& input, const Dims& dims, const Scalar& ep
   const Tensor scale = rsqrt(padded);
   Tensors results{deviations * scale, scale};
   // One pass loses digits where the mean dwarfs the spread, or the squares leave the range.
-  if (kernels::any_floating(padded, [](auto v) { return !kernels::is_normal(v); }) ||
-      kernels::any_floating(centre * scale, [](auto ratio) { return math::abs(ratio) > 16; })) {
+  if (cpu::any_floating(padded, [](auto v) { return !cpu::is_normal(v); }) ||
+      cpu::any_floating(centre * scale, [](auto ratio) { return math::abs(ratio) > 16; })) {
     const Tensor unit = scale_for_squares(x, dims);
     const Tensor shrunk = centred(x / unit, dims);
     const Tensor squares = mean(shrunk * shrunk, dims, true);

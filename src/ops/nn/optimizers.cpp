@@ -30,10 +30,10 @@ void update(const Tensor& parameter, const std::array<State, 3>& states, const F
       fail(Fault::shape, "a parameter of shape ", parameter.shape(), " has optimizer state of shape ", state->shape(),
            ".");
     // The parameter may have changed its dtype since the last step.
-    if (state->dtype() != dtype || !state->is_contiguous()) state->adopt_data(kernels::copied(*state, dtype));
+    if (state->dtype() != dtype || !state->is_contiguous()) state->adopt_data(cpu::copied(*state, dtype));
   }
-  const Tensor values = kernels::packed(parameter, dtype);
-  const Tensor gradient = kernels::packed(grad, dtype);
+  const Tensor values = cpu::packed(parameter, dtype);
+  const Tensor gradient = cpu::packed(grad, dtype);
   visit_floating(dtype, [&](auto zero) {
     using T = decltype(zero);
     T* first = values.write<T>();
@@ -46,7 +46,7 @@ void update(const Tensor& parameter, const std::array<State, 3>& states, const F
       step(end - begin, first + begin, slopes + begin, own);
     });
   });
-  if (!values.is(parameter)) kernels::copy(parameter, values);
+  if (!values.is(parameter)) cpu::copy(parameter, values);
 }
 
 // The gradient with its sign and weight decay.
@@ -88,18 +88,18 @@ void adam_step(const Tensor& parameter, const Tensor& average, const Tensor& squ
   const Quad shrink = decoupled ? 1 - lr.value() * weight_decay.value() : 1;
   update(parameter, {average, square, largest}, [&](int64_t count, auto* values, const auto* grads, const auto& state) {
     using T = std::decay_t<decltype(*values)>;
-    const kernels::AdamStep<T> adam{convert<T>(Quad(maximize ? -1 : 1)),
-                                    decoupled ? T{} : weight_decay.to<T>(),
-                                    convert<T>(shrink),
-                                    convert<T>(1 - beta1.value()),
-                                    beta2.to<T>(),
-                                    convert<T>(1 - beta2.value()),
-                                    convert<T>(correction),
-                                    eps.to<T>(),
-                                    convert<T>(rate)};
+    const cpu::AdamStep<T> adam{convert<T>(Quad(maximize ? -1 : 1)),
+                                decoupled ? T{} : weight_decay.to<T>(),
+                                convert<T>(shrink),
+                                convert<T>(1 - beta1.value()),
+                                beta2.to<T>(),
+                                convert<T>(1 - beta2.value()),
+                                convert<T>(correction),
+                                eps.to<T>(),
+                                convert<T>(rate)};
     int64_t done = 0;
     if constexpr (!std::is_same_v<T, Quad>) {
-      if (state[2] == nullptr) done = kernels::float_kernels<T>().adam(count, adam, values, grads, state[0], state[1]);
+      if (state[2] == nullptr) done = cpu::float_kernels<T>().adam(count, adam, values, grads, state[0], state[1]);
     }
     for (int64_t i = done; i < count; ++i) {
       const T grad = adam.decay == 0 ? grads[i] * adam.sign : grads[i] * adam.sign + values[i] * adam.decay;

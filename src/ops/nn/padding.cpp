@@ -36,8 +36,8 @@ Tensor with_copies(const Tensor& input, int64_t dim, int64_t before, int64_t aft
     if (kind == 0) return most - std::abs(most - std::abs(i));
     return kind == 1 ? (i + size) % size : std::clamp<int64_t>(i, 0, size - 1);
   };
-  return pick(input, slabs(input.shape(),
-                           kernels::map_as<int64_t>(DType::int64, source, counting(size + before + after)), dim));
+  return pick(input,
+              slabs(input.shape(), cpu::map_as<int64_t>(DType::int64, source, counting(size + before + after)), dim));
 }
 
 Tensor pad(const Tensor& input, const Shape& amounts, const Argument& given_mode, const MaybeOperand& value) {

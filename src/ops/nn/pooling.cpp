@@ -6,7 +6,7 @@
 namespace qt::ops {
 namespace {
 
-using kernels::Pooling, kernels::Windows;
+using cpu::Pooling, cpu::Windows;
 
 constexpr int64_t kBytesPerWindow = sizeof(Windows::Span);
 
@@ -71,7 +71,7 @@ Pooling adaptive(const Tensor& input, const Argument& output_size) {
 }
 
 Value maxima(const Tensor& input, const Pooling& pooling, bool return_indices) {
-  const Tensor positions = kernels::window_maxima(input, pooling);
+  const Tensor positions = cpu::window_maxima(input, pooling);
   const auto merged = [](In x) { return merged_last(x, {x.rank() - 2, x.rank() - 1}); };
   const Tensor values =
       named("MaxPool2DWithIndicesBackward0",
@@ -80,7 +80,7 @@ Value maxima(const Tensor& input, const Pooling& pooling, bool return_indices) {
 }
 
 Tensor means(const Tensor& input, const Pooling& pooling, bool adjoint = false) {
-  return Record("AvgPool2DBackward0", kernels::window_means(input, pooling, adjoint)).wrt(input, [=](In grad) {
+  return Record("AvgPool2DBackward0", cpu::window_means(input, pooling, adjoint)).wrt(input, [=](In grad) {
     return means(grad, pooling, !adjoint);
   });
 }

@@ -18,7 +18,7 @@ namespace {
 // A user's generator is a uint8 tensor of its state, so that it can be saved like any tensor.
 Generator load_state(const Tensor& state) {
   if (state.dtype() != DType::uint8) fail(Fault::argument, "`generator` must come from torch$Generator().");
-  return Generator::load(kernels::packed(state, DType::uint8).read(), state.numel());
+  return Generator::load(cpu::packed(state, DType::uint8).read(), state.numel());
 }
 
 Tensor stored_state(const Generator& generator) {
@@ -61,9 +61,9 @@ Tensor drawn_like(const Layout& model, FunctionRef<Tensor(const Shape&)> draw) {
 Tensor refill(std::string_view name, const Tensor& target, const std::optional<Tensor>& state,
               FunctionRef<Tensor(const Shape&, Generator&)> draw) {
   autograd::write_in_place(target, Record(name, target.alias()).constant_in(target), [&] {
-    kernels::copy(target, draw_with(state, [&](Generator& generator) {
-                    return drawn_like(target.layout(), [&](const Shape& shape) { return draw(shape, generator); });
-                  }));
+    cpu::copy(target, draw_with(state, [&](Generator& generator) {
+                return drawn_like(target.layout(), [&](const Shape& shape) { return draw(shape, generator); });
+              }));
   });
   return target;
 }
@@ -71,18 +71,18 @@ Tensor refill(std::string_view name, const Tensor& target, const std::optional<T
 Tensor random_uniform(const Shape& shape, const std::optional<Tensor>& state, MaybeDType asked) {
   const DType dtype = asked.value_or(default_dtype());
   require_floating(dtype);
-  return draw_with(state, [&](Generator& generator) { return kernels::uniform(shape, dtype, 0, 1, generator); });
+  return draw_with(state, [&](Generator& generator) { return cpu::uniform(shape, dtype, 0, 1, generator); });
 }
 
 Tensor randn(const Shape& shape, const std::optional<Tensor>& state, MaybeDType asked) {
   const DType dtype = asked.value_or(default_dtype());
   require_floating(dtype);
-  return draw_with(state, [&](Generator& generator) { return kernels::normal(shape, dtype, 0, 1, true, generator); });
+  return draw_with(state, [&](Generator& generator) { return cpu::normal(shape, dtype, 0, 1, true, generator); });
 }
 
 Tensor rand_like(const Tensor& input, const std::optional<Tensor>& state, MaybeDType asked) {
   const DType dtype = asked.value_or(input.dtype());
-  return kernels::packed(
+  return cpu::packed(
       drawn_like(input.layout(), [&](const Shape& shape) { return random_uniform(shape, state, dtype); }), dtype);
 }
 
@@ -94,9 +94,9 @@ Tensor randn_like(const Tensor& input, const std::optional<Tensor>& state, Maybe
   const bool in_row_order = Layout::contiguous(input.shape()).permuted(order).is_contiguous();
   const Tensor draws = draw_with(state, [&](Generator& generator) {
     return drawn_like(input.layout(),
-                      [&](const Shape& shape) { return kernels::normal(shape, dtype, 0, 1, in_row_order, generator); });
+                      [&](const Shape& shape) { return cpu::normal(shape, dtype, 0, 1, in_row_order, generator); });
   });
-  return kernels::packed(draws, dtype);
+  return cpu::packed(draws, dtype);
 }
 
 Tensor uniform_in_place(const Tensor& target, const Scalar& from, const Scalar& to,
@@ -108,7 +108,7 @@ Tensor uniform_in_place(const Tensor& target, const Scalar& from, const Scalar& 
     fail(Fault::value, "the range from ", from, " to ", to, " must be increasing, and finite in ", target.dtype(), ".");
   }
   return refill("UniformBackward0", target, state, [&](const Shape& shape, Generator& generator) {
-    return kernels::uniform(shape, target.dtype(), from.value(), to.value(), generator);
+    return cpu::uniform(shape, target.dtype(), from.value(), to.value(), generator);
   });
 }
 
@@ -121,7 +121,7 @@ Tensor normal_in_place(const Tensor& target, const Scalar& mean, const Scalar& d
   require_floating(target.dtype());
   check_deviation(deviation);
   return refill("NormalBackward0", target, state, [&](const Shape& shape, Generator& generator) {
-    return kernels::normal(shape, target.dtype(), mean.value(), deviation.value(), target.is_contiguous(), generator);
+    return cpu::normal(shape, target.dtype(), mean.value(), deviation.value(), target.is_contiguous(), generator);
   });
 }
 
@@ -140,7 +140,7 @@ Tensor exponential_in_place(const Tensor& target, const Scalar& rate, const std:
   require_floating(target.dtype());
   if (!(rate.value() > 0)) fail(Fault::value, "`lambd` must be positive, not ", rate, ".");
   return refill("ExponentialBackward0", target, state, [&](const Shape& shape, Generator& generator) {
-    return kernels::exponential(shape, promote_types(target.dtype(), DType::float64), generator) / rate;
+    return cpu::exponential(shape, promote_types(target.dtype(), DType::float64), generator) / rate;
   });
 }
 
@@ -159,7 +159,7 @@ Tensor whole_numbers(const Shape& shape, int64_t low, int64_t last, DType dtype,
     fail(Fault::value, dtype, " cannot hold every whole number from ", low, " to ", last, ".");
   // The count wraps to 0 for all of int64, whose draws are the random bits as they come.
   const uint64_t count = static_cast<uint64_t>(last) - static_cast<uint64_t>(low) + 1;
-  return cast(kernels::integers(shape, count == 0 ? 0 : low, count, generator), dtype);
+  return cast(cpu::integers(shape, count == 0 ? 0 : low, count, generator), dtype);
 }
 
 int64_t last_under(int64_t low, int64_t high) {
@@ -198,7 +198,7 @@ Tensor random_in_place(const Tensor& target, std::optional<int64_t> from, const 
   if (from > last) fail(Fault::value, "`from` must be at most ", last, " in ", dtype, ", not ", from.value_or(0), ".");
   return refill("RandomBackward0", target, state, [&](const Shape& shape, Generator& generator) {
     if (from || to || dtype != DType::int32) return whole_numbers(shape, from.value_or(0), last, dtype, generator);
-    return kernels::drawn(shape, [&](int64_t) { return static_cast<int32_t>(generator.next32() & INT32_MAX); });
+    return cpu::drawn(shape, [&](int64_t) { return static_cast<int32_t>(generator.next32() & INT32_MAX); });
   });
 }
 
@@ -206,14 +206,14 @@ Tensor randperm(int64_t n, const std::optional<Tensor>& state, MaybeDType asked)
   const DType dtype = asked.value_or(DType::int64);
   if (n > 0 && n - 1 > exact_range(dtype).highest)
     fail(Fault::value, dtype, " cannot hold every whole number under ", n, ".");
-  return draw_with(state, [&](Generator& generator) { return cast(kernels::permutation(n, generator), dtype); });
+  return draw_with(state, [&](Generator& generator) { return cast(cpu::permutation(n, generator), dtype); });
 }
 
 // The draws follow the memory of `model`, which has the shape of the chances.
 Tensor coin_flips(const Tensor& chances, const Layout& model, Generator& generator) {
   if (any_true(logical_not(ge(chances, 0) & le(chances, 1)))) fail(Fault::value, "probabilities must be from 0 to 1.");
   const DType dtype = is_floating(chances.dtype()) ? compute_dtype(chances.dtype()) : DType::float32;
-  return lt(drawn_like(model, [&](const Shape& shape) { return kernels::uniform(shape, dtype, 0, 1, generator); }),
+  return lt(drawn_like(model, [&](const Shape& shape) { return cpu::uniform(shape, dtype, 0, 1, generator); }),
             chances);
 }
 
@@ -231,9 +231,9 @@ Tensor bernoulli(const Tensor& input, const std::optional<Tensor>& state) {
 Tensor bernoulli_in_place(const Tensor& target, const Operand& p, const std::optional<Tensor>& state) {
   const Tensor chances = p.is_literal() ? cast(p, promote_types(target.dtype(), DType::float64)) : p.alias();
   autograd::write_in_place(target, Record("BernoulliBackward2", target.alias()).constant_in(target), [&] {
-    kernels::copy(target, draw_with(state, [&](Generator& generator) {
-                    return coin_flips(broadcast_to(chances, target.shape()), target.layout(), generator);
-                  }));
+    cpu::copy(target, draw_with(state, [&](Generator& generator) {
+                return coin_flips(broadcast_to(chances, target.shape()), target.layout(), generator);
+              }));
   });
   return target;
 }
@@ -243,7 +243,7 @@ Tensor poisson(const Tensor& rates, const std::optional<Tensor>& state) {
   if (any_true(logical_not(ge(rates, 0) & lt(rates, 0x1p62) & isfinite(rates))))
     fail(Fault::value, "rates must be from 0 to 2^62.");
   return Record("PoissonBackward0",
-                draw_with(state, [&](Generator& generator) { return kernels::poisson(rates, generator); }))
+                draw_with(state, [&](Generator& generator) { return cpu::poisson(rates, generator); }))
       .constant_in(rates);
 }
 
@@ -263,14 +263,14 @@ Tensor multinomial(const Tensor& input, int64_t count, bool replacement, const s
     if (!replacement || count == 1) {
       // The first exponential clocks to ring.
       const Tensor times = drawn_like(
-          input.layout(), [&](const Shape& shape) { return kernels::exponential(shape, weights.dtype(), generator); });
-      return kernels::ranked(where(gt(weights, 0), scaled / times, -1), weights.rank() - 1, true, 0, count);
+          input.layout(), [&](const Shape& shape) { return cpu::exponential(shape, weights.dtype(), generator); });
+      return cpu::ranked(where(gt(weights, 0), scaled / times, -1), weights.rank() - 1, true, 0, count);
     }
     const Tensor totals = cumsum(scaled, -1);
     Shape shape = weights.shape();
     shape.back() = count;
     const Tensor shares = totals / slice(totals, totals.rank() - 1, totals.size(-1) - 1, 1);
-    return kernels::search_sorted(shares, kernels::uniform(shape, weights.dtype(), 0, 1, generator), true);
+    return cpu::search_sorted(shares, cpu::uniform(shape, weights.dtype(), 0, 1, generator), true);
   });
 }
 

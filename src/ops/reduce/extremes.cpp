@@ -19,16 +19,16 @@ Tensor extreme_of_two(const Operand& a, const Operand& b) {
   const auto share = [](In grad, In own, In other) {
     return where(Largest ? lt(own, other) : gt(own, other), 0, where(eq(own, other), grad / 2, grad));
   };
-  return Record(Largest ? "MaximumBackward0" : "MinimumBackward0", kernels::map(dtype, choose, first, second))
+  return Record(Largest ? "MaximumBackward0" : "MinimumBackward0", cpu::map(dtype, choose, first, second))
       .wrt(first, share, first, second)
       .wrt(second, share, second, first);
 }
 
-kernels::Extreme find(const Tensor& input, const Dims& dims, bool largest) {
+cpu::Extreme find(const Tensor& input, const Dims& dims, bool largest) {
   if (reduced_count(input, dims) == 0) {
     fail(Fault::shape, "a tensor of shape ", input.shape(), " has no elements to choose from along dims ", dims, ".");
   }
-  return kernels::extreme(input, dims, largest);
+  return cpu::extreme(input, dims, largest);
 }
 
 template <bool Largest>

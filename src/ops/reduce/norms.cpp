@@ -21,7 +21,7 @@ Tensor scale_for_powers(const Tensor& dominant, Quad order) {
     if (!(m > 0 && math::isfinite(m))) return decltype(m){1};
     return exact ? math::ldexp(decltype(m){1}, math::ilogb(m)) : m;
   };
-  return kernels::map_floating(dominant.dtype(), scale, dominant);
+  return cpu::map_floating(dominant.dtype(), scale, dominant);
 }
 
 // Scaling leaves the gradient as it is. It is taken as zero at a zero norm, and at a zero element.
@@ -99,7 +99,7 @@ Tensor scale_for_squares(const Tensor& input, const Dims& dims) {
     const int exponent = m > 0 && math::isfinite(m) ? math::ilogb(m) : 0;
     return math::ldexp(decltype(m){1}, exponent - std::clamp(exponent, -limit, limit));
   };
-  return kernels::map_floating(input.dtype(), scale, dominant(input, 2, dims));
+  return cpu::map_floating(input.dtype(), scale, dominant(input, 2, dims));
 }
 
 Tensor vector_norm(const Tensor& input, Quad order, const Dims& dims, bool keepdim) {

@@ -23,7 +23,7 @@ Value values_and_indices(std::string_view name, const Tensor& input, const Tenso
 
 // Every sort is stable.
 Tensor argsort(const Tensor& input, int64_t dim, bool descending, bool /*stable*/) {
-  return kernels::ranked(input, wrap_dim(dim, input.rank()), descending, 0, lane_size(input, dim));
+  return cpu::ranked(input, wrap_dim(dim, input.rank()), descending, 0, lane_size(input, dim));
 }
 
 Value sort(const Tensor& input, int64_t dim, bool descending, bool stable) {
@@ -38,23 +38,23 @@ void check_rank(int64_t k, int64_t lowest, int64_t size) {
 Value topk(const Tensor& input, int64_t k, int64_t dim, bool largest, bool /*sorted*/) {
   check_rank(k, 0, lane_size(input, dim));
   return values_and_indices("TopkBackward0", input,
-                            kernels::ranked(input, wrap_dim(dim, input.rank()), largest, 0, input.rank() == 0 ? 1 : k),
-                            dim, true);
+                            cpu::ranked(input, wrap_dim(dim, input.rank()), largest, 0, input.rank() == 0 ? 1 : k), dim,
+                            true);
 }
 
 Value kthvalue(const Tensor& input, int64_t k, int64_t dim, bool keepdim) {
   check_rank(k, 1, lane_size(input, dim));
   return values_and_indices("KthvalueBackward0", input,
-                            kernels::ranked(input, wrap_dim(dim, input.rank()), false, k - 1, 1), dim, keepdim);
+                            cpu::ranked(input, wrap_dim(dim, input.rank()), false, k - 1, 1), dim, keepdim);
 }
 
 // Of the lower middle value, or of the first NaN.
 Tensor median_position(const Tensor& input, int64_t dim) {
   const int64_t size = lane_size(input, dim);
   if (size == 0) fail(Fault::shape, "dim ", dim, " of the shape ", input.shape(), " has no elements.");
-  const kernels::Extreme largest = kernels::extreme(input, reduced_dims(input, Dims{dim}), true);
+  const cpu::Extreme largest = cpu::extreme(input, reduced_dims(input, Dims{dim}), true);
   return where(isnan(largest.values), largest.positions,
-               kernels::ranked(input, wrap_dim(dim, input.rank()), false, (size - 1) / 2, 1));
+               cpu::ranked(input, wrap_dim(dim, input.rank()), false, (size - 1) / 2, 1));
 }
 
 Value median(const Tensor& input, std::optional<int64_t> dim, bool keepdim) {
@@ -124,7 +124,7 @@ Value unique(const Tensor& given, bool /*sorted*/, bool return_inverse, bool ret
   if (count > 1)
     assign(slice(is_new, 0, 1, count - 1),
            sum(ne(slice(sorted, 0, 1, count - 1), slice(sorted, 0, 0, count - 1)), Dims{1}));
-  const Tensor starts = select(kernels::nonzero(is_new), 0, 0);
+  const Tensor starts = select(cpu::nonzero(is_new), 0, 0);
   Tensors results = {pick(input, slabs(input.shape(), pick(order, along(starts, 0)), axis))};
   if (return_inverse) {
     const Tensor inverse = zeros({count}, DType::int64);
@@ -156,7 +156,7 @@ Tensor searchsorted(const Operand& sequence, const Operand& values, bool out_int
   const bool has_reals = (is_floating(sequence.dtype()) && !sequence.is_literal()) ||
                          (is_floating(values.dtype()) && !values.is_literal());
   const DType dtype = has_reals ? found : is_floating(found) ? DType::float128 : DType::int64;
-  return cast(kernels::search_sorted(cast(sorted, dtype), cast(values.alias(), dtype), right || side == "right"),
+  return cast(cpu::search_sorted(cast(sorted, dtype), cast(values.alias(), dtype), right || side == "right"),
               out_int32 ? DType::int32 : DType::int64);
 }
 

@@ -25,11 +25,10 @@ Tensor in_category(const Tensor& input, DType dtype) {
 
 Tensor sum_over(std::string_view name, const Tensor& input, const Dims& dims, bool keepdim, DType dtype,
                 int64_t divisor) {
-  Tensor kept = kernels::sum(in_category(input, dtype), dims, dtype, divisor);
-  if (divisor > 1 && dtype == DType::float128 && kernels::any_infinite(kept)) {
+  Tensor kept = cpu::sum(in_category(input, dtype), dims, dtype, divisor);
+  if (divisor > 1 && dtype == DType::float128 && cpu::any_infinite(kept)) {
     // The sum may overflow where the mean does not.
-    kept =
-        where(isfinite(kept), kept, kernels::sum(cast(input.alias(), dtype) * 0x1p-64, dims, dtype, divisor) * 0x1p64);
+    kept = where(isfinite(kept), kept, cpu::sum(cast(input.alias(), dtype) * 0x1p-64, dims, dtype, divisor) * 0x1p64);
   }
   const auto spread = [divisor, kept_shape = kept.shape(), shape = input.shape()](In grad) {
     return broadcast_to(reshape(divisor == 1 ? grad : grad / divisor, kept_shape), shape);
@@ -48,14 +47,14 @@ Tensor nanmean(const Tensor& input, const std::optional<Dims>& dims, bool keepdi
   require_floating(result);
   const Tensor count = sum(eq(input, input), dims, keepdim);
   const Tensor plain = nansum(input, dims, keepdim, compute_dtype(result)) / count;
-  if (!kernels::any_infinite(plain)) return cast(plain, result);
+  if (!cpu::any_infinite(plain)) return cast(plain, result);
   const Tensor shrunk = nansum(cast(input, plain.dtype()) * 0x1p-64, dims, keepdim, {}) / count;
   return cast(where(isinf(plain), shrunk * 0x1p64, plain), result);
 }
 
 Tensor count_nonzero(const Tensor& input, const std::optional<Dims>& dim) {
   const Dims dims = reduced_dims(input, dim);
-  return drop_dims(kernels::count_nonzero(input, dims), dims, false);
+  return drop_dims(cpu::count_nonzero(input, dims), dims, false);
 }
 
 // The product of the elements before each one, along the last dim.
@@ -71,7 +70,7 @@ Tensor prod(const Tensor& input, std::optional<int64_t> dim, bool keepdim, std::
   const DType result = total_dtype(input, dtype);
   const Dims dims = reduced_dims(input, dim ? Dims{*dim} : Dims{});
   const Tensor kept =
-      Record("ProdBackward0", kernels::product(in_category(input, result), dims, result))
+      Record("ProdBackward0", cpu::product(in_category(input, result), dims, result))
           .wrt(
               input,
               [dims](In grad, In x) {
@@ -109,7 +108,7 @@ DType total_dtype(const Tensor& input, std::optional<DType> dtype) {
 }
 
 Tensor products_of_others(const Tensor& lanes) {
-  Tensor values = kernels::products_of_others(lanes);
+  Tensor values = cpu::products_of_others(lanes);
   if (!autograd::is_recorded({lanes})) return values;
   // The composed form gives the gradient. Its own values may overflow halfway.
   return Record("MulBackward0", values)

@@ -21,7 +21,7 @@ Tensor backward_recurrence(const Tensor& factors, const Tensor& grad, int64_t di
 }
 
 Tensor recurrence(const Tensor& factors, const Tensor& terms, int64_t dim) {
-  const Tensor y = kernels::recurrence(factors, terms, dim);
+  const Tensor y = cpu::recurrence(factors, terms, dim);
   return Record("RecurrenceBackward", y)
       .wrt(
           factors, [dim](In grad, In a, In y) { return backward_recurrence(a, grad, dim) * delayed(y, dim, 0); },
@@ -33,7 +33,7 @@ Tensor recurrence(const Tensor& factors, const Tensor& terms, int64_t dim) {
 // For R's cummax() and cummin().
 template <bool Largest>
 Tensor running_extreme(const Tensor& input) {
-  return pick(input, along(kernels::running_extreme(input, 0, Largest), 0));
+  return pick(input, along(cpu::running_extreme(input, 0, Largest), 0));
 }
 
 Tensor diff(const Tensor& input, int64_t n, int64_t dim, const std::optional<Operand>& prepend,
@@ -62,10 +62,10 @@ Tensor diff(const Tensor& input, int64_t n, int64_t dim, const std::optional<Ope
 Tensor cumsum(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
   dim = wrap_dim(dim, input.rank());
   const DType result = total_dtype(input, dtype);
-  Tensor sums = kernels::running_sum(input, dim, result);
-  if (result >= DType::float64 && !kernels::all_finite(sums)) {
+  Tensor sums = cpu::running_sum(input, dim, result);
+  if (result >= DType::float64 && !cpu::all_finite(sums)) {
     // A sum that has overflowed may come back into range.
-    const Tensor shrunk = kernels::running_sum(cast(input.alias(), result) * 0x1p-64, dim, result);
+    const Tensor shrunk = cpu::running_sum(cast(input.alias(), result) * 0x1p-64, dim, result);
     sums = where(isfinite(sums), sums, shrunk * 0x1p64);
   }
   return Record("CumsumBackward0", sums).wrt(input, [dim](In grad) {
@@ -76,7 +76,7 @@ Tensor cumsum(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
 // The gradient divides by nothing, and so is right where elements are zero.
 Tensor cumprod(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
   dim = wrap_dim(dim, input.rank());
-  const Tensor y = kernels::running_product(input, dim, total_dtype(input, dtype));
+  const Tensor y = cpu::running_product(input, dim, total_dtype(input, dtype));
   const auto rule = [dim](In grad, In x, In y) {
     return x.rank() == 0 ? grad : backward_recurrence(x, grad, dim) * delayed(y, dim, 1);
   };

@@ -27,17 +27,17 @@ Tensor log_total(const Tensor& shifted, const Dims& dims) {
 // Each lane in three passes, while it is in cache. The result is undefined if a lane's largest value is not finite.
 template <class T>
 Tensor by_lanes(const Tensor& input, int64_t dim, bool logarithmic) {
-  const Tensor lanes = kernels::as_lanes(input, dim, dtype_of<T>());
+  const Tensor lanes = cpu::as_lanes(input, dim, dtype_of<T>());
   const Tensor result = Tensor::uninitialized(lanes.shape(), lanes.dtype());
   const int64_t size = lanes.size(-1);
-  const auto loop = kernels::float_kernels<T>().softmax;
+  const auto loop = cpu::float_kernels<T>().softmax;
   std::atomic<bool> failed = false;
-  parallel_each(kernels::lane_count(lanes), grain_for(size + 64),
+  parallel_each(cpu::lane_count(lanes), grain_for(size + 64),
                 [&, x = lanes.read<T>(), y = result.write<T>()](int64_t lane) {
                   loop(size, x + lane * size, y + lane * size, logarithmic);
                   if (std::isnan(y[lane * size])) failed = true;
                 });
-  return failed ? Tensor() : kernels::from_lanes(result, dim, input.rank(), input.dtype());
+  return failed ? Tensor() : cpu::from_lanes(result, dim, input.rank(), input.dtype());
 }
 
 Tensor normalized_values(const Tensor& input, const Dims& dims, bool logarithmic) {
@@ -66,7 +66,7 @@ Tensor softmax_gradient(const Tensor& grad, const Tensor& chances, const Dims& d
 Tensor log_softmax_gradient(const Tensor& grad, const Tensor& y, const Dims& dims) {
   const Tensor total = sum(grad, dims, true);
   Tensor chances = exp(y);
-  if (!kernels::all_finite(chances)) chances = where(eq(total, 0) & isnan(chances), 0, chances);
+  if (!cpu::all_finite(chances)) chances = where(eq(total, 0) & isnan(chances), 0, chances);
   const Tensor rough = grad - chances * total;
   return rough - chances * sum(rough, dims, true);
 }

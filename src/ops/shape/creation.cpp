@@ -32,13 +32,13 @@ Tensor full(const Shape& shape, const Argument& fill_value, MaybeDType dtype) {
   if (given.numel() != 1 || autograd::is_recorded({given}))
     fill_value.reject("a single number that requires no gradient");
   Tensor result = Tensor::uninitialized(shape, creation_dtype({given}, dtype));
-  kernels::copy(result, reshape(settle(given, result.dtype()), {}));
+  cpu::copy(result, reshape(settle(given, result.dtype()), {}));
   return result;
 }
 
 template <int Fill>
 Tensor constant(const Shape& shape, MaybeDType dtype) {
-  return kernels::full(shape, Fill, dtype.value_or(default_dtype()));
+  return cpu::full(shape, Fill, dtype.value_or(default_dtype()));
 }
 
 template <int Fill>
@@ -57,7 +57,7 @@ constexpr Op::Kind kFactory = Op::Kind::factory;
 
 Tensor eye(int64_t rows, std::optional<int64_t> columns, MaybeDType dtype) {
   Tensor result = constant<0>({rows, columns.value_or(rows)}, dtype);
-  kernels::fill(diagonal(result, 0, 0, 1), 1);
+  cpu::fill(diagonal(result, 0, 0, 1), 1);
   return result;
 }
 
@@ -67,7 +67,7 @@ DType creation_dtype(const Tensors& arguments, MaybeDType dtype) {
   return is_floating(found) ? default_dtype() : found == DType::boolean ? found : DType::int64;
 }
 
-Tensor zeros(const Shape& shape, DType dtype) { return kernels::full(shape, 0, dtype); }
+Tensor zeros(const Shape& shape, DType dtype) { return cpu::full(shape, 0, dtype); }
 
 const Family kCreation{
     {"tensor", tensor, kFactory},

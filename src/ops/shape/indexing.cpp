@@ -121,7 +121,7 @@ Tensor index_fill(const Tensor& input, int64_t dim, const Indices& index, const 
 
 Tensor masked_select(const Tensor& input, const Mask& mask) {
   const Shape shape = broadcast_shapes(input.shape(), mask.shape());
-  const Tensor positions = select(kernels::nonzero(flattened(broadcast_to(mask, shape))), 0, 0);
+  const Tensor positions = select(cpu::nonzero(flattened(broadcast_to(mask, shape))), 0, 0);
   return named("MaskedSelectBackward0", pick(flattened(broadcast_to(input, shape)), along(positions, 0)));
 }
 
@@ -130,8 +130,8 @@ Tensor masked_fill(const Tensor& input, const Mask& mask, const Operand& value) 
 }
 
 Value nonzero(const Tensor& input, bool as_tuple) {
-  if (!as_tuple) return clone(mT(kernels::nonzero(input)));
-  const Tensor found = kernels::nonzero(as_vector(input));
+  if (!as_tuple) return clone(mT(cpu::nonzero(input)));
+  const Tensor found = cpu::nonzero(as_vector(input));
   Tensors rows;
   for (int64_t d = 0; d < found.size(0); ++d) rows.push_back(select(found, 0, d));
   return rows;

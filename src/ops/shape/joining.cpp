@@ -39,7 +39,7 @@ Tensor cat(const Tensors& tensors, int64_t dim) {
   Tensor result = Tensor::uninitialized(shape, result_type(tensors));
   for (size_t i = 0; i < tensors.size(); ++i) {
     const Tensor part = result.with_layout(result.layout().sliced(dim, starts[i], starts[i + 1] - starts[i]));
-    if (counts(tensors[i])) kernels::copy(part, settle_literal(tensors[i], result.dtype()));
+    if (counts(tensors[i])) cpu::copy(part, settle_literal(tensors[i], result.dtype()));
   }
   std::vector<bool> counted(tensors.size());
   std::transform(tensors.begin(), tensors.end(), counted.begin(), counts);

@@ -50,7 +50,7 @@ Tensor repeated_positions(const Tensor& repeats) {
   if (any_true(lt(repeats, 0))) fail(Fault::value, "`repeats` cannot be negative.");
   const Scalar total = sum(repeats, {}, false, DType::float128).item();
   if (!total.is_whole()) fail(Fault::memory, "the result is too large for any memory.");
-  return kernels::search_sorted(cumsum(repeats, 0), counting(total.to<int64_t>()), true);
+  return cpu::search_sorted(cumsum(repeats, 0), counting(total.to<int64_t>()), true);
 }
 
 Tensor repeat_interleave(const Argument& first, const std::optional<Indices>& repeats, std::optional<int64_t> dim,
@@ -94,14 +94,14 @@ Tensor diag_embed(const Tensor& input, int64_t offset, int64_t first, int64_t se
 
 Tensor tril(const Tensor& input, int64_t offset) {
   require_dims(input, 2);
-  return Record("TrilBackward0", kernels::triangle(input, true, offset)).wrt(input, [offset](In grad) {
+  return Record("TrilBackward0", cpu::triangle(input, true, offset)).wrt(input, [offset](In grad) {
     return tril(grad, offset);
   });
 }
 
 Tensor triu(const Tensor& input, int64_t offset) {
   require_dims(input, 2);
-  return Record("TriuBackward0", kernels::triangle(input, false, offset)).wrt(input, [offset](In grad) {
+  return Record("TriuBackward0", cpu::triangle(input, false, offset)).wrt(input, [offset](In grad) {
     return triu(grad, offset);
   });
 }

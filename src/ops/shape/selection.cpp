@@ -12,8 +12,8 @@ namespace {
 Tensor last_writers(const Shape& target, const Selection& selection) {
   const Tensor writers = counting(element_count(selection.shape)).with_layout(Layout::contiguous(selection.shape));
   const Tensor landed = Tensor::uninitialized(target, DType::int64);
-  kernels::scatter(landed, selection, writers, false);
-  return eq(kernels::gather(landed, selection), writers);
+  cpu::scatter(landed, selection, writers, false);
+  return eq(cpu::gather(landed, selection), writers);
 }
 
 // The history of a target once the selected elements are replaced.
@@ -36,16 +36,16 @@ Tensor overwritten(const Tensor& target, const Selection& selection, const Tenso
 }  // namespace
 
 Tensor pick(const Tensor& input, const Selection& selection) {
-  Tensor result = Record("IndexBackward0", kernels::gather(input, selection))
-                      .wrt(input, [selection, shape = input.shape()](In grad) {
-                        Tensor sums = zeros(shape, compute_dtype(grad.dtype()));
-                        put(sums, selection, grad, true);
-                        return sums;
-                      });
+  Tensor result =
+      Record("IndexBackward0", cpu::gather(input, selection)).wrt(input, [selection, shape = input.shape()](In grad) {
+        Tensor sums = zeros(shape, compute_dtype(grad.dtype()));
+        put(sums, selection, grad, true);
+        return sums;
+      });
   // Sums of 16-bit floats need the wider memory above.
   if (autograd::requires_grad(result) && input.dtype() == compute_dtype(input.dtype())) {
     autograd::edge_of(result).node->shortcuts.add_to = [selection](In total, In grad) {
-      kernels::scatter(total, selection, grad, true);
+      cpu::scatter(total, selection, grad, true);
     };
   }
   return result;
@@ -62,7 +62,7 @@ void put(const Tensor& target, const Selection& selection, const Operand& values
                                           .passes_to(target)
                                           .wrt(source, [=](In grad) { return pick(grad, selection); })
                                     : overwritten(target, selection, source);
-  autograd::write_in_place(target, history, [&] { kernels::scatter(target, selection, source, accumulate); });
+  autograd::write_in_place(target, history, [&] { cpu::scatter(target, selection, source, accumulate); });
 }
 
 Selection along(const Tensor& positions, int64_t dim) {
@@ -86,7 +86,7 @@ Tensor checked_positions(const Tensor& indices, int64_t dim, int64_t size, bool 
       fail(Fault::index, "index ", index, " is out of range for dim ", dim, ", which has size ", size, ".");
     return index < 0 ? index + size : index;
   };
-  return kernels::map_as<int64_t>(DType::int64, wrap, indices);
+  return cpu::map_as<int64_t>(DType::int64, wrap, indices);
 }
 
 }  // namespace qt::ops

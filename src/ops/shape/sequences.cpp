@@ -50,9 +50,10 @@ Tensor sequence(const std::optional<Operand>& first, const std::optional<Operand
   const DType computed = dtype == DType::float128 ? dtype : whole ? DType::int64 : DType::float64;
   return visit_computed(computed, [&](auto zero) {
     using T = decltype(zero);
-    const auto element = [origin = kernels::wrapping(convert<T>(start)), stride = kernels::wrapping(convert<T>(step))](
-                             T i) { return static_cast<T>(origin + kernels::wrapping(i) * stride); };
-    return kernels::map_as<T>(dtype, element, positions);
+    const auto element = [origin = cpu::wrapping(convert<T>(start)), stride = cpu::wrapping(convert<T>(step))](T i) {
+      return static_cast<T>(origin + cpu::wrapping(i) * stride);
+    };
+    return cpu::map_as<T>(dtype, element, positions);
   });
 }
 
@@ -68,14 +69,14 @@ Tensor spaced(const Operand& from, const Operand& to, int64_t steps, DType dtype
     const auto point = [=, low = start / unit, high = end / unit](Quad i) {
       return i == 0 ? start : i == last ? end : (low * (last - i) + high * i) / last * unit;
     };
-    return kernels::map_as<Quad>(dtype, point, counting(steps));
+    return cpu::map_as<Quad>(dtype, point, counting(steps));
   }
   const auto step = static_cast<double>((end - start) / std::max<int64_t>(last, 2));
   const auto point = [step, low = static_cast<double>(start), high = static_cast<double>(end),
                       count = static_cast<double>(last)](double i) {
     return 2 * i <= count ? low + i * step : high - (count - i) * step;
   };
-  return kernels::map_as<double>(dtype, point, counting(steps));
+  return cpu::map_as<double>(dtype, point, counting(steps));
 }
 
 Tensor linspace(const Operand& start, const Operand& end, int64_t steps, MaybeDType dtype) {

@@ -140,7 +140,7 @@ class Subscripts {
   }
 
   Tensor positions(const Tensor& indices) const {
-    return kernels::map_as<int64_t>(
+    return cpu::map_as<int64_t>(
         DType::int64, [this](int64_t index) { return position(index); }, indices);
   }
 
@@ -170,7 +170,7 @@ class Subscripts {
     if (covered != tensor.shape())
       fail(Fault::index, "the mask has shape ", tensor.shape(), ", and the dimensions that it indexes have ", covered,
            ".");
-    const Tensor found = kernels::nonzero(tensor);
+    const Tensor found = cpu::nonzero(tensor);
     for (int64_t d = 0; d < tensor.rank(); ++d) add_pick(select(found, 0, d), true);
   }
 
