@@ -3,6 +3,70 @@
 # PyTorch's float32 factorizations are less accurate than the tests' tolerance.
 linalg_record <- function(...) op_record(..., dtypes = "float64")
 
+# Products
+op_record(
+  torch$matmul(x, square),
+  x$matmul(v),
+  w$matmul(x),
+  v$matmul(v),
+  cube$matmul(square),
+  cube$matmul(v),
+  w$matmul(cube),
+  squares$matmul(cube),
+  x$t()$matmul(squares),
+  single$unsqueeze(1L)$matmul(squares),
+  none$matmul(square),
+  none$t()$matmul(none),
+  special$matmul(square),
+  dtypes = c(integer_dtypes, real_dtypes)
+)
+op_record(torch$dot(v, v$neg()))
+op_record(torch$mv(x, v))
+op_record(torch$mm(x, y$t()))
+op_record(torch$bmm(squares, cube))
+op_record(torch$addmm(y, x, square), v$addmm(x, square, beta = 2L, alpha = -1L), special$addmm(x, square, beta = 0L))
+op_record(torch$outer(v, w), v$outer(at(1, 2)))
+op_record(torch$inner(x, y), cube$inner(v), s$inner(x), v$inner(v))
+op_record(torch$cross(x, y, dim = 0L), x$cross(y), single$cross(squares, dim = -1L))
+op_record(torch$kron(x$contiguous(), square$contiguous()), v$contiguous()$kron(single$contiguous()), s$kron(s))
+op_record(
+  torch$tensordot(cube, x),
+  torch$tensordot(x, square, 1L),
+  torch$tensordot(v, w, 0L),
+  torch$tensordot(cube, y, dims = list(list(2L, 1L), list(1L, 0L)))
+)
+op_record(
+  torch$einsum("ij,kj->ik", x, y),
+  torch$einsum("ii", square),
+  torch$einsum("ii->i", square),
+  torch$einsum("ji", x),
+  torch$einsum("ij->", x),
+  torch$einsum("...ij,jk", list(cube, square)),
+  torch$einsum("bij, jk, i -> kb", cube, square, w),
+  torch$einsum("i,j", v, w),
+  torch$einsum("b...,b...->...", single, squares),
+  torch$einsum("bii,ij->bj", squares, x),
+  torch$einsum(",i", s, v),
+  torch$einsum("aj,Bj", none, x),
+  torch$einsum("...i->i", cube),
+  dtypes = c("int64", real_dtypes)
+)
+
+# Solves and inverses
+op_record(
+  torch$linalg$solve(square, v),
+  torch$linalg$solve(square, x$t()),
+  torch$linalg$solve(squares, cube),
+  torch$linalg$solve(squares, w),
+  torch$linalg$solve(squares, single$squeeze(1L)),
+  torch$linalg$solve(square, x, left = FALSE),
+  torch$linalg$solve(square, cube$mT),
+  torch$linalg$solve(square, none$t()),
+  torch$linalg$solve(squares, x)
+)
+op_record(torch$linalg$inv(square), torch$linalg$inv(squares), torch$linalg$inv(none$narrow(1L, 0L, 0L)))
+op_record(torch$inverse(square))
+
 # Triangles and Cholesky
 linalg_record(
   torch$linalg$solve_triangular(squares, cube, upper = TRUE),
