@@ -1,4 +1,4 @@
-// A borrowed window on the elements of a matrix.
+// A matrix, or a block of one, whose elements are borrowed.
 #pragma once
 
 #include <cstdint>
@@ -32,7 +32,7 @@ struct Matrix {
   }
 };
 
-// A read-only parameter. Its type is not deduced, so that a writable window converts to it.
+// A read-only parameter. Its type is not deduced, so that a writable block converts to it.
 template <class T>
 using ConstMatrix = Matrix<std::add_const_t<T>>;
 

@@ -9,6 +9,9 @@ namespace qt::cpu {
 namespace {
 
 constexpr int64_t kLimbMask = (int64_t{1} << kLimbBits) - 1;
+// Each modulus has between 23.49 and 23.5 bits.
+constexpr int kLeastModulusCentibits = 2349;
+constexpr int kMostModulusHalfBits = 47;
 
 int64_t prime_below(int64_t bound) {
   for (int64_t candidate = bound - 1;; --candidate) {
@@ -21,10 +24,12 @@ int64_t prime_below(int64_t bound) {
 // Each is the product of two primes of its own. The margin under 2^23.5 leaves room for residues that are not quite
 // centred, and for a carried sum.
 std::vector<Modulus> choose_moduli(int count) {
-  constexpr int64_t most = 11863283 - 64;
-  constexpr int64_t least = 11822240;  // 2^23.495
+  constexpr int64_t margin = 64;
+  constexpr int64_t most = 11863283 - margin;  // 2^23.5
+  constexpr int64_t least = 11822240;          // 2^23.495
   std::vector<Modulus> moduli;
-  int64_t taken = 3444;  // The square root of `most`.
+  // The smaller primes go down from the square root of `most`, and the larger ones up, so none is used twice.
+  int64_t taken = 3444;
   for (int64_t p = prime_below(taken); static_cast<int>(moduli.size()) < count; p = prime_below(p)) {
     const int64_t q = prime_below(most / p + 1);
     if (q <= taken || p * q < least) continue;
@@ -34,7 +39,7 @@ std::vector<Modulus> choose_moduli(int count) {
   return moduli;
 }
 
-// By Euler's theorem.
+// The inverse of x modulo p q, by Euler's theorem.
 int64_t inverse_modulo(int64_t x, int64_t p, int64_t q) {
   int64_t result = 1;
   for (int64_t power = (p - 1) * (q - 1) - 1; power > 0; power /= 2, x = x * x % (p * q)) {
@@ -64,13 +69,15 @@ std::vector<double> product_limbs(const std::vector<double>& moduli, size_t skip
 }
 
 // Enough for the product of that many moduli and a sign, and even.
-constexpr int limbs_for(int moduli) { return (moduli * 47 / (2 * kLimbBits) + 2) / 2 * 2; }
+constexpr int limbs_for(int moduli) { return (moduli * kMostModulusHalfBits / (2 * kLimbBits) + 2) / 2 * 2; }
 static_assert(limbs_for(ResidueBasis::kMaxModuli) <= kMaxSumLimbs);
 
 }  // namespace
 
 // Each modulus exceeds 2^23.495. A spare bit holds the sign, and the slack keeps join()'s quotient from a half.
-int ResidueBasis::moduli_for(int bits) { return static_cast<int>(divide_up((bits + 1) * int64_t{100}, 2349)); }
+int ResidueBasis::moduli_for(int bits) {
+  return static_cast<int>(divide_up((bits + 1) * int64_t{100}, kLeastModulusCentibits));
+}
 
 const ResidueBasis& ResidueBasis::with_moduli(int count) {
   static std::array<std::unique_ptr<ResidueBasis>, kMaxModuli + 1> bases;
@@ -91,6 +98,7 @@ ResidueBasis::ResidueBasis(int count) : factored_(choose_moduli(count)), limbs_(
     for (const Modulus& other : factored_) {
       if (&other != &own) cofactor = cofactor * static_cast<int64_t>(other.value) % modulus;
     }
+    // One row of limb residues for each kind of Weights, in their order.
     for (int64_t residue :
          {int64_t{1}, inverse_modulo(cofactor, p, q), inverse_modulo(cofactor * (p + q) % modulus, p, q)}) {
       for (int j = 0; j < kMaxOperandLimbs; ++j, residue = (residue << kLimbBits) % modulus) {
@@ -106,8 +114,8 @@ ResidueBasis::ResidueBasis(int count) : factored_(choose_moduli(count)), limbs_(
   }
 }
 
-// x = sum(y_i M / m_i) - q M, where q = round(sum(y_i / m_i)). Each limb of that is a sum of at
-// most 41 products under 2^47.5, which a double holds exactly.
+// From its weighted residues y_i, x = sum(y_i M / m_i) - q M, where q = round(sum(y_i / m_i)). Each limb of that is a
+// sum of at most kMaxModuli + 1 products under 2^47.5, which a double holds exactly.
 void ResidueBasis::join(int64_t count, const float* residues, int64_t stride, LongSum* integers) const {
   const ResidueKernels& kernels = simd().residues;
   alignas(64) double rows[(kMaxModuli + 1) * kJoinBatch];
@@ -115,8 +123,7 @@ void ResidueBasis::join(int64_t count, const float* residues, int64_t stride, Lo
   for (int64_t i = 0; i < size(); ++i) kernels.widen(count, residues + i * stride, rows + i * count);
   double* quotients = rows + size() * count;
   kernels.combine(count, Matrix<const double>::row_major(inverse_moduli_.data(), 1, size()), rows, quotients);
-  constexpr double rounder = 0x1.8p52;
-  for (int64_t e = 0; e < count; ++e) quotients[e] = quotients[e] + rounder - rounder;
+  for (int64_t e = 0; e < count; ++e) quotients[e] = quotients[e] + kRounder - kRounder;
   kernels.combine(count, Matrix<const double>::row_major(cofactor_limbs_.data(), limbs_, size() + 1), rows, limbs);
   kernels.gather_sums(count, limbs_, limbs, integers);
 }

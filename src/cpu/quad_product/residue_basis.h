@@ -10,11 +10,12 @@ namespace qt::cpu {
 
 // A limb times a residue is under 2^48.5, so this many of them sum exactly.
 constexpr int kMaxOperandLimbs = 16;
-// This many products of residues, plus one more residue, sum exactly.
+// A product of centred residues is under 2^45, so this many of them, plus one more residue, sum exactly in a double.
 constexpr int64_t kResidueDepth = 256;
 
 class ResidueBasis {
  public:
+  // Enough for two operands of kMaxOperandLimbs, at any depth.
   static constexpr int kMaxModuli = 40;
 
   // How many moduli tell apart all integers under 2^bits in magnitude.
@@ -29,10 +30,11 @@ class ResidueBasis {
   // One operand of a product takes plain weights. The other's also carry the factor that join() needs, and may
   // cancel the one that a ResidueGemm brings in.
   enum class Weights { plain, joined, joined_by_factors };
+  static constexpr int64_t kWeightKinds = 3;
   // Row i has the residues of 2^(26 j).
   Matrix<const double> limb_residues(Weights weights) const {
     return {&limb_residues_[static_cast<int64_t>(weights) * kMaxOperandLimbs], size(), kMaxOperandLimbs,
-            int64_t{3} * kMaxOperandLimbs, 1};
+            kWeightKinds * kMaxOperandLimbs, 1};
   }
 
   // From `count` weighted residues for each modulus, `stride` apart, to the integers. The count is at most kJoinBatch.

@@ -40,12 +40,14 @@ struct Term {
   Quadrants c;
 };
 
+// A product in one piece, and Strassen's seven products of halves.
 constexpr Term kWhole{{0, 0, 0}, {0, 0, 0}, {0, 0, 0}};
 constexpr Term kStrassen[] = {{{0, 3, 1}, {0, 3, 1}, {0, 3, 1}},  {{2, 3, 1}, {0, 0, 0}, {2, 3, -1}},
                               {{0, 0, 0}, {2, 3, -1}, {1, 3, 1}}, {{3, 3, 0}, {1, 0, -1}, {0, 2, 1}},
                               {{0, 1, 1}, {3, 3, 0}, {1, 0, -1}}, {{2, 0, -1}, {0, 2, 1}, {3, 3, 0}},
                               {{1, 3, -1}, {1, 3, 1}, {0, 0, 0}}};
-// Under this size, its sums cost more than it saves.
+constexpr int kAllQuadrants = 0b1111;
+// Under this size, the sums of Strassen's method cost more than it saves.
 constexpr int64_t kStrassenSide = 384;
 
 // A run of depth is cut into this many parts, 1 or 2, of this depth. The vectors are cut into as many.
@@ -101,11 +103,10 @@ class SideResidues {
 
   // Fetches one share of a strip ahead of its use.
   void prefetch(int64_t modulus, Quadrants sum, int64_t index, int64_t share, int64_t shares) const {
-    constexpr int64_t line = 64 / sizeof(float);
-    const int64_t size = round_up(divide_up(strip_size(), shares), line);
+    const int64_t size = round_up(divide_up(strip_size(), shares), kFloatsPerCacheLine);
     const float* first = strip(modulus, sum.first, index);
     const float* second = strip(modulus, sum.second, index);
-    for (int64_t e = share * size; e < std::min(strip_size(), (share + 1) * size); e += line) {
+    for (int64_t e = share * size; e < std::min(strip_size(), (share + 1) * size); e += kFloatsPerCacheLine) {
       __builtin_prefetch(first + e, 0, 2);
       __builtin_prefetch(second + e, 0, 2);
     }
@@ -184,7 +185,7 @@ class ResidueProduct {
       parallel_each(basis_.size() * blocks, grain_for(work / blocks / 16), [&](int64_t task) {
         const int64_t begin = task % blocks * block_strips;
         StripRun block{task / blocks, begin, std::clamp<int64_t>(b_.part_strips() - begin, 0, block_strips),
-                       first > 0 ? 0b1111 : 0};
+                       first > 0 ? kAllQuadrants : 0};
         if (parts_.count == 1) return add_term(block, kWhole);
         for (const Term& term : kStrassen) add_term(block, term);
       });
@@ -233,7 +234,7 @@ class ResidueProduct {
 
   void join_patch(int64_t down, int64_t across) const {
     constexpr int64_t batch = ResidueBasis::kJoinBatch;
-    LongSum sums[2 * batch];
+    LongSum sums[2 * batch];  // The largest patch, 8 by 48 with VNNI, is two batches.
     for (int64_t e = 0; e < patch_size_; e += batch)
       basis_.join(std::min(batch, patch_size_ - e), patch(down, across, 0) + e, patch_size_, sums + e);
     const int64_t top = down * gemm_.tile_rows;
@@ -244,6 +245,7 @@ class ResidueProduct {
         const int unit = a_.unit(i) + b_.unit(j);
         sum.exponent += unit;
         // A cut vector is off by under a unit in each entry, and each is multiplied by under 2^width units.
+        // Both vectors may be cut, which takes one more bit, and the depth counts the entries.
         const int lost = std::max(a_.is_cut(i) ? widths_.b : 0, b_.is_cut(j) ? widths_.a : 0);
         if (lost == 0) {
           tile_.c(i, j) = sum.rounded();
@@ -267,6 +269,7 @@ class ResidueProduct {
 
 }  // namespace
 
+// A sum has the bits of both factors, and log2(depth) more, rounded up and at least 1.
 int ResidueWidths::moduli(int64_t depth) const { return ResidueBasis::moduli_for(a + b + bits_of((depth - 1) | 1)); }
 
 void multiply_by_residues(const ProductTile& tile, ResidueWidths widths) { ResidueProduct(tile, widths).run(); }

@@ -8,7 +8,8 @@
 
 namespace qt::cpu {
 
-// The finite entries of a vector are multiples of 2^bottom, and under 2^top in magnitude.
+// The finite entries of a vector are multiples of 2^bottom, and under 2^top in magnitude. A vector of zeros keeps
+// the starting values, which are small enough that sums of them do not overflow.
 struct BitSpan {
   int top = INT_MIN / 4;
   int bottom = INT_MAX / 4;
@@ -47,6 +48,7 @@ struct ResidueWidths {
   int a;
   int b;
 
+  // How many moduli a sum of that many products needs.
   int moduli(int64_t depth) const;
 };
 

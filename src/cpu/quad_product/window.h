@@ -1,5 +1,6 @@
-// The window dot: eight quad dot products at once in SIMD doubles, each accurate to far below an
-// ulp of its largest term, whatever the spread of exponents. simd_quad_products.h has the loop.
+// The window dot: eight quad dot products at once in SIMD doubles. Each keeps a window of about 136 bits under its
+// largest term, whatever the spread of exponents, so its error is far below an ulp of that term. cpu/simd/window.h has
+// the loop.
 #pragma once
 
 #include <optional>
@@ -19,12 +20,14 @@ template <int64_t Lanes>
 class WindowVectors {
  public:
   WindowVectors(int64_t vectors, int64_t depth)
-      : depth_(depth), limbs_(3 * round_up(vectors, Lanes) * depth), exponents_(round_up(vectors, Lanes) * depth) {}
+      : depth_(depth),
+        limbs_(kWindowLimbs * round_up(vectors, Lanes) * depth),
+        exponents_(round_up(vectors, Lanes) * depth) {}
 
   // Inf and NaN are stored as zero: the caller deals with them.
   void set(int64_t vector, int64_t position, Quad x) const {
     const int64_t slot = vector / Lanes * depth_ + position;
-    double* limbs = &limbs_[3 * slot * Lanes + vector % Lanes];
+    double* limbs = &limbs_[kWindowLimbs * slot * Lanes + vector % Lanes];
     int32_t& exponent = exponents_[slot * Lanes + vector % Lanes];
     if (x.is_zero() || !x.is_finite()) {
       limbs[0] = limbs[Lanes] = limbs[2 * Lanes] = 0;
@@ -32,11 +35,16 @@ class WindowVectors {
       return;
     }
     const Quad::Parts parts = x.parts();
-    const double unit = x.is_negative() ? -0x1p-52 : 0x1p-52;
+    // The first limb is a whole double in [1, 2), the second has the next 52 bits, and the third has the rest.
+    constexpr int second_bits = 52;
+    constexpr int third_bits = Quad::kPrecision - 53 - second_bits;
+    const double unit = x.is_negative() ? -0x1p-52 : 0x1p-52;  // The last bit of the first limb.
+    constexpr double second_scale = 1.0 / (int64_t{1} << second_bits);
+    constexpr double third_scale = second_scale / (1 << third_bits);
     const auto limb = [](Uint128 bits) { return static_cast<double>(static_cast<int64_t>(bits)); };
-    limbs[0] = limb(parts.significand >> 60) * unit;
-    limbs[Lanes] = limb(parts.significand >> 8 & low_bits(52)) * unit * 0x1p-52;
-    limbs[2 * Lanes] = limb(parts.significand & low_bits(8)) * unit * 0x1p-60;
+    limbs[0] = limb(parts.significand >> (second_bits + third_bits)) * unit;
+    limbs[Lanes] = limb(parts.significand >> third_bits & low_bits(second_bits)) * unit * second_scale;
+    limbs[2 * Lanes] = limb(parts.significand & low_bits(third_bits)) * unit * third_scale;
     exponent = parts.exponent;
   }
 
@@ -45,8 +53,9 @@ class WindowVectors {
       const int64_t a = first / Lanes * depth_ + position;
       const int64_t b = second / Lanes * depth_ + position;
       std::swap(exponents_[a * Lanes + first % Lanes], exponents_[b * Lanes + second % Lanes]);
-      for (int limb = 0; limb < 3; ++limb) {
-        std::swap(limbs_[(3 * a + limb) * Lanes + first % Lanes], limbs_[(3 * b + limb) * Lanes + second % Lanes]);
+      for (int limb = 0; limb < kWindowLimbs; ++limb) {
+        std::swap(limbs_[(kWindowLimbs * a + limb) * Lanes + first % Lanes],
+                  limbs_[(kWindowLimbs * b + limb) * Lanes + second % Lanes]);
       }
     }
   }
@@ -54,7 +63,7 @@ class WindowVectors {
   // A group's terms, from a position on.
   WindowTerms terms(int64_t group, int64_t position = 0) const {
     const int64_t slot = group * depth_ + position;
-    return {&limbs_[3 * slot * Lanes], &exponents_[slot * Lanes]};
+    return {&limbs_[kWindowLimbs * slot * Lanes], &exponents_[slot * Lanes]};
   }
 
  private:
@@ -74,19 +83,21 @@ class WindowDot {
   }
 
   LongSum sum(int lane) const {
-    const Int128 fraction = Int128{sums_.middle[lane]} * (Int128{1} << 44) + sums_.low[lane];
-    // The sum is high * 2^64 + low, in units of 2^(top - 134).
-    const Int128 high = Int128{sums_.high[lane]} * (Int128{1} << 26) + (fraction >> 64);
+    constexpr int middle_place = WindowSums::kMiddleUnit - WindowSums::kLowUnit;
+    constexpr int high_place = WindowSums::kHighUnit - WindowSums::kLowUnit;
+    const Int128 fraction = Int128{sums_.middle[lane]} * (Int128{1} << middle_place) + sums_.low[lane];
+    // The sum is high * 2^64 + low, in units of 2^(top + kLowUnit).
+    const Int128 high = Int128{sums_.high[lane]} * (Int128{1} << (high_place - 64)) + (fraction >> 64);
     const uint64_t low = low_word(fraction);
     const bool negative = high < 0;
     return LongSum::from_words(negative, negative ? -high - (low != 0 ? 1 : 0) : high, negative ? -low : low, false,
-                               sums_.top[lane] - 134);
+                               sums_.top[lane] + WindowSums::kLowUnit);
   }
 
   // The correctly rounded sum, if the error bound settles it. A sum of zeros gives +0.
   std::optional<Quad> settled(int lane) const {
     if (sums_.top[lane] < kZeroExponent / 2) return Quad::zero();
-    return sum(lane).settled(sums_.top[lane] - 136 + 64 - __builtin_clzll(depth_ + 4));
+    return sum(lane).settled(sums_.error_exponent(lane, depth_));
   }
 
  private:

@@ -15,21 +15,26 @@ namespace {
 template <class F>
 void for_each_dot(Matrix<const Quad> a, Matrix<const Quad> b, const F& finish) {
   const int64_t depth = a.columns;
-  // Unpacks about 8 MB of rows at a time.
-  const int64_t batch = std::min(a.rows, std::max<int64_t>(16, (1 << 18) / depth));
+  // Rows are unpacked in batches of about 8 MB, but with enough in each to repay unpacking the columns again.
+  constexpr int64_t batch_entries = 1 << 18;
+  constexpr int64_t least_rows = 16;
+  // What unpacking an entry and finishing a sum cost, in terms of a dot.
+  constexpr int64_t unpack_cost = 8;
+  constexpr int64_t finish_cost = 40;
+  const int64_t batch = std::min(a.rows, std::max<int64_t>(least_rows, batch_entries / depth));
   const SharedVectors rows(batch, depth);
   for (int64_t first = 0; first < a.rows; first += batch) {
     const int64_t count = std::min(batch, a.rows - first);
-    parallel_each(count, grain_for(8 * depth), [&](int64_t i) {
+    parallel_each(count, grain_for(unpack_cost * depth), [&](int64_t i) {
       for (int64_t p = 0; p < depth; ++p) rows.set(i, p, a(first + i, p));
     });
-    const int64_t group_cost = kLanes * (count * (depth + 40) + 8 * depth);
+    const int64_t group_cost = kLanes * (count * (depth + finish_cost) + unpack_cost * depth);
     parallel_for(divide_up(b.rows, kLanes), grain_for(group_cost), [&](int64_t begin, int64_t end) {
       const LaneVectors columns(kLanes, depth);
       for (int64_t j = begin * kLanes; j < end * kLanes; j += kLanes) {
         const auto lanes = static_cast<int>(std::min<int64_t>(kLanes, b.rows - j));
         for (int64_t p = 0; p < depth; ++p) {
-          // Spare lanes repeat the last column, so that they need no block that it skips.
+          // Spare lanes repeat the last column, so that they need no run of terms that it skips.
           for (int lane = 0; lane < kLanes; ++lane) columns.set(lane, p, b(j + std::min(lane, lanes - 1), p));
         }
         for (int64_t i = 0; i < count; ++i) {

@@ -11,13 +11,14 @@
 namespace qt::cpu {
 namespace {
 
+// The vectors of sums in one tile.
 inline constexpr int kTileCount = Level::kTileRows * Level::kTileVectors;
 
 template <int Vectors>
 [[gnu::always_inline]] inline void prefetch_patches(const PatchUpdate (&updates)[2]) {
   for (const PatchUpdate& update : updates) {
 #pragma GCC unroll 32
-    for (int64_t e = 0; e < Vectors * kWidth<double>; e += 64 / sizeof(float))
+    for (int64_t e = 0; e < Vectors * kWidth<double>; e += kFloatsPerCacheLine)
       __builtin_prefetch(update.patch + e, 1, 2);
   }
 }
@@ -61,7 +62,10 @@ inline void tile_of_doubles(int64_t depth, const void* a, const void* b, const M
 // A word pairs a step from the first half of the depth with one from the second. All the words of the first factor
 // come before those of the second. Every value here is whole and under 2^24, so floats hold it.
 inline void pack_pairs(int64_t count, const float* x, const float* y, double sign, const Modulus& modulus, void* out) {
+  // As kRounder, for floats. The last bits of the sum are the whole number in two's complement.
   constexpr float rounder = 0x1.8p23F;
+  constexpr int half_word_bits = 16;
+  constexpr uint32_t half_word_mask = (1 << half_word_bits) - 1;
   const int64_t half = count / 2;
   const auto scale = static_cast<float>(sign);
   const float factors[] = {modulus.factors[0], modulus.factors[1]};
@@ -74,7 +78,8 @@ inline void pack_pairs(int64_t count, const float* x, const float* y, double sig
       const Vector<float> low = early - (early * inverses[f] + rounder - rounder) * factors[f];
       const Vector<float> high = late - (late * inverses[f] + rounder - rounder) * factors[f];
       store(static_cast<uint32_t*>(out) + f * half + e,
-            (bits_as<Vector<uint32_t>>(low + rounder) & 0xffff) | bits_as<Vector<uint32_t>>(high + rounder) << 16);
+            (bits_as<Vector<uint32_t>>(low + rounder) & half_word_mask) | bits_as<Vector<uint32_t>>(high + rounder)
+                                                                              << half_word_bits);
     }
   }
 }
@@ -89,7 +94,7 @@ template <class Step>
   for (int t = 0; t < kTileCount; ++t) out[t] = sums[t];
 }
 
-// kResidueDepth products of numbers under 2^11 sum to less than 2^31.
+// A factor is under 2^12, so its centred residues are under 2^11, and kResidueDepth products of them fit an int32.
 template <class Step>
 void tile_of_pairs(int64_t depth, const void* a, const void* b, const Modulus& modulus,
                    const PatchUpdate (&updates)[2]) {

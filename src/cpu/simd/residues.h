@@ -6,23 +6,19 @@
 namespace qt::cpu {
 namespace {
 
-// Adding this to a double under 2^51 rounds it to a whole number, which the last bits then hold.
-inline constexpr double kRounder = 0x1.8p52;
-inline constexpr int64_t kWordBits = int64_t{2} * kLimbBits;
-inline constexpr int64_t kWordMask = (int64_t{1} << kWordBits) - 1;
+// A chunk is two limbs in one 64-bit integer, which leaves room for a carry and a sign.
+inline constexpr int64_t kChunkBits = int64_t{2} * kLimbBits;
+inline constexpr int64_t kChunkMask = (int64_t{1} << kChunkBits) - 1;
+inline constexpr double kLimbBase = 1 << kLimbBits;
 
 // x * 2^count, truncated, modulo 2^64, for a count of any size and sign.
-[[gnu::always_inline]] inline Limbs shifted(Limbs x, Words count) {
-  const auto size = bits_as<Limbs>(larger(count, -count));
-  const Limbs kept = bits_as<Words>(size) < 64 ? x : Limbs{};
-  return count < 0 ? kept >> (size & 63) : kept << (size & 63);
+[[gnu::always_inline]] inline Unsigned shifted(Unsigned x, Words count) {
+  const auto size = bits_as<Unsigned>(larger(count, -count));
+  const Unsigned kept = bits_as<Words>(size) < 64 ? x : Unsigned{};
+  return count < 0 ? kept >> (size & kShiftMask) : kept << (size & kShiftMask);
 }
 
-// For whole numbers under 2^52.
-[[gnu::always_inline]] inline Doubles as_doubles(Limbs x) {
-  return bits_as<Doubles>(x | bits_as<Limbs>(splat(0x1p52))) - 0x1p52;
-}
-
+// For whole numbers under 2^51 in magnitude.
 [[gnu::always_inline]] inline Words as_words(Doubles whole) {
   return bits_as<Words>(whole + kRounder) - bits_as<Words>(splat(kRounder));
 }
@@ -30,21 +26,24 @@ inline constexpr int64_t kWordMask = (int64_t{1} << kWordBits) - 1;
 inline void split(int64_t count, QuadWords quads, int limb_count, double* limbs) {
   constexpr uint64_t mask = (uint64_t{1} << kLimbBits) - 1;
   for (int64_t e = 0; e < count; e += kWidth<double>) {
-    const auto top = load<Limbs>(quads.high + e);
-    const auto biased = bits_as<Words>(top >> 48 & kTopExponent);
+    const auto top = load<Unsigned>(quads.high + e);
+    const auto biased = bits_as<Words>(biased_exponent(top));
     const Words finite = biased != int64_t{kTopExponent};
-    const Limbs high = finite ? (top & (kLeadingBit - 1)) | one_if(biased != 0) << 48 : Limbs{};
-    const Limbs low = finite ? load<Limbs>(quads.low + e) : Limbs{};
+    const Unsigned high = finite ? (top & kHighFractionMask) | one_if(biased != 0) << kHighFractionBits : Unsigned{};
+    const Unsigned low = finite ? load<Unsigned>(quads.low + e) : Unsigned{};
+    // Where the last bit of the significand falls in the chunk that is being cut. A subnormal is scaled as if its
+    // biased exponent were 1.
     Words place = larger(biased, Words{} + 1) - (Quad::kBias + Quad::kFractionBits) - load<Words>(quads.units + e);
-    for (int64_t j = 0; j < limb_count; j += 2, place -= kWordBits) {
-      const Limbs word = shifted(low, place) | shifted(high, place + 64);
-      store(limbs + j * count + e, bits_as<Limbs>(as_doubles(word & mask)) | (top & kSignBit));
-      store(limbs + (j + 1) * count + e, bits_as<Limbs>(as_doubles(word >> kLimbBits & mask)) | (top & kSignBit));
+    for (int64_t j = 0; j < limb_count; j += 2, place -= kChunkBits) {
+      const Unsigned chunk = shifted(low, place) | shifted(high, place + 64);
+      store(limbs + j * count + e, bits_as<Unsigned>(as_doubles(chunk & mask)) | (top & kSignBit));
+      store(limbs + (j + 1) * count + e, bits_as<Unsigned>(as_doubles(chunk >> kLimbBits & mask)) | (top & kSignBit));
     }
   }
 }
 
-// The quotient may be off by one near a half, which moves a residue at most 2 past modulus / 2.
+// The residue nearest to zero. The quotient may be off by one near a half, which moves a residue at most 2
+// past modulus / 2.
 [[gnu::always_inline]] inline Doubles centred(Doubles whole, double modulus, double inverse) {
   return whole - (whole * inverse + kRounder - kRounder) * modulus;
 }
@@ -94,62 +93,69 @@ inline void widen_residues(int64_t count, const float* residues, double* out) {
   for (int64_t e = 0; e < count; e += kWidth<double>) store(out + e, load_residues(residues + e));
 }
 
-// Leaves each word but the last in [0, 2^52).
-[[gnu::always_inline]] inline void carry_up(Words* words, int64_t count) {
+// Leaves each chunk but the last in [0, 2^52).
+[[gnu::always_inline]] inline void carry_up(Words* chunks, int64_t count) {
   for (int64_t j = 0; j + 1 < count; ++j) {
-    words[j + 1] += words[j] >> kWordBits;
-    words[j] &= kWordMask;
+    chunks[j + 1] += chunks[j] >> kChunkBits;
+    chunks[j] &= kChunkMask;
   }
 }
 
+// Joins limbs, which overlap and have signs of their own, into one integer, and keeps its leading bits.
 inline void gather_sums(int64_t count, int64_t limb_count, const double* limbs, LongSum* sums) {
-  constexpr int64_t padding = 3;  // Zero words under the lowest, so that a top word always has three below it.
-  const int64_t word_count = limb_count / 2 + 1;
+  // The top chunk may hold a single bit, so it takes three more to fill a LongSum.
+  constexpr int kept_chunks = 4;
+  constexpr int64_t padding = kept_chunks - 1;  // Zeros under the lowest chunk, so that there are always that many.
+  const int64_t chunk_count = limb_count / 2 + 1;
   for (int64_t e = 0; e < count; e += kWidth<double>) {
     Words padded[padding + kMaxSumLimbs / 2 + 1];
-    Words* words = padded + padding;
-    padded[0] = padded[1] = padded[2] = words[0] = Words{};
-    for (int64_t j = 0; j + 1 < word_count; ++j) {
+    Words* chunks = padded + padding;
+    padded[0] = padded[1] = padded[2] = chunks[0] = Words{};
+    for (int64_t j = 0; j + 1 < chunk_count; ++j) {
+      // Each limb is cut at 26 bits. The top of the even one joins the odd one, whose own top starts the next chunk.
       const auto even = load<Doubles>(limbs + 2 * j * count + e);
       const auto odd = load<Doubles>(limbs + (2 * j + 1) * count + e);
-      const Doubles even_high = even * 0x1p-26 + kRounder - kRounder;
-      const Doubles odd_high = odd * 0x1p-26 + kRounder - kRounder;
-      words[j] += as_words(even - even_high * 0x1p26) +
-                  bits_as<Words>(bits_as<Limbs>(as_words(odd - odd_high * 0x1p26 + even_high)) << kLimbBits);
-      words[j + 1] = as_words(odd_high);
+      const Doubles even_high = even * (1 / kLimbBase) + kRounder - kRounder;
+      const Doubles odd_high = odd * (1 / kLimbBase) + kRounder - kRounder;
+      chunks[j] += as_words(even - even_high * kLimbBase) +
+                   bits_as<Words>(bits_as<Unsigned>(as_words(odd - odd_high * kLimbBase + even_high)) << kLimbBits);
+      chunks[j + 1] = as_words(odd_high);
     }
-    carry_up(words, word_count);
-    const Words negative = words[word_count - 1] < 0;
-    for (int64_t j = 0; j < word_count; ++j) words[j] = (words[j] ^ negative) - negative;
-    carry_up(words, word_count);
+    carry_up(chunks, chunk_count);
+    // The last chunk now has the sign of the whole. Negating each chunk and carrying again gives the magnitude.
+    const Words negative = chunks[chunk_count - 1] < 0;
+    for (int64_t j = 0; j < chunk_count; ++j) chunks[j] = (chunks[j] ^ negative) - negative;
+    carry_up(chunks, chunk_count);
 
-    // The top word that is not zero, the three under it, and whether anything is left below those.
-    Words top[4] = {};
+    // The top chunk that is not zero, the three under it, and whether anything is left below those.
+    Words top[kept_chunks] = {};
     Words index{};
     Words below{};
     Words seen{};
-    for (int64_t j = 0; j < word_count; ++j) {
-      const Words nonzero = words[j] != 0;
+    for (int64_t j = 0; j < chunk_count; ++j) {
+      const Words nonzero = chunks[j] != 0;
 #pragma GCC unroll 4
-      for (int k = 0; k < 4; ++k) top[k] = nonzero ? words[j - k] : top[k];
+      for (int k = 0; k < kept_chunks; ++k) top[k] = nonzero ? chunks[j - k] : top[k];
       index = nonzero ? Words{} + j : index;
       below = nonzero ? seen : below;
-      seen |= words[j - padding];
+      seen |= chunks[j - padding];
     }
-    // Moves the leading bit to place 126.
-    Words place = 126 + 1023 - bits_as<Words>(bits_as<Limbs>(as_doubles(bits_as<Limbs>(top[0] | 1))) >> 52);
-    const Words exponent = index * kWordBits - place;
-    Limbs high{};
-    Limbs low{};
+    // The top chunk is shifted by `place`, which its exponent as a double gives, and each other by a chunk less.
+    Words place = LongSum::kTopPlace + kDoubleBias -
+                  bits_as<Words>(bits_as<Unsigned>(as_doubles(bits_as<Unsigned>(top[0] | 1))) >> kDoubleFractionBits);
+    const Words exponent = index * kChunkBits - place;
+    Unsigned high{};
+    Unsigned low{};
 #pragma GCC unroll 4
-    for (int k = 0; k < 4; ++k, place -= kWordBits) {
-      const auto word = bits_as<Limbs>(top[k]);
-      if (k < 3) high |= shifted(word, place - 64);
-      if (k > 0) low |= shifted(word, place);
-      if (k > 1) below |= bits_as<Words>(shifted(word, place + 64));
+    for (int k = 0; k < kept_chunks; ++k, place -= kChunkBits) {
+      const auto chunk = bits_as<Unsigned>(top[k]);
+      // Only these chunks can reach the high word, the low word, and the 64 bits that are lost under it.
+      if (k < 3) high |= shifted(chunk, place - 64);
+      if (k > 0) low |= shifted(chunk, place);
+      if (k > 1) below |= bits_as<Words>(shifted(chunk, place + 64));
     }
-    // The last word may lie wholly under those 64 lost bits.
-    below |= place < -kWordBits - 64 ? top[3] : Words{};
+    // The last chunk may lie wholly under those 64 lost bits.
+    below |= place < -kChunkBits - 64 ? top[kept_chunks - 1] : Words{};
     low |= one_if(below != 0);
     for (int lane = 0; lane < kWidth<double>; ++lane) {
       sums[e + lane] = {Uint128{high[lane]} << 64 | low[lane], static_cast<int>(exponent[lane]), negative[lane] != 0};

@@ -83,23 +83,38 @@ using QuadLoop = void (*)(int64_t count, const Quad* a, const Quad* b, Quad* out
 constexpr int kLanes = 8;
 
 // A quad as (limb 0 + limb 1 + limb 2) * 2^exponent, with 53, 52 and 8 bits in the limbs.
+constexpr int kWindowLimbs = 3;
 struct WindowTerms {
   const double* limbs;
   const int32_t* exponents;
 };
 
-// Lane i sums to (high * 2^-44 + middle * 2^-90 + low * 2^-134) * 2^top, where no term reaches 2^(top + 2).
+// Lane i sums to (high * 2^kHighUnit + middle * 2^kMiddleUnit + low * 2^kLowUnit) * 2^top, where no term reaches
+// 2^(top + 2).
 struct WindowSums {
+  static constexpr int kHighUnit = -44;
+  static constexpr int kMiddleUnit = -90;
+  static constexpr int kLowUnit = -134;
+
   int64_t high[kLanes];
   int64_t middle[kLanes];
   int64_t low[kLanes];
   int32_t top[kLanes];
+
+  // A lane's error is under 2 to this power. window.h derives the bound, (depth + 4) 2^(top - 136).
+  int error_exponent(int lane, int64_t depth) const { return top[lane] - 136 + 64 - __builtin_clzll(depth + 4); }
 };
 
+// The loop keeps an exponent for each run of terms on its stack, so the depth has a limit.
 constexpr int64_t kMaxWindowDepth = 1 << 16;
 
-// Long integers are cut into limbs of this many bits, held in doubles.
+// Adding this to a double under 2^51 rounds it to a whole number, which the last bits then hold.
+constexpr double kRounder = 0x1.8p52;
+constexpr int64_t kFloatsPerCacheLine = 64 / sizeof(float);
+
+// Long integers are cut into limbs of this many bits, held in doubles. A limb times a residue is then exact.
 constexpr int kLimbBits = 26;
+// Enough for the product of the most moduli that a ResidueBasis has.
 constexpr int kMaxSumLimbs = 38;
 
 // The two words of some quads, and for each the exponent of the last bit to keep.

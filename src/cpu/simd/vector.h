@@ -1,6 +1,6 @@
-// Vectors as wide as the registers of `Level`. This header and the simd_*.h that build on it are the source of every
-// SIMD loop. Each simd_<level>.cpp defines Level, and then includes them inside that level's target region. All other
-// headers must be included before the region starts.
+// Vectors as wide as the registers of `Level`. This header and those that build on it are the source of every SIMD
+// loop. Each of plain.cpp, avx2.cpp and avx512.cpp defines Level, and then includes them, through table.h, inside that
+// level's target region. All other headers must be included before the region starts.
 #pragma once
 
 namespace qt::cpu {
@@ -13,6 +13,9 @@ constexpr int64_t kWidth = Level::kBytes / sizeof(T);
 using Doubles = Vector<double>;
 using Words = Vector<int64_t>;
 using Floats = VectorType<float, Level::kBytes / 2>::Type;  // As many as Doubles has.
+
+inline constexpr int kDoubleFractionBits = std::numeric_limits<double>::digits - 1;
+inline constexpr int kDoubleBias = std::numeric_limits<double>::max_exponent - 1;
 
 template <class V>
 [[gnu::always_inline]] inline V load(const void* from) {

@@ -1,4 +1,4 @@
-// The loop of the window dot.
+// The loop of the window dot, which cpu/quad_product/window.h describes.
 #pragma once
 
 #include "cpu/simd/vector.h"
@@ -16,7 +16,7 @@ namespace {
     error = Level::fma(a, b, -rounded);
     return rounded;
   } else {
-    // Dekker (1971).
+    // Dekker (1971): each factor is split into halves of 26 bits, whose products are exact.
     constexpr double splitter = 0x1p27 + 1;
     const Doubles a_high = a * splitter - (a * splitter - a);
     const Doubles b_high = b * splitter - (b * splitter - b);
@@ -48,66 +48,78 @@ namespace {
   }
 }
 
-// Scaled by 2^-top, each term is under 4. For a block of 32 terms:
+// A sum that starts here can move far either way within one binade, where its last bit is worth 2^unit. Its bits, less
+// those of the start, then count units.
+constexpr double offset_for(int unit) {
+  double offset = kRounder;
+  for (; unit < 0; ++unit) offset /= 2;
+  return offset;
+}
+
+// A first pass finds each lane's largest exponent, `top`. A second scales each term by 2^-top, which puts it under 4,
+// and adds the six products of limbs that matter into three sums of fixed weight. For a run of 32 terms:
 //   `high` takes the leading product, stays in [2^8, 2^9), and passes on at most 2^-45;
 //   `middle` takes that and the products near 2^-51, stays in [2^-38, 2^-37), and passes on four
 //   remainders of at most 2^-91;
 //   `low` takes those and the products near 2^-103, and stays under 2^-83.
-// Only `low` rounds: by 2^-137 for a term, by under 2^-140 in forming what it adds, and by 2^-135
-// when a block is flushed. Products under 2^-154 are left out, and so are blocks whose terms are
-// all under 2^-140. The sum is thus within (depth + 4) 2^-136.
+// After each run they are flushed into integers. Only `low` rounds: by 2^-137 for a term, by under 2^-140 in forming
+// what it adds, and by 2^-135 when it is flushed. Products under 2^-154 are left out, and so are runs whose terms are
+// all under 2^-140. The sum is thus within (depth + 4) 2^-136, which is WindowSums::error_exponent().
 inline void window_dot(int64_t depth, WindowTerms shared, WindowTerms lanes, WindowSums& sums) {
-  constexpr int64_t block = 32;
+  constexpr int64_t run = 32;
+  // A term that is scaled by 2 to this power is under 2^-140.
   constexpr int negligible = -142;
   // Smaller scales are raised to this, so that no subnormal appears.
   constexpr int smallest_scale = -300;
   constexpr int width = kWidth<double>;
   using Exponents = typename VectorType<int32_t, width * sizeof(int32_t)>::Type;
-  const Doubles high_offset = splat(0x1.8p8);
-  const Doubles middle_offset = splat(0x1.8p-38);
-  const Doubles low_offset = splat(0x1.8p-82);
+  constexpr double offsets[] = {offset_for(WindowSums::kHighUnit), offset_for(WindowSums::kMiddleUnit),
+                                offset_for(WindowSums::kLowUnit)};
+  const Doubles high_offset = splat(offsets[0]);
+  const Doubles middle_offset = splat(offsets[1]);
+  const Doubles low_offset = splat(offsets[2]);
 
   for (int first = 0; first < kLanes; first += width) {
     const int32_t* exponents = lanes.exponents + first;
-    Exponents block_tops[kMaxWindowDepth / block];
+    Exponents run_tops[kMaxWindowDepth / run];
     Exponents top = load<Exponents>(exponents) + shared.exponents[0];
-    for (int64_t begin = 0; begin < depth; begin += block) {
-      const int64_t end = begin + block < depth ? begin + block : depth;
-      Exponents block_top = load<Exponents>(exponents + begin * kLanes) + shared.exponents[begin];
+    for (int64_t begin = 0; begin < depth; begin += run) {
+      const int64_t end = begin + run < depth ? begin + run : depth;
+      Exponents run_top = load<Exponents>(exponents + begin * kLanes) + shared.exponents[begin];
 #pragma GCC unroll 4
       for (int64_t p = begin + 1; p < end; ++p) {
-        block_top = larger(block_top, load<Exponents>(exponents + p * kLanes) + shared.exponents[p]);
+        run_top = larger(run_top, load<Exponents>(exponents + p * kLanes) + shared.exponents[p]);
       }
-      block_tops[begin / block] = block_top;
-      top = larger(top, block_top);
+      run_tops[begin / run] = run_top;
+      top = larger(top, run_top);
     }
 
-    const Exponents bias = 1023 - top;
-    const Exponents lowest = Exponents{} + (1023 + smallest_scale);
+    const Exponents bias = kDoubleBias - top;
+    const Exponents lowest = Exponents{} + (kDoubleBias + smallest_scale);
     Words high_units{};
     Words middle_units{};
     Words low_units{};
-    for (int64_t begin = 0; begin < depth; begin += block) {
-      const Exponents matters = block_tops[begin / block] - top > negligible;
+    for (int64_t begin = 0; begin < depth; begin += run) {
+      const Exponents matters = run_tops[begin / run] - top > negligible;
       const auto flags = bits_as<typename VectorType<int64_t, sizeof matters>::Type>(matters);
       int64_t any = 0;
       for (int i = 0; i < width / 2; ++i) any |= flags[i];
       if (any == 0) continue;
 
-      const int64_t end = begin + block < depth ? begin + block : depth;
+      const int64_t end = begin + run < depth ? begin + run : depth;
       Doubles high = high_offset;
       Doubles middle = middle_offset;
       Doubles low{};
       for (int64_t p = begin; p < end; ++p) {
         const Exponents biased = larger(load<Exponents>(exponents + p * kLanes) + shared.exponents[p] + bias, lowest);
-        const auto scale = bits_as<Doubles>(Level::widen(biased) << 52);
-        const double* limbs = lanes.limbs + 3 * p * kLanes + first;
+        const auto scale = bits_as<Doubles>(Level::widen(biased) << kDoubleFractionBits);
+        const double* limbs = lanes.limbs + kWindowLimbs * p * kLanes + first;
         const Doubles b0 = load<Doubles>(limbs) * scale;
         const Doubles b1 = load<Doubles>(limbs + kLanes) * scale;
         const Doubles b2 = load<Doubles>(limbs + 2 * int64_t{kLanes}) * scale;
-        const Doubles a0 = splat(shared.limbs[3 * p]);
-        const Doubles a1 = splat(shared.limbs[3 * p + 1]);
-        const Doubles a2 = splat(shared.limbs[3 * p + 2]);
+        const Doubles a0 = splat(shared.limbs[kWindowLimbs * p]);
+        const Doubles a1 = splat(shared.limbs[kWindowLimbs * p + 1]);
+        const Doubles a2 = splat(shared.limbs[kWindowLimbs * p + 2]);
         Doubles error;
         const Doubles carried = absorb(high, two_product(a0, b0, error));
         Doubles rest = absorb_product(middle, a0, b1) + a0 * b2 + a1 * b1 + a2 * b0;

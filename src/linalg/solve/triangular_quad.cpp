@@ -11,7 +11,7 @@ namespace {
 
 using cpu::kLanes;
 
-// For columns that meet Inf, NaN or a zero divisor, which the window cannot carry.
+// For columns that meet Inf, NaN or a zero divisor, which the window dot cannot carry.
 void substitute_plainly(Matrix<const Quad> a, Diagonal diagonal, Matrix<Quad> b, int64_t first_row, int64_t column) {
   for (int64_t i = first_row; i < a.rows; ++i) {
     check_interrupt();
