@@ -39,17 +39,17 @@ int64_t factor_leaf(Matrix<Quad> a) {
 }
 
 template <class T>
-int64_t factor(Matrix<T> a) {
+int64_t factor_by_halves(Matrix<T> a) {
   if (a.rows <= kLeafSize<T>) return factor_leaf(a);
   const int64_t top = round_up(a.rows / 2, 8);
   const int64_t rest = a.rows - top;
   const Matrix<T> corner = a.block(0, 0, top, top);
   const Matrix<T> side = a.block(0, top, top, rest);
   const Matrix<T> bottom = a.block(top, top, rest, rest);
-  if (const int64_t reached = factor(corner); reached < top) return reached;
+  if (const int64_t reached = factor_by_halves(corner); reached < top) return reached;
   solve_triangular(corner.transposed(), Triangle::lower, Diagonal::stored, side);
   subtract_lower<T>(bottom.transposed(), side.transposed(), side);
-  return top + factor(bottom);
+  return top + factor_by_halves(bottom);
 }
 
 // What lies below the diagonal is scratch, but must hold numbers.
@@ -104,7 +104,7 @@ int64_t factor_cholesky(ConstMatrix<T> a, Matrix<T> u) {
   if (!powers.empty())
     for_each_entry(u, [&](int64_t i, int64_t j) { u(i, j) = scaled_by(u(i, j), powers[i] + powers[j]); });
   int64_t order = finite_order(u, u.rows);
-  order = finite_order(u, factor(u.block(0, 0, order, order)));
+  order = finite_order(u, factor_by_halves(u.block(0, 0, order, order)));
   for (int64_t i = 0; i < u.rows; ++i) {
     const int64_t touched = std::min(i, kLowerLeaf);
     std::fill_n(&u(i, i - touched), touched, T{});

@@ -18,7 +18,7 @@ constexpr int64_t kLeafColumns = 16;
 
 // Works on a copy stored by columns, where the long loops are contiguous.
 template <class T>
-void factor_leaf(Matrix<T> panel, int64_t* pivots) {
+void factor_panel(Matrix<T> panel, int64_t* pivots) {
   const Dense<T> a(panel.rows, panel.columns, Order::by_columns);
   cpu::transpose(a.data, a.column_stride, panel.data, panel.row_stride, a.rows, a.columns);
   const auto below = [&](int64_t i, int64_t j) {
@@ -42,7 +42,7 @@ void factor_leaf(Matrix<T> panel, int64_t* pivots) {
 template <class T>
 void factor_lu(Matrix<T> a, int64_t* pivots) {
   const int64_t steps = std::min(a.rows, a.columns);
-  if (steps <= kLeafColumns) return factor_leaf(a, pivots);
+  if (steps <= kLeafColumns) return factor_panel(a, pivots);
   const int64_t half = round_up(steps / 2, kLeafColumns);
   const Matrix<T> left = a.column_range(0, half);
   const Matrix<T> right = a.column_range(half, a.columns - half);

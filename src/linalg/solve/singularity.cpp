@@ -86,19 +86,24 @@ bool determinant_vanishes(const PrimeField& field, Matrix<uint64_t> lower) {
   return false;
 }
 
+// `images` is scratch of A's size.
+template <class T>
+bool is_singular_modulo(uint64_t prime, Matrix<const T> a, Matrix<uint64_t> images) {
+  const PrimeField field(prime);
+  parallel_each(a.rows, grain_for(100 * a.rows), [&](int64_t i) {
+    for (int64_t j = 0; j < a.rows; ++j) images(i, j) = field.image(convert<Quad>(a(i, j)));
+  });
+  return determinant_vanishes(field, images);
+}
+
 }  // namespace
 
 template <class T>
 bool is_exactly_singular(Matrix<const T> a) {
   const Buffer<uint64_t> buffer(a.rows * a.rows);
   const auto images = Matrix<uint64_t>::row_major(buffer.data(), a.rows, a.rows);
-  return std::all_of(std::begin(kPrimes), std::end(kPrimes), [&](uint64_t prime) {
-    const PrimeField field(prime);
-    parallel_each(a.rows, grain_for(100 * a.rows), [&](int64_t i) {
-      for (int64_t j = 0; j < a.rows; ++j) images(i, j) = field.image(convert<Quad>(a(i, j)));
-    });
-    return determinant_vanishes(field, images);
-  });
+  return std::all_of(std::begin(kPrimes), std::end(kPrimes),
+                     [&](uint64_t prime) { return is_singular_modulo(prime, a, images); });
 }
 
 template bool is_exactly_singular(Matrix<const float>);
