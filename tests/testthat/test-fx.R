@@ -55,8 +55,11 @@ test_that("a trace replays values and gradients bit for bit, at any batch size a
 })
 
 test_that("nodes have PyTorch's fields, and the graph prints and plots", {
+  # Whole weights are exact, so they can meet a quad.
+  fc <- nn$Linear(3, 2)
+  lapply(fc$parameters(), nn$init$ones_)
   traced <- trace(
-    module_of(function(x, y) (self$fc(x) + y)$view(x$size(0), 1, 2), fc = nn$Linear(3, 2)),
+    module_of(function(x, y) (self$fc(x) + y)$view(x$size(0), 1, 2), fc = fc),
     list(torch$ones(4, 3), quad(1))
   )
   expect_identical(

@@ -1,6 +1,6 @@
 linalg <- torch$linalg
-off_identity <- function(q) if (length(q) == 0) 0 else max(abs(quad(t(q)) %**% q - torch$eye(ncol(q))))$item()
-misfit <- function(product, a) ((product - a)$norm() / if (any(a != 0)) quad(a)$norm() else 1)$item()
+off_identity <- function(q) if (length(q) == 0) 0 else max(abs(quad(t(q)) %**% quad(q) - torch$eye(ncol(q))))$item()
+misfit <- function(product, a) ((product - quad(a))$norm() / if (any(a != 0)) quad(a)$norm() else 1)$item()
 
 # One reflection of a random vector, which the code under test has no part in.
 reflection <- function(n) {
@@ -80,7 +80,7 @@ for (setting in settings) {
     expect_small(symmetric_cases(setting$n, setting$range), function(a) {
       parts <- linalg$eigh(a)
       v <- quad(parts$eigenvectors)
-      c(misfit((v * parts$eigenvalues) %**% t(v), a), off_identity(v), any(diff(parts$eigenvalues) < 0)$item())
+      c(misfit((v * quad(parts$eigenvalues)) %**% t(v), a), off_identity(v), any(diff(parts$eigenvalues) < 0)$item())
     })
   })
 
@@ -89,7 +89,7 @@ for (setting in settings) {
     expect_small(general_cases(setting$n, setting$range), function(a) {
       parts <- linalg$svd(a)
       k <- min(dim(a))
-      product <- (quad(parts$U)$narrow(1, 0, k) * parts$S) %**% parts$Vh$narrow(0, 0, k)
+      product <- (quad(parts$U)$narrow(1, 0, k) * quad(parts$S)) %**% quad(parts$Vh)$narrow(0, 0, k)
       disorder <- any(torch$diff(parts$S, append = parts$S$new_zeros(1)) > 0)$item()
       c(misfit(product, a), off_identity(parts$U), off_identity(t(parts$Vh)), disorder)
     })
@@ -100,7 +100,11 @@ for (setting in settings) {
     expect_small(general_cases(setting$n, setting$range), function(a) {
       qr <- linalg$qr(a, "complete")
       lu <- linalg$lu(a)
-      c(misfit(quad(qr$Q) %**% qr$R$triu(), a), off_identity(qr$Q), misfit(quad(lu$P) %**% lu$L %**% lu$U, a) / 4)
+      c(
+        misfit(quad(qr$Q) %**% quad(qr$R)$triu(), a),
+        off_identity(qr$Q),
+        misfit(quad(lu$P) %**% quad(lu$L) %**% quad(lu$U), a) / 4
+      )
     })
     positive <- lapply(
       spectra(setting$n)[c(if (setting$tolerance < 1e-20) "graded", "clustered", "repeated")],

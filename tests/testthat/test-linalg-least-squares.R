@@ -8,7 +8,7 @@ test_that("a rank-deficient fit leaves a residual near epsilon, tall or wide", {
       b <- a$sum(1, keepdim = TRUE)
       fit <- expect_no_warning(lstsq(a, b))
       expect_lt(fit$rank$item(), case[[2]])
-      expect_lt(max(abs(quad(a) %**% fit$solution - b))$item(), 3 * case[[3]])
+      expect_lt(max(abs(quad(a) %**% quad(fit$solution) - quad(b)))$item(), 3 * case[[3]])
     }
   }
 })

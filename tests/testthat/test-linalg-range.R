@@ -53,7 +53,7 @@ for (range in ranges) {
 
   test_that(paste0("a tiny entry that meets a huge one counts in the exponential", title), {
     scales <- quad(2)^(rbind(c(0, 1), c(-1, 0)) * (range$top - 10))
-    found <- torch$linalg$matrix_exp(scales$to(range$dtype)) / scales
+    found <- quad(torch$linalg$matrix_exp(scales$to(range$dtype))) / scales
     expect_lt(relative_error(found, (exp(quad(2)) + rbind(c(1, -1), c(-1, 1))) / 2), bound)
   })
 
@@ -66,11 +66,11 @@ for (range in ranges) {
     for (power in round(c(-0.45, 0.45) * range$top)) {
       v <- times_power(matrix(c(3, 4)), power)$requires_grad_()
       slope <- torch$autograd$grad(torch$linalg$pinv(v)[1, 1], v)[[1]]
-      expect_lt(relative_error(slope * quad(4)^power, quad(matrix(c(7, -24))) / 625), bound)
+      expect_lt(relative_error(quad(slope) * quad(4)^power, quad(matrix(c(7, -24))) / 625), bound)
       v <- times_power(matrix(c(3, 4)), 2 * power)$requires_grad_()
       fit <- torch$linalg$lstsq(cbind(v, v), times_power(c(1, 0), 2 * power))
       slope <- torch$autograd$grad(sum(fit$solution), v)[[1]]
-      expect_lt(relative_error(slope * quad(4)^power, quad(matrix(c(7, -24))) / 625), 2 * bound)
+      expect_lt(relative_error(quad(slope) * quad(4)^power, quad(matrix(c(7, -24))) / 625), 2 * bound)
     }
   })
 

@@ -10,7 +10,7 @@ test_that("the digits are never more than are right, and never far fewer, whethe
       right <- if (anyNA(report$solution)) 0 else max(0, right_digits(report$solution, truth))
       expect_lte(report$digits, right)
       expect_gt(report$digits, min(right, -log10(as.numeric(torch$finfo(dtype)$eps))) - 3)
-      expect_false((abs(report$solution - truth) > report$error_bound)$any()$item())
+      expect_false((abs(quad(report$solution) - truth) > report$error_bound)$any()$item())
     }
   }
 })

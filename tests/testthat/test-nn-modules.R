@@ -197,7 +197,9 @@ test_that("autocast narrows products, widens linear algebra, and spares wide dty
     y <- layer(torch$eye(2))
     sum(y)$backward()
     inner <- with(torch$autocast("cpu", enabled = FALSE), layer(torch$eye(2)))
-    lapply(list(y, inner, torch$linalg$inv(y), quad(diag(2)) %**% y, layer$weight$grad), function(x) unclass(x$dtype))
+    lapply(list(y, inner, torch$linalg$inv(y), quad(diag(2)) %**% y$sign(), layer$weight$grad), function(x) {
+      unclass(x$dtype)
+    })
   })
   expect_identical(unlist(dtypes), c("bfloat16", "float32", "float32", "float128", "float32"))
   expect_false(torch$is_autocast_enabled())

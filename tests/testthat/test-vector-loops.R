@@ -35,7 +35,7 @@ test_that("exp, tanh and sigmoid are within 3 ulp over their whole range, and ke
     for (f in list(torch$exp, torch$tanh, torch$sigmoid)) {
       exact <- f(quad(x))
       on_each_cpu_setting({
-        expect_lt(max(abs(f(x) - exact) / abs(exact)$clamp(limits$tiny))$item(), 2.5 * limits$eps)
+        expect_lt(max(abs(quad(f(x)) - exact) / abs(exact)$clamp(limits$tiny))$item(), 2.5 * limits$eps)
         expect_same(f(torch$tensor(special, dtype)), f(quad(special))$to(dtype))
       })
     }
