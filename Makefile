@@ -3,6 +3,8 @@ LIBRARY := $(CURDIR)/build/library
 export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
 export CCACHE_NOHASHDIR := 1
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+# The first build compiles whole folders, which is fastest. Once a C++ source has changed, files are compiled apart.
+QUADTORCH_BUILD ?= $(if $(shell test -f src/units/api.o && find src \( -name '*.cpp' -o -name '*.h' \) -newer src/units/api.o)$(wildcard src/api/*.o),files)
 CXX_FILES = $(shell find src tools tests -name '*.cpp' -o -name '*.h')
 
 .SUFFIXES:
@@ -46,12 +48,11 @@ build/library/quadtorch/DESCRIPTION: tools/dev.mk $(shell find DESCRIPTION NAMES
 	@tools/list-objects.sh
 	@echo "Building quadtorch. The first time takes a few minutes."
 	@rm -rf "$(LIBRARY)/00LOCK-quadtorch"
-	@R_MAKEVARS_USER="$(CURDIR)/tools/dev.mk" MAKEFLAGS="-s -j$(JOBS)" \
+	@QUADTORCH_BUILD=$(QUADTORCH_BUILD) R_MAKEVARS_USER="$(CURDIR)/tools/dev.mk" MAKEFLAGS="-s -j$(JOBS)" \
 	  R CMD INSTALL --library="$(LIBRARY)" . >build/install.log 2>&1 || { cat build/install.log; exit 1; }
 	@touch $@
 
-document:
-	@mkdir -p "$(LIBRARY)"
+document: install
 	@Rscript tools/install-missing.R roxygen2
 	Rscript tools/document.R
 
@@ -66,7 +67,8 @@ lint: install
 	tools/tidy.sh $(JOBS)
 
 clean:
-	rm -rf build src/*.so src/*.o src/*.dep src/*/*.o src/*/*.dep
+	rm -rf build
+	find src \( -name '*.o' -o -name '*.so' -o -name '*.dep' \) -delete
 
 fixtures: install  ## Records PyTorch's answers. PEER names a conda environment with pytorch-cpu, r-base and r-reticulate.
 	"$(PEER)/bin/python" tools/fixtures/pytorch-names.py

@@ -101,7 +101,7 @@ apply_function <- function(self, ...) {
   rm(list = names(marked), envir = ctx)
   outputs[] <- native(
     "record_function",
-    paste0(self$name, "Backward"),
+    name = paste0(self$name, "Backward"),
     outputs = unname(outputs),
     inputs = inputs,
     saved_tensors = marked$.saved,

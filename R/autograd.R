@@ -14,41 +14,21 @@
 NULL
 
 help_page("autograd")
-property("requires_grad", "Whether gradients are computed for it. It can be set on a leaf.", settable = TRUE)
-property("grad", "The gradient so far, or `NULL`. It can be set.", settable = TRUE)
-property("data", "The same memory, with no history. It can be set.", settable = TRUE)
-property("is_leaf", "Whether it has no recorded history.")
+op_help("requires_grad", "Whether gradients are computed for it. It can be set on a leaf.")
+op_help("grad", "The gradient so far, or `NULL`. It can be set.")
+op_help("data", "The same memory, with no history. It can be set.")
+op_help("is_leaf", "Whether it has no recorded history.")
 property("grad_fn", "The name of the step that made it, or `NULL`.", function(self) {
   name <- native("grad_fn", input = self)
   if (!is.null(name)) structure(name, class = "quadtorch_grad_fn")
 })
-op(requires_grad_(input, requires_grad = TRUE), "Sets `requires_grad`, and returns the tensor.", "method")
-op(detach(input), "A tensor on the same memory, with no history.", in_place = TRUE)
-op(
-  backward(input, gradient = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL),
-  "Computes the gradients. An output of several elements needs `gradient`, of its own shape.",
-  "method",
-  silent = TRUE
-)
-op(
-  autograd$backward(tensors, grad_tensors = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL),
-  "The same for several outputs.",
-  "torch",
-  same_as = "backward",
-  silent = TRUE
-)
-op(
-  autograd$grad(
-    outputs,
-    inputs,
-    grad_outputs = NULL,
-    retain_graph = NULL,
-    create_graph = FALSE,
-    allow_unused = NULL,
-    materialize_grads = FALSE
-  ),
-  "Returns a list of the gradients, and changes no `grad`. With `create_graph`, they can be differentiated again.",
-  "torch"
+op_help("requires_grad_", "Sets `requires_grad`, and returns the tensor.")
+op_help("detach", "A tensor on the same memory, with no history.")
+op_help("backward", "Computes the gradients. An output of several elements needs `gradient`, of its own shape.")
+op_help("autograd$backward", "The same for several outputs.")
+op_help(
+  "autograd$grad",
+  "Returns a list of the gradients, and changes no `grad`. With `create_graph`, they can be differentiated again."
 )
 r_op(
   "autograd$Variable",
@@ -57,8 +37,8 @@ r_op(
   },
   "A new leaf on the same memory."
 )
-op(retain_grad(input), "Makes `backward()` fill in the `grad` of a tensor that is not a leaf.", "method", silent = TRUE)
-op(is_grad_enabled(), "Whether operations are being recorded.", "torch")
+op_help("retain_grad", "Makes `backward()` fill in the `grad` of a tensor that is not a leaf.")
+op_help("is_grad_enabled", "Whether operations are being recorded.")
 
 # `previous` is the mode to go back to, if making the object has already changed it.
 new_grad_mode <- function(enabled, previous = NULL) {

@@ -15,41 +15,6 @@ per_channel_layers <- c(
   "Identity"
 )
 plane_layers <- c("MaxPool2d", "AvgPool2d", "AdaptiveMaxPool2d", "AdaptiveAvgPool2d")
-elementwise_ops <- c(
-  "relu",
-  "leaky_relu",
-  "elu",
-  "gelu",
-  "silu",
-  "softplus",
-  "sigmoid",
-  "tanh",
-  "dropout",
-  "abs",
-  "neg",
-  "square",
-  "sqrt",
-  "exp",
-  "sin",
-  "cos",
-  "clamp",
-  "add",
-  "sub",
-  "mul",
-  "div",
-  "pow",
-  "maximum",
-  "minimum",
-  "clone",
-  "contiguous",
-  "detach",
-  "to",
-  "float",
-  "double",
-  "quad"
-)
-plane_ops <- c("max_pool2d", "avg_pool2d", "adaptive_max_pool2d", "adaptive_avg_pool2d")
-reshaping_ops <- c("flatten", "view", "reshape", "squeeze")
 
 # The lowest id that each of these is joined to. `flow$root` leads there, in steps that this shortens.
 roots_of <- function(flow, ids) {
@@ -162,9 +127,9 @@ through_reduction <- function(layout, dims, dropped) {
 }
 
 through_op <- function(flow, record, layouts, shapes, shape) {
-  name <- if (is.character(record$target)) sub("_$", "", sub(".*[$]", "", record$target)) else ""
+  name <- if (is.character(record$target)) sub("^torch[$]", "", record$target) else ""
   dim <- unlist(record$kwargs$dim %||% record$args[-1])
-  if (name %in% elementwise_ops) {
+  if (has_trait(name, "per_element")) {
     return(if (all(lengths(c(record$args, record$kwargs)) <= 1)) through_elementwise(flow, layouts, shapes, shape))
   }
   if (name == "cat" && is.numeric(dim)) {
@@ -174,12 +139,12 @@ through_op <- function(flow, record, layouts, shapes, shape) {
   if (length(layouts) > 1) {
     return(NULL)
   }
-  if (name %in% c("mean", "sum", "amax", "squeeze") && is.numeric(dim)) {
+  if (has_trait(name, "over_dims") && is.numeric(dim)) {
     return(through_reduction(layouts[[1]], dim %% length(shapes[[1]]) + 1, length(shape) < length(shapes[[1]])))
   }
-  if (name %in% reshaping_ops) {
+  if (has_trait(name, "reshapes")) {
     through_flatten(flow, record, layouts[[1]], shapes[[1]], shape)
-  } else if (name %in% plane_ops) {
+  } else if (has_trait(name, "per_plane")) {
     on_planes(layouts[[1]], shapes[[1]], shape)
   }
 }

@@ -29,7 +29,7 @@ settle_before <- function(runner, node) runner$settled <- node
 scope_copy <- function(scope) {
   values <- Filter(Negate(is.null), as.list(scope, all.names = TRUE))
   own <- values[names(values) != "self"]
-  if (!anyDuplicated(vapply(tensors_in(own), function(x) native("identity", x)[2], ""))) {
+  if (!anyDuplicated(vapply(tensors_in(own), function(x) native("identity", x = x)[2], ""))) {
     list2env(c(make_copy(own), values["self"]), new.env(parent = topenv()))
   }
 }

@@ -26,6 +26,10 @@ abort_op <- function(kind, message, op) abort(kind, op_prefix(op), message)
 warn_op <- function(kind, message, op) warn(kind, op_prefix(op), message)
 
 op_prefix <- function(op) {
+  op <- r_name(op)
+  if (op == "operands") {
+    return("") # It serves many functions, which the call names.
+  }
   if (grepl("[", op, fixed = TRUE) || endsWith(op, "<-")) paste0("`", op, "`: ") else paste0(op, "(): ")
 }
 

@@ -7,8 +7,9 @@
 #' environment variable `QUADTORCH_CUDA` names, or else from the system's library path. Installing needs none of them.
 #' Version 13 is preferred, unless a card is too old for it, as a V100 is.
 #'
-#' In `float32` and `float64`, the GPU computes matrix products, `cholesky`, `solve_triangular`, `cholesky_solve`,
-#' `solve` and `inv`, with their gradients. Every other op gives a tensor on the same device, but computes on the host,
+#' In `float32` and `float64`, the GPU computes matrix products and solves, with their gradients:
+#' `r gpu_ops_text()`.
+#' Every other op gives a tensor on the same device, but computes on the host,
 #' and data crosses only when the side that needs it is stale. So a model of other ops gains nothing from a GPU.
 #'
 #' * A matrix with a pivot near zero is factored again on the host, which decides whether it is singular. Base R's
@@ -29,6 +30,8 @@
 #' @include registry.R
 NULL
 
+gpu_ops_text <- function() toString(paste0("`", sort(r_name(ops_with("gpu")), method = "radix"), "`"))
+
 new_device <- function(name) structure(name, class = "quadtorch_device")
 
 help_page("devices")
@@ -44,18 +47,17 @@ r_op(
   },
   "Names `\"cpu\"`, `\"cuda\"` (which is `\"cuda:0\"`) or another GPU, for `x$to()` and `device =`."
 )
-op(cpu(input), "The tensor on the CPU.", "method")
-op(cuda(input, device = NULL, non_blocking = FALSE), "The tensor on a GPU.", "method")
-op(`cuda$is_available`(), "Whether a GPU can be used. If not, `x$cuda()` says why.", "torch")
-op(`cuda$device_count`(), "How many can.", "torch")
-op(`cuda$get_device_name`(device = NULL), "The model of one.", "torch")
-op(`cuda$synchronize`(device = NULL), "Waits until it has finished its work.", "torch", silent = TRUE)
-op(
-  `cuda$memory_allocated`(device = NULL),
-  "The bytes that tensors hold on it. A result from the host counts once the GPU has used it.",
-  "torch"
+op_help("cpu", "The tensor on the CPU.")
+op_help("cuda", "The tensor on a GPU.")
+op_help("cuda$is_available", "Whether a GPU can be used. If not, `x$cuda()` says why.")
+op_help("cuda$device_count", "How many can.")
+op_help("cuda$get_device_name", "The model of one.")
+op_help("cuda$synchronize", "Waits until it has finished its work.")
+op_help(
+  "cuda$memory_allocated",
+  "The bytes that tensors hold on it. A result from the host counts once the GPU has used it."
 )
-op(`cuda$empty_cache`(), "Hands back the device memory that is kept for reuse.", "torch", silent = TRUE)
+op_help("cuda$empty_cache", "Hands back the device memory that is kept for reuse.")
 
 #' @export
 `$.quadtorch_device` <- function(x, name) {

@@ -33,7 +33,7 @@ normal_rsample <- function(p, shape) p$loc + p$scale * normal_draws(shape, p$sca
 # The lower tail magnifies the rounding of erfc()'s argument by its square, so the second factor takes that back.
 standard_normal_cdf <- function(z) {
   t <- -z / sqrt(number_like(z, 2))
-  lost <- finite_part(product_less(t, t, half_square(z)) - native("product_error", z, z / 2))
+  lost <- finite_part(product_less(t, t, half_square(z)) - native("product_error", a = z, b = z / 2))
   torch$erfc(t) / 2 * (1 + torch$where(t > 1 & t < 1000, lost, 0))
 }
 

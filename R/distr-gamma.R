@@ -20,7 +20,7 @@ gamma_entropy <- function(a) {
 
 # The sum over k of x^k / ((a + 1) ... (a + k)). The lower incomplete gamma ratio is that times x^a e^-x / a!
 # (DLMF 8.7.1).
-gamma_series <- function(a, x) native("gamma_series", a, x, 0L, 0L)
+gamma_series <- function(a, x) native("gamma_series", shape = a, x = x)
 
 gamma_cdf <- function(p, x) {
   a <- p$concentration

@@ -63,7 +63,7 @@ times_exp <- function(factor, power) {
 }
 
 # a * b - c, with no rounding of the product.
-product_less <- function(a, b, c) (a * b - c) + native("product_error", a, b)
+product_less <- function(a, b, c) (a * b - c) + native("product_error", a = a, b = b)
 
 finite_part <- function(x) x$detach()$nan_to_num(0, 0, 0)
 quotient_error <- function(a, b) finite_part(-product_less(a / b, b, a) / b)
@@ -98,10 +98,10 @@ shares_of <- function(x) {
 }
 
 # 1 - log1p(x) / x, for |x| <= 1/2.
-log1p_shortfall <- function(x) native("log1p_shortfall", x, 0L)
+log1p_shortfall <- function(x) native("log1p_shortfall", x = x)
 
 # x^order times that derivative of lgamma(x) - (x - 1/2) log(x) + x - log(2 pi) / 2.
-stirling_remainder <- function(x, order = 0L) native("stirling_remainder", x, order)
+stirling_remainder <- function(x, order = 0L) native("stirling_remainder", x = x, order = order)
 
 # digamma(x) - log(x).
 digamma_less_log <- function(x) (stirling_remainder(x, 1L) - 0.5) / x

@@ -55,24 +55,19 @@ declare_dtype("bfloat16", NULL, "About 2 digits, with the range of `float32`.")
 declare_dtype("float32", "float", "About 7 digits. The default.")
 declare_dtype("float64", "double", "About 16 digits: R's `double`.")
 declare_dtype("float128", "quad", "IEEE 754 binary128: about 34 digits, up to 1e4932.")
-op(
-  Tensor(...size, dtype = NULL),
-  faces = "torch",
+op_help(
+  "Tensor",
   paste(
     "The same constructor for the default dtype. Given single numbers, as in `FloatTensor(2, 3)`, they all",
     "return zeros of that shape. Given a vector, list or array, they convert it."
   )
 )
-op(get_default_dtype(), "The dtype of real numbers when none is asked for.", "torch")
-op(set_default_dtype(d), "Makes any floating dtype the default.", "torch", silent = TRUE)
-op(
-  finfo(type = NULL),
-  "`bits`, `eps`, `max`, `min`, `tiny` and `resolution`. For `float128` they are tensors.",
-  "torch"
-)
-op(iinfo(type), "`bits`, `max` and `min`. For `int64` the last two are tensors.", "torch")
-op(promote_types(type1, type2), "The smallest dtype that holds both.", "torch")
-op(result_type(tensor, other), "The dtype of `tensor + other`.", "torch")
+op_help("get_default_dtype", "The dtype of real numbers when none is asked for.")
+op_help("set_default_dtype", "Makes any floating dtype the default.")
+op_help("finfo", "`bits`, `eps`, `max`, `min`, `tiny` and `resolution`. For `float128` they are tensors.")
+op_help("iinfo", "`bits`, `max` and `min`. For `int64` the last two are tensors.")
+op_help("promote_types", "The smallest dtype that holds both.")
+op_help("result_type", "The dtype of `tensor + other`.")
 
 #' @export
 format.quadtorch_dtype <- function(x, ...) paste0("torch.", unclass(x))

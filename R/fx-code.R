@@ -1,73 +1,59 @@
 # From C++ ops to the public calls that a graph stores, and from a graph to the R code that it runs.
 
-# The call to C++ inside a function that op() made, or NULL.
-native_body <- function(code) {
-  if (is.call(code) && identical(code[[1]], quote(invisible))) {
-    code <- code[[2]]
-  }
-  if (is.call(code) && identical(code[[1]], quote(.External))) code
-}
-
 # The arguments as a user would type them: those before the first default by position, and no others at their defaults.
-typed_arguments <- function(arguments, body, formals) {
-  slots <- Filter(function(slot) !identical(slot, quote(...)), as.list(body)[-(1:3)])
-  typed <- list()
+# A method's tensor comes first.
+typed_arguments <- function(op, arguments, self = NULL) {
+  typed <- unname(arguments[names(op$formals)[self]])
   by_position <- TRUE
-  for (i in seq_along(slots)) {
-    name <- deparse1(slots[[i]], backtick = FALSE)
-    value <- arguments[i]
-    if (name == "self") {
-      typed <- c(unname(value), typed)
-    } else if (name == "list(...)") {
-      typed <- c(typed, unname(value[[1]]))
+  for (i in setdiff(seq_along(op$formals), self)) {
+    name <- names(op$formals)[i]
+    is_required <- identical(op$formals[[i]], required)
+    if (op$variadic[i]) {
+      typed <- c(typed, unname(arguments[[name]]))
       by_position <- FALSE
     } else if (
-      !identical(formals[[name]], required) &&
-        !name %in% c("dim", "keepdim", "inplace", "training") &&
-        identical(value[[1]], eval(formals[[name]]))
+      !name %in% names(arguments) || (!is_required && is_unremarkable(name, arguments[[name]], op$formals[[i]]))
     ) {
       by_position <- FALSE
     } else {
-      by_position <- by_position && identical(formals[[name]], required)
-      typed <- c(typed, stats::setNames(value, if (by_position) "" else name))
+      by_position <- by_position && is_required
+      typed <- c(typed, stats::setNames(arguments[name], if (by_position) "" else name))
     }
   }
   typed
 }
 
-public_call <- function(name, arguments) {
-  if (name %in% c("[", "[<-")) {
-    return(subscript_call(name, arguments))
-  }
-  fits <- function(body) identical(body[[3]], name) && sum(nzchar(rlang::names2(as.list(body)))) == length(arguments)
-  member <- torch_members[[name]]
-  if (is.function(member) && fits(native_body(body(member)))) {
-    return(list(
-      op = "call_function",
-      target = paste0("torch$", name),
-      arguments = typed_arguments(arguments, native_body(body(member)), formals(member))
-    ))
-  }
-  method <- if (!is.null(tensor_members[[name]])) body(tensor_members[[name]])
-  if (fits(native_body(method))) {
-    return(list(op = "call_function", target = "$", arguments = list(arguments[[1]], name)))
-  }
-  if (identical(method[[1]], quote(`function`)) && fits(native_body(method[[3]]))) {
-    return(list(
-      op = "call_method",
-      target = name,
-      arguments = typed_arguments(arguments, native_body(method[[3]]), method[[2]])
-    ))
-  }
-  list(op = "call_function", target = "run_op", arguments = c(list(name), unname(arguments)))
+# A few arguments are shown even at their defaults, since passes over a graph read or change them.
+is_unremarkable <- function(name, value, default) {
+  !name %in% c("dim", "keepdim", "inplace", "training") && identical(value, eval(default))
 }
 
-# Saved graphs call this for the few ops that have no public name, so neither it nor they may change.
-run_op <- function(name, ...) native(name, ...)
+public_call <- function(op, arguments) {
+  name <- r_name(op$name)
+  if (name %in% c("[", "[<-")) {
+    subscript_call(name, arguments)
+  } else if ("function" %in% op$traits) {
+    list(op = "call_function", target = paste0("torch$", name), arguments = typed_arguments(op, arguments))
+  } else if ("method" %in% op$traits) {
+    list(op = "call_method", target = name, arguments = typed_arguments(op, arguments, op$self))
+  } else if ("property" %in% op$traits) {
+    list(op = "call_function", target = "$", arguments = list(arguments$input, name))
+  } else {
+    in_order <- arguments[intersect(names(op$formals), names(arguments))]
+    list(op = "call_function", target = "run_op", arguments = c(list(op$name), unname(in_order)))
+  }
+}
+
+# Saved graphs call this for the few ops that have no public name. They hold the arguments without names, so neither
+# this function nor the order of those ops' parameters may change.
+run_op <- function(name, ...) {
+  arguments <- stats::setNames(list(...), names(declaration(name)$formals)[seq_len(...length())])
+  do.call(native, c(list(name), arguments), quote = TRUE)
+}
 
 # Each subscript stays a list of one item, named by its kind.
 subscript_call <- function(name, arguments) {
-  flags <- unlist(utils::tail(arguments, 3), use.names = FALSE)
+  flags <- c(arguments$one_based, arguments$inclusive_stop, arguments$strict_bounds)
   options <- if (!any(flags)) {
     list(style = "python")
   } else if (!all(flags)) {
@@ -142,14 +128,11 @@ graph_program <- function(graph) {
   list(steps = steps, spent = unname(spent), constants = constants)
 }
 
-operator_targets <- c(
-  "torch$add" = "+",
-  "torch$sub" = "-",
-  "torch$mul" = "*",
-  "torch$div" = "/",
-  "torch$pow" = "^",
-  "torch$matmul" = "%**%"
-)
+# The operator that a graph's code shows for a function, or NULL.
+infix_for <- function(target) {
+  ops <- c(operator_ops[c("+", "-", "*", "/", "^")], `%**%` = "matmul")
+  Find(function(operator) paste0("torch$", ops[[operator]]) == target, names(ops))
+}
 
 record_code <- function(record, code_of) {
   target <- record$target
@@ -163,8 +146,8 @@ record_code <- function(record, code_of) {
       return(call("$", arguments[[1]], as.name(arguments[[2]])))
     }
     is_binary <- length(record$args) == 2 && length(arguments) == 2
-    infix <- is_binary && target %in% names(operator_targets) && is_reference(record$args[[1]])
-    return(as.call(c(function_code(if (infix) operator_targets[[target]] else target), arguments)))
+    infix <- if (is_binary && is_reference(record$args[[1]])) infix_for(target)
+    return(as.call(c(function_code(infix %||% target), arguments)))
   }
   switch(
     record$op,

@@ -125,11 +125,13 @@ node_values <- function(self, ..., nodes = NULL) {
 example_outputs <- function(graph) {
   module <- graph$owner
   known <- graph$outputs
-  if (identical(known$revision, module_revision()) && identical(known$forms, native("forms", known$tensors))) {
+  if (
+    identical(known$revision, module_revision()) && identical(known$forms, native("forms", tensors = known$tensors))
+  ) {
     return(known$found)
   }
   tensors <- unname(c(list(), named_tensors(module, c("parameter", "buffer"))))
-  outputs <- list(layers = format_tree(module), forms = native("forms", tensors), found = known$found)
+  outputs <- list(layers = format_tree(module), forms = native("forms", tensors = tensors), found = known$found)
   if (!identical(known[names(outputs)], outputs)) {
     copy <- copy_module(module)
     found <- list()

@@ -30,32 +30,14 @@
 #' @include registry.R
 NULL
 
-# Ops that give no tensor, and neither read nor change a tensor's values.
-size_ops <- c("shape", "size", "numel", "stride")
-harmless_ops <- c(
-  size_ops,
-  "dim",
-  "dtype",
-  "is_contiguous",
-  "is_floating_point",
-  "element_size",
-  "storage_offset",
-  "requires_grad",
-  "is_leaf",
-  "grad_fn",
-  "result_type",
-  "print",
-  "version"
-)
-
 # Runs code without recording its ops.
 untraced <- function(code) {
   tracer <- current$tracer
   current$tracer <- NULL
-  before <- native("set_tracing", FALSE)
+  before <- native("set_tracing", on = FALSE)
   on.exit({
     current$tracer <- tracer
-    native("set_tracing", before)
+    native("set_tracing", on = before)
   })
   code
 }
@@ -64,7 +46,7 @@ untraced <- function(code) {
 # from random draws.
 varies <- function(tracer, x) {
   any(vapply(
-    lapply(tensors_in(x), native, .op = "identity"),
+    lapply(tensors_in(x), function(each) native("identity", x = each)),
     function(id) is.null(tracer$sources[[id[1]]]) || !is.null(tracer$varying[[id[2]]]),
     NA
   ))
@@ -74,7 +56,7 @@ varies <- function(tracer, x) {
 remember <- function(tracer, value, source, varying) {
   if (is_tensor(value)) {
     force(source)
-    identity <- native("identity", value)
+    identity <- native("identity", x = value)
     tracer$sources[[identity[1]]] <- list(tensor = value, source = source)
     if (varying) tracer$varying[[identity[2]]] <- TRUE
   } else if (is.list(value)) {
@@ -112,7 +94,7 @@ with_references <- function(tracer, x) {
       }
     )
   }
-  key <- native("identity", x)[1]
+  key <- native("identity", x = x)[1]
   if (is.null(tracer$sources[[key]])) {
     name <- constant_name(length(tracer$constants))
     append_elements(tracer, "constants", list(tracer$originals[[key]] %||% x))
@@ -133,8 +115,8 @@ record_call <- function(tracer, op, target, arguments, result, varying) {
 current_modes <- function() {
   modes <- list(
     no_grad = if (!torch$is_grad_enabled()) TRUE,
-    autocast = native("autocast_dtype", "cpu"),
-    cuda_autocast = native("autocast_dtype", "cuda")
+    autocast = native("autocast_dtype", device_type = "cpu"),
+    cuda_autocast = native("autocast_dtype", device_type = "cuda")
   )
   modes[lengths(modes) > 0]
 }
@@ -179,33 +161,32 @@ check_replayable <- function(tracer, modules, members, seed) {
 }
 
 # The bridge calls these two.
-trace_op <- function(name, arguments, result) {
+trace_op <- function(name, arguments, result, sized_by_values) {
   tracer <- current$tracer
-  untraced(record_op(tracer, name, as.list(arguments), result))
+  untraced({
+    # Another name for an op is recorded as the op itself.
+    called <- declaration(name)
+    op <- declaration(called$original)
+    arguments <- as.list(arguments)
+    names(arguments) <- names(op$formals)[match(names(arguments), names(called$formals))]
+    record_op(tracer, op, arguments, result, sized_by_values)
+  })
 }
 
 trace_condition <- function(x) {
   tracer <- current$tracer
-  untraced(if (varies(tracer, x)) abort_value_read(tracer, tracer$calls[[native("identity", x)[1]]]))
+  untraced(if (varies(tracer, x)) abort_value_read(tracer, tracer$calls[[native("identity", x = x)[1]]]))
 }
 
-identities <- function(x) vapply(tensors_in(x), function(each) native("identity", each)[1], "")
-
-# Whether the sizes of an op's result depend on values.
-picks_by_value <- function(name, arguments) {
-  name %in%
-    c("nonzero", "masked_select", "unique", "bincount") ||
-    (name == "nn$functional$one_hot" && arguments[[2]] == -1) ||
-    (name == "where" && is.null(arguments[[2]])) ||
-    (name == "repeat_interleave" && is_tensor(arguments[[2]])) ||
-    (name == "[" && any(vapply(tensors_in(arguments$index), is_mask, NA)))
-}
+identities <- function(x) vapply(tensors_in(x), function(each) native("identity", x = each)[1], "")
 
 is_ragged <- function(tracer, x) any(vapply(identities(x), exists, NA, envir = tracer$ragged))
 
 # A graph runs under no policy, so the casts that one makes of an op's operands become nodes.
 with_policy_casts <- function(tracer, name, arguments) {
-  dtype <- if (!is.null(current$casts)) native("policy_operand_dtype", name, c(list(), tensors_in(arguments)))
+  dtype <- if (!is.null(current$casts)) {
+    native("policy_operand_dtype", name = name, operands = c(list(), tensors_in(arguments)))
+  }
   if (is.null(dtype)) {
     return(arguments)
   }
@@ -217,30 +198,30 @@ with_policy_casts <- function(tracer, name, arguments) {
   })
 }
 
-record_tensor_op <- function(tracer, name, arguments, result, varying) {
-  public <- public_call(name, with_policy_casts(tracer, name, arguments))
+record_tensor_op <- function(tracer, op, arguments, result, varying, sized_by_values) {
+  public <- public_call(op, with_policy_casts(tracer, op$name, arguments))
   record_call(tracer, public$op, public$target, public$arguments, result, varying)
   has_dims <- length(dim(tensors_in(result)[[1]])) > 0
-  if (has_dims && (picks_by_value(name, arguments) || is_ragged(tracer, arguments)) && varying) {
+  if (has_dims && (sized_by_values || is_ragged(tracer, arguments)) && varying) {
     lapply(identities(result), assign, TRUE, envir = tracer$ragged)
   }
-  if (name %in% c("unbind", "split", "chunk")) {
+  if ("count_follows_sizes" %in% op$traits) {
     tracer$reads_batch <- tracer$reads_sizes <- TRUE
   }
-  if (is.logical(result)) tracer$calls[[native("identity", result)[1]]] <- forward_call(tracer)
+  if (is.logical(result)) tracer$calls[[native("identity", x = result)[1]]] <- forward_call(tracer)
 }
 
-record_op <- function(tracer, name, arguments, result) {
-  varying <- varies(tracer, arguments) || "generator" %in% names(arguments) || name == "nn$functional$dropout"
+record_op <- function(tracer, op, arguments, result, sized_by_values) {
+  varying <- varies(tracer, arguments) || "random" %in% op$traits
+  reads_sizes <- "reads_sizes" %in% op$traits
   if (length(tensors_in(result)) > 0) {
-    record_tensor_op(tracer, name, arguments, result, varying)
-  } else if ((varying && !name %in% harmless_ops) || (name %in% size_ops && is_ragged(tracer, arguments))) {
+    record_tensor_op(tracer, op, arguments, result, varying, sized_by_values)
+  } else if (if (reads_sizes) is_ragged(tracer, arguments) else varying && !"reads_no_values" %in% op$traits) {
     abort_value_read(tracer, forward_call(tracer))
-  } else if (name %in% size_ops) {
+  } else if (reads_sizes) {
     tracer$reads_batch <- TRUE
-    tracer$reads_sizes <- tracer$reads_sizes ||
-      name != "size" ||
-      !identical(as.numeric(c(arguments[[2]], result)), c(0, tracer$batch))
+    is_batch_size <- op$name == "size" && identical(as.numeric(c(arguments$dim, result)), c(0, tracer$batch))
+    tracer$reads_sizes <- tracer$reads_sizes || !is_batch_size
   }
 }
 
@@ -312,7 +293,7 @@ trace_once <- function(model, inputs, training) {
     lapply(named_modules(model), function(module) tensors_in(own_members(module, "value")))
   )) {
     made <- copies[[rlang::obj_address(original)]]
-    if (!is.null(made)) tracer$originals[[native("identity", made)[1]]] <- original
+    if (!is.null(made)) tracer$originals[[native("identity", x = made)[1]]] <- original
   }
   held <- c(named_parameters(copy), named_buffers(copy))
   for (i in seq_along(held)) {
@@ -329,7 +310,7 @@ trace_once <- function(model, inputs, training) {
     torch$manual_seed(0)
     seed <- globalenv()$.Random.seed
     current$tracer <- tracer
-    native("set_tracing", TRUE)
+    native("set_tracing", on = TRUE)
     result <- do.call(copy, stats::setNames(values, inputs$keywords))
     untraced(check_replayable(tracer, modules, members, seed))
     result

@@ -157,7 +157,14 @@ read_npy_file <- function(file, dtype, float128, origin = 0, available = file.si
   }
   read <- function(stored) {
     shape <- if (header$fortran) rev(header$shape) else header$shape
-    native("read_elements", system_path(file), origin + header$offset, shape = shape, stored, big_endian)
+    native(
+      "read_elements",
+      path = system_path(file),
+      offset = origin + header$offset,
+      shape = shape,
+      dtype = stored,
+      big_endian = big_endian
+    )
   }
   x <- switch(
     code,
@@ -181,11 +188,11 @@ npy_shaped <- function(values, header) {
 }
 
 from_long_double <- function(bytes, format) {
-  seen <- native("extended_evidence", bytes)
+  seen <- native("extended_evidence", bytes = bytes)
   if (identical(format, "x87") && !seen$valid) {
     abort("format", "its bytes are not valid x87 numbers. Try `float128 = \"binary128\"`.")
   }
-  if ((format %||% long_double_format(seen)) == "x87") native("from_extended", bytes) else bytes
+  if ((format %||% long_double_format(seen)) == "x87") native("from_extended", bytes = bytes) else bytes
 }
 
 # Any bytes are binary128, so only x87 can be ruled out. Beyond that, one reading must be absurd.
@@ -215,8 +222,8 @@ to_long_double <- function(x, digits = numpy_long_digits()) {
   if (digits == 113) {
     return(list(elements = x, descr = "'<f16'"))
   }
-  elements <- if (digits == 64) native("to_extended", x) else x$double()
-  kept <- if (digits == 64) native("from_extended", elements) else elements
+  elements <- if (digits == 64) native("to_extended", x = x) else x$double()
+  kept <- if (digits == 64) native("from_extended", bytes = elements) else elements
   if (any(kept != x & !is.na(x))) {
     warn(
       "precision",
@@ -244,5 +251,5 @@ write_npy_file <- function(x, file, float128) {
   # The data start at a multiple of 64 bytes.
   text <- paste0(text, strrep(" ", -(nchar(text) + 11) %% 64), "\n")
   writeBin(c(npy_magic, as.raw(c(1, 0, nchar(text) %% 256, nchar(text) %/% 256)), charToRaw(text)), file)
-  native("append_elements", system_path(file), stored$elements)
+  native("append_elements", path = system_path(file), x = stored$elements)
 }

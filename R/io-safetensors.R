@@ -61,7 +61,7 @@ write_safetensors <- function(tensors, path, metadata = NULL) {
   writing(path, function(file) {
     writeBin(c(as.raw(length(header) %/% 256^(0:7) %% 256), header), file)
     for (x in tensors[order]) {
-      native("append_elements", system_path(file), x)
+      native("append_elements", path = system_path(file), x = x)
     }
   })
 }
@@ -165,11 +165,11 @@ read_safetensor <- function(entry, is_quad, file, origin) {
   read <- function(dtype) {
     native(
       "read_elements",
-      system_path(file),
-      origin + entry$data_offsets[[1]],
+      path = system_path(file),
+      offset = origin + entry$data_offsets[[1]],
       shape = shape[seq_len(length(shape) - is_quad)],
-      dtype,
-      FALSE
+      dtype = dtype,
+      big_endian = FALSE
     )
   }
   known <- names(safetensors_codes)[safetensors_codes == entry$dtype]

@@ -62,7 +62,10 @@ read_zip_member <- function(file, entry, read) {
     on.exit(unlink(file), add = TRUE)
     inflate_member(archive, entry, file)
   }
-  if (native("checksum", system_path(file), start, entry$uncompressed_size) != little_endian(entry$checksum)) {
+  if (
+    native("checksum", path = system_path(file), offset = start, size = entry$uncompressed_size) !=
+      little_endian(entry$checksum)
+  ) {
     abort("format", "it is damaged: its checksum is wrong.")
   }
   read(file, start, entry$uncompressed_size)

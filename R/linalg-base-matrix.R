@@ -1,9 +1,5 @@
 # Attached after quadtorch, the Matrix package masks diag() and others with S4 generics. They get methods for tensors.
 
-.onLoad <- function(libname, pkgname) {
-  setHook(packageEvent("Matrix", "attach"), function(...) extend_matrix_generics())
-}
-
 extend_matrix_generics <- function() {
   # The namespace is locked by now, so the methods are kept elsewhere.
   where <- new.env(parent = topenv())

@@ -38,13 +38,13 @@ qr.quadtorch_tensor <- function(x, tol = NULL, LAPACK = FALSE, ...) {
   check_dots_empty(...)
   x <- one_matrix(x, "x")
   tol <- check_number(tol %||% switch(unclass(x$dtype), float128 = 1e-25, float32 = 1e-4, 1e-7), "tol")
-  parts <- if (!check_flag(LAPACK)) native("qr", x = x, FALSE, FALSE)
+  parts <- if (!check_flag(LAPACK)) native("qr", x = x, complete = FALSE, lapack = FALSE)
   pivoting <- list(order = seq_len(ncol(x)) - 1L, rank = min(dim(x)))
   lengths <- torch$linalg$vector_norm(x$detach(), dim = 0)$narrow(0, 0, pivoting$rank)
   if (LAPACK || any(abs(parts$R$diagonal()) < tol * lengths | lengths == 0)) {
     pivoting <- lapply(native("column_order", x = x, tol = if (!LAPACK) tol), as.integer)
     x <- x$index_select(1, pivoting$order)
-    parts <- native("qr", x = x, FALSE, LAPACK)
+    parts <- native("qr", x = x, complete = FALSE, lapack = LAPACK)
   } else {
     x <- x$clone()
   }
@@ -99,7 +99,7 @@ refuse_tensors <- function(...) {
 qr_factor <- function(qr, name, complete = FALSE) {
   factors <- attr(qr, "factors")
   if (check_flag(complete) && nrow(factors$x) > ncol(factors$x)) {
-    return(native("qr", x = factors$x, TRUE, isTRUE(attr(qr, "useLAPACK")))[[name]])
+    return(native("qr", x = factors$x, complete = TRUE, lapack = isTRUE(attr(qr, "useLAPACK")))[[name]])
   }
   factors[[name]]$clone()
 }
@@ -151,7 +151,13 @@ qr.qty <- qr_function("qr.qty", function(qr, y) {
 
 # A product with the columns that the complete Q has beyond the thin one.
 complement_product <- function(qr, y, transposed) {
-  native("complement_product", x = attr(qr, "factors")$x, y = y, transposed, isTRUE(attr(qr, "useLAPACK")))
+  native(
+    "complement_product",
+    x = attr(qr, "factors")$x,
+    y = y,
+    transposed = transposed,
+    lapack = isTRUE(attr(qr, "useLAPACK"))
+  )
 }
 
 #' @rdname base-qr

@@ -66,7 +66,7 @@ pivoted_cholesky <- function(x, tol) {
   if (n == 0) {
     return(structure(x$clone(), pivot = integer(), rank = 0L))
   }
-  x <- native("mirrored_lower", t(x))
+  x <- native("mirrored_lower", x = t(x))
   left <- x$diagonal()$detach()
   limit <- if (tol < 0) n * torch$finfo(x$dtype)$eps / 2 * max(left) else tol
   rows <- x$new_zeros(0, n)

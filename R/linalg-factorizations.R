@@ -26,21 +26,17 @@
 NULL
 
 help_page("factorizations")
-op(linalg$cholesky(A, upper = FALSE), "`L` with `A = L L'`, from the lower triangle, or `L'` from the upper.", "torch")
-op(cholesky(input, upper = FALSE), "The same.")
-op(
-  linalg$cholesky_ex(A, upper = FALSE, check_errors = FALSE),
-  "`L`, and `info`: 0, or the order of the minor that failed, where `L` stops.",
-  "torch"
-)
-op(cholesky_solve(input, input2, upper = FALSE), "Solves `L L' X = input`, where `input2` is `L`.")
-op(cholesky_inverse(input, upper = FALSE), "The inverse of `L L'`, from `L`.")
-op(linalg$lu(A, pivot = TRUE), "`P`, `L` and `U`, with `A = P L U`.", "torch")
-op(linalg$lu_factor(A, pivot = TRUE), "`LU`, which holds both triangles, and `pivots`, which count from 1.", "torch")
-op(linalg$lu_solve(LU, pivots, B, left = TRUE, adjoint = FALSE), "Solves with those.", "torch")
-op(linalg$qr(A, mode = "reduced"), "`Q` and `R`. The other modes are `\"complete\"` and `\"r\"`.", "torch")
-op(linalg$eigh(A, UPLO = "L"), "The increasing `eigenvalues` and the `eigenvectors` of a symmetric matrix.", "torch")
-op(linalg$eigvalsh(A, UPLO = "L"), "Its eigenvalues alone.", "torch")
-op(linalg$svd(A, full_matrices = TRUE, driver = NULL), "`U`, the decreasing `S`, and `Vh`, which is `V'`.", "torch")
-op(linalg$svdvals(A, driver = NULL), "The singular values alone.", "torch")
-op(svd(input, some = TRUE, compute_uv = TRUE), "The older form: `U`, `S` and `V`.")
+op_help("linalg$cholesky", "`L` with `A = L L'`, from the lower triangle, or `L'` from the upper.")
+op_help("cholesky", "The same.")
+op_help("linalg$cholesky_ex", "`L`, and `info`: 0, or the order of the minor that failed, where `L` stops.")
+op_help("cholesky_solve", "Solves `L L' X = input`, where `input2` is `L`.")
+op_help("cholesky_inverse", "The inverse of `L L'`, from `L`.")
+op_help("linalg$lu", "`P`, `L` and `U`, with `A = P L U`.")
+op_help("linalg$lu_factor", "`LU`, which holds both triangles, and `pivots`, which count from 1.")
+op_help("linalg$lu_solve", "Solves with those.")
+op_help("linalg$qr", "`Q` and `R`. The other modes are `\"complete\"` and `\"r\"`.")
+op_help("linalg$eigh", "The increasing `eigenvalues` and the `eigenvectors` of a symmetric matrix.")
+op_help("linalg$eigvalsh", "Its eigenvalues alone.")
+op_help("linalg$svd", "`U`, the decreasing `S`, and `Vh`, which is `V'`.")
+op_help("linalg$svdvals", "The singular values alone.")
+op_help("svd", "The older form: `U`, `S` and `V`.")

@@ -19,19 +19,14 @@
 NULL
 
 help_page("least-squares")
-op(
-  linalg$lstsq(A, B, rcond = NULL, driver = NULL),
+op_help(
+  "linalg$lstsq",
   paste(
     "The shortest `solution` that minimises `|A X - B|`: by QR at full rank, and else by the SVD. As in PyTorch,",
     "`driver` decides which of `residuals`, `rank` and `singular_values` are filled in,",
     "and `\"gels\"` assumes full rank."
-  ),
-  "torch"
+  )
 )
-op(linalg$pinv(A, rcond = NULL, hermitian = FALSE, atol = NULL, rtol = NULL), "The pseudoinverse.", "torch")
-op(pinverse(input, rcond = NULL), "The same, with a default of 1e-15, or 1e-33 in `float128`.")
-op(
-  linalg$matrix_rank(A, tol = NULL, hermitian = FALSE, atol = NULL, rtol = NULL),
-  "How many singular values count.",
-  "torch"
-)
+op_help("linalg$pinv", "The pseudoinverse.")
+op_help("pinverse", "The same, with a default of 1e-15, or 1e-33 in `float128`.")
+op_help("linalg$matrix_rank", "How many singular values count.")

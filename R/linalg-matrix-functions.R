@@ -13,22 +13,17 @@
 NULL
 
 help_page("matrix-functions")
-op(linalg$det(A), "The determinant.", "torch")
-op(det(input), "The same.")
-op(linalg$slogdet(A), "Its `sign`, and `logabsdet`, which does not overflow.", "torch")
-op(logdet(input), "Its logarithm, or NaN if it is negative.")
-op(linalg$vector_norm(x, ord = 2, dim = NULL, keepdim = FALSE, dtype = NULL), "A vector norm of any order.", "torch")
-op(
-  linalg$matrix_norm(A, ord = "fro", dim = c(-2, -1), keepdim = FALSE, dtype = NULL),
-  "The orders are `\"fro\"`, `\"nuc\"`, 1, 2 and `Inf`. A negative one takes the least value for the greatest.",
-  "torch"
+op_help("linalg$det", "The determinant.")
+op_help("det", "The same.")
+op_help("linalg$slogdet", "Its `sign`, and `logabsdet`, which does not overflow.")
+op_help("logdet", "Its logarithm, or NaN if it is negative.")
+op_help("linalg$vector_norm", "A vector norm of any order.")
+op_help(
+  "linalg$matrix_norm",
+  "The orders are `\"fro\"`, `\"nuc\"`, 1, 2 and `Inf`. A negative one takes the least value for the greatest."
 )
-op(
-  linalg$norm(A, ord = NULL, dim = NULL, keepdim = FALSE, dtype = NULL),
-  "Either of those, by the number of dims.",
-  "torch"
-)
-op(linalg$cond(A, p = NULL), "The condition number in one of those matrix norms: by default, 2.", "torch")
-op(linalg$matrix_power(A, n), "A whole power, which may be negative.", "torch")
-op(linalg$matrix_exp(A), "The exponential.", "torch")
-op(linalg$multi_dot(tensors), "The product of up to 1000 matrices, in the cheapest order.", "torch")
+op_help("linalg$norm", "Either of those, by the number of dims.")
+op_help("linalg$cond", "The condition number in one of those matrix norms: by default, 2.")
+op_help("linalg$matrix_power", "A whole power, which may be negative.")
+op_help("linalg$matrix_exp", "The exponential.")
+op_help("linalg$multi_dot", "The product of up to 1000 matrices, in the cheapest order.")

@@ -41,8 +41,8 @@ solve_report <- function(a, b) {
       "."
     )
   }
-  native("require_finite_square", a = a)
-  native("require_finite", b = b, "right-hand side")
+  native("require_finite_square", x = a)
+  native("require_finite", x = b, what = "right-hand side")
   report <- with(torch$no_grad(), assess_in_wider_dtypes(a, b))
   if (torch$is_grad_enabled() && (a$requires_grad || b$requires_grad) && !anyNA(report$solution)) {
     # This is the exact solution less a constant, so it has the same derivatives.
@@ -75,7 +75,7 @@ assess_solution <- function(a, b) {
   x <- refined$solution$quad()
   size <- abs(quad(a))
   r <- quad(inverse)
-  scale <- size %**% abs(x) + abs(b)
+  scale <- size %**% abs(x) + abs(quad(b))
   residual <- exact_residual(a, x, b)
 
   # With C = I - R A, the error e obeys |e| <= |R residual| + |C| |e|. Rounded data add to both terms.
@@ -114,9 +114,9 @@ refine <- function(a, b, inverse) {
   x <- t(torch$linalg$solve(t(a), t(b), left = FALSE))$contiguous()
   last <- Inf
   for (steps in seq_len(most_steps + 1) - 1L) {
-    step <- inverse %**% exact_residual(a, x, b)
-    size <- max(abs(step) / abs(x)$amax(0)$clamp(torch$finfo(a$dtype)$tiny))
-    moved <- (x + step)$to(a$dtype)
+    step <- quad(inverse) %**% exact_residual(a, x, b)
+    size <- max(abs(step) / abs(quad(x))$amax(0)$clamp(torch$finfo(a$dtype)$tiny))
+    moved <- (quad(x) + step)$to(a$dtype)
     if (steps == most_steps || !(size < last) || torch$equal(moved, x)) {
       break
     }

@@ -32,15 +32,8 @@ solve.quadtorch_tensor <- function(a, b = NULL, tol = NULL, ...) {
 }
 
 help_page("solve")
-op(linalg$solve(A, B, left = TRUE), "Solves `A X = B`, or `X A = B`.", "torch")
-op(linalg$inv(A), "The inverse.", "torch")
-op(inverse(input), "The same.")
-op(
-  linalg$solve_triangular(A, B, upper, left = TRUE, unitriangular = FALSE),
-  "Solves with one triangle of `A`.",
-  "torch"
-)
-op(
-  triangular_solve(input, A, upper = TRUE, transpose = FALSE, unitriangular = FALSE),
-  "The older form: `solution` and `cloned_coefficient`."
-)
+op_help("linalg$solve", "Solves `A X = B`, or `X A = B`.")
+op_help("linalg$inv", "The inverse.")
+op_help("inverse", "The same.")
+op_help("linalg$solve_triangular", "Solves with one triangle of `A`.")
+op_help("triangular_solve", "The older form: `solution` and `cloned_coefficient`.")

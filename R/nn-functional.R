@@ -14,115 +14,48 @@
 NULL
 
 help_page("functional")
-functional <- function(signature, about, ...) {
-  signature <- substitute(signature)
-  signature[[1]] <- call("$", quote(nn$functional), signature[[1]])
-  eval(bquote(op(.(signature), about, "torch", ...)))
-}
-
-functional(linear(input, weight, bias = NULL), "`input %**% t(weight) + bias`.")
-functional(
-  conv1d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1),
-  "Convolution along the last dim. `padding` may be `\"same\"` or `\"valid\"`."
-)
-functional(
-  conv2d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1),
-  "The same along the last two."
-)
-functional(
-  conv_transpose2d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1),
-  "Its transpose. The weight is `[in, out / groups, kH, kW]`."
-)
-functional(
-  max_pool2d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE),
-  "The largest value in each window."
-)
-functional(
-  avg_pool2d(
-    input,
-    kernel_size,
-    stride = NULL,
-    padding = 0,
-    ceil_mode = FALSE,
-    count_include_pad = TRUE,
-    divisor_override = NULL
-  ),
-  "The mean of each window."
-)
-functional(adaptive_max_pool2d(input, output_size, return_indices = FALSE), "Maxima, with windows that give this size.")
-functional(adaptive_avg_pool2d(input, output_size), "Means, likewise.")
-functional(
-  batch_norm(
-    input,
-    running_mean,
-    running_var,
-    weight = NULL,
-    bias = NULL,
-    training = FALSE,
-    momentum = 0.1,
-    eps = 1e-5
-  ),
+op_help("nn$functional$linear", "`input %**% t(weight) + bias`.")
+op_help("nn$functional$conv1d", "Convolution along the last dim. `padding` may be `\"same\"` or `\"valid\"`.")
+op_help("nn$functional$conv2d", "The same along the last two.")
+op_help("nn$functional$conv_transpose2d", "Its transpose. The weight is `[in, out / groups, kH, kW]`.")
+op_help("nn$functional$max_pool2d", "The largest value in each window.")
+op_help("nn$functional$avg_pool2d", "The mean of each window.")
+op_help("nn$functional$adaptive_max_pool2d", "Maxima, with windows that give this size.")
+op_help("nn$functional$adaptive_avg_pool2d", "Means, likewise.")
+op_help(
+  "nn$functional$batch_norm",
   "Standardizes each channel. In training it uses the batch's statistics, and updates the running ones."
 )
-functional(
-  layer_norm(input, normalized_shape, weight = NULL, bias = NULL, eps = 1e-5),
-  "Standardizes over the last dims."
-)
-functional(normalize(input, p = 2, dim = 1, eps = 1e-12), "Divides by the norm.")
-functional(
-  dropout(input, p = 0.5, training = TRUE, inplace = FALSE),
+op_help("nn$functional$layer_norm", "Standardizes over the last dims.")
+op_help("nn$functional$normalize", "Divides by the norm.")
+op_help(
+  "nn$functional$dropout",
   "Zeroes elements at random. A seed drops the same ones in every dtype, but not PyTorch's."
 )
-functional(
-  embedding(
-    input,
-    weight,
-    padding_idx = NULL,
-    max_norm = NULL,
-    norm_type = 2,
-    scale_grad_by_freq = FALSE,
-    sparse = FALSE
-  ),
-  "The rows of `weight`, counted from 0."
-)
-functional(one_hot(tensor, num_classes = -1), "Labels that count from 0, as rows of an identity matrix.")
-functional(
-  pad(input, pad, mode = "constant", value = NULL),
+op_help("nn$functional$embedding", "The rows of `weight`, counted from 0.")
+op_help("nn$functional$one_hot", "Labels that count from 0, as rows of an identity matrix.")
+op_help(
+  "nn$functional$pad",
   "Pads the last dims, the very last first. The other modes are `\"reflect\"`, `\"replicate\"` and `\"circular\"`."
 )
-functional(
-  scaled_dot_product_attention(
-    query,
-    key,
-    value,
-    attn_mask = NULL,
-    dropout_p = 0,
-    is_causal = FALSE,
-    scale = NULL,
-    enable_gqa = FALSE
-  ),
-  "`softmax(query key' * scale + mask) value`."
-)
-op(relu(input), "`max(input, 0)`.", in_place = TRUE)
-functional(relu(input, inplace = FALSE), "The same.")
-functional(leaky_relu(input, negative_slope = 0.01, inplace = FALSE), "With a slope below 0.")
-functional(elu(input, alpha = 1, inplace = FALSE), "With `alpha * expm1(input)` below 0.")
-functional(
-  gelu(input, approximate = "none"),
-  "The input times its normal probability, or the `\"tanh\"` approximation."
-)
-functional(silu(input, inplace = FALSE), "The input times its sigmoid.")
-functional(
-  softplus(input, beta = 1, threshold = NULL),
+op_help("nn$functional$scaled_dot_product_attention", "`softmax(query key' * scale + mask) value`.")
+op_help("relu", "`max(input, 0)`.")
+op_help("nn$functional$relu", "The same.")
+op_help("nn$functional$leaky_relu", "With a slope below 0.")
+op_help("nn$functional$elu", "With `alpha * expm1(input)` below 0.")
+op_help("nn$functional$gelu", "The input times its normal probability, or the `\"tanh\"` approximation.")
+op_help("nn$functional$silu", "The input times its sigmoid.")
+op_help(
+  "nn$functional$softplus",
   "`log1p(exp(beta * input)) / beta`, and linear past the threshold: by default 20, or 80 in `float128`."
 )
-functional(sigmoid(input), "See [hyperbolic].", same_as = "sigmoid")
-functional(tanh(input), "See [hyperbolic].", same_as = "tanh")
-functional(softmax(input, dim, dtype = NULL), "See [softmax].", same_as = "softmax")
-functional(log_softmax(input, dim, dtype = NULL), "See [softmax].", same_as = "log_softmax")
-functional(scaled_cosine(input, weight), "`cos(input) * weight`. PyTorch lacks this and the next.")
-functional(
-  kan(input, phis, amplitudes, ks),
+op_help("nn$functional$sigmoid", "See [hyperbolic].")
+op_help("nn$functional$tanh", "See [hyperbolic].")
+op_help("nn$functional$softmax", "See [softmax].")
+op_help("nn$functional$log_softmax", "See [softmax].")
+op_help("nn$functional$scaled_cosine", "`cos(input) * weight`. PyTorch lacks this and the next.")
+op_help(
+  "nn$functional$kan",
   paste(
     "A Kolmogorov-Arnold layer. Output `o` sums `amplitudes[o, i, k] * cos(ks[k] * input[i] + phis[o, i, k])` over",
     "`i` and `k`. Leading dims of the input are a batch."

@@ -14,16 +14,17 @@
 NULL
 
 help_page("losses")
-declare_loss <- function(class, signature, about) {
-  signature <- substitute(signature)
-  eval(bquote(functional(.(signature), about)))
-  options <- signature_formals(signature)[-(1:2)]
+
+# A loss's module has the options of its function.
+declare_loss <- function(class, name, about) {
+  op_help(paste0("nn$functional$", name), about)
+  options <- declaration(paste0("nn$functional$", name))$formals[-(1:2)]
   if (class %in% c("MSELoss", "L1Loss")) {
     options$weight <- NULL
   }
   function_layer(
     class,
-    as.character(signature[[1]]),
+    name,
     options,
     "Its module.",
     casts = FALSE,
@@ -32,60 +33,21 @@ declare_loss <- function(class, signature, about) {
   )
 }
 
-declare_loss(
-  "MSELoss",
-  mse_loss(input, target, size_average = NULL, reduce = NULL, reduction = "mean", weight = NULL),
-  "Squared differences."
-)
-declare_loss(
-  "L1Loss",
-  l1_loss(input, target, size_average = NULL, reduce = NULL, reduction = "mean", weight = NULL),
-  "Absolute differences."
-)
-declare_loss(
-  "SmoothL1Loss",
-  smooth_l1_loss(input, target, size_average = NULL, reduce = NULL, reduction = "mean", beta = 1),
-  "Squared under `beta`, and absolute beyond."
-)
-declare_loss(
-  "NLLLoss",
-  nll_loss(input, target, weight = NULL, size_average = NULL, ignore_index = -100, reduce = NULL, reduction = "mean"),
-  "Minus the log-probability of each label. The classes are dim 1."
-)
-declare_loss(
-  "CrossEntropyLoss",
-  cross_entropy(
-    input,
-    target,
-    weight = NULL,
-    size_average = NULL,
-    ignore_index = -100,
-    reduce = NULL,
-    reduction = "mean",
-    label_smoothing = 0
-  ),
-  "The same from logits. The target may also hold a probability for each class."
-)
-declare_loss(
-  "BCELoss",
-  binary_cross_entropy(input, target, weight = NULL, size_average = NULL, reduce = NULL, reduction = "mean"),
-  "For two classes, from probabilities."
-)
-declare_loss(
-  "BCEWithLogitsLoss",
-  binary_cross_entropy_with_logits(
-    input,
-    target,
-    weight = NULL,
-    size_average = NULL,
-    reduce = NULL,
-    reduction = "mean",
-    pos_weight = NULL
-  ),
-  "The same from logits."
-)
-declare_loss(
-  "KLDivLoss",
-  kl_div(input, target, size_average = NULL, reduce = NULL, reduction = "mean", log_target = FALSE),
-  "The divergence of the target from log-probabilities. `\"batchmean\"` is its mean over the batch."
-)
+at_load({
+  declare_loss("MSELoss", "mse_loss", "Squared differences.")
+  declare_loss("L1Loss", "l1_loss", "Absolute differences.")
+  declare_loss("SmoothL1Loss", "smooth_l1_loss", "Squared under `beta`, and absolute beyond.")
+  declare_loss("NLLLoss", "nll_loss", "Minus the log-probability of each label. The classes are dim 1.")
+  declare_loss(
+    "CrossEntropyLoss",
+    "cross_entropy",
+    "The same from logits. The target may also hold a probability for each class."
+  )
+  declare_loss("BCELoss", "binary_cross_entropy", "For two classes, from probabilities.")
+  declare_loss("BCEWithLogitsLoss", "binary_cross_entropy_with_logits", "The same from logits.")
+  declare_loss(
+    "KLDivLoss",
+    "kl_div",
+    "The divergence of the target from log-probabilities. `\"batchmean\"` is its mean over the batch."
+  )
+})

@@ -239,7 +239,7 @@ module_methods <- list(
   state_dict = function(self) lapply(named_tensors(self, c("parameter", "buffer")), function(x) x$detach()),
   load_state_dict = load_state_dict,
   zero_grad = function(self, set_to_none = TRUE) {
-    invisible(native("clear_grads", self$parameters(), set_to_none = set_to_none))
+    invisible(native("clear_grads", parameters = self$parameters(), set_to_none = set_to_none))
   },
   requires_grad_ = function(self, requires_grad = TRUE) {
     for (parameter in self$parameters()) {

@@ -118,17 +118,17 @@ with_policy <- function(policy, code) {
   current$casts <- list()
   result <- code
   for (cast in current$casts) {
-    if (native("version", cast$copy) != cast$version) abort_cast_changed(cast$name)
+    if (native("version", x = cast$copy) != cast$version) abort_cast_changed(cast$name)
   }
   result
 }
 
-set_policy_dtype <- function(dtype) native("set_policy_dtype", dtype)
+set_policy_dtype <- function(dtype) native("set_policy_dtype", dtype = dtype)
 
 cast_parameter <- function(parameter, name, dtype) {
   copy <- cast_floating(parameter, dtype)
   if (!identical(copy, parameter)) {
-    append_elements(current, "casts", list(list(name = name, copy = copy, version = native("version", copy))))
+    append_elements(current, "casts", list(list(name = name, copy = copy, version = native("version", x = copy))))
   }
   copy
 }
@@ -178,7 +178,11 @@ r_op(
     if (!is.null(device_type)) {
       check_choice(plain_name(device_type), types, "device_type")
     }
-    any(vapply(plain_name(device_type) %||% types, function(type) !is.null(native("autocast_dtype", type)), NA))
+    any(vapply(
+      plain_name(device_type) %||% types,
+      function(type) !is.null(native("autocast_dtype", device_type = type)),
+      NA
+    ))
   },
   "Whether that is in force for this type of device, or by default for either."
 )
@@ -187,7 +191,7 @@ r_op(
 with.quadtorch_autocast <- function(data, expr, ...) {
   check_dots_empty(...)
   device_type <- data$device_type %||% "cpu"
-  before <- native("set_autocast", device_type, data$dtype)
-  on.exit(suspendInterrupts(native("set_autocast", device_type, before)))
+  before <- native("set_autocast", device_type = device_type, dtype = data$dtype)
+  on.exit(suspendInterrupts(native("set_autocast", device_type = device_type, dtype = before)))
   expr
 }

@@ -11,16 +11,12 @@
 NULL
 
 help_page("arithmetic")
-op(add(input, other, alpha = 1L), "`input + alpha * other`.", in_place = TRUE)
-op(sub(input, other, alpha = 1L), "`input - alpha * other`.", in_place = TRUE)
-op(mul(input, other), "`input * other`.", in_place = TRUE)
-op(
-  div(input, other, rounding_mode = NULL),
-  "`input / other`, or that rounded by `\"trunc\"` or `\"floor\"`.",
-  in_place = TRUE
-)
-op(true_divide(input, other), "`input / other`.", in_place = TRUE)
-op(pow(input, exponent), "`input^exponent`.", in_place = TRUE)
-op(neg(input), "`-input`.", in_place = TRUE)
-op(abs(input), "The magnitude.", in_place = TRUE)
-op(sign(input), "-1, 0 or 1.", in_place = TRUE)
+op_help("add", "`input + alpha * other`.")
+op_help("sub", "`input - alpha * other`.")
+op_help("mul", "`input * other`.")
+op_help("div", "`input / other`, or that rounded by `\"trunc\"` or `\"floor\"`.")
+op_help("true_divide", "`input / other`.")
+op_help("pow", "`input^exponent`.")
+op_help("neg", "`-input`.")
+op_help("abs", "The magnitude.")
+op_help("sign", "-1, 0 or 1.")

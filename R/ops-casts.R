@@ -12,29 +12,25 @@
 NULL
 
 help_page("casts")
-op(
-  to(input, device = NULL, dtype = NULL, non_blocking = FALSE, copy = FALSE),
-  "Casts to a dtype, moves to a device, or takes both from another tensor.",
-  "method"
-)
-op(type_as(input, other), "To the dtype and device of `other`.", "method")
-op(bool(input), "To `bool`.", "method")
-op(byte(input), "To `uint8`.", "method")
-op(char(input), "To `int8`.", "method")
-op(short(input), "To `int16`.", "method")
-op(int(input), "To `int32`.", "method")
-op(long(input), "To `int64`.", "method")
-op(half(input), "To `float16`.", "method")
-op(bfloat16(input), "To `bfloat16`.", "method")
-op(float(input), "To `float32`.", "method")
-op(double(input), "To `float64`.", "method")
-op(quad(input), "To `float128`.", "method")
-op(clone(input), "A contiguous copy.")
-op(contiguous(input), "The tensor itself if it is contiguous, or else a copy.", "method")
-op(copy_(input, src, non_blocking = FALSE), "Overwrites it with `src`, which is broadcast and cast.", "method")
-op(fill_(input, value), "Overwrites it with one value.")
-op(zero_(input), "Overwrites it with zeros.")
-op(fill_diagonal_(input, fill_value, wrap = FALSE), "Overwrites its diagonal.", "method")
+op_help("to", "Casts to a dtype, moves to a device, or takes both from another tensor.")
+op_help("type_as", "To the dtype and device of `other`.")
+op_help("bool", "To `bool`.")
+op_help("byte", "To `uint8`.")
+op_help("char", "To `int8`.")
+op_help("short", "To `int16`.")
+op_help("int", "To `int32`.")
+op_help("long", "To `int64`.")
+op_help("half", "To `float16`.")
+op_help("bfloat16", "To `bfloat16`.")
+op_help("float", "To `float32`.")
+op_help("double", "To `float64`.")
+op_help("quad", "To `float128`.")
+op_help("clone", "A contiguous copy.")
+op_help("contiguous", "The tensor itself if it is contiguous, or else a copy.")
+op_help("copy_", "Overwrites it with `src`, which is broadcast and cast.")
+op_help("fill_", "Overwrites it with one value.")
+op_help("zero_", "Overwrites it with zeros.")
+op_help("fill_diagonal_", "Overwrites its diagonal.")
 r_op(
   "type",
   function(input, dtype = NULL, non_blocking = FALSE) {

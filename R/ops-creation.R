@@ -10,25 +10,20 @@
 NULL
 
 help_page("creation")
-op(tensor(data), "A copy of R data or of a tensor.", "torch", factory = TRUE)
-op(as_tensor(data, dtype = NULL, device = NULL), "The same, but a tensor is kept or cast, with its history.", "torch")
-op(
-  from_numpy(ndarray, dtype = NULL, device = NULL),
-  "The same, for an R array or a NumPy one. See [numpy].",
-  "torch",
-  same_as = "as_tensor"
-)
-op(scalar_tensor(s), "A 0-d tensor, of the default dtype.", "torch", factory = TRUE)
-op(zeros(...size), "Zeros.", "torch", factory = TRUE)
-op(empty(...size), "Zeros too: memory is never left as it was found.", "torch", factory = TRUE)
-op(ones(...size), "Ones.", "torch", factory = TRUE)
-op(full(size, fill_value), "One value throughout. With a `dtype`, it can be text.", "torch", factory = TRUE)
-op(zeros_like(input), "Zeros, with the shape and dtype of `input`.", "torch", factory = TRUE)
-op(empty_like(input), "The same.", "torch", factory = TRUE)
-op(ones_like(input), "Ones, likewise.", "torch", factory = TRUE)
-op(full_like(input, fill_value), "One value, likewise.", "torch", factory = TRUE)
-op(new_tensor(input, data), "A copy of data, with the dtype of `x`.", "method", factory = TRUE)
-op(new_zeros(input, ...size), "Zeros, likewise.", "method", factory = TRUE)
-op(new_ones(input, ...size), "Ones, likewise.", "method", factory = TRUE)
-op(new_full(input, size, fill_value), "One value, likewise.", "method", factory = TRUE)
-op(eye(n, m = NULL), "The identity matrix.", "torch", factory = TRUE)
+op_help("tensor", "A copy of R data or of a tensor.")
+op_help("as_tensor", "The same, but a tensor is kept or cast, with its history.")
+op_help("from_numpy", "The same, for an R array or a NumPy one. See [numpy].")
+op_help("scalar_tensor", "A 0-d tensor, of the default dtype.")
+op_help("zeros", "Zeros.")
+op_help("empty", "Zeros too: memory is never left as it was found.")
+op_help("ones", "Ones.")
+op_help("full", "One value throughout. With a `dtype`, it can be text.")
+op_help("zeros_like", "Zeros, with the shape and dtype of `input`.")
+op_help("empty_like", "The same.")
+op_help("ones_like", "Ones, likewise.")
+op_help("full_like", "One value, likewise.")
+op_help("new_tensor", "A copy of data, with the dtype of `x`.")
+op_help("new_zeros", "Zeros, likewise.")
+op_help("new_ones", "Ones, likewise.")
+op_help("new_full", "One value, likewise.")
+op_help("eye", "The identity matrix.")

@@ -11,14 +11,14 @@
 NULL
 
 help_page("extremes")
-op(
-  max(input, dim = NULL, keepdim = FALSE, other = NULL),
+op_help(
+  "max",
   "The largest element; with a `dim`, the `values` and `indices` along it; with a second tensor, `maximum()`."
 )
-op(min(input, dim = NULL, keepdim = FALSE, other = NULL), "Likewise the smallest.")
-op(amax(input, dim = NULL, keepdim = FALSE), "The largest values over any dims.")
-op(amin(input, dim = NULL, keepdim = FALSE), "The smallest.")
-op(argmax(input, dim = NULL, keepdim = FALSE), "The position of the first largest value.")
-op(argmin(input, dim = NULL, keepdim = FALSE), "That of the first smallest.")
-op(maximum(input, other), "The larger of two, elementwise.")
-op(minimum(input, other), "The smaller.")
+op_help("min", "Likewise the smallest.")
+op_help("amax", "The largest values over any dims.")
+op_help("amin", "The smallest.")
+op_help("argmax", "The position of the first largest value.")
+op_help("argmin", "That of the first smallest.")
+op_help("maximum", "The larger of two, elementwise.")
+op_help("minimum", "The smaller.")

@@ -12,24 +12,16 @@
 NULL
 
 help_page("indexing")
-op(index_select(input, dim, index), "The slices at some positions of a dim.")
-op(take(input, index), "Elements by their position in row order.")
-op(take_along_dim(input, indices, dim = NULL), "As `gather()`, with broadcasting.")
-op(gather(input, dim, index), "For each index, the element of its lane.")
-op(
-  scatter(input, dim, index, src = NULL, reduce = NULL, value = NULL),
-  "Writes where `gather()` reads. The last of repeated indices stays.",
-  in_place = TRUE
-)
-op(scatter_add(input, dim, index, src), "Adds there instead.", in_place = TRUE)
-op(index_add(input, dim, index, source, alpha = 1L), "Adds to the slices that `index_select()` reads.", in_place = TRUE)
-op(index_copy(input, dim, index, source), "Overwrites those slices.", in_place = TRUE)
-op(index_fill(input, dim, index, value), "Fills them.", in_place = TRUE)
-op(masked_select(input, mask), "The elements where a mask is true, in row order.")
-op(masked_fill(input, mask, value), "Replaces those elements.", in_place = TRUE)
-op(
-  where(condition, input = NULL, other = NULL),
-  "`input` where the condition holds, and else `other`. With the condition alone, its positions.",
-  self = 2L
-)
-op(nonzero(input, as_tuple = FALSE), "The positions of what is not zero: a row for each, or a vector for each dim.")
+op_help("index_select", "The slices at some positions of a dim.")
+op_help("take", "Elements by their position in row order.")
+op_help("take_along_dim", "As `gather()`, with broadcasting.")
+op_help("gather", "For each index, the element of its lane.")
+op_help("scatter", "Writes where `gather()` reads. The last of repeated indices stays.")
+op_help("scatter_add", "Adds there instead.")
+op_help("index_add", "Adds to the slices that `index_select()` reads.")
+op_help("index_copy", "Overwrites those slices.")
+op_help("index_fill", "Fills them.")
+op_help("masked_select", "The elements where a mask is true, in row order.")
+op_help("masked_fill", "Replaces those elements.")
+op_help("where", "`input` where the condition holds, and else `other`. With the condition alone, its positions.")
+op_help("nonzero", "The positions of what is not zero: a row for each, or a vector for each dim.")

@@ -10,13 +10,6 @@
 NULL
 
 help_page("norms")
-op(
-  norm(input, p = "fro", dim = NULL, keepdim = FALSE, dtype = NULL),
-  "The vector norm of order `p`, which may be 0 or infinite, or the matrix norm `\"nuc\"`."
-)
-op(dist(input, other, p = 2), "The norm of a difference.")
-op(
-  cdist(x1, x2, p = 2, compute_mode = "use_mm_for_euclid_dist_if_necessary"),
-  "The distance from each row of `x1` to each of `x2`.",
-  "torch"
-)
+op_help("norm", "The vector norm of order `p`, which may be 0 or infinite, or the matrix norm `\"nuc\"`.")
+op_help("dist", "The norm of a difference.")
+op_help("cdist", "The distance from each row of `x1` to each of `x2`.")

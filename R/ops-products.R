@@ -15,23 +15,15 @@
 NULL
 
 help_page("products")
-op(matmul(input, other), "The product of vectors, matrices or batches of them, with broadcasting.")
-op(dot(input, tensor), "Of two vectors.")
-op(mv(input, vec), "Of a matrix and a vector.")
-op(mm(input, mat2), "Of two matrices.")
-op(bmm(input, mat2), "Of two batches of matrices.")
-op(addmm(input, mat1, mat2, beta = 1L, alpha = 1L), "`beta * input + alpha * mm(mat1, mat2)`.", in_place = TRUE)
-op(outer(input, vec2), "The matrix of all products of two vectors.")
-op(inner(input, other), "Sums products over the last dim of each.")
-op(cross(input, other, dim = NULL), "The cross product, along the first dim of size 3 unless one is given.")
-op(kron(input, other), "The Kronecker product.")
-op(
-  tensordot(a, b, dims = 2),
-  "Sums products over a count of dims, or over a list of those of `a` and those of `b`.",
-  "torch"
-)
-op(
-  einsum(equation, ...operands),
-  "Sums products over the subscripts that the result lacks, from left to right.",
-  "torch"
-)
+op_help("matmul", "The product of vectors, matrices or batches of them, with broadcasting.")
+op_help("dot", "Of two vectors.")
+op_help("mv", "Of a matrix and a vector.")
+op_help("mm", "Of two matrices.")
+op_help("bmm", "Of two batches of matrices.")
+op_help("addmm", "`beta * input + alpha * mm(mat1, mat2)`.")
+op_help("outer", "The matrix of all products of two vectors.")
+op_help("inner", "Sums products over the last dim of each.")
+op_help("cross", "The cross product, along the first dim of size 3 unless one is given.")
+op_help("kron", "The Kronecker product.")
+op_help("tensordot", "Sums products over a count of dims, or over a list of those of `a` and those of `b`.")
+op_help("einsum", "Sums products over the subscripts that the result lacks, from left to right.")

@@ -38,7 +38,7 @@ set_default_state <- function(new_state = required) {
   if (length(new_state) %% 4 != 1 || new_state$dtype != torch$uint8) {
     abort("format", "This is not the state of a quadtorch generator.")
   }
-  native("manual_seed", NULL)
+  native("manual_seed", seed = NULL)
   bytes <- as.raw(as.integer(new_state))[-1]
   seed <- readBin(bytes, "integer", length(bytes), endian = "little")
   assign(".Random.seed", seed, globalenv()) # nolint: object_name_linter.
@@ -54,7 +54,7 @@ r_op(
   },
   "Seeds the default generator, and returns it. `NULL` hands the seeding back to R."
 )
-r_op("initial_seed", function() native("initial_seed", NULL), "That seed, or `NULL` while R does the seeding.")
+r_op("initial_seed", function() native("initial_seed"), "That seed, or `NULL` while R does the seeding.")
 r_op("get_rng_state", default_state, "The state of the default generator.")
 r_op("set_rng_state", set_default_state, "Puts such a state back.")
 r_op(
@@ -67,7 +67,7 @@ r_op(
 )
 
 generator_methods <- list(
-  initial_seed = function(self) native("initial_seed", generator_state(self)),
+  initial_seed = function(self) native("initial_seed", new_state = generator_state(self)),
   get_state = function(self) if (is.null(generator_state(self))) default_state() else generator_state(self)$clone(),
   manual_seed = function(self, seed = required) generator_methods$set_state(self, native("seeded_state", seed = seed)),
   set_state = function(self, new_state = required) {

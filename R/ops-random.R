@@ -20,32 +20,19 @@
 NULL
 
 help_page("random")
-op(rand(...size, generator = NULL), "Uniform, from 0 up to 1.", "torch", factory = TRUE)
-op(randn(...size, generator = NULL), "Standard normal.", "torch", factory = TRUE)
-op(rand_like(input, generator = NULL), "Uniform, with the shape and dtype of `input`.", "torch", factory = TRUE)
-op(randn_like(input, generator = NULL), "Standard normal, likewise.", "torch", factory = TRUE)
-op(
-  randint(low = NULL, high = NULL, size = NULL, generator = NULL),
-  "Whole numbers from `low`, or 0, up to but not including `high`.",
-  "torch",
-  factory = TRUE
-)
-op(randperm(n, generator = NULL), "The numbers under `n`, shuffled.", "torch", factory = TRUE)
-op(
-  normal(mean = 0, std = 1, size = NULL, generator = NULL),
-  "Normal, with parameters that broadcast.",
-  "torch",
-  factory = TRUE
-)
-op(bernoulli(input, generator = NULL), "1 with these probabilities, and else 0.")
-op(
-  multinomial(input, num_samples, replacement = FALSE, generator = NULL),
-  "Positions, drawn by the weights in each row."
-)
-op(poisson(input, generator = NULL), "Counts with these rates.", "torch")
-op(uniform_(input, from = 0, to = 1, generator = NULL), "Fills with uniform draws.", "method")
-op(normal_(input, mean = 0, std = 1, generator = NULL), "Fills with normal draws.", "method")
-op(exponential_(input, lambd = 1, generator = NULL), "Fills with exponential draws of this rate.", "method")
+op_help("rand", "Uniform, from 0 up to 1.")
+op_help("randn", "Standard normal.")
+op_help("rand_like", "Uniform, with the shape and dtype of `input`.")
+op_help("randn_like", "Standard normal, likewise.")
+op_help("randint", "Whole numbers from `low`, or 0, up to but not including `high`.")
+op_help("randperm", "The numbers under `n`, shuffled.")
+op_help("normal", "Normal, with parameters that broadcast.")
+op_help("bernoulli", "1 with these probabilities, and else 0.")
+op_help("multinomial", "Positions, drawn by the weights in each row.")
+op_help("poisson", "Counts with these rates.")
+op_help("uniform_", "Fills with uniform draws.")
+op_help("normal_", "Fills with normal draws.")
+op_help("exponential_", "Fills with exponential draws of this rate.")
 r_op(
   "random_",
   function(self, from = NULL, to = NULL, generator = NULL) {
@@ -55,4 +42,4 @@ r_op(
   "Fills with whole numbers from `from` and under `to`. A single number is `to`, and `to = NULL` is the dtype's limit.",
   "method"
 )
-op(bernoulli_(input, p = 0.5, generator = NULL), "Fills with 1 with probability `p`, and else 0.", "method")
+op_help("bernoulli_", "Fills with 1 with probability `p`, and else 0.")

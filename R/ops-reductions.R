@@ -12,10 +12,10 @@
 NULL
 
 help_page("reductions")
-op(sum(input, dim = NULL, keepdim = FALSE, dtype = NULL), "The sum.")
-op(mean(input, dim = NULL, keepdim = FALSE, dtype = NULL), "The mean.")
-op(nansum(input, dim = NULL, keepdim = FALSE, dtype = NULL), "The sum of what is not NaN.")
-op(nanmean(input, dim = NULL, keepdim = FALSE, dtype = NULL), "The mean of what is not NaN.")
-op(prod(input, dim = NULL, keepdim = FALSE, dtype = NULL), "The product, over one dim or all.")
-op(count_nonzero(input, dim = NULL), "How many elements are not zero.")
-op(trace(input), "The sum of the diagonal of a matrix.")
+op_help("sum", "The sum.")
+op_help("mean", "The mean.")
+op_help("nansum", "The sum of what is not NaN.")
+op_help("nanmean", "The mean of what is not NaN.")
+op_help("prod", "The product, over one dim or all.")
+op_help("count_nonzero", "How many elements are not zero.")
+op_help("trace", "The sum of the diagonal of a matrix.")

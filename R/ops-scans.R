@@ -11,6 +11,6 @@
 NULL
 
 help_page("scans")
-op(cumsum(input, dim, dtype = NULL), "The running sum.", in_place = TRUE)
-op(cumprod(input, dim, dtype = NULL), "The running product.", in_place = TRUE)
-op(diff(input, n = 1, dim = -1, prepend = NULL, append = NULL), "The differences of neighbours, `n` times over.")
+op_help("cumsum", "The running sum.")
+op_help("cumprod", "The running product.")
+op_help("diff", "The differences of neighbours, `n` times over.")

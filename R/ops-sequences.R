@@ -10,19 +10,9 @@
 NULL
 
 help_page("sequences")
-op(
-  arange(start = NULL, end = NULL, step = 1L),
-  "From `start`, or 0, up to but not including `end`.",
-  "torch",
-  factory = TRUE
-)
-op(
-  range(start = NULL, end = NULL, step = 1L),
-  "The same with `end` included, in a floating dtype.",
-  "torch",
-  factory = TRUE
-)
-op(linspace(start, end, steps), "Evenly spaced points, with both ends.", "torch", factory = TRUE)
-op(logspace(start, end, steps, base = 10), "`base` to those powers.", "torch", factory = TRUE)
-op(meshgrid(...tensors, indexing = NULL), "The coordinates of a grid.", "torch")
-op(vander(x, N = NULL, increasing = FALSE), "The Vandermonde matrix.", "torch")
+op_help("arange", "From `start`, or 0, up to but not including `end`.")
+op_help("range", "The same with `end` included, in a floating dtype.")
+op_help("linspace", "Evenly spaced points, with both ends.")
+op_help("logspace", "`base` to those powers.")
+op_help("meshgrid", "The coordinates of a grid.")
+op_help("vander", "The Vandermonde matrix.")

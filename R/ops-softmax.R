@@ -12,6 +12,6 @@
 NULL
 
 help_page("softmax")
-op(softmax(input, dim, dtype = NULL), "`exp(input)`, scaled to sum to 1 along a dim.")
-op(log_softmax(input, dim, dtype = NULL), "Its logarithm.")
-op(logsumexp(input, dim, keepdim = FALSE), "`log(sum(exp(input)))`.")
+op_help("softmax", "`exp(input)`, scaled to sum to 1 along a dim.")
+op_help("log_softmax", "Its logarithm.")
+op_help("logsumexp", "`log(sum(exp(input)))`.")

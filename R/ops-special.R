@@ -9,8 +9,8 @@
 NULL
 
 help_page("special")
-op(erf(input), "The error function.", in_place = TRUE)
-op(erfc(input), "`1 - erf(input)`, accurate in the tail.", in_place = TRUE)
-op(erfinv(input), "The inverse of `erf()`.", in_place = TRUE)
-op(lgamma(input), "The logarithm of the magnitude of the gamma function.", in_place = TRUE)
-op(digamma(input), "Its derivative.", in_place = TRUE)
+op_help("erf", "The error function.")
+op_help("erfc", "`1 - erf(input)`, accurate in the tail.")
+op_help("erfinv", "The inverse of `erf()`.")
+op_help("lgamma", "The logarithm of the magnitude of the gamma function.")
+op_help("digamma", "Its derivative.")

@@ -12,9 +12,9 @@
 NULL
 
 help_page("statistics")
-op(var(input, dim = NULL, unbiased = NULL, keepdim = FALSE, correction = NULL), "The variance.")
-op(std(input, dim = NULL, unbiased = NULL, keepdim = FALSE, correction = NULL), "The standard deviation.")
-op(cov(input, correction = 1, fweights = NULL, aweights = NULL), "The covariances of the rows.")
-op(corrcoef(input), "Their correlations.")
-op(bincount(input, weights = NULL, minlength = 0), "How often each whole number from 0 occurs.")
-op(histc(input, bins = 100, min = 0, max = 0), "Counts in equal bins. Equal limits stand for the range of the data.")
+op_help("var", "The variance.")
+op_help("std", "The standard deviation.")
+op_help("cov", "The covariances of the rows.")
+op_help("corrcoef", "Their correlations.")
+op_help("bincount", "How often each whole number from 0 occurs.")
+op_help("histc", "Counts in equal bins. Equal limits stand for the range of the data.")

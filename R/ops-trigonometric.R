@@ -9,10 +9,10 @@
 NULL
 
 help_page("trigonometric")
-op(sin(input), "The sine.", in_place = TRUE)
-op(cos(input), "The cosine.", in_place = TRUE)
-op(tan(input), "The tangent.", in_place = TRUE)
-op(asin(input), "The inverse sine.", in_place = TRUE)
-op(acos(input), "The inverse cosine.", in_place = TRUE)
-op(atan(input), "The inverse tangent.", in_place = TRUE)
-op(atan2(input, other), "The angle of the point (`other`, `input`).", in_place = TRUE)
+op_help("sin", "The sine.")
+op_help("cos", "The cosine.")
+op_help("tan", "The tangent.")
+op_help("asin", "The inverse sine.")
+op_help("acos", "The inverse cosine.")
+op_help("atan", "The inverse tangent.")
+op_help("atan2", "The angle of the point (`other`, `input`).")

@@ -132,7 +132,7 @@ step_each <- function(self, closure = NULL) {
     for (group in self$param_groups) {
       for (parameter in group$params) {
         position <- position + 1
-        if (native("has_grad", parameter)) {
+        if (native("has_grad", x = parameter)) {
           state[[position]] <- update(parameter, state[[position]] %||% list(), group)
         }
       }
@@ -148,7 +148,7 @@ object_kind(
   methods = list(
     step = step_each,
     zero_grad = function(self, set_to_none = TRUE) {
-      invisible(native("clear_grads", all_parameters(self), set_to_none = set_to_none))
+      invisible(native("clear_grads", parameters = all_parameters(self), set_to_none = set_to_none))
     },
     add_param_group = add_param_group,
     state_dict = function(self) {
@@ -231,15 +231,15 @@ optimizer(
     state <- with_zeros(state, if (group$momentum != 0) "momentum_buffer", parameter)
     native(
       "sgd_step",
-      parameter,
-      state$momentum_buffer,
-      first,
-      group$lr,
-      group$momentum,
-      group$dampening,
-      group$weight_decay,
-      group$nesterov,
-      group$maximize
+      parameter = parameter,
+      velocity = state$momentum_buffer,
+      first = first,
+      lr = group$lr,
+      momentum = group$momentum,
+      dampening = group$dampening,
+      weight_decay = group$weight_decay,
+      nesterov = group$nesterov,
+      maximize = group$maximize
     )
     state
   }
@@ -252,18 +252,18 @@ adam_update <- function(decoupled) {
     betas <- as.list(group$betas)
     native(
       "adam_step",
-      parameter,
-      state$exp_avg,
-      state$exp_avg_sq,
-      if (group$amsgrad) state$max_exp_avg_sq,
-      state$step,
-      group$lr,
-      betas[[1]],
-      betas[[2]],
-      group$eps,
-      group$weight_decay,
-      decoupled,
-      group$maximize
+      parameter = parameter,
+      average = state$exp_avg,
+      square = state$exp_avg_sq,
+      largest = if (group$amsgrad) state$max_exp_avg_sq,
+      step = state$step,
+      lr = group$lr,
+      beta1 = betas[[1]],
+      beta2 = betas[[2]],
+      eps = group$eps,
+      weight_decay = group$weight_decay,
+      decoupled = decoupled,
+      maximize = group$maximize
     )
     state
   }
@@ -295,16 +295,16 @@ optimizer(
     )
     native(
       "rmsprop_step",
-      parameter,
-      state$square_avg,
-      state$momentum_buffer,
-      if (group$centered) state$grad_avg,
-      group$lr,
-      group$alpha,
-      group$eps,
-      group$weight_decay,
-      group$momentum,
-      group$maximize
+      parameter = parameter,
+      square = state$square_avg,
+      velocity = state$momentum_buffer,
+      average = if (group$centered) state$grad_avg,
+      lr = group$lr,
+      alpha = group$alpha,
+      eps = group$eps,
+      weight_decay = group$weight_decay,
+      momentum = group$momentum,
+      maximize = group$maximize
     )
     state
   }

@@ -35,6 +35,14 @@
 #' @keywords internal
 "_PACKAGE"
 
+.onLoad <- function(libname, pkgname) {
+  bind_ops()
+  for (code in current$at_load) {
+    eval(code, topenv())
+  }
+  setHook(packageEvent("Matrix", "attach"), function(...) extend_matrix_generics())
+}
+
 .onUnload <- function(libpath) {
   # The library stays loaded, since tensors that outlive the namespace still need their finalizers.
   native("release")

@@ -1,4 +1,4 @@
-# One record gives an op its `torch$f`, `x$f` and `x$f_`, its Tab completion and its line of help.
+# The members of `torch` and of tensors, and their lines of help. registry-ops.R adds those that C++ declares.
 
 torch_members <- new.env(parent = emptyenv())
 # Each is a function of the tensor, which returns a method or the value of a property.
@@ -14,50 +14,22 @@ self_formal <- as.list(formals(function(self) NULL))
 dots_formal <- as.list(formals(function(...) NULL))
 utils::globalVariables(c(".Generic", "self"))
 
-# Runs a C++ op. Arguments are in the order of its parameters, and named for its messages.
-native <- function(.op, ...) .External(C_call, .op, ...)
-
 # The records that follow belong to this help page.
 help_page <- function(page) {
   current$page <- page
 }
 
-# Declares a C++ op.
-#   signature: its name and formals. `...size` takes the sizes one by one, or together.
-#   faces:     "torch" for `torch$f()`, and "method" for `x$f()`, where `x` is the formal `self`.
-#   factory:   whether it also takes `dtype`, `device` and `requires_grad`.
-#   same_as:   the op that it is another name for.
-#   silent:    whether it returns invisibly.
-op <- function(
-  signature,
-  about,
-  faces = c("torch", "method"),
-  in_place = FALSE,
-  factory = FALSE,
-  self = 1L,
-  same_as = NULL,
-  silent = FALSE
-) {
-  signature <- substitute(signature)
-  name <- deparse1(signature[[1]], backtick = FALSE)
-  formals <- signature_formals(signature)
-  if (factory) {
-    formals <- c(formals, alist(dtype = NULL, device = NULL, requires_grad = FALSE))
-  }
-  target <- if (is.null(same_as)) name else same_as
-  for (suffix in c("", if (in_place) "_")) {
-    code <- function(self) native_function(paste0(target, suffix), formals, self, silent)
-    if ("torch" %in% faces) {
-      add_torch_member(paste0(name, suffix), eval(code(NULL), topenv()))
-    }
-    if ("method" %in% faces) add_method(paste0(name, suffix), code(self))
-  }
-  add_help(name, formals, about, faces, in_place, self)
+# The help of an op that C++ declares. Its usage comes from the declaration.
+op_help <- function(name, about) add_help_entry(sub("^Tensor[$]", "", name), NULL, about, op = name)
+
+# Puts off a declaration that needs the compiled code until the package is loaded.
+at_load <- function(code) {
+  current$at_load <- c(current$at_load, call("{", call("help_page", current$page), substitute(code)))
 }
 
 # Declares a function that is written in R. It too refuses other arguments by name.
 r_op <- function(name, fun, about, faces = "torch") {
-  add_help(name, as.list(formals(fun)), about, faces, FALSE, 1L)
+  add_help_entry(name, usage_forms(name, as.list(formals(fun)), faces), about)
   if (!"..." %in% names(formals(fun))) {
     formals(fun) <- c(formals(fun), dots_formal)
     body(fun) <- call("{", quote(check_dots_empty(...)), body(fun))
@@ -68,60 +40,30 @@ r_op <- function(name, fun, about, faces = "torch") {
   if ("method" %in% faces) add_method(name, rlang::expr(function(...) (!!fun)(self, ...)))
 }
 
-# Declares `x$name`, from a C++ op or an R function. A settable one also has the op `name<-`.
-property <- function(name, about, get = name, settable = FALSE) {
-  if (is.character(get)) {
-    get <- rlang::new_function(self_formal, bquote(.External(C_call, .(get), input = self)), topenv())
-  }
+# Declares `x$name`, from an R function of the tensor.
+property <- function(name, about, get) {
   tensor_members[[name]] <- get
-  if (settable) {
-    tensor_setters[[name]] <- paste0(name, "<-")
-  }
   add_help_entry(name, paste0("x$", name), about)
-}
-
-signature_formals <- function(signature) {
-  formals <- as.list(signature)[-1]
-  bare <- !nzchar(rlang::names2(formals))
-  names(formals)[bare] <- vapply(formals[bare], as.character, "")
-  formals[bare] <- list(required)
-  formals
 }
 
 # The arguments `a = a, b = b` that pass these formals on.
 forwarded <- function(names) lapply(stats::setNames(nm = names), as.name)
 
-# The code of a function that passes its formals to a C++ op. Its `...` lets the op refuse others by name.
-native_function <- function(name, formals, self, silent) {
-  arguments <- lapply(names(formals), as.name)
-  variadic <- startsWith(rlang::names2(formals), "...")
-  arguments[variadic] <- list(quote(list(...)))
-  names(arguments) <- sub("^[.]{3}", "", names(formals))
-  if (any(variadic)) {
-    formals[variadic] <- dots_formal
-    names(formals)[variadic] <- "..."
-  } else {
-    formals <- c(formals, dots_formal)
-    arguments <- c(arguments, quote(...))
-  }
-  if (!is.null(self)) {
-    arguments[[self]] <- quote(self)
-    formals <- formals[-self]
-  }
-  body <- as.call(c(quote(.External), quote(C_call), name, arguments))
-  call("function", as.pairlist(formals), if (silent) call("invisible", body) else body)
-}
-
 add_method <- function(name, code) {
   tensor_members[[name]] <- rlang::new_function(self_formal, code, topenv())
 }
 
+parent_name <- function(name) sub("[$]?[^$]*$", "", name)
+
 # "linalg$solve" also makes the namespace "linalg".
 add_torch_member <- function(name, value) {
   torch_members[[name]] <- value
-  parent <- sub("[$]?[^$]*$", "", name)
-  if (!parent %in% c("", "torchvision") && is.null(torch_members[[parent]])) {
-    add_torch_member(parent, new_namespace(paste0(parent, "$")))
+  add_namespace(parent_name(name))
+}
+
+add_namespace <- function(name) {
+  if (!name %in% c("", "torchvision") && is.null(torch_members[[name]])) {
+    add_torch_member(name, new_namespace(paste0(name, "$")))
   }
 }
 
@@ -139,32 +81,26 @@ new_namespace <- function(prefix) {
   structure(list(), prefix = prefix, class = "quadtorch_namespace")
 }
 
-add_help <- function(name, formals, about, faces, in_place, self) {
+usage_forms <- function(name, formals, faces, self = 1L) {
   usage <- function(called, formals) {
     defaults <- vapply(formals, deparse1, "")
     shown <- ifelse(defaults %in% c("required", ""), names(formals), paste(names(formals), "=", defaults))
     paste0(called, "(", paste(sub("^[.]{3}(.+)", "\\1...", shown), collapse = ", "), ")")
   }
   forms <- if ("torch" %in% faces) usage(full_name(name), formals) else usage(paste0("x$", name), formals[-self])
-  if (length(faces) == 2) {
-    forms <- c(forms, paste0("x$", name, "()"))
-  }
-  if (in_place) {
-    forms <- c(forms, paste0("x$", name, "_()"))
-  }
-  add_help_entry(c(name, if (in_place) paste0(name, "_")), forms, about)
+  c(forms, if (length(faces) == 2) paste0("x$", name, "()"))
 }
 
-add_help_entry <- function(names, forms, about) {
+add_help_entry <- function(names, forms, about, op = NULL) {
   help_entries[[current$page]] <- c(
     help_entries[[current$page]],
-    list(list(names = names, forms = forms, about = about))
+    list(list(names = names, forms = forms, about = about, op = op))
   )
 }
 
 # Roxygen lines that list the records of a help page.
 op_docs <- function(page) {
-  entries <- help_entries[[page]]
+  entries <- lapply(help_entries[[page]], function(entry) if (is.null(entry$op)) entry else with_op_usage(entry))
   item <- function(entry) {
     paste0("* ", paste0("`", entry$forms, "`", collapse = ", "), if (nzchar(entry$about)) "\\cr ", entry$about)
   }

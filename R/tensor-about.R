@@ -20,36 +20,24 @@
 NULL
 
 help_page("tensor")
-property("shape", "The sizes, as a `torch.Size`, which indexes from 1.")
-property("ndim", "The number of dimensions.", "dim")
-property("dtype", "See [dtypes].")
-op(size(input, dim = NULL), "The shape, or the size of one dim.", "method")
-op(dim(input), "The number of dimensions.", "method")
-op(numel(input), "The number of elements.")
-op(nelement(input), "The same.", "method", same_as = "numel")
-op(stride(input, dim = NULL), "The distance between neighbours along each dim, in elements.", "method")
-op(storage_offset(input), "Where the first element lies in the storage.", "method")
-op(element_size(input), "The bytes in an element.", "method")
-op(is_contiguous(input), "Whether the elements lie in row order, with no gaps.", "method")
-op(is_floating_point(input), "Whether the dtype is a floating one.")
-op(item(input), "The only element: a logical, an integer where it fits, or a double.", "method")
-op(tolist(input), "The elements as nested lists of vectors.", "method")
-op(numpy(input), "The elements as an R array. See [conversion].", "method")
+op_help("shape", "The sizes, as a `torch.Size`, which indexes from 1.")
+op_help("ndim", "The number of dimensions.")
+op_help("dtype", "See [dtypes].")
+op_help("size", "The shape, or the size of one dim.")
+op_help("dim", "The number of dimensions.")
+op_help("numel", "The number of elements.")
+op_help("nelement", "The same.")
+op_help("stride", "The distance between neighbours along each dim, in elements.")
+op_help("storage_offset", "Where the first element lies in the storage.")
+op_help("element_size", "The bytes in an element.")
+op_help("is_contiguous", "Whether the elements lie in row order, with no gaps.")
+op_help("is_floating_point", "Whether the dtype is a floating one.")
+op_help("item", "The only element: a logical, an integer where it fits, or a double.")
+op_help("tolist", "The elements as nested lists of vectors.")
+op_help("numpy", "The elements as an R array. See [conversion].")
 r_op("is_tensor", function(obj) is_tensor(obj), "Whether an object is a tensor.")
-op(Size(sizes = list()), "A shape.", "torch")
+op_help("Size", "A shape.")
 
-op(
-  set_printoptions(
-    precision = NULL,
-    threshold = NULL,
-    edgeitems = NULL,
-    linewidth = NULL,
-    profile = NULL,
-    sci_mode = NULL
-  ),
-  "Changes how tensors print. `profile = \"default\"` resets it.",
-  "torch",
-  silent = TRUE
-)
-op(get_num_threads(), "How many threads an operation may use.", "torch")
-op(set_num_threads(n), "Sets that. Results do not depend on it.", "torch", silent = TRUE)
+op_help("set_printoptions", "Changes how tensors print. `profile = \"default\"` resets it.")
+op_help("get_num_threads", "How many threads an operation may use.")
+op_help("set_num_threads", "Sets that. Results do not depend on it.")

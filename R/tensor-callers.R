@@ -25,7 +25,7 @@ r_subscripts <- function(x, quosures) {
     if (is_mask(value)) {
       as.logical(value)
     } else if (is_tensor(value)) {
-      native("numpy", x = value)
+      native("numpy", input = value)
     } else {
       value
     }

@@ -24,7 +24,7 @@ quad <- function(x, requires_grad = FALSE) {
   if (missing(x)) {
     abort("argument", "The argument `x` is missing.")
   }
-  result <- native("quad", x = x)
+  result <- native("quad", input = x)
   if (!check_flag(requires_grad) || result$requires_grad) {
     return(result)
   }
@@ -146,7 +146,7 @@ r_array <- function(x) {
   if (is_quad(x)) {
     warn_if_coerced()
   }
-  native("numpy", x = x)
+  native("numpy", input = x)
 }
 
 #' @export
@@ -180,12 +180,12 @@ check_one_for_sprintf <- function(x) {
 }
 
 #' @export
-as.integer.quadtorch_tensor <- function(x, ...) as.integer(native("numpy", x = x$trunc()))
+as.integer.quadtorch_tensor <- function(x, ...) as.integer(native("numpy", input = x$trunc()))
 
 #' @export
 as.logical.quadtorch_tensor <- function(x, ...) {
-  truth <- as.logical(native("numpy", x = x != 0))
-  truth[as.logical(native("numpy", x = x$isnan()))] <- NA
+  truth <- as.logical(native("numpy", input = x != 0))
+  truth[as.logical(native("numpy", input = x$isnan()))] <- NA
   # ifelse() takes the shape of its result from here.
   if (x$ndim > 1 && is_called_by(ifelse)) {
     dim(truth) <- dim(x)

@@ -57,7 +57,7 @@ dim.quadtorch_tensor <- function(x) {
   if (inherits(x, "AsIs")) {
     oldClass(x) <- setdiff(oldClass(x), "AsIs")
   }
-  unclass(native("shape", x = x))
+  unclass(native("shape", input = x))
 }
 
 # A tensor is no R array, and functions that hear so convert it. The two that are named here convert it anyway, and ask
@@ -72,7 +72,7 @@ is.matrix.quadtorch_tensor <- function(x) is_called_by(grDevices::xy.coords) && 
 `levels<-.quadtorch_tensor` <- function(x, value) abort("unsupported", "A tensor has no levels.")
 
 #' @export
-length.quadtorch_tensor <- function(x) native("numel", x = x)
+length.quadtorch_tensor <- function(x) native("numel", input = x)
 
 #' @export
 t.quadtorch_tensor <- function(x) if (x$ndim < 2) x$reshape(1, length(x)) else x$t()
@@ -129,7 +129,12 @@ all.equal.quadtorch_tensor <- function(
   }
   target <- target$cpu()
   current <- if (is_tensor(current)) current$cpu() else current
-  operands <- lapply(native("operands", tensors = list(target, current)), function(x) x$detach())
+  # The tolerance allows for the narrower dtype, so a quad may meet it without a warning.
+  operands <- list(target, current)
+  if (is_tensor(current) && torch$result_type(target, current) == torch$float128) {
+    operands <- lapply(operands, quad)
+  }
+  operands <- lapply(native("operands", tensors = operands), function(x) x$detach())
   if (!identical(dim(target), dim(operands[[2]]))) {
     return(paste0("Shapes ", shape_text(dim(target)), " and ", shape_text(dim(operands[[2]])), " differ"))
   }
@@ -146,7 +151,7 @@ all.equal.quadtorch_tensor <- function(
   # As in base R: the mean difference of the elements that differ, relative to the target unless that is tiny.
   size <- mean(abs(quad(operands[[1]][differ])))
   relative <- as.logical(is.finite(size) & size > tolerance)
-  difference <- mean(abs(quad(operands[[1]][differ]) - operands[[2]][differ])) / if (relative) size else 1
+  difference <- mean(abs(quad(operands[[1]][differ]) - quad(operands[[2]][differ]))) / if (relative) size else 1
   if (difference <= tolerance) {
     return(TRUE)
   }

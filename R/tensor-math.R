@@ -78,7 +78,7 @@ Summary.quadtorch_tensor <- function(..., na.rm = FALSE) {
 
 # all(x), all(x, dim) and all(x, y).
 quantify <- function(generic, x, dim = NULL, ..., na_rm) {
-  reduce <- function(x, dim = NULL) native(generic, x = x, dim = dim, keepdim = FALSE)
+  reduce <- function(x, dim = NULL) native(generic, input = x, dim = dim, keepdim = FALSE)
   if (is_tensor(dim) || is.logical(dim)) {
     x <- torch$cat(lapply(list(x, dim, ...), function(part) {
       without_missing(torch$as_tensor(part), na_rm)$flatten()$bool()

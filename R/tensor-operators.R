@@ -21,15 +21,15 @@
 #' as_boolean(!a)
 #' @name operators
 #' @export
-`%**%` <- function(a, b) native("matmul", a = a, b = b)
+`%**%` <- function(a, b) native("matmul", input = a, other = b)
 
 #' @rdname operators
 #' @export
-`%.*%` <- function(a, b) native("dot", a = a, b = b)
+`%.*%` <- function(a, b) native("dot", input = a, tensor = b)
 
 #' @rdname operators
 #' @export
-as_boolean <- function(x) native("bool", x = x)
+as_boolean <- function(x) native("bool", input = x)
 
 #' @export
 Ops.quadtorch_tensor <- function(e1, e2) {
@@ -37,23 +37,24 @@ Ops.quadtorch_tensor <- function(e1, e2) {
     return(switch(
       .Generic,
       `+` = e1,
-      `-` = native("neg", x = e1),
-      `!` = rtorch_truth(native("logical_not", x = e1), e1)
+      `-` = native("neg", input = e1),
+      `!` = rtorch_truth(native("logical_not", input = e1), e1)
     ))
   }
   switch(
     .Generic,
-    `+` = .External(C_call, "add", e1 = e1, e2 = e2, 1L),
-    `-` = .External(C_call, "sub", e1 = e1, e2 = e2, 1L),
-    `&` = rtorch_truth(native("logical_and", e1 = e1, e2 = e2), e1, e2),
-    `|` = rtorch_truth(native("logical_or", e1 = e1, e2 = e2), e1, e2),
-    `/` = .External(C_call, "div", e1 = e1, e2 = e2, NULL),
-    .External(C_call, operator_ops[[.Generic]], e1 = e1, e2 = e2)
+    `^` = .External(C_call, "pow", input = e1, exponent = e2),
+    `&` = rtorch_truth(native("logical_and", input = e1, other = e2), e1, e2),
+    `|` = rtorch_truth(native("logical_or", input = e1, other = e2), e1, e2),
+    .External(C_call, operator_ops[[.Generic]], input = e1, other = e2)
   )
 }
 
 operator_ops <- c(
+  `+` = "add",
+  `-` = "sub",
   `*` = "mul",
+  `/` = "div",
   `^` = "pow",
   `%%` = "remainder",
   `%/%` = "floor_divide",

@@ -66,9 +66,9 @@ extract <- function(x, index, drop, options) {
     x = x,
     index = index,
     drop = drop,
-    options$one_based,
-    options$inclusive_stop,
-    options$disallow_out_of_bounds
+    one_based = options$one_based,
+    inclusive_stop = options$inclusive_stop,
+    strict_bounds = options$disallow_out_of_bounds
   )
 }
 
@@ -98,9 +98,9 @@ overwrite <- function(x, index, value, options) {
     x = x,
     index = index,
     value = value,
-    options$one_based,
-    options$inclusive_stop,
-    options$disallow_out_of_bounds
+    one_based = options$one_based,
+    inclusive_stop = options$inclusive_stop,
+    strict_bounds = options$disallow_out_of_bounds
   )
 }
 

@@ -16,7 +16,7 @@
 \title{Casting, copying and filling}
 \description{
 A cast rounds once, has a gradient, and returns the tensor itself if it already has the dtype. Floats truncate
-into integers.
+into integers. A float that the integer dtype cannot hold, or NaN, gives a warning.
 }
 \section{Functions}{
 

@@ -22,8 +22,9 @@ The CUDA runtime, cuBLAS and cuSOLVER, of version 12 or 13, are loaded when firs
 environment variable \code{QUADTORCH_CUDA} names, or else from the system's library path. Installing needs none of them.
 Version 13 is preferred, unless a card is too old for it, as a V100 is.
 
-In \code{float32} and \code{float64}, the GPU computes matrix products, \code{cholesky}, \code{solve_triangular}, \code{cholesky_solve},
-\code{solve} and \code{inv}, with their gradients. Every other op gives a tensor on the same device, but computes on the host,
+In \code{float32} and \code{float64}, the GPU computes matrix products and solves, with their gradients:
+\code{bmm}, \code{cholesky}, \code{cholesky_solve}, \code{inverse}, \code{linalg$cholesky}, \code{linalg$cholesky_ex}, \code{linalg$inv}, \code{linalg$solve}, \code{linalg$solve_triangular}, \code{matmul}, \code{mm}.
+Every other op gives a tensor on the same device, but computes on the host,
 and data crosses only when the side that needs it is stale. So a model of other ops gains nothing from a GPU.
 \itemize{
 \item A matrix with a pivot near zero is factored again on the host, which decides whether it is singular. Base R's

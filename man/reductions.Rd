@@ -12,7 +12,8 @@
 \title{Sums and other reductions}
 \description{
 \code{dim} is one dim or several, and \code{NULL} means all. Floats up to \code{float32} are summed in \code{double}, \code{float64} with
-compensation, and \code{float128} exactly, with one rounding at the end. Integers are summed in \code{int64}.
+compensation, and \code{float128} exactly, with one rounding at the end. Integers are summed in \code{int64}. A sum, mean or
+product of floats overflows only if its true value does.
 }
 \section{Functions}{
 

@@ -30,7 +30,7 @@ Integer division by zero is an error.
 \item \code{torch$trunc(input)}, \code{x$trunc()}, \code{x$trunc_()}\cr Rounds toward zero.
 \item \code{torch$round(input, decimals = 0)}, \code{x$round()}, \code{x$round_()}\cr Rounds to the nearest, with ties to even.
 \item \code{torch$frac(input)}, \code{x$frac()}, \code{x$frac_()}\cr What \code{trunc()} leaves.
-\item \code{torch$floor_divide(input, other)}, \code{x$floor_divide()}, \code{x$floor_divide_()}\cr The quotient, rounded down.
+\item \code{torch$floor_divide(input, other)}, \code{x$floor_divide()}, \code{x$floor_divide_()}\cr The quotient, rounded down. That of an infinity is infinite, as in R.
 \item \code{torch$remainder(input, other)}, \code{x$remainder()}, \code{x$remainder_()}\cr What that leaves. It has the sign of \code{other}.
 \item \code{torch$fmod(input, other)}, \code{x$fmod()}, \code{x$fmod_()}\cr The remainder with the sign of \code{input}.
 }

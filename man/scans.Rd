@@ -9,7 +9,8 @@
 \alias{torch$diff}
 \title{Running results and differences}
 \description{
-Floats up to \code{float32} accumulate in \code{double}, and integers in \code{int64}.
+Floats up to \code{float32} accumulate in \code{double}, and integers in \code{int64}. Wider floats add with compensation, so the
+last digits can be more accurate than PyTorch's. A running result that overflows can come back into range.
 }
 \section{Functions}{
 

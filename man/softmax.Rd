@@ -7,7 +7,9 @@
 \alias{torch$logsumexp}
 \title{Sums of exponentials}
 \description{
-None of these overflows on large inputs.
+None of these overflows on large inputs, and a result near zero keeps its digits. An infinite term takes the whole
+sum, and equal infinities share it. So \code{softmax()} of \code{c(Inf, 1)} is \code{c(1, 0)}, and \code{logsumexp()} has a finite
+gradient even where every term is \code{-Inf}. PyTorch gives NaN for both.
 }
 \section{Functions}{
 

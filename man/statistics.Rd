@@ -10,7 +10,8 @@
 \alias{torch$histc}
 \title{Spread, covariance and counts}
 \description{
-The variance divides by the count less \code{correction}, which is 1 unless \code{unbiased = FALSE}.
+The variance divides by the count less \code{correction}, which is 1 unless \code{unbiased = FALSE}. Huge and tiny data are
+scaled first, so that a result overflows or underflows only if its true value does.
 }
 \section{Functions}{
 

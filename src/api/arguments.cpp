@@ -5,10 +5,10 @@
 #include "api/literal.h"
 #include "autograd/graph.h"
 #include "autograd/primitives.h"
+#include "backend/copy.h"
 #include "cpu/map/copy.h"
 #include "cpu/map/map.h"
 #include "cpu/reduce/reduce.h"
-#include "number/decimal.h"
 #include "runtime/threads.h"
 
 namespace qt::ops {
@@ -88,7 +88,7 @@ Indices Argument::read(Tag<Indices> /*tag*/) const {
   const Operand given = as<Operand>();
   if (category(given.dtype()) == Category::integer) return {autograd::cast(given, DType::int64)};
   if (!is_floating(given.dtype()) || value_->get<Tensor>() != nullptr) reject("of an integer dtype");
-  const Tensor whole = cpu::copied(given, DType::int64);
+  const Tensor whole = backend::copied(given, DType::int64);
   const Tensor differs = cpu::test(
       given.dtype(), [](auto a, auto b) { return a != b; }, given, whole);
   if (cpu::count_nonzero(differs, all_dims(differs.rank())).item().to<bool>()) reject("whole numbers");
@@ -106,7 +106,7 @@ Scalar Argument::read(Tag<Scalar> /*tag*/) const {
   const auto* array = value_->get<Array>();
   const Tensor* tensor = array != nullptr ? &array->values : value_->get<Tensor>();
   if (tensor == nullptr || tensor->numel() != 1) reject("a single number");
-  if (autograd::grad_mode() && autograd::requires_grad(*tensor))
+  if (context().records_gradients && autograd::requires_grad(*tensor))
     reject("a number or a tensor that requires no gradient");
   const auto* first = call_->values.front().get<Tensor>();
   if (array == nullptr && tensor->dtype() == DType::float128 && first != nullptr && is_floating(first->dtype()) &&

@@ -18,6 +18,34 @@ struct Indices : Tensor {};
 // A bool tensor, from bool or uint8.
 struct Mask : Tensor {};
 
+// The names of those types, in declarations. A type that is not listed does not compile as a parameter.
+template <class T>
+constexpr std::string_view type_name(T* /*type*/) = delete;
+constexpr std::string_view type_name(Tensor* /*type*/) { return "Tensor"; }
+constexpr std::string_view type_name(Operand* /*type*/) { return "Operand"; }
+constexpr std::string_view type_name(Tensors* /*type*/) { return "Tensors"; }
+constexpr std::string_view type_name(Indices* /*type*/) { return "Indices"; }
+constexpr std::string_view type_name(Mask* /*type*/) { return "Mask"; }
+constexpr std::string_view type_name(Scalar* /*type*/) { return "Scalar"; }
+constexpr std::string_view type_name(Shape* /*type*/) { return "Shape"; }
+constexpr std::string_view type_name(DType* /*type*/) { return "DType"; }
+constexpr std::string_view type_name(int64_t* /*type*/) { return "int"; }
+constexpr std::string_view type_name(bool* /*type*/) { return "bool"; }
+constexpr std::string_view type_name(std::string* /*type*/) { return "string"; }
+class Argument;
+constexpr std::string_view type_name(Argument* /*type*/) { return "any"; }
+struct Out;
+constexpr std::string_view type_name(Out* /*type*/) { return ""; }
+
+struct TypeName {
+  std::string_view name;
+  bool takes_none;
+};
+template <class T>
+inline constexpr TypeName kTypeName{type_name(static_cast<T*>(nullptr)), std::is_same_v<T, Argument>};
+template <class T>
+inline constexpr TypeName kTypeName<std::optional<T>>{kTypeName<T>.name, true};
+
 struct Arguments {
   std::vector<Value> values;
   std::vector<std::string_view> names;

@@ -1,15 +1,16 @@
-// torch$autocast: products run in 16 bits, and ops that need more are given float32.
+// PyTorch's autocasting, and its counterpart under a layer's policy.
 #pragma once
 
-#include "api/arguments.h"
+#include "api/declaration.h"
 
 namespace qt::ops {
 
-// Casts the arguments of a public op, if autocasting is on for its device or a layer's policy is in force. Autocasting
-// never narrows float64 or float128.
-void autocast(std::string_view name, Arguments& arguments);
+// Casts the arguments of an op, if autocasting is on for its device or a layer's policy is in force. Autocasting never
+// narrows float64 or float128.
+void autocast(const Declaration& op, Arguments& arguments);
 
-// Whether this call of einsum, tensordot or inner is one that PyTorch computes as a matrix product.
-bool contraction_is_product(std::string_view name, const Arguments& arguments);
+// A layer's buffers keep their dtype under a policy, so that they lose nothing as they are updated. An op that would
+// refuse them beside operands in the compute dtype is given this one dtype for all.
+std::optional<DType> policy_dtype_for(const Declaration& op, const Tensors& operands);
 
 }  // namespace qt::ops

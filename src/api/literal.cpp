@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "autograd/primitives.h"
+#include "backend/copy.h"
 #include "cpu/map/copy.h"
 #include "number/decimal.h"
 #include "runtime/threads.h"
@@ -125,9 +126,10 @@ void check_storable(const Tensor& values, DType dtype, const Shape& outer) {
 Tensor parsed(const Strings& strings, DType dtype, const Shape& outer) {
   const Tensor values = Tensor::uninitialized({strings.shape.rbegin(), strings.shape.rend()}, DType::float128);
   Quad* out = values.write<Quad>();
+  const FloatFormat format = is_floating(dtype) ? float_format(dtype) : kBinary128;
   std::vector<uint8_t> unread(strings.items.size());
   parallel_each(length(strings.items), grain_for(2000), [&](int64_t i) {
-    const std::optional<Quad> number = parse_number(strings.items[i], is_floating(dtype) ? dtype : DType::float128);
+    const std::optional<Quad> number = parse_number(strings.items[i], format);
     out[i] = number.value_or(0);
     unread[i] = number ? 0 : 1;
   });
@@ -158,7 +160,7 @@ void write_value(const Tensor& result, int64_t& offset, const Value& value, Shap
     if (tensor == nullptr) check_storable(source, dtype, path);
     Layout layout = Layout::contiguous(source.shape());
     layout.offset = offset;
-    cpu::copy(result.with_layout(std::move(layout)), source);
+    backend::copy(result.with_layout(std::move(layout)), source);
     offset += source.numel();
   }
 }

@@ -10,28 +10,18 @@ namespace {
 constexpr auto is_quad = [](const Tensor& tensor) { return tensor.dtype() == DType::float128; };
 constexpr auto is_narrow = [](const Tensor& tensor) { return compute_dtype(tensor.dtype()) == DType::float32; };
 
-// These cast, or take only a shape or a history from their other tensors.
-bool keeps_operands_apart(std::string_view op) {
-  constexpr std::string_view ops[] = {"to",
-                                      "type_as",
-                                      "copy_",
-                                      "quad",
-                                      "view_as",
-                                      "reshape_as",
-                                      "expand_as",
-                                      "new_tensor",
-                                      "autograd$grad",
-                                      "record_function",
-                                      "broadcast_tensors"};
-  return std::find(std::begin(ops), std::end(ops), op) != std::end(ops);
-}
-
 }  // namespace
 
-void warn_of_rounded_operands(std::string_view op, const Arguments& arguments, const Value& result) {
+void warn_if_narrowed(const Tensor& source, const Tensor& target) {
+  if (source.dtype() != DType::float128 || source.is_literal() || target.dtype() == DType::float128) return;
+  warn("narrowing",
+       text("float128 values are rounded to ", target.dtype(), " to fit the tensor that they are written into."));
+}
+
+void warn_of_rounded_operands(const Declaration& op, const Arguments& arguments, const Value& result) {
   if (find_tensor(arguments.values, is_quad) == nullptr || find_tensor(arguments.values, is_narrow) == nullptr) return;
   const auto is_dtype = [](const Value& value) { return value.get<DType>() != nullptr; };
-  if (keeps_operands_apart(op) || std::any_of(arguments.values.begin(), arguments.values.end(), is_dtype)) return;
+  if (op.has(kKeepsDTypesApart) || std::any_of(arguments.values.begin(), arguments.values.end(), is_dtype)) return;
   // Other results make no claim to more digits.
   const auto is_claim = [](const Tensor& made) { return is_quad(made) || made.dtype() == DType::boolean; };
   if (find_tensor({result}, is_claim) == nullptr) return;

@@ -1,7 +1,5 @@
 #include "api/value.h"
 
-#include "number/decimal.h"
-
 namespace qt::ops {
 
 Value::Value(Tensor tensor) {

@@ -6,6 +6,7 @@
 
 #include "autograd/graph.h"
 #include "autograd/primitives.h"
+#include "backend/copy.h"
 #include "cpu/map/copy.h"
 #include "runtime/threads.h"
 
@@ -13,16 +14,16 @@ namespace qt::autograd {
 namespace {
 
 void accumulate(AutogradState& state, const Tensor& grad) {
-  const ScopedValue<Device> placing(current_device(), grad.device());
+  const ScopedValue<Device> placing(context().device, grad.device());
   if (!state.grad.defined()) {
     state.grad = clone(grad);
   } else if (state.grad.shape() != grad.shape()) {
     fail(Fault::shape, "a tensor of shape ", grad.shape(), " has a `grad` of shape ", state.grad.shape(),
          ". Set it to NULL first.");
-  } else if (grad_mode() || requires_grad(state.grad) || state.grad.layout().may_overlap()) {
+  } else if (context().records_gradients || requires_grad(state.grad) || state.grad.layout().may_overlap()) {
     state.grad = plus(state.grad, grad);
   } else {
-    cpu::copy(state.grad, plus(state.grad, grad));
+    backend::copy(state.grad, plus(state.grad, grad));
   }
 }
 
@@ -56,7 +57,7 @@ class Engine {
   }
 
   Tensors run() {
-    const ScopedValue<bool> recording(grad_mode(), pass_.create_graph);
+    const ScopedValue<bool> recording(context().records_gradients, pass_.create_graph);
     for (size_t i = 0; i < pass_.outputs.size(); ++i) deliver(edge_of(pass_.outputs[i]), seed(i));
     for (; !order_.empty(); order_.pop_back()) {
       check_interrupt();
@@ -112,7 +113,7 @@ class Engine {
 
   void deliver(const Edge& edge, const Tensor& grad) {
     const Node::Output& output = edge.node->outputs[edge.output];
-    const ScopedValue<Device> placing(current_device(), output.device);
+    const ScopedValue<Device> placing(context().device, output.device);
     const Tensor promoted = cast(moved(grad, output.device), promote_types(grad.dtype(), output.dtype));
     const Tensor fitted = cast(sum_to(promoted, output.shape), output.dtype);
     Task& task = task_of(edge);
@@ -159,7 +160,7 @@ class Engine {
   // Returns false if the node needs its `backward`.
   bool take_shortcut(const Node& node, const Tensor& grad, bool owned) {
     const Shortcuts& shortcuts = node.shortcuts;
-    if (grad_mode() || !grad.defined() || !grad.device().is_cpu()) return false;
+    if (context().records_gradients || !grad.defined() || !grad.device().is_cpu()) return false;
     if (shortcuts.view) {
       add_into(total_under(node), grad);
     } else if (shortcuts.add_to) {
@@ -183,7 +184,7 @@ class Engine {
     Tensors grads = std::move(task.grads);
     if (grads.empty() || !task.needed()) return;
     const bool owned = task.owned[0] && !is_watched(node);
-    const ScopedValue<Device> placing(current_device(), node.outputs.front().device);
+    const ScopedValue<Device> placing(context().device, node.outputs.front().device);
     for (size_t i = 0; i < grads.size(); ++i) {
       if (grads[i].defined()) arrive(node, i, grads[i]);
     }
@@ -246,7 +247,7 @@ class Engine {
 
 void backward(const Pass& pass, const Tensors& inputs) {
   const Tensors grads = Engine(pass, inputs).run();
-  const ScopedValue<bool> recording(grad_mode(), pass.create_graph);
+  const ScopedValue<bool> recording(context().records_gradients, pass.create_graph);
   std::unordered_set<const AutogradState*> done;
   for (size_t i = 0; i < inputs.size(); ++i) {
     AutogradState& state = state_of(inputs[i]);

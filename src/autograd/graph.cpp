@@ -5,7 +5,6 @@
 namespace qt::autograd {
 namespace {
 
-bool recording = true;
 uint64_t sequence_counter = 0;
 
 // Objects that die while another of their type is being deleted wait in a list, which takes no allocation.
@@ -37,8 +36,6 @@ void attach_leaf_node(const Tensor& tensor) {
 
 }  // namespace
 
-bool& grad_mode() { return recording; }
-
 SavedTensor::SavedTensor(const Tensor& tensor, int64_t own_output) : own_output_(own_output) {
   if (!tensor.defined()) return;
   data_ = tensor.alias();
@@ -52,7 +49,7 @@ Tensor SavedTensor::restore(Node& owner) const {
     fail(Fault::autograd, "a ", data_.dtype(), " tensor of shape ", data_.shape(), " that ", owner.name,
          " needs for the gradient was modified in place after it was used. Change a clone() of it instead.");
   }
-  if (!grad_mode()) return data_;
+  if (!context().records_gradients) return data_;
   return with_edge(data_, own_output_ < 0 ? edge_ : Edge{owner.shared_from_this(), own_output_});
 }
 

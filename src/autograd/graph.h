@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/scoped_value.h"
+#include "tensor/context.h"
 #include "tensor/tensor.h"
 
 namespace qt::autograd {
@@ -42,9 +42,6 @@ struct AutogradState {
 }  // namespace qt
 
 namespace qt::autograd {
-
-// Whether operations are recorded.
-bool& grad_mode();
 
 // A tensor as it was when an operation used it.
 class SavedTensor {

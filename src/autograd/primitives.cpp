@@ -2,38 +2,34 @@
 
 #include "autograd/record.h"
 #include "autograd/views.h"
-#include "cpu/map/copy.h"
-#include "cpu/map/map.h"
-#include "cpu/map/vectorized.h"
+#include "backend/algebra.h"
+#include "backend/copy.h"
 #include "cpu/reduce/reduce.h"
-#include "cuda/matrices.h"
 
 namespace qt::autograd {
 
-using cpu::wrapping;
-
-Tensor plus(const Operand& a, const Operand& b) {
-  const auto sum = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) + wrapping(y)); };
-  Tensor result = cuda::combined(1, a, 1, b);
-  if (!result.defined()) result = cpu::map_arithmetic(result_type({a, b}), sum, cpu::simd().add_quads, a, b);
-  return Record("AddBackward0", std::move(result)).passes_to(a).passes_to(b);
+Tensor plus(const Operand& a, const Operand& b, const Tensor& out) {
+  return Record("AddBackward0", backend::sum(a, b, out)).passes_to(a).passes_to(b);
 }
 
-void add_into(const Tensor& total, const Tensor& term) { cpu::copy(total, plus(total.alias(), term.alias())); }
+void add_into(const Tensor& total, const Tensor& term) {
+  const Tensor sum = backend::sum(total, term, total);
+  if (!sum.shares_storage(total)) backend::copy(total, sum);
+}
 
 Tensor cast(const Tensor& input, DType dtype) {
   if (input.dtype() == dtype) return input.is_literal() ? input.with_layout(input.layout()) : input;
-  return Record("ToCopyBackward0", cpu::copied(input, dtype)).passes_to(input);
+  return Record("ToCopyBackward0", backend::copied(input, dtype)).passes_to(input);
 }
 
 Tensor moved(const Tensor& input, Device device) {
   if (input.device() == device) return input;
-  const ScopedValue<Device> placing(current_device(), device);
+  const ScopedValue<Device> placing(context().device, device);
   return named("ToCopyBackward0", clone(input));
 }
 
 Tensor clone(const Tensor& input) {
-  return Record("CloneBackward0", cpu::copied(input, input.dtype())).passes_to(input);
+  return Record("CloneBackward0", backend::copied(input, input.dtype())).passes_to(input);
 }
 
 Tensor broadcast_to(const Tensor& input, const Shape& shape) {

@@ -5,7 +5,8 @@
 
 namespace qt::autograd {
 
-Tensor plus(const Operand& a, const Operand& b);
+// The sum may be computed into `out`, if that is defined.
+Tensor plus(const Operand& a, const Operand& b, const Tensor& out = {});
 // Adds in place, with no history.
 void add_into(const Tensor& total, const Tensor& term);
 // The input itself, if it has this dtype and is no literal.

@@ -8,7 +8,7 @@
 namespace qt::autograd {
 
 Record::Record(std::string_view name, Tensor result)
-    : name_(name), result_(std::move(result)), active_(grad_mode() && is_floating(result_.dtype())) {}
+    : name_(name), result_(std::move(result)), active_(context().records_gradients && is_floating(result_.dtype())) {}
 
 Record::~Record() = default;
 
@@ -46,7 +46,7 @@ Record::operator Tensor() {
 }
 
 bool is_recorded(const Tensors& inputs) {
-  return grad_mode() && std::any_of(inputs.begin(), inputs.end(), requires_grad);
+  return context().records_gradients && std::any_of(inputs.begin(), inputs.end(), requires_grad);
 }
 
 std::shared_ptr<Node> record_jointly(std::string_view name, const Tensors& results, const Tensors& inputs,

@@ -5,6 +5,7 @@
 
 #include "autograd/primitives.h"
 #include "autograd/record.h"
+#include "backend/copy.h"
 #include "cpu/map/copy.h"
 #include "cpu/map/selection.h"
 
@@ -41,7 +42,7 @@ Tensor zero_region(const Tensor& input, const Layout& whole, const Layout& regio
   Layout part = region;
   const Tensor memory = zeros_under(all, part, input.dtype());
   const Tensor result = memory.with_layout(all);
-  cpu::copy(result, input);
+  backend::copy(result, input);
   cpu::fill(memory.with_layout(part), 0);
   return Record("CopySlices", result).wrt(input, [=](In grad) { return zero_region(grad, whole, region); });
 }
@@ -79,13 +80,13 @@ Tensor make_view(const Tensor& input, Layout layout) {
   const Tensor base = base_of(input);
   state.base = base.defined() ? base : input;
   state.base_generation = state_of(state.base).generation;
-  state.made_without_grad = !grad_mode() || (base.defined() && input.autograd()->made_without_grad);
+  state.made_without_grad = !context().records_gradients || (base.defined() && input.autograd()->made_without_grad);
   return view;
 }
 
 Tensor view_by(std::string_view name, const Tensor& input, std::function<Layout(const Layout&)> rearrange) {
   Tensor view = make_view(input, rearrange(input.layout()));
-  if (!grad_mode() || !requires_grad(input)) return view;
+  if (!context().records_gradients || !requires_grad(input)) return view;
   const Layout whole = Layout::contiguous(input.shape());
   const Layout part = rearrange(whole);
   view = Record(name, view).wrt(input, [whole, part](In grad) { return restride(grad, part, whole); });
@@ -103,9 +104,9 @@ Tensor restride(const Tensor& input, const Layout& from, const Layout& to) {
     std::iota(first, first + places.numel(), 0);
     const Tensor sums = cpu::converted(memory, compute_dtype(input.dtype()));
     cpu::scatter(sums, {written.shape, {{places.with_layout(written)}}}, cpu::converted(input, sums.dtype()), true);
-    if (!sums.is(memory)) cpu::copy(memory, sums);
+    if (!sums.is(memory)) backend::copy(memory, sums);
   } else {
-    cpu::copy(memory.with_layout(written), input);
+    backend::copy(memory.with_layout(written), input);
   }
   return Record("AsStridedBackward0", memory.with_layout(read)).wrt(input, [=](In grad) {
     return restride(grad, to, from);
@@ -117,7 +118,7 @@ void check_writable(const Tensor& target, bool values_require_grad) {
     fail(Fault::value,
          "several elements of the tensor share one place in memory, as after expand(). Write into a clone() of it.");
   }
-  if (!grad_mode()) return;
+  if (!context().records_gradients) return;
   const Tensor base = base_of(target);
   const Tensor& root = base.defined() ? base : target;
   if (requires_grad(root) && is_leaf(root)) {
@@ -134,11 +135,11 @@ void check_writable(const Tensor& target, bool values_require_grad) {
 }
 
 void write_in_place(const Tensor& target, const Tensor& history, FunctionRef<void()> write) {
-  if (grad_mode() && requires_grad(target) && !requires_grad(history)) {
+  if (context().records_gradients && requires_grad(target) && !requires_grad(history)) {
     // The old contents no longer count.
     return write_in_place(target, Record("FillBackward2", target.alias()).constant_in(target), write);
   }
-  Edge edge = grad_mode() ? edge_of(history) : Edge{};
+  Edge edge = context().records_gradients ? edge_of(history) : Edge{};
   check_writable(target, edge.node != nullptr);
   write();
   if (!edge.node) return;
@@ -151,8 +152,8 @@ void write_in_place(const Tensor& target, const Tensor& history, FunctionRef<voi
 }
 
 void rearrange_in_place(const Tensor& target, const Tensor& view) {
-  if (requires_grad(target) && (is_leaf(target) || !grad_mode())) {
-    if (grad_mode()) check_writable(target, false);
+  if (requires_grad(target) && (is_leaf(target) || !context().records_gradients)) {
+    if (context().records_gradients) check_writable(target, false);
     set_data(target, view);
     return;
   }
@@ -169,7 +170,7 @@ void follow_base(const Tensor& view) {
   state.base_generation = state.base.autograd()->generation;
   const Tensor base = base_of(view);
   if (!base.defined()) return;
-  const ScopedValue<bool> recording(grad_mode(), true);
+  const ScopedValue<bool> recording(context().records_gradients, true);
   const auto rule = [whole = base.layout(), part = view.layout()](In grad) { return restride(grad, part, whole); };
   Edge edge = edge_of(Record("AsStridedBackward0", view.alias()).wrt(base, rule));
   const std::optional<Layout> place = place_in(base.layout(), view.layout());

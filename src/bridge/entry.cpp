@@ -3,7 +3,7 @@
 #include <new>
 #include <optional>
 
-#include "api/op.h"
+#include "api/call.h"
 #include "bridge/callback.h"
 #include "bridge/handle.h"
 #include "bridge/pressure.h"
@@ -12,8 +12,8 @@
 #include "bridge/values.h"
 #include "runtime/collector.h"
 #include "runtime/random.h"
-#include "runtime/scoped_value.h"
 #include "runtime/threads.h"
+#include "tensor/context.h"
 
 namespace qt::bridge {
 namespace {
@@ -49,17 +49,15 @@ struct ReusedArguments : ops::Arguments {
   static inline Arguments spare;
 };
 
-SEXP run(std::string_view name, SEXP given) {
+SEXP run(const ops::Declaration& op, SEXP given) {
   relieve_memory_pressure();
   const Operation operation;
   // A hook runs inside another op, whose device is not its own.
-  const ScopedValue<Device> placing(current_device(), Device());
+  const ScopedValue<Device> placing(context().device, Device());
   // Wiping the line may allocate, so it comes before the result has an R form.
-  std::optional<ProgressLine> progress_line(std::in_place, name);
+  std::optional<ProgressLine> progress_line(std::in_place, op.original_name());
   forget_stored_bytes();
   ReusedArguments arguments;
-  arguments.values.reserve(Rf_length(given));
-  arguments.names.reserve(Rf_length(given));
   for (SEXP cell = given; cell != R_NilValue; cell = CDR(cell)) {
     arguments.names.emplace_back(TAG(cell) == R_NilValue ? "" : CHAR(PRINTNAME(TAG(cell))));
     // The default of a required formal is this symbol.
@@ -69,13 +67,13 @@ SEXP run(std::string_view name, SEXP given) {
   }
   // An op that returns its first argument returns the same R object.
   const Tensor self = Rf_inherits(CAR(given), "quadtorch_tensor") ? unwrap_tensor(CAR(given)) : Tensor();
-  const ops::Value result = ops::call(name, arguments);
+  const ops::Value result = ops::call(op, arguments);
   progress_line.reset();
   forget_stored_bytes();
   if (self.defined()) refresh_truth(CAR(given));
   const auto* tensor = result.get<Tensor>();
   SEXP object = tensor != nullptr && tensor->is(self) ? CAR(given) : to_r(result);
-  if (is_tracing()) trace_op(name, given, object);
+  if (is_tracing()) trace_op(op, arguments, given, object);
   return object;
 }
 
@@ -86,10 +84,15 @@ void signal(const char* function, std::string_view name, std::string_view kind, 
 
 // Conditions are raised only after the op's C++ frames are gone.
 SEXP run_and_signal(std::string_view name, SEXP given) {
+  // An op may run inside another, by way of a hook or a trace, and must not give that one's warnings as its own.
+  const std::vector<Warning> outer = take_warnings();
   std::optional<Error> failure;
   SEXP result = nullptr;
+  const ops::Declaration* op = ops::find_declaration(name);
+  if (op != nullptr) name = op->original_name();
   try {
-    result = run(name, given);
+    if (op == nullptr) fail(Fault::unsupported, "there is no such operation.");
+    result = run(*op, given);
   } catch (const Error& error) {
     failure = error;
   } catch (const std::bad_alloc&) {
@@ -101,6 +104,7 @@ SEXP run_and_signal(std::string_view name, SEXP given) {
     throw;
   }
   const std::vector<Warning> warnings = take_warnings();
+  for (const Warning& waiting : outer) warn(waiting.kind, waiting.message);
   if (failure) signal("abort_op", name, fault_name(failure->fault()), failure->what());
   const Protected kept(result);
   for (const Warning& warning : warnings) signal("warn_op", name, warning.kind, warning.message);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "backend/gpus.h"
 #include "bridge/callback.h"
 #include "bridge/r.h"
-#include "cuda/memory.h"
 #include "runtime/memory.h"
 
 namespace qt::bridge {
@@ -17,7 +17,7 @@ constexpr int64_t kOldAllowance = int64_t{128} << 20;
 // A held function counts for this much, since it may keep an R environment alive.
 constexpr int64_t kFunctionBytes = 1 << 14;
 
-int64_t burden() { return live_bytes() + cuda::live_bytes() + held_functions() * kFunctionBytes; }
+int64_t burden() { return live_bytes() + backend::gpu_bytes() + held_functions() * kFunctionBytes; }
 
 int64_t after_young = 0;
 int64_t after_full = 0;

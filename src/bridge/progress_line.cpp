@@ -1,5 +1,6 @@
 #include "bridge/progress_line.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "bridge/r.h"
@@ -35,6 +36,7 @@ void ProgressLine::refresh() {
   std::string words =
       text(line.op_, "(): ", now.step == nullptr ? "" : text(now.step, ", ", int64_t{now.percent}, "%, "),
            static_cast<int64_t>(seconds), " s");
+  std::replace(words.begin(), words.begin() + static_cast<int64_t>(line.op_.size()), '.', '$');
   if (words.size() < line.shown_.size()) words.resize(line.shown_.size(), ' ');
   if (words != line.shown_) REprintf("\r%s", words.c_str());
   line.shown_ = std::move(words);

@@ -71,7 +71,8 @@ SEXP convert(DType dtype) {
 SEXP convert(const ops::Array& array) {
   const Tensor values = array.values.alias();
   const DType dtype = values.dtype();
-  const bool real = dtype >= DType::int64 || (dtype == DType::int32 && ops::any_true(ops::eq(values, INT_MIN)));
+  const bool real =
+      is_floating(dtype) || dtype == DType::int64 || (dtype == DType::int32 && ops::any_true(ops::eq(values, INT_MIN)));
   const Protected vector(allocate(real ? REALSXP : dtype == DType::boolean ? LGLSXP : INTSXP, values.numel()));
   cpu::copy(borrow(const_cast<void*>(DATAPTR_RO(vector)), values.shape(), real ? DType::float64 : DType::int32),
             values);

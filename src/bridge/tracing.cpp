@@ -17,7 +17,7 @@ ops::Strings identity(const Tensor& tensor) {
 std::string forms(const Tensors& tensors) {
   std::string all;
   for (const Tensor& tensor : tensors) {
-    all += std::to_string(static_cast<int>(tensor.dtype()));
+    all += dtype_name(tensor.dtype());
     for (const int64_t size : tensor.shape()) all.append(",").append(std::to_string(size));
     all += ';';
   }
@@ -25,16 +25,22 @@ std::string forms(const Tensors& tensors) {
 }
 
 const ops::Family kTracing{
-    {"set_tracing", +[](bool on) { return std::exchange(tracing, on); }}, {"identity", identity}, {"forms", forms}};
+    {"set_tracing(on)", +[](bool on) { return std::exchange(tracing, on); }, ops::kInternal | ops::kUntraced},
+    {"identity(x)", identity, ops::kInternal},
+    {"forms(tensors)", forms, ops::kInternal},
+};
 
 }  // namespace
 
 bool is_tracing() { return tracing; }
 
-void trace_op(std::string_view name, SEXP arguments, SEXP result) {
-  if (name == "set_tracing") return;
+void trace_op(const ops::Declaration& op, const ops::Arguments& bound, SEXP arguments, SEXP result) {
+  if (op.has(ops::kUntraced)) return;
   const Protected kept(result);
-  call_r("trace_op", {Protected(Rf_ScalarString(Protected(utf8_char(name)))), arguments, result});
+  const Protected name(Rf_ScalarString(Protected(utf8_char(op.name()))));
+  const Protected sized_by_values(
+      Rf_ScalarLogical(static_cast<int>((op.traits_for(bound) & ops::kSizedByValues) != 0)));
+  call_r("trace_op", {name, arguments, result, sized_by_values});
 }
 
 void trace_condition(SEXP handle) {

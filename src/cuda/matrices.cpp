@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "cuda/library.h"
+#include "tensor/context.h"
 
 namespace qt::cuda {
 namespace {
@@ -70,7 +71,7 @@ void gather_on_host(const Tensor& target, const Tensor& source) {
 }  // namespace
 
 bool can_compute(const Tensor& tensor) {
-  return !tensor.device().is_cpu() && tensor.device() == current_device() &&
+  return !tensor.device().is_cpu() && tensor.device() == context().device &&
          (tensor.dtype() == DType::float32 || tensor.dtype() == DType::float64) && tensor.numel() > 0 &&
          tensor.rank() > 0 && tensor.rank() < kMaxRank &&
          *std::max_element(tensor.shape().begin(), tensor.shape().end()) <= INT_MAX;

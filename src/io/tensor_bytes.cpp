@@ -32,7 +32,7 @@ int64_t stored_size(const Tensor& tensor) {
 
 void store_tensor(const Tensor& tensor, std::byte* out) {
   Header header;
-  header.dtype = static_cast<uint8_t>(tensor.dtype());
+  header.dtype = row_of(tensor.dtype()).code;
   header.flags = autograd::requires_grad(tensor) ? kRequiresGrad : 0;
   header.rank = static_cast<uint8_t>(tensor.rank());
   std::memcpy(out, &header, sizeof header);
@@ -51,9 +51,9 @@ Tensor load_tensor(const std::byte* bytes, int64_t size) {
     fail(Fault::format, "the tensor was saved in format ", header.version,
          ", and this version of quadtorch reads format ", kVersion, ".");
   }
-  if (header.dtype >= kDTypeCount || header.flags > kRequiresGrad || header.rank > kMaxRank)
-    damaged("its header is not valid");
-  const auto dtype = static_cast<DType>(header.dtype);
+  const std::optional<DType> coded = dtype_with_code(header.dtype);
+  if (!coded || header.flags > kRequiresGrad || header.rank > kMaxRank) damaged("its header is not valid");
+  const DType dtype = *coded;
   const int64_t data_bytes = size - data_start(header.rank);
   if (data_bytes < 0) damaged("its shape is cut short");
   Shape shape(header.rank);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "number/math.h"
+
 namespace qt {
 namespace {
 
@@ -191,7 +193,7 @@ std::optional<Numeral> read_numeral(std::string_view rest, int radix) {
   return numeral;
 }
 
-Quad nearest_in(DType dtype, const Integer& digits, int64_t twos, int64_t tens) {
+Quad nearest_in(FloatFormat format, const Integer& digits, int64_t twos, int64_t tens) {
   if (digits == 0) return 0;
   const double magnitude =
       static_cast<double>(static_cast<int64_t>(msb(digits)) + twos) + static_cast<double>(tens) * kLog2Of10;
@@ -199,16 +201,19 @@ Quad nearest_in(DType dtype, const Integer& digits, int64_t twos, int64_t tens) 
   const int shift = 120 - static_cast<int>(magnitude);
   const Floor scaled = scaled_floor(digits, static_cast<int>(twos) + shift, static_cast<int>(tens));
   Uint128 significand = to_uint128(scaled.value) | (scaled.inexact ? 1 : 0);
-  if (dtype == DType::float128) return Quad::round(false, significand, -shift);
+  if (format.precision == Quad::kPrecision) return Quad::round(false, significand, -shift);
   // A sticky significand that fits a quad leaves the only rounding to the narrowing.
   constexpr int excess = 16;
   const Quad wide = Quad::round(false, shift_right_sticky(significand, excess), excess - shift);
-  return visit_stored(dtype, [&](auto zero) { return convert<Quad>(convert<decltype(zero)>(wide)); });
+  if (wide.is_zero() || !wide.is_finite()) return wide;
+  const int last_place = std::max(math::ilogb(wide), 1 - format.max_exponent) + 1 - format.precision;
+  const Quad nearest = math::ldexp(math::nearbyint(math::ldexp(wide, -last_place)), last_place);
+  return nearest > format.largest() ? Quad::infinity() : nearest;
 }
 
 }  // namespace
 
-std::optional<Quad> parse_number(std::string_view number, DType dtype) {
+std::optional<Quad> parse_number(std::string_view number, FloatFormat format) {
   constexpr std::string_view spaces = " \t\r\n";
   number.remove_prefix(std::min(number.find_first_not_of(spaces), number.size()));
   std::string lowered(number.substr(0, number.find_last_not_of(spaces) + 1));
@@ -223,13 +228,13 @@ std::optional<Quad> parse_number(std::string_view number, DType dtype) {
   const bool hexadecimal = rest.substr(0, 2) == "0x";
   const std::optional<Numeral> numeral = hexadecimal ? read_numeral(rest.substr(2), 16) : read_numeral(rest, 10);
   if (!numeral) return std::nullopt;
-  const Quad magnitude = hexadecimal ? nearest_in(dtype, numeral->digits, numeral->exponent + 4 * numeral->shift, 0)
-                                     : nearest_in(dtype, numeral->digits, 0, numeral->exponent + numeral->shift);
+  const Quad magnitude = hexadecimal ? nearest_in(format, numeral->digits, numeral->exponent + 4 * numeral->shift, 0)
+                                     : nearest_in(format, numeral->digits, 0, numeral->exponent + numeral->shift);
   return negative ? -magnitude : magnitude;
 }
 
-std::string shortest_text(Quad value, DType dtype) {
-  return in_r_notation(value, [&] { return shortest_digits(value, float_format(dtype)); });
+std::string shortest_text(Quad value, FloatFormat format) {
+  return in_r_notation(value, [&] { return shortest_digits(value, format); });
 }
 
 std::string significant_text(Quad value, int digits) {
@@ -249,14 +254,6 @@ int decimal_exponent(Quad value) {
   const int at_least = static_cast<int>(std::floor(exponent * kLog10Of2));
   const Floor leading = scaled_floor(to_integer(significand), exponent - Quad::kFractionBits, -at_least);
   return at_least + (leading.value >= 10 ? 1 : 0);
-}
-
-void describe(std::string& out, const Scalar& value) {
-  if (value.is_whole()) {
-    out += std::to_string(value.to<int64_t>());
-  } else {
-    out += shortest_text(value.value(), Quad(value.to<double>()) == value.value() ? DType::float64 : DType::float128);
-  }
 }
 
 }  // namespace qt

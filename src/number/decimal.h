@@ -5,17 +5,16 @@
 #include <string>
 #include <string_view>
 
-#include "tensor/dtype.h"
-#include "tensor/scalar.h"
+#include "number/float_format.h"
 
 namespace qt {
 
-// The nearest value of a floating dtype to a decimal or hexadecimal number, "pi", "Inf", "NaN" or
+// The nearest value of a format to a decimal or hexadecimal number, "pi", "Inf", "NaN" or
 // "NA". Spaces around it, a leading plus and a Fortran exponent are read.
-std::optional<Quad> parse_number(std::string_view number, DType dtype = DType::float128);
+std::optional<Quad> parse_number(std::string_view number, FloatFormat format = kBinary128);
 
-// The shortest text that parse_number() reads back as this value of the dtype, in R's notation.
-std::string shortest_text(Quad value, DType dtype = DType::float128);
+// The shortest text that parse_number() reads back as this value of the format, in R's notation.
+std::string shortest_text(Quad value, FloatFormat format = kBinary128);
 // At most this many significant digits, in R's notation.
 std::string significant_text(Quad value, int digits);
 // As printf's %.*f and %.*e, for finite values.
@@ -23,7 +22,5 @@ std::string fixed_text(Quad value, int decimals);
 std::string scientific_text(Quad value, int decimals);
 // floor(log10 |value|), for a finite value other than zero.
 int decimal_exponent(Quad value);
-
-void describe(std::string& out, const Scalar& value);
 
 }  // namespace qt

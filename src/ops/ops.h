@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "api/precision.h"
 #include "autograd/primitives.h"
 #include "autograd/record.h"
 #include "cpu/map/selection.h"
@@ -11,7 +12,7 @@
 namespace qt::ops {
 
 using autograd::broadcast_to, autograd::cast, autograd::clone, autograd::sum_to;
-using autograd::grad_mode, autograd::In, autograd::named, autograd::Record;
+using autograd::In, autograd::named, autograd::Record;
 
 using MaybeDType = std::optional<DType>;
 
@@ -167,7 +168,6 @@ inline Tensor widened(const Tensor& input) {
 // For an op's `dtype` argument.
 inline Tensor in_dtype(const Tensor& input, MaybeDType dtype) { return cast(input, dtype.value_or(input.dtype())); }
 void require_floating(DType dtype);
-void warn_if_narrowed(const Tensor& source, const Tensor& target);
 void assign(const Tensor& target, const Operand& source);
 
 // creation.cpp

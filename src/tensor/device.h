@@ -18,9 +18,6 @@ struct Device {
 // "cpu", "cuda:1".
 void describe(std::string& out, Device device);
 
-// The device of new tensors. An op runs with that of its operands, so no kernel has to pass it on.
-Device& current_device();
-
 // Memory on a GPU.
 class DeviceBlock {
  public:

@@ -1,33 +1,66 @@
 #include "tensor/dtype.h"
 
+#include <array>
+
 #include "runtime/error.h"
 
 namespace qt {
 namespace {
 
-constexpr std::string_view kNames[kDTypeCount] = {"bool",    "uint8",    "int8",    "int16",   "int32",   "int64",
-                                                  "float16", "bfloat16", "float32", "float64", "float128"};
+constexpr size_t kCount = std::size(kDTypes);
+
+constexpr bool rows_are_in_place() {
+  for (const DTypeRow& row : kDTypes) {
+    if (&row_of(row.dtype) != &row) return false;
+  }
+  return true;
+}
+static_assert(rows_are_in_place(), "kDTypes must list the dtypes in the order of their enum.");
+
+constexpr bool holds(const DTypeRow& wide, const DTypeRow& narrow) {
+  return wide.category == narrow.category && (wide.is_signed || !narrow.is_signed) && wide.digits >= narrow.digits &&
+         wide.max_exponent >= narrow.max_exponent;
+}
+
+constexpr DType promoted(const DTypeRow& a, const DTypeRow& b) {
+  if (a.category != b.category) return a.category > b.category ? a.dtype : b.dtype;
+  const DTypeRow* smallest = nullptr;
+  for (const DTypeRow& row : kDTypes) {
+    if (holds(row, a) && holds(row, b) && (smallest == nullptr || row.bytes < smallest->bytes)) smallest = &row;
+  }
+  // It does not compile if no dtype holds both.
+  return smallest->dtype;
+}
+
+constexpr auto kPromotions = [] {
+  std::array<std::array<DType, kCount>, kCount> table{};
+  for (size_t a = 0; a < kCount; ++a) {
+    for (size_t b = 0; b < kCount; ++b) table[a][b] = promoted(kDTypes[a], kDTypes[b]);
+  }
+  return table;
+}();
+
 DType current_default = DType::float32;
 
 }  // namespace
 
-std::string_view dtype_name(DType dtype) { return kNames[static_cast<int>(dtype)]; }
-
 std::optional<DType> dtype_named(std::string_view name) {
-  for (int i = 0; i < kDTypeCount; ++i) {
-    if (kNames[i] == name) return static_cast<DType>(i);
+  for (const DTypeRow& row : kDTypes) {
+    if (row.name == name) return row.dtype;
+  }
+  return std::nullopt;
+}
+
+std::optional<DType> dtype_with_code(uint8_t code) {
+  for (const DTypeRow& row : kDTypes) {
+    if (row.code == code) return row.dtype;
   }
   return std::nullopt;
 }
 
 void describe(std::string& out, DType dtype) { out += dtype_name(dtype); }
 
-DType promote_types(DType a, DType b) {
-  if (a > b) std::swap(a, b);
-  if (a == DType::uint8 && b == DType::int8) return DType::int16;
-  if (a == DType::float16 && b == DType::bfloat16) return DType::float32;
-  return b;
-}
+DType promote_types(DType a, DType b) { return kPromotions[static_cast<int>(a)][static_cast<int>(b)]; }
 
 DType default_dtype() { return current_default; }
 
@@ -36,23 +69,17 @@ void set_default_dtype(DType dtype) {
   current_default = dtype;
 }
 
+void fail_not_floating(DType dtype) { fail(Fault::dtype, dtype, " is not a floating dtype."); }
+
 FloatFormat float_format(DType dtype) {
-  switch (dtype) {
-    case DType::float16: return {11, 15};
-    case DType::bfloat16: return {8, 127};
-    case DType::float32: return {24, 127};
-    case DType::float64: return {53, 1023};
-    case DType::float128: return {113, 16383};
-    default: fail(Fault::dtype, dtype, " is not a floating dtype.");
-  }
+  if (!is_floating(dtype)) fail_not_floating(dtype);
+  return {row_of(dtype).digits, row_of(dtype).max_exponent};
 }
 
 IntegerRange integer_range(DType dtype) {
   if (is_floating(dtype)) fail(Fault::dtype, dtype, " is not an integer dtype.");
-  if (dtype == DType::boolean) return {0, 1};
-  if (dtype == DType::uint8) return {0, UINT8_MAX};
-  const int64_t highest = INT64_MAX >> (64 - 8 * element_size(dtype));
-  return {-highest - 1, highest};
+  const int64_t highest = INT64_MAX >> (row_of(DType::int64).digits - row_of(dtype).digits);
+  return {row_of(dtype).is_signed ? -highest - 1 : 0, highest};
 }
 
 }  // namespace qt

@@ -1,57 +1,83 @@
-// The eleven dtypes, their promotion, and the step from a dtype to a C++ type.
+// The table of dtypes, and the step from a dtype to a C++ type. To add one, give it a row. Every switch that leaves it
+// out then fails to compile.
 #pragma once
 
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
+#include "number/float_format.h"
 #include "number/half.h"
 #include "number/quad.h"
 
+#pragma GCC diagnostic error "-Wswitch"
+
 namespace qt {
 
-// The numbers are part of the stored format of a tensor.
 enum class DType : uint8_t { boolean, uint8, int8, int16, int32, int64, float16, bfloat16, float32, float64, float128 };
-constexpr int kDTypeCount = 11;
 
+// The order of the names means nothing. Ask the table.
+bool operator<(DType, DType) = delete;
+bool operator>(DType, DType) = delete;
+bool operator<=(DType, DType) = delete;
+bool operator>=(DType, DType) = delete;
+
+// In promotion, each wins over those before it.
 enum class Category { boolean, integer, floating };
 
-constexpr bool is_floating(DType dtype) { return dtype >= DType::float16; }
-constexpr Category category(DType dtype) {
-  if (is_floating(dtype)) return Category::floating;
-  return dtype == DType::boolean ? Category::boolean : Category::integer;
-}
-constexpr int64_t element_size(DType dtype) {
-  constexpr int64_t sizes[] = {1, 1, 1, 2, 4, 8, 2, 2, 4, 8, 16};
-  return sizes[static_cast<int>(dtype)];
-}
+struct DTypeRow {
+  DType dtype;
+  std::string_view name;
+  uint8_t code;  // In stored tensors, so it never changes.
+  Category category;
+  int bytes;
+  DType computed;  // The dtype that its arithmetic runs in.
+  // These three say which values it holds, and so decide promotion.
+  bool is_signed;
+  int digits;        // Binary digits, without the sign.
+  int max_exponent;  // Of a floating dtype.
+};
 
-// The dtype that arithmetic runs in: 16-bit floats in float32, and all integers in int64.
-constexpr DType compute_dtype(DType dtype) {
-  if (!is_floating(dtype)) return DType::int64;
-  return dtype < DType::float32 ? DType::float32 : dtype;
-}
+// clang-format off
+constexpr DTypeRow kDTypes[] = {
+    // dtype          name        code category            bytes computed         signed digits max_exponent
+    {DType::boolean,  "bool",      0,  Category::boolean,   1,   DType::int64,    false,    1,      0},
+    {DType::uint8,    "uint8",     1,  Category::integer,   1,   DType::int64,    false,    8,      0},
+    {DType::int8,     "int8",      2,  Category::integer,   1,   DType::int64,    true,     7,      0},
+    {DType::int16,    "int16",     3,  Category::integer,   2,   DType::int64,    true,    15,      0},
+    {DType::int32,    "int32",     4,  Category::integer,   4,   DType::int64,    true,    31,      0},
+    {DType::int64,    "int64",     5,  Category::integer,   8,   DType::int64,    true,    63,      0},
+    {DType::float16,  "float16",   6,  Category::floating,  2,   DType::float32,  true,    11,     15},
+    {DType::bfloat16, "bfloat16",  7,  Category::floating,  2,   DType::float32,  true,     8,    127},
+    {DType::float32,  "float32",   8,  Category::floating,  4,   DType::float32,  true,    24,    127},
+    {DType::float64,  "float64",   9,  Category::floating,  8,   DType::float64,  true,    53,   1023},
+    {DType::float128, "float128", 10,  Category::floating, 16,   DType::float128, true,   113,  16383},
+};
+// clang-format on
 
-std::string_view dtype_name(DType dtype);
+// Rows are found by the enum's value, which dtype.cpp checks.
+constexpr const DTypeRow& row_of(DType dtype) { return kDTypes[static_cast<int>(dtype)]; }
+
+constexpr Category category(DType dtype) { return row_of(dtype).category; }
+constexpr bool is_floating(DType dtype) { return category(dtype) == Category::floating; }
+constexpr int64_t element_size(DType dtype) { return row_of(dtype).bytes; }
+constexpr DType compute_dtype(DType dtype) { return row_of(dtype).computed; }
+constexpr std::string_view dtype_name(DType dtype) { return row_of(dtype).name; }
+
 std::optional<DType> dtype_named(std::string_view name);
+std::optional<DType> dtype_with_code(uint8_t code);
 void describe(std::string& out, DType dtype);
 
+// That of the higher category, or within one category, the smallest that holds every value of both.
 DType promote_types(DType a, DType b);
 DType default_dtype();
 void set_default_dtype(DType dtype);
 // What a function with real results makes of this dtype.
 inline DType floating_dtype(DType dtype) { return is_floating(dtype) ? dtype : default_dtype(); }
 
-struct FloatFormat {
-  int precision;     // Bits of the significand, the leading one included.
-  int max_exponent;  // The smallest normal exponent is 1 - max_exponent.
-
-  Quad epsilon() const { return Quad::round(false, 1, 1 - precision); }
-  Quad smallest_normal() const { return Quad::round(false, 1, 1 - max_exponent); }
-  Quad largest() const { return Quad::round(false, low_bits(precision), max_exponent + 1 - precision); }
-};
 FloatFormat float_format(DType dtype);
 
 struct IntegerRange {
@@ -80,21 +106,38 @@ constexpr DType dtype_of() {
   }
 }
 
-// Each visitor calls f with a zero of the C++ type for the dtype.
+[[noreturn]] void fail_not_floating(DType dtype);
+
+// Each visitor calls f with a zero of the C++ type for the dtype. None has a default case.
 
 // float, double or Quad: the type that a floating dtype computes in.
 template <class F>
 decltype(auto) visit_floating(DType dtype, F&& f) {
-  if (dtype == DType::float128) return f(Quad{});
-  if (dtype == DType::float64) return f(double{});
-  return f(float{});
+  switch (dtype) {
+    case DType::float16:
+    case DType::bfloat16:
+    case DType::float32: return f(float{});
+    case DType::float64: return f(double{});
+    case DType::float128: return f(Quad{});
+    case DType::boolean:
+    case DType::uint8:
+    case DType::int8:
+    case DType::int16:
+    case DType::int32:
+    case DType::int64: break;
+  }
+  fail_not_floating(dtype);
 }
 
 // Those, or int64_t.
 template <class F>
 decltype(auto) visit_computed(DType dtype, F&& f) {
-  if (!is_floating(dtype)) return f(int64_t{});
-  return visit_floating(dtype, f);
+  switch (category(dtype)) {
+    case Category::boolean:
+    case Category::integer: return f(int64_t{});
+    case Category::floating: return visit_floating(dtype, f);
+  }
+  __builtin_unreachable();
 }
 
 // The type that elements are stored as.
@@ -106,10 +149,14 @@ decltype(auto) visit_stored(DType dtype, F&& f) {
     case DType::int8: return f(int8_t{});
     case DType::int16: return f(int16_t{});
     case DType::int32: return f(int32_t{});
+    case DType::int64: return f(int64_t{});
     case DType::float16: return f(Float16{});
     case DType::bfloat16: return f(BFloat16{});
-    default: return visit_computed(dtype, f);
+    case DType::float32: return f(float{});
+    case DType::float64: return f(double{});
+    case DType::float128: return f(Quad{});
   }
+  __builtin_unreachable();
 }
 
 }  // namespace qt

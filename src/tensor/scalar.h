@@ -44,4 +44,6 @@ class Scalar {
   Category category_;
 };
 
+void describe(std::string& out, const Scalar& value);
+
 }  // namespace qt

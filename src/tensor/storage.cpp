@@ -5,17 +5,13 @@
 
 #include "runtime/error.h"
 #include "runtime/threads.h"
+#include "tensor/context.h"
 
 namespace qt {
 
 void describe(std::string& out, Device device) { out += device.is_cpu() ? "cpu" : text("cuda:", device.index); }
 
-Device& current_device() {
-  static Device device;
-  return device;
-}
-
-Storage::Storage(int64_t count, int64_t width) : device_(current_device()) {
+Storage::Storage(int64_t count, int64_t width) : device_(context().device) {
   if (!device_.is_cpu() && !__builtin_mul_overflow(count, width, &bytes_)) return;
   block_ = Block(count, width);
   data_ = block_.data();

@@ -1,6 +1,7 @@
 // Tests of the core with no R, for platforms where R cannot be run. Each runs at every CPU level, on 1 and 2 threads.
 #include <cstdio>
 
+#include "api/call.h"
 #include "autograd/engine.h"
 #include "cpu/quad_product/quad_product.h"
 #include "cpu/simd/simd.h"
@@ -48,9 +49,10 @@ class Draws {
 };
 
 Value run(std::string_view name, std::vector<Value> values) {
+  const Declaration& op = *find_declaration(name);
   Arguments arguments{std::move(values), {}};
-  arguments.names.resize(arguments.values.size());
-  return call(name, arguments);
+  for (size_t i = 0; i < arguments.values.size(); ++i) arguments.names.push_back(op.parameters()[i].name);
+  return call(op, arguments);
 }
 
 Tensor part(const Value& value, int index = 0) {
@@ -165,13 +167,13 @@ bool factors_rebuild_their_input() {
   for (const auto& [dtype, epsilon] : kPrecisions) {
     const Tensor a = cast(Draws().quads({n, n}, 1), dtype);
     const Tensor positive = matmul(a, mT(a)) + eye(n, {}, dtype) * n;
-    const Tensor lower = part(run("linalg$cholesky", {positive, false}));
-    const Value qr = run("linalg$qr", {a, std::string("reduced")});
-    const Value eigh = run("linalg$eigh", {positive, std::string("L")});
-    const Value svd = run("linalg$svd", {a, false, {}});
+    const Tensor lower = part(run("linalg.cholesky", {positive, false}));
+    const Value qr = run("linalg.qr", {a, std::string("reduced")});
+    const Value eigh = run("linalg.eigh", {positive, std::string("L")});
+    const Value svd = run("linalg.svd", {a, false, {}});
     const std::pair<Tensor, Tensor> rebuilt[] = {
         {matmul(lower, mT(lower)), positive},
-        {matmul(positive, part(run("linalg$inv", {positive}))), eye(n, {}, dtype)},
+        {matmul(positive, part(run("linalg.inv", {positive}))), eye(n, {}, dtype)},
         {matmul(part(qr), part(qr, 1)), a},
         {matmul(part(eigh, 1) * part(eigh), mT(part(eigh, 1))), positive},
         {matmul(part(svd) * part(svd, 1), part(svd, 2)), a}};

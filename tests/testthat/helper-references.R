@@ -42,7 +42,7 @@ expect_refused <- function(code, kind, cause) {
   testthat::expect_error(code, cause, class = paste0("quadtorch_error_", kind))
 }
 
-relative_error <- function(actual, expected) (max(abs(actual - expected)) / max(abs(quad(expected))))$item()
+relative_error <- function(actual, expected) (max(abs(quad(actual) - quad(expected))) / max(abs(quad(expected))))$item()
 
 # Runs the code at each CPU level, on one thread and on two.
 on_each_cpu_setting <- function(code) {
@@ -50,11 +50,11 @@ on_each_cpu_setting <- function(code) {
   env <- parent.frame()
   level <- native("cpu_level")
   on.exit({
-    native("set_cpu_level", level)
+    native("set_cpu_level", level = level)
     torch$set_num_threads(2)
   })
   for (each in native("cpu_levels")) {
-    native("set_cpu_level", each)
+    native("set_cpu_level", level = each)
     for (threads in 1:2) {
       torch$set_num_threads(threads)
       eval(code, env)

@@ -256,3 +256,16 @@ test_that("a matrix whose pivots grow is solved on the host", {
   x <- sin(1:40)
   expect_lt(relative_error(torch$linalg$solve(torch$tensor(w)$cuda(), c(w %*% x))$cpu(), x), 1e-13)
 })
+
+test_that("an op that is declared to run on a GPU leaves its result there", {
+  use_stand_in()
+  downloads <- function(call) {
+    inputs <- lapply(make_inputs(call, "float64"), on_gpu)
+    result <- result_parts(run_call(call, inputs))[[1]]
+    transfers(as.numeric(result))[["downloads"]]
+  }
+  for (name in r_name(ops_with("gpu"))) {
+    expect_identical(downloads(op_records[[name]]$calls[[1]]), 1, label = name)
+  }
+  expect_identical(downloads(quote(square$exp())), 0)
+})

@@ -144,7 +144,7 @@ test_that("the tightest quota is found, in either version of cgroups", {
       dir.create(dirname(path), showWarnings = FALSE, recursive = TRUE)
       writeLines(files[[name]], path)
     }
-    unlist(native("read_quota", system_path(root)))
+    unlist(native("read_quota", root = system_path(root)))
   }
   expect_null(quota("0::/", cpu.max = "max 100000", memory.max = "max"))
   expect_equal(quota("0::/", cpu.max = "150000 100000", memory.max = "8000000000"), c(cores = 2, bytes = 8e9))

@@ -1,6 +1,6 @@
 product_by <- function(route, a, b) {
-  native("set_quad_route", route)
-  on.exit(native("set_quad_route", "automatic"))
+  native("set_quad_route", route = route)
+  on.exit(native("set_quad_route", route = "automatic"))
   a %**% b
 }
 
@@ -71,7 +71,7 @@ test_that("the fast routes match the exact one on whole matrices", {
   set.seed(3)
   kernel <- gaussian_kernel(70, 8)
   expect_all_routes_give(kernel, kernel)
-  expect_all_routes_give(kernel, solve(kernel + 1e-20 * torch$eye(70)))
+  expect_all_routes_give(kernel, solve(kernel + 1e-20 * quad(diag(70))))
   expect_all_routes_give(random_quads(1100, 13)$t(), random_quads(17, 1100)$t())
   expect_all_routes_give(random_quads(530, 3), scattered_quads(c(3, 11), -100:100))
   expect_all_routes_give(scattered_quads(c(20, 90), -140:140), random_quads(90, 1))

@@ -5,6 +5,7 @@
 #include <functional>
 #include <random>
 
+#include "api/call.h"
 #include "api/devices.h"
 #include "autograd/engine.h"
 #include "cuda/library.h"
@@ -16,16 +17,17 @@ namespace {
 using namespace qt;
 using namespace qt::ops;
 
-constexpr Device kGpu{0};
+constexpr Device kFirstGpu{0};
 using Work = std::function<Tensor(In a, In b)>;
 
 Tensor run(std::string_view name, std::vector<Value> values) {
+  const Declaration& op = *find_declaration(name);
   Arguments arguments{std::move(values), {}};
-  arguments.names.resize(arguments.values.size());
-  return *call(name, arguments).get<Tensor>();
+  for (size_t i = 0; i < arguments.values.size(); ++i) arguments.names.push_back(op.parameters()[i].name);
+  return *call(op, arguments).get<Tensor>();
 }
 
-Tensor cholesky(In a, bool upper = false) { return run("linalg$cholesky", {a, upper}); }
+Tensor cholesky(In a, bool upper = false) { return run("linalg.cholesky", {a, upper}); }
 
 Tensor noise(const Shape& shape) {
   static std::mt19937_64 bits(1);
@@ -62,7 +64,7 @@ double disagreement(const Work& work, const Shape& shape, DType dtype) {
                                 sent_to(cast(given[2], dtype), device));
   };
   const Tensors expected = on({});
-  const Tensors actual = on(kGpu);
+  const Tensors actual = on(kFirstGpu);
   double worst = 0;
   for (size_t i = 0; i < expected.size(); ++i) {
     if (!expected[i].defined()) continue;
@@ -83,11 +85,11 @@ bool agrees() {
       {"cholesky, upper", [](In a, In) { return cholesky(a, true); }},
       {"solve_triangular",
        [](In a, In b) {
-         return run("linalg$solve_triangular", {a, b, true, true, false});
+         return run("linalg.solve_triangular", {a, b, true, true, false});
        }},
       {"solve_triangular, right",
        [](In a, In b) {
-         return run("linalg$solve_triangular", {a, b, false, false, false});
+         return run("linalg.solve_triangular", {a, b, false, false, false});
        }},
       {"cholesky_solve",
        [](In a, In b) {
@@ -95,11 +97,11 @@ bool agrees() {
        }},
       {"solve",
        [](In a, In b) {
-         return run("linalg$solve", {run("flip", {a, int64_t{-1}}), b, true});
+         return run("linalg.solve", {run("flip", {a, int64_t{-1}}), b, true});
        }},
       {"inv",
        [](In a, In) {
-         return run("linalg$inv", {run("flip", {a, int64_t{-1}})});
+         return run("linalg.inv", {run("flip", {a, int64_t{-1}})});
        }},
   };
   constexpr double most_epsilons = 100;
@@ -120,7 +122,7 @@ bool agrees() {
 }
 
 double best_seconds(int runs, const std::function<void()>& work) {
-  const cuda::Gpu gpu(kGpu);
+  const cuda::Gpu gpu(kFirstGpu);
   double best = HUGE_VAL;
   for (int i = 0; i < runs; ++i) {
     gpu.check(gpu.api().synchronize());
@@ -157,7 +159,7 @@ Seconds pytorch_seconds(int64_t n) {
 bool is_fast(int64_t n) {
   const Tensor a = dominant({n, n});
   const Tensor seed = noise({n, n});
-  const Seconds gpu = our_seconds(a, seed, kGpu);
+  const Seconds gpu = our_seconds(a, seed, kFirstGpu);
   const Seconds cpu = our_seconds(a, seed, {});
   const Seconds pytorch = pytorch_seconds(n);
   bool fast = true;
@@ -175,7 +177,7 @@ bool is_fast(int64_t n) {
 int main() {
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   try {
-    std::puts(cuda::Gpu(kGpu).name().c_str());
+    std::puts(cuda::Gpu(kFirstGpu).name().c_str());
     const bool right = agrees();
     is_fast(2048);
     const bool fast = is_fast(8192);

@@ -5,7 +5,6 @@
 #include "cpu/gemm/gemm.h"
 #include "cpu/map/copy.h"
 #include "cpu/map/map.h"
-#include "cuda/linalg.h"
 
 namespace qt::cpu {
 
@@ -13,7 +12,6 @@ Tensor matmul(const Tensor& a, const Tensor& b, ProductRoute route) {
   const DType computed = compute_dtype(a.dtype());
   const Shape batch = broadcast_shapes(batch_shape(a), batch_shape(b));
   const Shape shape = concatenated(batch, {a.size(-2), b.size(-1)});
-  if (cuda::can_compute(a) && cuda::can_compute(b)) return cuda::matmul(a, b, shape);
   const Tensor result = Tensor::uninitialized(shape, computed);
   if (result.numel() == 0 || (a.dtype() == DType::bfloat16 && multiply_bfloat16(result, a, b)))
     return converted(result, a.dtype());

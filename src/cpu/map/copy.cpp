@@ -6,7 +6,6 @@
 #include "cpu/map/search.h"
 #include "cpu/map/transpose.h"
 #include "cpu/simd/simd.h"
-#include "cuda/matrices.h"
 #include "runtime/threads.h"
 
 namespace qt::cpu {
@@ -56,7 +55,6 @@ void copy_transposed(const Tensor& target, const Tensor& source) {
 }
 
 void copy_distinct(const Tensor& target, const Tensor& source) {
-  if (cuda::copy(target, source)) return;
   if (is_floating(source.dtype()) && category(target.dtype()) == Category::integer &&
       any_outside(source, target.dtype())) {
     const IntegerRange range = integer_range(target.dtype());
@@ -107,9 +105,7 @@ Tensor packed(const Tensor& source, DType dtype) {
 Tensor converted(const Tensor& source, DType dtype) { return source.dtype() == dtype ? source : copied(source, dtype); }
 
 Tensor triangle(const Tensor& source, bool lower, int64_t offset) {
-  Tensor result = cuda::triangle(source, lower, offset);
-  if (result.defined()) return result;
-  result = copied(source, source.dtype());
+  Tensor result = copied(source, source.dtype());
   if (result.numel() == 0) return result;
   const int64_t rows = source.size(-2);
   const int64_t columns = source.size(-1);

@@ -7,17 +7,11 @@
 
 namespace qt::cpu {
 
-Tensor& map_target() {
-  static Tensor target;
-  return target;
-}
-
-Tensor run_map(DType result, const Tensors& inputs, const MapLoop& loop) {
+Tensor run_map(DType result, const Tensors& inputs, const MapLoop& loop, const Tensor& target) {
   Shape shape = inputs.front().shape();
   for (const Tensor& input : inputs) {
     if (input.shape() != shape) shape = broadcast_shapes(shape, input.shape());
   }
-  const Tensor& target = map_target();
   const auto is_safe = [&](const Tensor& input) {
     return !input.shares_storage(target) || input.layout() == target.layout();
   };

@@ -20,14 +20,13 @@ struct MapLoop {
   int64_t cost = consumes == DType::float128 ? 64 : 1;
 };
 
-// While it is defined, a map of its shape and dtype writes into this tensor, if it can do so as it reads.
-Tensor& map_target();
-
-// A new tensor of the inputs' broadcast shape.
-Tensor run_map(DType result, const Tensors& inputs, const MapLoop& loop);
+// A new tensor of the inputs' broadcast shape. If `target` has that shape and dtype, and can be written as the inputs
+// are read, the result is an alias of it.
+Tensor run_map(DType result, const Tensors& inputs, const MapLoop& loop, const Tensor& target = {});
 
 template <class T, class F, size_t... I>
-Tensor map_inputs(DType result, const F& f, const Tensors& inputs, std::index_sequence<I...> /*arity*/) {
+Tensor map_inputs(DType result, const F& f, const Tensors& inputs, const Tensor& into,
+                  std::index_sequence<I...> /*arity*/) {
   using Out = decltype(f((static_cast<void>(I), T{})...));
   const auto loop = [&f](void* out, const void* const* in, int64_t count) {
     const T* const sources[] = {static_cast<const T*>(in[I])...};
@@ -44,13 +43,13 @@ Tensor map_inputs(DType result, const F& f, const Tensors& inputs, std::index_se
     }
     for (; i < count; ++i) target[i] = f(sources[I][i]...);
   };
-  return run_map(result, inputs, {dtype_of<T>(), dtype_of<Out>(), loop});
+  return run_map(result, inputs, {dtype_of<T>(), dtype_of<Out>(), loop}, into);
 }
 
 // Calls f on elements cast to T, and stores its values as `result`.
 template <class T, class F, class... Inputs>
 Tensor map_as(DType result, const F& f, const Inputs&... inputs) {
-  return map_inputs<T>(result, f, {inputs...}, std::index_sequence_for<Inputs...>{});
+  return map_inputs<T>(result, f, {inputs...}, {}, std::index_sequence_for<Inputs...>{});
 }
 
 // Calls f in the compute type of a floating dtype.

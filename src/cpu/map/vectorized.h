@@ -23,17 +23,20 @@ Tensor map_vectorized(const Tensor& input, const Pick& pick, Quad (*on_quad)(Qua
   });
 }
 
-// As map(), with a loop of its own for float128.
+// As map(), with a loop of its own for float128. See run_map() for `target`.
 template <class F>
-Tensor map_arithmetic(DType dtype, const F& f, QuadLoop on_quads, const Tensor& a, const Tensor& b) {
-  if (dtype == DType::float128) {
-    const auto loop = [on_quads](void* out, const void* const* in, int64_t count) {
-      on_quads(count, static_cast<const Quad*>(in[0]), static_cast<const Quad*>(in[1]), static_cast<Quad*>(out));
-    };
-    return run_map(dtype, {a, b}, {dtype, dtype, loop, 4});
-  }
-  if (!is_floating(dtype)) return map_as<int64_t>(dtype, f, a, b);
-  return dtype == DType::float64 ? map_as<double>(dtype, f, a, b) : map_as<float>(dtype, f, a, b);
+Tensor map_arithmetic(DType dtype, const F& f, QuadLoop on_quads, const Tensor& a, const Tensor& b,
+                      const Tensor& target) {
+  return visit_computed(dtype, [&](auto zero) {
+    if constexpr (std::is_same_v<decltype(zero), Quad>) {
+      const auto loop = [on_quads](void* out, const void* const* in, int64_t count) {
+        on_quads(count, static_cast<const Quad*>(in[0]), static_cast<const Quad*>(in[1]), static_cast<Quad*>(out));
+      };
+      return run_map(dtype, {a, b}, {dtype, dtype, loop, 4}, target);
+    } else {
+      return map_inputs<decltype(zero)>(dtype, f, {a, b}, target, std::make_index_sequence<2>{});
+    }
+  });
 }
 
 }  // namespace qt::cpu

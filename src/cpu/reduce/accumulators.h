@@ -38,6 +38,11 @@ struct CompensatedSum {
   T value() const { return math::isfinite(error) ? total + error : total; }
 };
 
+// Integers wrap, floats add in double, and wider floats add with compensation.
+template <class T>
+using Sum = std::conditional_t<std::is_same_v<T, int64_t>, PlainSum<T, uint64_t>,
+                               std::conditional_t<std::is_same_v<T, float>, PlainSum<T, double>, CompensatedSum<T>>>;
+
 // Floats multiply in double.
 template <class T>
 struct Product {

@@ -226,23 +226,21 @@ Extreme find_extreme(const Folded& input) {
 Tensor sum(const Tensor& input, const Dims& dims, DType result, int64_t divisor) {
   const Folded folded(input, dims);
   const auto count = static_cast<double>(divisor);
-  switch (compute_dtype(result)) {
-    case DType::float32:
-      return reduce_to_values<PlainSum<float, double>>(folded, result, [&](const auto& s) { return s.total / count; });
-    case DType::float64: {
-      const Tensor sums =
-          reduce_to_values<CompensatedSum<double>>(folded, result, [&](const auto& s) { return s.value() / count; });
-      // A partial sum may overflow where the whole does not.
-      return all_finite(sums) ? sums : converted(sum(input, dims, DType::float128, divisor), result);
-    }
-    case DType::float128:
+  return visit_computed(result, [&](auto zero) {
+    using T = decltype(zero);
+    if constexpr (std::is_same_v<T, Quad>) {
       return reduce_to_values<QuadSum>(folded, result, [&](const auto& s) {
         return divisor == 1 ? s.total.rounded() : s.total.rounded() / divisor;
       });
-    default:
-      return reduce_to_values<PlainSum<int64_t, uint64_t>>(folded, result,
-                                                           [](const auto& s) { return static_cast<int64_t>(s.total); });
-  }
+    } else if constexpr (std::is_same_v<T, int64_t>) {
+      return reduce_to_values<Sum<T>>(folded, result, [](const auto& s) { return static_cast<int64_t>(s.value()); });
+    } else {
+      const Tensor sums = reduce_to_values<Sum<T>>(folded, result, [&](const auto& s) { return s.value() / count; });
+      // A partial sum of doubles may overflow where the whole does not.
+      if (std::is_same_v<T, float> || all_finite(sums)) return sums;
+      return converted(sum(input, dims, DType::float128, divisor), result);
+    }
+  });
 }
 
 Tensor product(const Tensor& input, const Dims& dims, DType result) {

@@ -55,12 +55,7 @@ Tensor accumulate(const Tensor& input, int64_t dim, DType result) {
 }  // namespace
 
 Tensor running_sum(const Tensor& input, int64_t dim, DType result) {
-  switch (compute_dtype(result)) {
-    case DType::float32: return accumulate<PlainSum<float, double>>(input, dim, result);
-    case DType::float64: return accumulate<CompensatedSum<double>>(input, dim, result);
-    case DType::float128: return accumulate<CompensatedSum<Quad>>(input, dim, result);
-    default: return accumulate<PlainSum<int64_t, uint64_t>>(input, dim, result);
-  }
+  return visit_computed(result, [&](auto zero) { return accumulate<Sum<decltype(zero)>>(input, dim, result); });
 }
 
 Tensor running_product(const Tensor& input, int64_t dim, DType result) {

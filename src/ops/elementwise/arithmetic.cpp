@@ -1,10 +1,9 @@
 #include "api/op.h"
+#include "backend/algebra.h"
 #include "cpu/map/map.h"
 #include "cpu/map/search.h"
 #include "cpu/map/vectorized.h"
 #include "cpu/reduce/long_product.h"
-#include "cuda/matrices.h"
-#include "number/decimal.h"
 #include "number/math.h"
 #include "ops/ops.h"
 
@@ -20,26 +19,41 @@ void refuse_bool(const Tensor& operand) {
   }
 }
 
-Tensor add_scaled(std::string_view name, const Operand& a, const Operand& b, const Scalar& alpha) {
+Tensor add_scaled(std::string_view name, const Operand& a, const Operand& b, const Scalar& alpha, const Out& out) {
   const DType dtype = result_type({a, b});
-
   const auto sum = [](auto x, auto y, auto scale) {
     return static_cast<decltype(x)>(wrapping(x) + wrapping(scale) * wrapping(y));
   };
-  return Record(name, cpu::map(dtype, sum, a, b, Operand(alpha))).passes_to(a).wrt(b, [alpha](In grad) {
-    return grad * alpha;
+  const Tensor result = visit_computed(dtype, [&](auto zero) {
+    return cpu::map_inputs<decltype(zero)>(dtype, sum, {a, b, Operand(alpha)}, out, std::make_index_sequence<3>{});
   });
+  return Record(name, result).passes_to(a).wrt(b, [alpha](In grad) { return grad * alpha; });
 }
 
-Tensor add(const Operand& a, const Operand& b, const Scalar& alpha) {
-  return alpha.value() == 1 ? a + b : add_scaled("AddBackward0", a, b, factor_for(result_type({a, b}), alpha, "alpha"));
+Tensor add(const Operand& a, const Operand& b, const Scalar& alpha, const Out& out) {
+  if (alpha.value() == 1) return autograd::plus(a, b, out);
+  return add_scaled("AddBackward0", a, b, factor_for(result_type({a, b}), alpha, "alpha"), out);
 }
 
-Tensor sub(const Operand& a, const Operand& b, const Scalar& alpha) {
-  if (alpha.value() == 1) return a - b;
+Tensor sub(const Operand& a, const Operand& b, const Scalar& alpha, const Out& out) {
   refuse_bool(a);
   refuse_bool(b);
-  return add_scaled("SubBackward0", a, b, -factor_for(result_type({a, b}), alpha, "alpha").value());
+  if (alpha.value() != 1)
+    return add_scaled("SubBackward0", a, b, -factor_for(result_type({a, b}), alpha, "alpha").value(), out);
+  const auto difference = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) - wrapping(y)); };
+  return Record(a.is_literal() ? "RsubBackward1" : "SubBackward0",
+                cpu::map_arithmetic(result_type({a, b}), difference, cpu::simd().subtract_quads, a, b, out))
+      .passes_to(a)
+      .wrt(b, [](In grad) { return -grad; });
+}
+
+Tensor mul(const Operand& a, const Operand& b, const Out& out) {
+  const auto product = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) * wrapping(y)); };
+  const auto times = [](In grad, In other) { return grad * other; };
+  return Record("MulBackward0",
+                cpu::map_arithmetic(result_type({a, b}), product, cpu::simd().multiply_quads, a, b, out))
+      .wrt(a, times, b)
+      .wrt(b, times, a);
 }
 
 Tensor div(const Operand& a, const Operand& b, const std::optional<std::string>& rounding_mode) {
@@ -93,23 +107,9 @@ Tensor power_gradient(const Tensor& grad, const Tensor& x, const Tensor& y) {
 
 }  // namespace
 
-Tensor operator-(const Operand& a, const Operand& b) {
-  refuse_bool(a);
-  refuse_bool(b);
-  const auto difference = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) - wrapping(y)); };
-  return Record(a.is_literal() ? "RsubBackward1" : "SubBackward0",
-                cpu::map_arithmetic(result_type({a, b}), difference, cpu::simd().subtract_quads, a, b))
-      .passes_to(a)
-      .wrt(b, [](In grad) { return -grad; });
-}
+Tensor operator-(const Operand& a, const Operand& b) { return sub(a, b, 1, {}); }
 
-Tensor operator*(const Operand& a, const Operand& b) {
-  const auto product = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) * wrapping(y)); };
-  const auto times = [](In grad, In other) { return grad * other; };
-  return Record("MulBackward0", cpu::map_arithmetic(result_type({a, b}), product, cpu::simd().multiply_quads, a, b))
-      .wrt(a, times, b)
-      .wrt(b, times, a);
-}
+Tensor operator*(const Operand& a, const Operand& b) { return mul(a, b, {}); }
 
 Tensor operator/(const Operand& a, const Operand& b) {
   const DType dtype = floating_dtype(result_type({a, b}));
@@ -141,10 +141,7 @@ Tensor product_over(const Tensor& a, const Tensor& b, const Tensor& c) {
 
 Tensor operator-(const Tensor& input) {
   refuse_bool(input);
-  const auto negative = [](auto x) { return static_cast<decltype(x)>(-wrapping(x)); };
-  const Tensor on_gpu = cuda::combined(-1, input);
-  return Record("NegBackward0", on_gpu.defined() ? on_gpu : cpu::map(input.dtype(), negative, input))
-      .wrt(input, [](In grad) { return -grad; });
+  return Record("NegBackward0", backend::negated(input)).wrt(input, [](In grad) { return -grad; });
 }
 
 Scalar factor_for(DType dtype, const Scalar& factor, std::string_view name) {
@@ -185,15 +182,15 @@ Tensor pow(const Operand& base, const Operand& exponent) {
 }
 
 const Family kArithmetic{
-    {"add", add, Op::Kind::single_map},
-    {"sub", sub, Op::Kind::single_map},
-    {"mul", +[](const Operand& a, const Operand& b) { return a * b; }, Op::Kind::single_map},
-    {"div", div},
-    {"true_divide", +[](const Operand& a, const Operand& b) { return a / b; }},
-    {"neg", +[](In input) { return -input; }},
-    {"abs", abs},
-    {"sign", sign},
-    {"pow", pow},
+    {"add(input, other, alpha = 1)", add, kInPlace | kPerElement},
+    {"sub(input, other, alpha = 1)", sub, kInPlace | kPerElement},
+    {"mul(input, other)", mul, kInPlace | kPerElement},
+    {"div(input, other, rounding_mode = none)", div, kInPlace | kPerElement},
+    {"true_divide(input, other)", +[](const Operand& a, const Operand& b) { return a / b; }, kInPlace},
+    {"neg(input)", +[](In input) { return -input; }, kInPlace | kPerElement},
+    {"abs(input)", abs, kInPlace | kPerElement},
+    {"sign(input)", sign, kInPlace},
+    {"pow(input, exponent)", pow, kInPlace | kPerElement},
 };
 
 }  // namespace qt::ops

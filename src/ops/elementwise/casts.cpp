@@ -3,7 +3,7 @@
 #include "api/literal.h"
 #include "api/op.h"
 #include "autograd/views.h"
-#include "cpu/map/copy.h"
+#include "backend/copy.h"
 #include "ops/ops.h"
 
 namespace qt::ops {
@@ -16,7 +16,7 @@ void overwrite(std::string_view name, const Tensor& target, const Operand& sourc
   }
   const Tensor values = settle_literal(source, target.dtype());
   const Tensor history = Record(name, target.alias()).constant_in(target).passes_to(values);
-  autograd::write_in_place(target, history, [&] { cpu::copy(target, values); });
+  autograd::write_in_place(target, history, [&] { backend::copy(target, values); });
 }
 
 // to(dtype), to(device), to(device, dtype) and to(other).
@@ -76,37 +76,35 @@ void require_floating(DType dtype) {
   if (!is_floating(dtype)) fail(Fault::dtype, "needs a floating dtype, not ", dtype, ".");
 }
 
-void warn_if_narrowed(const Tensor& source, const Tensor& target) {
-  if (source.dtype() != DType::float128 || source.is_literal() || target.dtype() == DType::float128) return;
-  warn("narrowing",
-       text("float128 values are rounded to ", target.dtype(), " to fit the tensor that they are written into."));
-}
-
 void assign(const Tensor& target, const Operand& source) {
   overwrite("CopyBackwards", target, source);
   warn_if_narrowed(source, target);
 }
 
 const Family kCasts{
-    {"to", to},
-    {"type_as", +[](In input, In other) { return sent_to(cast(input, other.dtype()), other.device()); }},
-    {"bool", cast_to<DType::boolean>},
-    {"byte", cast_to<DType::uint8>},
-    {"char", cast_to<DType::int8>},
-    {"short", cast_to<DType::int16>},
-    {"int", cast_to<DType::int32>},
-    {"long", cast_to<DType::int64>},
-    {"half", cast_to<DType::float16>},
-    {"bfloat16", cast_to<DType::bfloat16>},
-    {"float", cast_to<DType::float32>},
-    {"double", cast_to<DType::float64>},
-    {"quad", +[](const Argument& input) { return as_tensor(input.value(), DType::float128); }},
-    {"clone", clone},
-    {"contiguous", +[](In input) { return input.is_contiguous() ? input : clone(input); }},
-    {"copy_", copy_in_place},
-    {"fill_", fill_in_place},
-    {"zero_", zero_in_place},
-    {"fill_diagonal_", fill_diagonal_in_place},
+    {"to(input, device = none, dtype = none, non_blocking = false, copy = false)", to,
+     kMethod | kKeepsDTypesApart | kAnyDevices | kPerElement},
+    {"type_as(input, other)", +[](In input, In other) { return sent_to(cast(input, other.dtype()), other.device()); },
+     kMethod | kKeepsDTypesApart | kAnyDevices},
+    {"bool(input)", cast_to<DType::boolean>, kMethod},
+    {"byte(input)", cast_to<DType::uint8>, kMethod},
+    {"char(input)", cast_to<DType::int8>, kMethod},
+    {"short(input)", cast_to<DType::int16>, kMethod},
+    {"int(input)", cast_to<DType::int32>, kMethod},
+    {"long(input)", cast_to<DType::int64>, kMethod},
+    {"half(input)", cast_to<DType::float16>, kMethod},
+    {"bfloat16(input)", cast_to<DType::bfloat16>, kMethod},
+    {"float(input)", cast_to<DType::float32>, kMethod | kPerElement},
+    {"double(input)", cast_to<DType::float64>, kMethod | kPerElement},
+    {"quad(input)", +[](const Argument& input) { return as_tensor(input.value(), DType::float128); },
+     kMethod | kKeepsDTypesApart | kPerElement},
+    {"clone(input)", clone, kPerElement},
+    {"contiguous(input)", +[](In input) { return input.is_contiguous() ? input : clone(input); },
+     kMethod | kPerElement},
+    {"copy_(input, src, non_blocking = false)", copy_in_place, kMethod | kKeepsDTypesApart | kAnyDevices},
+    {"fill_(input, value)", fill_in_place},
+    {"zero_(input)", zero_in_place},
+    {"fill_diagonal_(input, fill_value, wrap = false)", fill_diagonal_in_place, kMethod},
 };
 
 }  // namespace qt::ops

@@ -105,10 +105,10 @@ Tensor product_error(const Tensor& first, const Tensor& second) {
 }
 
 const Family kDensities{
-    {"stirling_remainder", stirling_remainder},
-    {"log1p_shortfall", log1p_shortfall},
-    {"gamma_series", gamma_series},
-    {"product_error", product_error},
+    {"stirling_remainder(x, order)", stirling_remainder, kInternal},
+    {"log1p_shortfall(x, order = 0)", log1p_shortfall, kInternal},
+    {"gamma_series(shape, x, in_shape = 0, in_x = 0)", gamma_series, kInternal},
+    {"product_error(a, b)", product_error, kInternal},
 };
 
 }  // namespace

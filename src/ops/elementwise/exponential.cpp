@@ -65,8 +65,17 @@ Tensor log10(const Tensor& input) {
 }
 
 const Family kExponential{
-    {"sqrt", sqrt},   {"exp", exp},     {"exp2", exp2},   {"expm1", expm1},         {"log", log},     {"log2", log2},
-    {"log10", log10}, {"log1p", log1p}, {"rsqrt", rsqrt}, {"logaddexp", logaddexp}, {"xlogy", xlogy},
+    {"sqrt(input)", sqrt, kInPlace | kPerElement},
+    {"exp(input)", exp, kInPlace | kPerElement},
+    {"exp2(input)", exp2, kInPlace},
+    {"expm1(input)", expm1, kInPlace},
+    {"log(input)", log, kInPlace},
+    {"log2(input)", log2, kInPlace},
+    {"log10(input)", log10, kInPlace},
+    {"log1p(input)", log1p, kInPlace},
+    {"rsqrt(input)", rsqrt, kInPlace},
+    {"logaddexp(input, other)", logaddexp},
+    {"xlogy(input, other)", xlogy, kInPlace},
 };
 
 }  // namespace

@@ -77,8 +77,16 @@ Tensor logit(const Tensor& input, const std::optional<Scalar>& eps) {
 }
 
 const Family kHyperbolic{
-    {"sinh", sinh},   {"cosh", cosh},   {"tanh", tanh},       {"asinh", asinh},
-    {"acosh", acosh}, {"atanh", atanh}, {"sigmoid", sigmoid}, {"logit", logit},
+    {"sinh(input)", sinh, kInPlace},
+    {"cosh(input)", cosh, kInPlace},
+    {"tanh(input)", tanh, kInPlace | kPerElement},
+    {"nn.functional.tanh(input)", SameAs{"tanh"}},
+    {"asinh(input)", asinh, kInPlace},
+    {"acosh(input)", acosh, kInPlace},
+    {"atanh(input)", atanh, kInPlace},
+    {"sigmoid(input)", sigmoid, kInPlace | kPerElement},
+    {"nn.functional.sigmoid(input)", SameAs{"sigmoid"}},
+    {"logit(input, eps = none)", logit, kInPlace},
 };
 
 }  // namespace

@@ -47,7 +47,7 @@ bool equal(const Operand& a, const Operand& b) { return a.shape() == b.shape() &
 
 Tensor isclose(const Operand& a, const Operand& b, const Scalar& rtol, const Scalar& atol, bool equal_nan) {
   if (!(rtol.value() >= 0 && atol.value() >= 0)) fail(Fault::argument, "`rtol` and `atol` cannot be negative.");
-  const ScopedValue<bool> unrecorded(grad_mode(), false);
+  const ScopedValue<bool> unrecorded(context().records_gradients, false);
   const DType dtype = result_type({a, b});
   const Tensor x = cast(a, is_floating(dtype) ? compute_dtype(dtype) : DType::float128);
   const Tensor y = cast(b, x.dtype());
@@ -139,29 +139,29 @@ Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
 }
 
 const Family kLogic{
-    {"eq", eq},
-    {"ne", ne},
-    {"lt", lt},
-    {"le", le},
-    {"gt", gt},
-    {"ge", ge},
-    {"equal", equal},
-    {"isclose", isclose},
-    {"allclose", allclose},
-    {"bitwise_and", bitwise<std::bit_and<int64_t>>},
-    {"bitwise_or", bitwise<std::bit_or<int64_t>>},
-    {"bitwise_xor", bitwise<std::bit_xor<int64_t>>},
-    {"bitwise_not", bitwise_not},
-    {"isnan", isnan},
-    {"isinf", isinf},
-    {"isfinite", isfinite},
-    {"logical_and", +[](const Operand& a, const Operand& b) { return a & b; }},
-    {"logical_or", +[](const Operand& a, const Operand& b) { return a | b; }},
-    {"logical_xor", +[](const Operand& a, const Operand& b) { return logical_xor(a, b); }},
-    {"logical_not", logical_not},
-    {"all", quantify<true>},
-    {"any", quantify<false>},
-    {"as_byte_truth", as_byte_truth},
+    {"eq(input, other)", eq, kInPlace},
+    {"ne(input, other)", ne, kInPlace},
+    {"lt(input, other)", lt, kInPlace},
+    {"le(input, other)", le, kInPlace},
+    {"gt(input, other)", gt, kInPlace},
+    {"ge(input, other)", ge, kInPlace},
+    {"equal(input, other)", equal},
+    {"isclose(input, other, rtol = 1e-5, atol = 1e-8, equal_nan = false)", isclose},
+    {"allclose(input, other, rtol = 1e-5, atol = 1e-8, equal_nan = false)", allclose},
+    {"bitwise_and(input, other)", bitwise<std::bit_and<int64_t>>, kInPlace},
+    {"bitwise_or(input, other)", bitwise<std::bit_or<int64_t>>, kInPlace},
+    {"bitwise_xor(input, other)", bitwise<std::bit_xor<int64_t>>, kInPlace},
+    {"bitwise_not(input)", bitwise_not, kInPlace},
+    {"isnan(input)", isnan},
+    {"isinf(input)", isinf},
+    {"isfinite(input)", isfinite},
+    {"logical_and(input, other)", +[](const Operand& a, const Operand& b) { return a & b; }, kInPlace},
+    {"logical_or(input, other)", +[](const Operand& a, const Operand& b) { return a | b; }, kInPlace},
+    {"logical_xor(input, other)", +[](const Operand& a, const Operand& b) { return logical_xor(a, b); }, kInPlace},
+    {"logical_not(input)", logical_not, kInPlace},
+    {"all(input, dim = none, keepdim = false)", quantify<true>},
+    {"any(input, dim = none, keepdim = false)", quantify<false>},
+    {"as_byte_truth(x)", as_byte_truth, kInternal},
 };
 
 }  // namespace qt::ops

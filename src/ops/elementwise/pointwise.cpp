@@ -145,18 +145,25 @@ Tensor clamp(const Tensor& input, const std::optional<Operand>& low, const std::
 }
 
 const Family kPointwise{
-    {"reciprocal", reciprocal},
-    {"square", +[](In input) { return pow(input, 2); }},
-    {"clamp", clamp},
-    {"lerp", lerp},
-    {"addcmul", +[](const Operand& input, const Operand& a, const Operand& b,
-                    const Scalar& value) { return add_combination("AddcmulBackward0", input, a, b, value, false); }},
-    {"addcdiv", +[](const Operand& input, const Operand& a, const Operand& b,
-                    const Scalar& value) { return add_combination("AddcdivBackward0", input, a, b, value, true); }},
-    {"hypot", hypot},
-    {"copysign", copysign},
-    {"nextafter", nextafter},
-    {"nan_to_num", nan_to_num},
+    {"reciprocal(input)", reciprocal, kInPlace},
+    {"square(input)", +[](In input) { return pow(input, 2); }, kInPlace | kPerElement},
+    {"clamp(input, min = none, max = none)", clamp, kInPlace | kPerElement},
+    {"clip(input, min = none, max = none)", SameAs{"clamp"}, kInPlace},
+    {"lerp(input, end, weight)", lerp, kInPlace},
+    {"addcmul(input, tensor1, tensor2, value = 1)",
+     +[](const Operand& input, const Operand& a, const Operand& b, const Scalar& value) {
+       return add_combination("AddcmulBackward0", input, a, b, value, false);
+     },
+     kInPlace},
+    {"addcdiv(input, tensor1, tensor2, value = 1)",
+     +[](const Operand& input, const Operand& a, const Operand& b, const Scalar& value) {
+       return add_combination("AddcdivBackward0", input, a, b, value, true);
+     },
+     kInPlace},
+    {"hypot(input, other)", hypot, kInPlace},
+    {"copysign(input, other)", copysign, kInPlace},
+    {"nextafter(input, other)", nextafter, kInPlace},
+    {"nan_to_num(input, nan = 0.0, posinf = none, neginf = none)", nan_to_num, kInPlace},
 };
 
 }  // namespace qt::ops

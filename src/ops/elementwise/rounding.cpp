@@ -94,14 +94,14 @@ Tensor floor_divide(const Operand& a, const Operand& b) { return quotient(a, b, 
 Tensor trunc_divide(const Operand& a, const Operand& b) { return quotient(a, b, false); }
 
 const Family kRounding{
-    {"floor", floor},
-    {"ceil", ceil},
-    {"trunc", trunc},
-    {"round", round},
-    {"frac", frac},
-    {"floor_divide", floor_divide},
-    {"remainder", leftover<true>},
-    {"fmod", leftover<false>},
+    {"floor(input)", floor, kInPlace},
+    {"ceil(input)", ceil, kInPlace},
+    {"trunc(input)", trunc, kInPlace},
+    {"round(input, decimals = 0)", round, kInPlace},
+    {"frac(input)", frac, kInPlace},
+    {"floor_divide(input, other)", floor_divide, kInPlace},
+    {"remainder(input, other)", leftover<true>, kInPlace},
+    {"fmod(input, other)", leftover<false>, kInPlace},
 };
 
 }  // namespace qt::ops

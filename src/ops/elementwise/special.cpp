@@ -41,13 +41,13 @@ Tensor gamma(const Tensor& input) {
 }
 
 const Family kSpecial{
-    {"erf", erf},
-    {"erfc", erfc},
-    {"erfinv", erfinv},
-    {"lgamma", lgamma},
-    {"gamma", gamma},
-    {"digamma", +[](In input) { return polygamma(0, input); }},
-    {"trigamma", +[](In input) { return polygamma(1, input); }},
+    {"erf(input)", erf, kInPlace},
+    {"erfc(input)", erfc, kInPlace},
+    {"erfinv(input)", erfinv, kInPlace},
+    {"lgamma(input)", lgamma, kInPlace},
+    {"gamma(x)", gamma, kInternal},
+    {"digamma(input)", +[](In input) { return polygamma(0, input); }, kInPlace},
+    {"trigamma(x)", +[](In input) { return polygamma(1, input); }, kInternal},
 };
 
 }  // namespace

@@ -42,7 +42,13 @@ Tensor atan2(const Operand& rise, const Operand& run) {
 }
 
 const Family kTrigonometric{
-    {"sin", sin}, {"cos", cos}, {"tan", tan}, {"asin", asin}, {"acos", acos}, {"atan", atan}, {"atan2", atan2},
+    {"sin(input)", sin, kInPlace | kPerElement},
+    {"cos(input)", cos, kInPlace | kPerElement},
+    {"tan(input)", tan, kInPlace},
+    {"asin(input)", asin, kInPlace},
+    {"acos(input)", acos, kInPlace},
+    {"atan(input)", atan, kInPlace},
+    {"atan2(input, other)", atan2, kInPlace},
 };
 
 }  // namespace

@@ -62,7 +62,8 @@ Strings as_strings(const Tensor& input, std::optional<int64_t> digits) {
   parallel_each(flat.numel(), grain_for(4000), [&](int64_t i) {
     const Scalar value = flat.at(i);
     if (value.is_floating()) {
-      strings.items[i] = digits ? significant_text(value.value(), count) : shortest_text(value.value(), input.dtype());
+      strings.items[i] =
+          digits ? significant_text(value.value(), count) : shortest_text(value.value(), float_format(input.dtype()));
     } else {
       strings.items[i] = text(Value(value));
     }
@@ -77,25 +78,28 @@ Strings as_lines(const Tensor& input, std::optional<int64_t> digits) {
 }
 
 const Family kAbout{
-    {"shape", +[](In input) { return Size{input.shape()}; }},
-    {"Size", +[](const Shape& sizes) { return Size{sizes}; }},
-    {"size", size},
-    {"dim", +[](In input) { return input.rank(); }},
-    {"numel", +[](In input) { return input.numel(); }},
-    {"dtype", +[](In input) { return input.dtype(); }},
-    {"stride", stride},
-    {"storage_offset", +[](In input) { return input.layout().offset; }},
-    {"element_size", +[](In input) { return element_size(input.dtype()); }},
-    {"is_contiguous", +[](In input) { return input.is_contiguous(); }},
-    {"is_floating_point", +[](In input) { return is_floating(input.dtype()); }},
-    {"item", element},
-    {"tolist", tolist},
-    {"numpy",
+    {"shape(input)", +[](In input) { return Size{input.shape()}; }, kProperty | kReadsSizes},
+    {"Size(sizes = [])", +[](const Shape& sizes) { return Size{sizes}; }, kFunction},
+    {"size(input, dim = none)", size, kMethod | kReadsSizes},
+    {"dim(input)", +[](In input) { return input.rank(); }, kMethod | kReadsNoValues},
+    {"ndim(input)", SameAs{"dim"}, kProperty},
+    {"numel(input)", +[](In input) { return input.numel(); }, kReadsSizes},
+    {"nelement(input)", SameAs{"numel"}, kMethod},
+    {"dtype(input)", +[](In input) { return input.dtype(); }, kProperty | kReadsNoValues},
+    {"stride(input, dim = none)", stride, kMethod | kReadsSizes},
+    {"storage_offset(input)", +[](In input) { return input.layout().offset; }, kMethod | kReadsNoValues},
+    {"element_size(input)", +[](In input) { return element_size(input.dtype()); }, kMethod | kReadsNoValues},
+    {"is_contiguous(input)", +[](In input) { return input.is_contiguous(); }, kMethod | kReadsNoValues},
+    {"is_floating_point(input)", +[](In input) { return is_floating(input.dtype()); }, kReadsNoValues},
+    {"item(input)", element, kMethod},
+    {"tolist(input)", tolist, kMethod},
+    {"numpy(input)",
      +[](In input) {
        return Array{input, input.dtype()};
-     }},
-    {"format", as_strings},
-    {"print", as_lines},
+     },
+     kMethod},
+    {"format(x, digits)", as_strings, kInternal},
+    {"print(x, digits)", as_lines, kInternal | kReadsNoValues},
 };
 
 }  // namespace

@@ -107,7 +107,11 @@ Tensors record_function(const std::string& name, const Argument& given_outputs, 
   return outputs;
 }
 
-const Family kCallbacks{{"register_hook", register_hook}, {"record_function", record_function}};
+const Family kCallbacks{
+    {"register_hook(input, hook)", register_hook, kInternal},
+    {"record_function(name, outputs, inputs, saved_tensors, non_differentiable, backward)", record_function,
+     kInternal | kKeepsDTypesApart | kAnyDevices},
+};
 
 }  // namespace
 }  // namespace qt::ops

@@ -37,16 +37,17 @@ Tensors settle_operands(Tensors operands) {
 }
 
 const Family kDTypes{
-    {"get_default_dtype", default_dtype},
-    {"set_default_dtype", set_default_dtype},
-    {"finfo", finfo},
-    {"iinfo", iinfo},
-    {"promote_types", promote_types},
-    {"result_type",
+    {"get_default_dtype()", default_dtype, kFunction},
+    {"set_default_dtype(d)", set_default_dtype, kFunction},
+    {"finfo(type = none)", finfo, kFunction},
+    {"iinfo(type)", iinfo, kFunction},
+    {"promote_types(type1, type2)", promote_types, kFunction},
+    {"result_type(tensor, other)",
      +[](const Operand& a, const Operand& b) {
        return result_type({a, b});
-     }},
-    {"operands", settle_operands},
+     },
+     kFunction | kReadsNoValues},
+    {"operands(tensors)", settle_operands, kInternal},
 };
 
 }  // namespace

@@ -39,14 +39,14 @@ Value quota_under(const std::string& root) {
 }
 
 const Family kFiles{
-    {"read_elements", io::read_elements},
-    {"append_elements", io::append_elements},
-    {"checksum", io::checksum},
-    {"read_quota", quota_under},
-    {"extended_evidence", extended_evidence},
-    {"from_extended", recode<io::from_extended>},
-    {"to_extended", recode<io::to_extended>},
-    {"long_double_digits", +[] { return int64_t{std::numeric_limits<long double>::digits}; }},
+    {"read_elements(path, offset, shape, dtype, big_endian = false)", io::read_elements, kInternal},
+    {"append_elements(path, x)", io::append_elements, kInternal},
+    {"checksum(path, offset, size)", io::checksum, kInternal},
+    {"read_quota(root)", quota_under, kInternal},
+    {"extended_evidence(bytes)", extended_evidence, kInternal},
+    {"from_extended(bytes)", recode<io::from_extended>, kInternal},
+    {"to_extended(x)", recode<io::to_extended>, kInternal},
+    {"long_double_digits()", +[] { return int64_t{std::numeric_limits<long double>::digits}; }, kInternal},
 };
 
 }  // namespace

@@ -40,7 +40,7 @@ Tensors grad_of(const Tensors& outputs, const Tensors& inputs, const Argument& s
            ". Pass allow_unused = TRUE to get NULL for it.");
     }
     // The engine's gradients may share memory with each other, or with a seed.
-    const ScopedValue<bool> recording(grad_mode(), create_graph);
+    const ScopedValue<bool> recording(context().records_gradients, create_graph);
     grads[i] = grads[i].defined() ? (grads[i].is_contiguous() && create_graph ? grads[i] : clone(grads[i]))
                : materialize      ? zeros_like(inputs[i])
                                   : Tensor();
@@ -89,22 +89,25 @@ Tensor detach_in_place(const Tensor& input) {
 Value grad_fn(const Tensor& input) { return autograd::is_leaf(input) ? Value() : Value(autograd::grad_fn_name(input)); }
 
 const Family kGradients{
-    {"backward", backward},
-    {"autograd$grad", grad_of},
-    {"requires_grad", autograd::requires_grad},
-    {"requires_grad_", set_requires_grad},
-    {"requires_grad<-", set_requires_grad},
-    {"grad", get_grad},
-    {"grad<-", set_grad},
-    {"data", +[](In input) { return input.alias(); }},
-    {"data<-", set_data},
-    {"detach", +[](In input) { return input.alias(); }},
-    {"detach_", detach_in_place},
-    {"grad_fn", grad_fn},
-    {"is_leaf", autograd::is_leaf},
-    {"retain_grad", autograd::retain_grad},
-    {"is_grad_enabled", +[] { return bool{grad_mode()}; }},
-    {"set_grad_enabled", +[](bool mode) { return std::exchange(grad_mode(), mode); }},
+    {"backward(input, gradient = none, retain_graph = none, create_graph = false, inputs = none)", backward,
+     kMethod | kAnyDevices},
+    {"autograd.backward(tensors, grad_tensors = none, retain_graph = none, create_graph = false, inputs = none)",
+     SameAs{"backward"}},
+    {"autograd.grad(outputs, inputs, grad_outputs = none, retain_graph = none, create_graph = false, allow_unused = "
+     "none, materialize_grads = false)",
+     grad_of, kKeepsDTypesApart | kAnyDevices},
+    {"requires_grad(input)", autograd::requires_grad, kProperty | kReadsNoValues},
+    {"requires_grad_(input, requires_grad = true)", set_requires_grad, kMethod},
+    {"requires_grad<-(input, value)", set_requires_grad, kSetter},
+    {"grad(input)", get_grad, kProperty},
+    {"grad<-(input, value)", set_grad, kSetter},
+    {"data(input)", +[](In input) { return input.alias(); }, kProperty},
+    {"data<-(input, value)", set_data, kSetter | kAnyDevices},
+    {"detach(input)", +[](In input) { return input.alias(); }, kPerElement},
+    {"detach_(input)", detach_in_place, kPerElement},
+    {"grad_fn(input)", grad_fn, kInternal | kReadsNoValues},
+    {"is_leaf(input)", autograd::is_leaf, kProperty | kReadsNoValues},
+    {"retain_grad(input)", autograd::retain_grad, kMethod},
 };
 
 }  // namespace

@@ -46,18 +46,21 @@ void set_print_options(std::optional<int64_t> precision, const std::optional<Sca
 }
 
 const Family kSettings{
-    {"set_printoptions", set_print_options},
-    {"get_num_threads", +[] { return int64_t{thread_count()}; }},
-    {"set_num_threads", set_thread_count},
-    {"cpu_level", +[] { return std::string(cpu::simd().level); }},
-    {"cpu_levels", cpu_levels},
-    {"set_cpu_level", +[](const std::string& level) { cpu::set_cpu_level(level); }},
-    {"memory_use", memory_use},
-    {"release",
+    {"set_printoptions(precision = none, threshold = none, edgeitems = none, linewidth = none, profile = none, "
+     "sci_mode = none)",
+     set_print_options, kFunction},
+    {"get_num_threads()", +[] { return int64_t{thread_count()}; }, kFunction},
+    {"set_num_threads(n)", set_thread_count, kFunction},
+    {"cpu_level()", +[] { return std::string(cpu::simd().level); }, kInternal},
+    {"cpu_levels()", cpu_levels, kInternal},
+    {"set_cpu_level(level)", +[](const std::string& level) { cpu::set_cpu_level(level); }, kInternal},
+    {"memory_use()", memory_use, kInternal},
+    {"release()",
      +[] {
        stop_threads();
        release_spare_blocks();
-     }},
+     },
+     kInternal},
 };
 
 }  // namespace

@@ -1,14 +1,13 @@
 // A = L L' for a positive definite A, and solving with L.
 #include "linalg/solve/cholesky.h"
 
-#include "cuda/linalg.h"
 #include "ops/linalg/linalg.h"
 
 namespace qt::ops {
 namespace {
 
 // L^-T M L^-1, where M is half of L' grad with its lower triangle mirrored (Murray, 2016).
-Tensor gradient(const Tensor& grad, const Tensor& l) {
+Tensor cholesky_gradient(const Tensor& grad, const Tensor& l) {
   const Tensor product = matmul(mT(l), grad);
   const Tensor middle = halved(tril(product) + mT(tril(product, -1)));
   return symmetric_part(divide_left(mT(l), Side::upper, mT(divide_left(mT(l), Side::upper, middle))));
@@ -16,7 +15,6 @@ Tensor gradient(const Tensor& grad, const Tensor& l) {
 
 // U with U'U = A, from the upper triangles.
 Tensor upper_factor(const Tensor& a, int32_t* orders) {
-  if (cuda::can_compute(a)) return cuda::cholesky(a, orders);
   Tensor u = Tensor::uninitialized(a.shape(), a.dtype());
   visit_floating(a.dtype(), [&](auto zero) {
     using T = decltype(zero);
@@ -34,7 +32,8 @@ Tensors factor(const Tensor& a, bool upper, bool check_errors) {
   require_square(a);
   const Tensor info = zeros(batch_shape(a), DType::int32);
   auto* orders = info.write<int32_t>();
-  const Tensor u = upper_factor(upper ? a : mT(a.alias()), orders);
+  const Tensor source = upper ? a : mT(a.alias());
+  const Tensor u = backend::cholesky(source, orders, [&] { return upper_factor(source, orders); });
   for (int64_t i = 0; check_errors && i < info.numel(); ++i) {
     if (orders[i] == 0) continue;
     require_finite(upper ? triu(a.alias()) : tril(a.alias()));
@@ -44,7 +43,7 @@ Tensors factor(const Tensor& a, bool upper, bool check_errors) {
   const Tensor result = upper ? u : clone(mT(u));
   const auto rule = [upper, failed = per_matrix(ne(info, 0))](In grad, In factor) {
     return unless_failed(failed, grad, factor,
-                         [&](In x) { return upper ? gradient(mT(grad), mT(x)) : gradient(grad, x); });
+                         [&](In x) { return upper ? cholesky_gradient(mT(grad), mT(x)) : cholesky_gradient(grad, x); });
   };
   return {Record("LinalgCholeskyExBackward0", result).wrt(a, rule, result), info};
 }
@@ -72,14 +71,15 @@ Tensor cholesky_inverse(const Tensor& given, bool upper) {
 }
 
 const Family kCholesky{
-    {"linalg$cholesky", cholesky},
-    {"linalg$cholesky_ex",
+    {"linalg.cholesky(A, upper = false)", cholesky, kAutocastWide | kGpu},
+    {"linalg.cholesky_ex(A, upper = false, check_errors = false)",
      +[](In a, bool upper, bool check) {
        return parts({"L", "info"}, factor(a, upper, check));
-     }},
-    {"cholesky", cholesky},
-    {"cholesky_solve", cholesky_solve},
-    {"cholesky_inverse", cholesky_inverse},
+     },
+     kAutocastWide | kGpu},
+    {"cholesky(input, upper = false)", cholesky, kAutocastWide | kGpu},
+    {"cholesky_solve(input, input2, upper = false)", cholesky_solve, kAutocastWide | kGpu},
+    {"cholesky_inverse(input, upper = false)", cholesky_inverse, kAutocastWide},
 };
 
 }  // namespace

@@ -64,13 +64,14 @@ Tensor logdet(const Tensor& a) {
 }
 
 const Family kDeterminant{
-    {"linalg$det", det},
-    {"det", det},
-    {"linalg$slogdet",
+    {"linalg.det(A)", det, kAutocastWide},
+    {"det(input)", det, kAutocastWide},
+    {"linalg.slogdet(A)",
      +[](In a) {
        return parts({"sign", "logabsdet"}, slogdet(a));
-     }},
-    {"logdet", logdet},
+     },
+     kAutocastWide},
+    {"logdet(input)", logdet, kAutocastWide},
 };
 
 }  // namespace

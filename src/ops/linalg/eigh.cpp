@@ -6,7 +6,7 @@
 namespace qt::ops {
 namespace {
 
-Tensors gradient(const Tensors& grads, const Tensors& saved, const std::vector<bool>& /*wanted*/) {
+Tensors eigh_gradient(const Tensors& grads, const Tensors& saved, const std::vector<bool>& /*wanted*/) {
   const Tensor& v = saved[1];
   const Tensor to_values = or_zeros(grads[0], saved[0]);
   if (!grads[1].defined()) return {matmul(v * unsqueeze(to_values, -2), mT(v))};
@@ -30,7 +30,7 @@ Tensors decompose(const Tensor& given, bool upper, bool vectors_wanted) {
                        [&](int64_t i) { linalg::eigh<T>(matrices[i], values + i * n, vectors[i]); });
     return made;
   });
-  autograd::record_jointly("LinalgEighBackward0", results, {a}, results, gradient);
+  autograd::record_jointly("LinalgEighBackward0", results, {a}, results, eigh_gradient);
   return results;
 }
 
@@ -48,7 +48,10 @@ Tensor eigvalsh(const Tensor& a, const Argument& triangle) {
   return decompose(a, names_upper(triangle), false).front();
 }
 
-const Family kEigh{{"linalg$eigh", eigh}, {"linalg$eigvalsh", eigvalsh}};
+const Family kEigh{
+    {"linalg.eigh(A, UPLO = 'L')", eigh, kAutocastWide},
+    {"linalg.eigvalsh(A, UPLO = 'L')", eigvalsh, kAutocastWide},
+};
 
 }  // namespace
 

@@ -3,7 +3,6 @@
 #include <iterator>
 #include <map>
 
-#include "api/autocast.h"
 #include "api/literal.h"
 #include "api/op.h"
 #include "ops/ops.h"
@@ -234,25 +233,32 @@ Tensor inner(const Operand& a, const Operand& b) {
   return evaluate(pair_dims(a, b, {-1}, {-1}));
 }
 
-const Family kEinsum{{"einsum", einsum}, {"tensordot", tensordot}, {"inner", inner}};
-
-}  // namespace
-
-bool contraction_is_product(std::string_view name, const Arguments& arguments) {
-  if (arguments.values.size() < (name == "tensordot" ? 3U : 2U)) return false;
-  const Argument first(arguments, 0);
-  const Argument second(arguments, 1);
-  if (name != "einsum") {
-    const auto a = first.as<Operand>();
-    const auto b = second.as<Operand>();
-    if (name == "inner") return a.rank() > 0 && b.rank() > 0 && (a.numel() != a.size(-1) || b.numel() != b.size(-1));
-    const Contraction all = read_dims(a, b, Argument(arguments, 2));
-    return std::any_of(all.output.begin(), all.output.end(), [&](int64_t label) { return all.spread(label) > 0; });
-  }
-  const Contraction all = read_equation(first.as<std::string>(), second.as<Tensors>());
+// Autocast narrows those calls of these three that PyTorch computes as matrix products.
+Traits einsum_traits(const Arguments& arguments) {
+  const Contraction all = read_equation(Argument(arguments, 0).as<std::string>(), Argument(arguments, 1).as<Tensors>());
   const auto is_summed = [&](int64_t label) { return !has(all.output, label) && all.spread(label) > 1; };
-  return std::any_of(all.terms.begin(), all.terms.end(),
-                     [&](const Term& term) { return std::any_of(term.labels.begin(), term.labels.end(), is_summed); });
+  const auto has_sum = [&](const Term& term) { return std::any_of(term.labels.begin(), term.labels.end(), is_summed); };
+  return only_if(std::any_of(all.terms.begin(), all.terms.end(), has_sum), kAutocastNarrow);
 }
 
+Traits tensordot_traits(const Arguments& arguments) {
+  const auto a = Argument(arguments, 0).as<Operand>();
+  const Contraction all = read_dims(a, Argument(arguments, 1).as<Operand>(), Argument(arguments, 2));
+  const auto is_long = [&](int64_t label) { return all.spread(label) > 0; };
+  return only_if(std::any_of(all.output.begin(), all.output.end(), is_long), kAutocastNarrow);
+}
+
+Traits inner_traits(const Arguments& arguments) {
+  const auto a = Argument(arguments, 0).as<Operand>();
+  const auto b = Argument(arguments, 1).as<Operand>();
+  return only_if(a.rank() > 0 && b.rank() > 0 && (a.numel() != a.size(-1) || b.numel() != b.size(-1)), kAutocastNarrow);
+}
+
+const Family kEinsum{
+    {"einsum(equation, *operands)", einsum, kFunction, einsum_traits},
+    {"tensordot(a, b, dims = 2)", tensordot, kFunction | kPolicyNarrow, tensordot_traits},
+    {"inner(input, other)", inner, kPolicyNarrow, inner_traits},
+};
+
+}  // namespace
 }  // namespace qt::ops

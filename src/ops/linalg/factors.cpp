@@ -1,5 +1,6 @@
 #include "ops/linalg/factors.h"
 
+#include "backend/copy.h"
 #include "number/decimal.h"
 
 namespace qt::ops {
@@ -65,7 +66,7 @@ void Factors::for_each(const char* step, const Tensor& x, const F& f) const {
 Tensor Factors::solve(const Tensor& b, bool transposed) const {
   const Shape batch = broadcast_shapes(batch_shape(outline_), batch_shape(b));
   Tensor x = Tensor::uninitialized(concatenated(batch, {b.size(-2), b.size(-1)}), outline_.dtype());
-  cpu::copy(x, b);
+  backend::copy(x, b);
   for_each("solving", x, [transposed](const auto& solver, auto matrix) { solver.solve(matrix, transposed); });
   return x;
 }

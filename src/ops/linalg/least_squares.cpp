@@ -214,7 +214,11 @@ Value lstsq(const Operand& matrix, const Operand& rhs, const std::optional<Scala
 }
 
 const Family kLeastSquares{
-    {"linalg$matrix_rank", matrix_rank}, {"linalg$pinv", pinv}, {"pinverse", pinverse}, {"linalg$lstsq", lstsq}};
+    {"linalg.matrix_rank(A, tol = none, hermitian = false, atol = none, rtol = none)", matrix_rank, kAutocastWide},
+    {"linalg.pinv(A, rcond = none, hermitian = false, atol = none, rtol = none)", pinv, kAutocastWide},
+    {"pinverse(input, rcond = none)", pinverse, kAutocastWide},
+    {"linalg.lstsq(A, B, rcond = none, driver = none)", lstsq, kAutocastWide},
+};
 
 }  // namespace
 }  // namespace qt::ops

@@ -1,14 +1,15 @@
 #include "ops/linalg/linalg.h"
 
+#include "backend/algebra.h"
 #include "cpu/map/map.h"
-#include "cuda/matrices.h"
 #include "number/math.h"
 
 namespace qt::ops {
 
 DType linalg_dtype(const Tensors& operands) {
   const DType dtype = shared_dtype(operands);
-  if (dtype < DType::float32) fail(Fault::dtype, "needs float32, float64 or float128, not ", dtype, ".");
+  if (!is_floating(dtype) || compute_dtype(dtype) != dtype)
+    fail(Fault::dtype, "needs float32, float64 or float128, not ", dtype, ".");
   return dtype;
 }
 
@@ -24,11 +25,6 @@ void require_square(const Tensor& a) {
 }
 
 // A sum is finite only if all its terms are. In hardware types it is the quicker pass, and it stays on a GPU.
-bool is_surely_finite(const Tensor& a) {
-  const bool summed = a.dtype() == DType::float32 || a.dtype() == DType::float64;
-  return !any_true(logical_not(isfinite(summed ? matmul(a.alias(), cpu::full({a.size(-1)}, 1, a.dtype())) : a)));
-}
-
 void require_finite(const Tensor& a, std::string_view what) {
   if (is_surely_finite(a)) return;
   const Tensor finite = isfinite(a);
@@ -90,11 +86,7 @@ Tensor range_scale(const Tensor& a, const Dims& dims) {
                        Operand(Quad::round(false, 1, format.max_exponent - headroom)));
 }
 
-Tensor halved(const Tensor& a) {
-  const Tensor on_gpu = cuda::combined(0.5, a);
-  if (!on_gpu.defined()) return a / 2;
-  return Record("DivBackward0", on_gpu).wrt(a, halved);
-}
+Tensor halved(const Tensor& a) { return Record("DivBackward0", backend::halved(a)).wrt(a, halved); }
 
 Tensor mirrored_lower(const Tensor& a) {
   const Tensor places = counting(a.size(-1));
@@ -122,12 +114,16 @@ Tensor thin_gradient(const Tensor& grad, int64_t count, std::string_view remedy)
 namespace {
 
 // For the functions that are written in R.
-const Family kChecks{{"require_finite", +[](In a, const std::string& what) { require_finite(a, what); }},
-                     {"mirrored_lower", mirrored_lower},
-                     {"require_finite_square", +[](In a) {
-                        require_square(a);
-                        require_finite(a);
-                      }}};
+const Family kChecks{
+    {"require_finite(x, what)", +[](In a, const std::string& what) { require_finite(a, what); }, kInternal},
+    {"mirrored_lower(x)", mirrored_lower, kInternal},
+    {"require_finite_square(x)",
+     +[](In a) {
+       require_square(a);
+       require_finite(a);
+     },
+     kInternal},
+};
 
 }  // namespace
 }  // namespace qt::ops

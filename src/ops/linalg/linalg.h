@@ -3,12 +3,15 @@
 
 #include "api/literal.h"
 #include "api/op.h"
+#include "backend/copy.h"
+#include "backend/solvers.h"
 #include "cpu/batch.h"
 #include "cpu/map/copy.h"
 #include "ops/ops.h"
 
 namespace qt::ops {
 
+using backend::is_surely_finite;
 using cpu::Batch, cpu::for_each_matrix;
 
 // linalg.cpp
@@ -16,8 +19,6 @@ DType linalg_dtype(const Tensors& operands);
 // Both also check the dtype.
 void require_matrix(const Tensor& a);
 void require_square(const Tensor& a);
-// A quick test, which large finite entries can fail too.
-bool is_surely_finite(const Tensor& a);
 void require_finite(const Tensor& a, std::string_view what = "matrix");
 // Fails unless B has as many rows as A, or as many columns if A stands on its right.
 void require_system(const Tensor& a, const Tensor& b, bool left = true);

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "backend/copy.h"
 #include "number/convert.h"
 #include "number/decimal.h"
 #include "ops/linalg/linalg.h"
@@ -42,7 +43,7 @@ Tensor permuted(const Tensor& b, const Tensor& order, bool to_factor_order) {
 
 // For a square matrix, L^-T M U^-T, where M joins the lower part of L' grad to the upper part of grad U'. The rest of
 // a wide U or a tall L is a solve with the other factor, whose gradient it adds to.
-Tensor gradient(const Tensor& grad, const Tensor& lu) {
+Tensor lu_gradient(const Tensor& grad, const Tensor& lu) {
   const int64_t k = std::min(lu.size(-2), lu.size(-1));
   const auto corner = [k](In x) { return rows_of(columns_of(x, 0, k), 0, k); };
   const Tensor square = corner(lu);
@@ -90,7 +91,7 @@ Tensors factor(const Tensor& a, bool pivot) {
   if (!pivot) fail(Fault::unsupported, "LU without pivoting is not available, as on PyTorch's CPU.");
   require_finite(a);
   const int64_t steps = std::min(a.size(-2), a.size(-1));
-  const Tensor lu = cpu::copied(a, a.dtype());
+  const Tensor lu = backend::copied(a, a.dtype());
   const Tensor swaps = Tensor::uninitialized(concatenated(batch_shape(a), {steps}), DType::int64);
   auto* first = swaps.write<int64_t>();
   require_room(matrix_count(a), sizeof(Quad));
@@ -104,7 +105,7 @@ Tensors factor(const Tensor& a, bool pivot) {
   warn_of_growth(a, growths);
   const Tensor pivots = cast(swaps + 1, DType::int32);
   const auto rule = [swaps](In grad, In x) {
-    return permuted(gradient(grad, x), row_order(swaps + 1, x.size(-2)), false);
+    return permuted(lu_gradient(grad, x), row_order(swaps + 1, x.size(-2)), false);
   };
   return {Record("LinalgLuFactorExBackward0", lu).wrt(a, rule, lu), pivots};
 }
@@ -145,7 +146,11 @@ Tensor lu_solve(const Operand& factors, const Indices& pivots, const Operand& rh
   return named("LinalgLuSolveBackward0", left ? x : clone(mT(x)));
 }
 
-const Family kLu{{"linalg$lu", lu}, {"linalg$lu_factor", lu_factor}, {"linalg$lu_solve", lu_solve}};
+const Family kLu{
+    {"linalg.lu(A, pivot = true)", lu, kAutocastWide},
+    {"linalg.lu_factor(A, pivot = true)", lu_factor, kAutocastWide},
+    {"linalg.lu_solve(LU, pivots, B, left = true, adjoint = false)", lu_solve, kAutocastWide},
+};
 
 }  // namespace
 }  // namespace qt::ops

@@ -199,8 +199,17 @@ Tensor multi_dot(Tensors tensors) {
   return drop_dims(Chain(std::move(tensors)).product(0, count - 1), added, added.empty());
 }
 
+// Under autocast, a positive power is a chain of products, and a negative one is an inverse.
+Traits power_traits(const Arguments& arguments) {
+  const auto exponent = Argument(arguments, 1).as<int64_t>();
+  return only_if(exponent > 1, kAutocastNarrow) | only_if(exponent < 0, kAutocastWide);
+}
+
 const Family kMatrixFunctions{
-    {"linalg$matrix_power", matrix_power}, {"linalg$matrix_exp", matrix_exp}, {"linalg$multi_dot", multi_dot}};
+    {"linalg.matrix_power(A, n)", matrix_power, 0, power_traits},
+    {"linalg.matrix_exp(A)", matrix_exp},
+    {"linalg.multi_dot(tensors)", multi_dot, kAutocastNarrow},
+};
 
 }  // namespace
 }  // namespace qt::ops

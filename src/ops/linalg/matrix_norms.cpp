@@ -73,10 +73,23 @@ Tensor cond(const Tensor& given, const Argument& p) {
   return where(singular, Quad::infinity(), norm_of(regular, order) * norm_of(inverse(regular), order));
 }
 
-const Family kMatrixNorms{{"linalg$vector_norm", linalg_vector_norm},
-                          {"linalg$matrix_norm", linalg_matrix_norm},
-                          {"linalg$norm", linalg_norm},
-                          {"linalg$cond", cond}};
+// Autocast widens the norms that need singular values.
+Traits norm_traits(const Arguments& arguments) {
+  const Value& order = arguments.values[1];
+  if (order.get<Strings>() != nullptr) return only_if(Argument(arguments, 1).as<std::string>() == "nuc", kAutocastWide);
+  const auto* number = order.get<Scalar>();
+  if (number == nullptr || (number->value() != 2 && number->value() != -2)) return 0;
+  const auto dims = Argument(arguments, 2).as<std::optional<Dims>>();
+  return only_if((dims ? length(*dims) : Argument(arguments, 0).as<Operand>().rank()) == 2, kAutocastWide);
+}
+
+const Family kMatrixNorms{
+    {"linalg.vector_norm(x, ord = 2.0, dim = none, keepdim = false, dtype = none)", linalg_vector_norm},
+    {"linalg.matrix_norm(A, ord = 'fro', dim = [-2, -1], keepdim = false, dtype = none)", linalg_matrix_norm, 0,
+     norm_traits},
+    {"linalg.norm(A, ord = none, dim = none, keepdim = false, dtype = none)", linalg_norm, 0, norm_traits},
+    {"linalg.cond(A, p = none)", cond, kAutocastWide},
+};
 
 }  // namespace
 

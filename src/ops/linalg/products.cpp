@@ -6,7 +6,7 @@
 
 #include "api/literal.h"
 #include "api/op.h"
-#include "cpu/gemm/matmul.h"
+#include "backend/algebra.h"
 #include "cpu/map/map.h"
 #include "cpu/quad_product/product_sum.h"
 #include "cpu/reduce/exact_sum.h"
@@ -24,7 +24,8 @@ Tensor multiply_matrices(const Tensor& a, const Tensor& b) {
     const Tensor tall = multiply_matrices(reshape(a, {a.numel() / a.size(-1), a.size(-1)}), b);
     return named("UnsafeViewBackward0", reshape(tall, concatenated(batch_shape(a), {a.size(-2), b.size(-1)})));
   }
-  return Record(a.rank() == 2 && b.rank() == 2 ? "MmBackward0" : "UnsafeViewBackward0", cpu::matmul(a, b, quad_route))
+  return Record(a.rank() == 2 && b.rank() == 2 ? "MmBackward0" : "UnsafeViewBackward0",
+                backend::matmul(a, b, quad_route))
       .wrt(
           a, [shape = a.shape()](In grad, In b) { return summed_product(grad, mT(b), shape); }, b)
       .wrt(
@@ -220,7 +221,16 @@ Tensor matmul(const Operand& a, const Operand& b) {
 }
 
 const Family kProducts{
-    {"matmul", matmul}, {"dot", dot},     {"mv", mv},     {"mm", mm},       {"bmm", bmm},
-    {"addmm", addmm},   {"outer", outer}, {"kron", kron}, {"cross", cross}, {"set_quad_route", set_quad_route}};
+    {"matmul(input, other)", matmul, kAutocastNarrow | kGpu},
+    {"dot(input, tensor)", dot, kPolicyNarrow},
+    {"mv(input, vec)", mv, kPolicyNarrow},
+    {"mm(input, mat2)", mm, kAutocastNarrow | kGpu},
+    {"bmm(input, mat2)", bmm, kAutocastNarrow | kGpu},
+    {"addmm(input, mat1, mat2, beta = 1, alpha = 1)", addmm, kInPlace | kAutocastNarrow},
+    {"outer(input, vec2)", outer},
+    {"kron(input, other)", kron},
+    {"cross(input, other, dim = none)", cross, kPolicyNarrow},
+    {"set_quad_route(route)", set_quad_route, kInternal},
+};
 
 }  // namespace qt::ops

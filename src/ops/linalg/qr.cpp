@@ -1,6 +1,7 @@
 // A = Q R.
 #include "linalg/orthogonal/qr.h"
 
+#include "backend/copy.h"
 #include "ops/linalg/linalg.h"
 
 namespace qt::ops {
@@ -9,7 +10,7 @@ namespace {
 using linalg::Aligned;
 
 // Seeger and others (2017), for a square R. The further columns of a wide R are Q' times those of A.
-Tensor gradient(Tensor to_q, const Tensor& to_r, const Tensor& q, const Tensor& r) {
+Tensor qr_gradient(Tensor to_q, const Tensor& to_r, const Tensor& q, const Tensor& r) {
   const int64_t k = q.size(-1);
   const int64_t extra = r.size(-1) - k;
   const Tensor square = columns_of(r, 0, k);
@@ -47,9 +48,9 @@ Tensors factor(const Tensor& a, Mode mode, Aligned aligned = Aligned::keep) {
   const Tensors factors{results[0], results[1]};
   autograd::record_jointly("LinalgQrBackward0", factors, {a}, factors,
                            [k](const Tensors& grads, const Tensors& saved, const std::vector<bool>&) {
-                             return Tensors{gradient(thin_gradient(or_zeros(grads[0], saved[0]), k, "the reduced Q"),
-                                                     rows_of(or_zeros(grads[1], saved[1]), 0, k),
-                                                     columns_of(saved[0], 0, k), rows_of(saved[1], 0, k))};
+                             return Tensors{qr_gradient(thin_gradient(or_zeros(grads[0], saved[0]), k, "the reduced Q"),
+                                                        rows_of(or_zeros(grads[1], saved[1]), 0, k),
+                                                        columns_of(saved[0], 0, k), rows_of(saved[1], 0, k))};
                            });
   return results;
 }
@@ -83,7 +84,7 @@ Tensor complement_product(const Tensor& a, const Tensor& y, bool transposed, boo
       unit * in_wide_type(padded / unit, [&](auto zero, In wide) {
         using T = decltype(zero);
         const Tensor v = cpu::converted(vectors, wide.dtype());
-        const Tensor product = cpu::copied(wide, wide.dtype());
+        const Tensor product = backend::copied(wide, wide.dtype());
         linalg::apply_reflectors<T>(Batch<const T>(v, {})[0].transposed(), Batch<T>(product, {})[0], transposed);
         return Tensors{product};
       })[0];
@@ -115,7 +116,11 @@ Value column_order(const Tensor& a, const std::optional<Scalar>& tolerance) {
 }
 
 const Family kQr{
-    {"linalg$qr", qr}, {"qr", base_qr}, {"complement_product", complement_product}, {"column_order", column_order}};
+    {"linalg.qr(A, mode = 'reduced')", qr, kAutocastWide},
+    {"qr(x, complete, lapack)", base_qr, kInternal},
+    {"complement_product(x, y, transposed, lapack)", complement_product, kInternal},
+    {"column_order(x, tol)", column_order, kInternal},
+};
 
 }  // namespace
 

@@ -7,7 +7,7 @@ namespace qt::ops {
 namespace {
 
 // Townsend (2016), in partial fractions, so that no singular value is squared.
-Tensors gradient(const Tensors& grads, const Tensors& saved, const std::vector<bool>& /*wanted*/) {
+Tensors svd_gradient(const Tensors& grads, const Tensors& saved, const std::vector<bool>& /*wanted*/) {
   const Tensor& s = saved[1];
   const int64_t k = s.size(-1);
   const Tensor u = columns_of(saved[0], 0, k);
@@ -52,7 +52,7 @@ Tensors decompose(const Tensor& a, Vectors vectors) {
                        [&](int64_t i) { linalg::svd<T>(matrices[i], values + i * k, u[i], vh[i].transposed()); });
     return made;
   });
-  autograd::record_jointly("LinalgSvdBackward0", results, {a}, results, gradient);
+  autograd::record_jointly("LinalgSvdBackward0", results, {a}, results, svd_gradient);
   return results;
 }
 
@@ -79,7 +79,11 @@ Value old_svd(const Tensor& a, bool some, bool compute_uv) {
                {compute_uv ? usv[0] : blank(a.size(-2)), usv[1], compute_uv ? clone(mT(usv[2])) : blank(a.size(-1))});
 }
 
-const Family kSvd{{"linalg$svd", svd}, {"linalg$svdvals", svdvals}, {"svd", old_svd}};
+const Family kSvd{
+    {"linalg.svd(A, full_matrices = true, driver = none)", svd, kAutocastWide},
+    {"linalg.svdvals(A, driver = none)", svdvals, kAutocastWide},
+    {"svd(input, some = true, compute_uv = true)", old_svd, kAutocastWide},
+};
 
 }  // namespace
 

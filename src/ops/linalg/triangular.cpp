@@ -1,7 +1,6 @@
 // Solving with a triangle.
 #include "linalg/solve/triangular.h"
 
-#include "cuda/linalg.h"
 #include "ops/linalg/linalg.h"
 #include "ops/linalg/products.h"
 
@@ -23,11 +22,8 @@ Tensor entries_read(const Tensor& a, Side side) {
   return is_upper(side) ? triu(a, offset) : tril(a, -offset);
 }
 
-Tensor substitute(const Tensor& a, Side side, const Tensor& b) {
-  const Shape batch = broadcast_shapes(batch_shape(a), batch_shape(b));
-  const Shape shape = concatenated(batch, {b.size(-2), b.size(-1)});
-  if (cuda::can_compute(a) && cuda::can_compute(b) && a.dtype() == b.dtype())
-    return cuda::solve_triangular(a, is_upper(side), is_unit(side), b, shape);
+Tensor substitute_on_host(const Tensor& a, Side side, const Tensor& b, const Shape& shape) {
+  const Shape batch = batch_shape(shape);
   Tensor x = Tensor::uninitialized(shape, a.dtype());
   cpu::copy(x, b);
   visit_floating(a.dtype(), [&](auto zero) {
@@ -41,6 +37,12 @@ Tensor substitute(const Tensor& a, Side side, const Tensor& b) {
     });
   });
   return x;
+}
+
+Tensor substitute(const Tensor& a, Side side, const Tensor& b) {
+  const Shape shape = concatenated(broadcast_shapes(batch_shape(a), batch_shape(b)), {b.size(-2), b.size(-1)});
+  return backend::solve_triangular(a, is_upper(side), is_unit(side), b, shape,
+                                   [&] { return substitute_on_host(a, side, b, shape); });
 }
 
 Tensor solve_triangular(const Operand& matrix, const Operand& rhs, bool upper, bool left, bool unitriangular) {
@@ -61,7 +63,12 @@ Value triangular_solve(const Operand& b, const Operand& a, bool upper, bool tran
   return parts({"solution", "cloned_coefficient"}, {x, clone(broadcast_to(settle(a, x.dtype()), shape))});
 }
 
-const Family kTriangular{{"linalg$solve_triangular", solve_triangular}, {"triangular_solve", triangular_solve}};
+const Family kTriangular{
+    {"linalg.solve_triangular(A, B, upper, left = true, unitriangular = false)", solve_triangular,
+     kAutocastWide | kGpu},
+    {"triangular_solve(input, A, upper = true, transpose = false, unitriangular = false)", triangular_solve,
+     kAutocastWide},
+};
 
 }  // namespace
 

@@ -74,13 +74,14 @@ Tensor softplus(const Tensor& input, const Scalar& beta, const std::optional<Sca
 }
 
 const Family kActivations{
-    {"relu", relu},
-    {"nn$functional$relu", +[](In input, bool inplace) { return maybe_in_place(input, inplace, relu); }},
-    {"nn$functional$leaky_relu", leaky_relu},
-    {"nn$functional$elu", elu},
-    {"nn$functional$gelu", gelu},
-    {"nn$functional$silu", silu},
-    {"nn$functional$softplus", softplus},
+    {"relu(input)", relu, kInPlace | kPerElement},
+    {"nn.functional.relu(input, inplace = false)",
+     +[](In input, bool inplace) { return maybe_in_place(input, inplace, relu); }, kPerElement},
+    {"nn.functional.leaky_relu(input, negative_slope = 0.01, inplace = false)", leaky_relu, kPerElement},
+    {"nn.functional.elu(input, alpha = 1.0, inplace = false)", elu, kPerElement},
+    {"nn.functional.gelu(input, approximate = 'none')", gelu, kPerElement},
+    {"nn.functional.silu(input, inplace = false)", silu, kPerElement},
+    {"nn.functional.softplus(input, beta = 1.0, threshold = none)", softplus, kPerElement},
 };
 
 }  // namespace

@@ -123,9 +123,15 @@ Tensor conv_transpose2d(const Operand& input, const Operand& weight, const Maybe
   return call.finished(contract(c, kInput, {Tensor(), call.weight(), call.input()}));
 }
 
-const Family kConvolution{{"nn$functional$conv1d", conv<1>},
-                          {"nn$functional$conv2d", conv<2>},
-                          {"nn$functional$conv_transpose2d", conv_transpose2d}};
+const Family kConvolution{
+    {"nn.functional.conv1d(input, weight, bias = none, stride = 1, padding = 0, dilation = 1, groups = 1)", conv<1>,
+     kAutocastNarrow},
+    {"nn.functional.conv2d(input, weight, bias = none, stride = 1, padding = 0, dilation = 1, groups = 1)", conv<2>,
+     kAutocastNarrow},
+    {"nn.functional.conv_transpose2d(input, weight, bias = none, stride = 1, padding = 0, output_padding = 0, groups = "
+     "1, dilation = 1)",
+     conv_transpose2d, kAutocastNarrow},
+};
 
 }  // namespace
 }  // namespace qt::ops

@@ -28,7 +28,10 @@ Tensor kan(const Operand& input, const Operand& phis, const Operand& amplitudes,
   return cast(linear(joined(cos(angles), sin(angles)), joined(sizes * cos(phases), -sizes * sin(phases)), {}), dtype);
 }
 
-const Family kCosineLayers{{"nn$functional$scaled_cosine", scaled_cosine}, {"nn$functional$kan", kan}};
+const Family kCosineLayers{
+    {"nn.functional.scaled_cosine(input, weight)", scaled_cosine, kPolicyNarrow},
+    {"nn.functional.kan(input, phis, amplitudes, ks)", kan, kAutocastNarrow},
+};
 
 }  // namespace
 }  // namespace qt::ops

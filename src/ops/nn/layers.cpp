@@ -103,12 +103,20 @@ Tensor attention(const Operand& query, const Operand& key, const Operand& value,
   return cast(matmul(dropout(weights, dropout_p, true, false), heads(value)), dtype);
 }
 
+Traits one_hot_traits(const Arguments& arguments) {
+  return only_if(Argument(arguments, 1).as<int64_t>() == -1, kSizedByValues);
+}
+
 const Family kLayers{
-    {"nn$functional$linear", linear},
-    {"nn$functional$dropout", dropout},
-    {"nn$functional$embedding", embedding},
-    {"nn$functional$one_hot", one_hot},
-    {"nn$functional$scaled_dot_product_attention", attention},
+    {"nn.functional.linear(input, weight, bias = none)", linear, kAutocastNarrow},
+    {"nn.functional.dropout(input, p = 0.5, training = true, inplace = false)", dropout, kRandom | kPerElement},
+    {"nn.functional.embedding(input, weight, padding_idx = none, max_norm = none, norm_type = 2.0, scale_grad_by_freq "
+     "= false, sparse = false)",
+     embedding},
+    {"nn.functional.one_hot(tensor, num_classes = -1)", one_hot, 0, one_hot_traits},
+    {"nn.functional.scaled_dot_product_attention(query, key, value, attn_mask = none, dropout_p = 0.0, is_causal = "
+     "false, scale = none, enable_gqa = false)",
+     attention, kAutocastNarrow},
 };
 
 }  // namespace

@@ -182,14 +182,26 @@ Tensor cross_entropy(const Tensor& input, const Argument& target, const MaybeOpe
 }
 
 const Family kLosses{
-    {"nn$functional$mse_loss", distance_loss<true>},
-    {"nn$functional$l1_loss", distance_loss<false>},
-    {"nn$functional$smooth_l1_loss", smooth_l1_loss},
-    {"nn$functional$binary_cross_entropy", binary_cross_entropy},
-    {"nn$functional$binary_cross_entropy_with_logits", binary_cross_entropy_with_logits},
-    {"nn$functional$kl_div", kl_div},
-    {"nn$functional$nll_loss", nll_loss},
-    {"nn$functional$cross_entropy", cross_entropy},
+    {"nn.functional.mse_loss(input, target, size_average = none, reduce = none, reduction = 'mean', weight = none)",
+     distance_loss<true>},
+    {"nn.functional.l1_loss(input, target, size_average = none, reduce = none, reduction = 'mean', weight = none)",
+     distance_loss<false>},
+    {"nn.functional.smooth_l1_loss(input, target, size_average = none, reduce = none, reduction = 'mean', beta = 1.0)",
+     smooth_l1_loss},
+    {"nn.functional.binary_cross_entropy(input, target, weight = none, size_average = none, reduce = none, reduction = "
+     "'mean')",
+     binary_cross_entropy},
+    {"nn.functional.binary_cross_entropy_with_logits(input, target, weight = none, size_average = none, reduce = none, "
+     "reduction = 'mean', pos_weight = none)",
+     binary_cross_entropy_with_logits},
+    {"nn.functional.kl_div(input, target, size_average = none, reduce = none, reduction = 'mean', log_target = false)",
+     kl_div},
+    {"nn.functional.nll_loss(input, target, weight = none, size_average = none, ignore_index = -100, reduce = none, "
+     "reduction = 'mean')",
+     nll_loss},
+    {"nn.functional.cross_entropy(input, target, weight = none, size_average = none, ignore_index = -100, reduce = "
+     "none, reduction = 'mean', label_smoothing = 0.0)",
+     cross_entropy},
 };
 
 }  // namespace

@@ -3,7 +3,6 @@
 
 #include "api/literal.h"
 #include "api/op.h"
-#include "number/decimal.h"
 #include "ops/ops.h"
 
 namespace qt::ops {

@@ -119,9 +119,13 @@ Tensor normalize(const Tensor& input, const Scalar& p, const Dims& dim, const Sc
   return cast(scaled / clamp(vector_norm(scaled, p.value(), dims, true), eps / unit, {}), input.dtype());
 }
 
-const Family kNormalization{{"nn$functional$batch_norm", batch_norm},
-                            {"nn$functional$layer_norm", layer_norm},
-                            {"nn$functional$normalize", normalize}};
+const Family kNormalization{
+    {"nn.functional.batch_norm(input, running_mean, running_var, weight = none, bias = none, training = false, "
+     "momentum = 0.1, eps = 1e-5)",
+     batch_norm},
+    {"nn.functional.layer_norm(input, normalized_shape, weight = none, bias = none, eps = 1e-5)", layer_norm},
+    {"nn.functional.normalize(input, p = 2.0, dim = 1, eps = 1e-12)", normalize},
+};
 
 }  // namespace
 }  // namespace qt::ops

@@ -3,6 +3,7 @@
 
 #include "api/op.h"
 #include "autograd/views.h"
+#include "backend/copy.h"
 #include "cpu/map/copy.h"
 #include "cpu/simd/simd.h"
 #include "number/math.h"
@@ -30,7 +31,7 @@ void update(const Tensor& parameter, const std::array<State, 3>& states, const F
       fail(Fault::shape, "a parameter of shape ", parameter.shape(), " has optimizer state of shape ", state->shape(),
            ".");
     // The parameter may have changed its dtype since the last step.
-    if (state->dtype() != dtype || !state->is_contiguous()) state->adopt_data(cpu::copied(*state, dtype));
+    if (state->dtype() != dtype || !state->is_contiguous()) state->adopt_data(backend::copied(*state, dtype));
   }
   const Tensor values = cpu::packed(parameter, dtype);
   const Tensor gradient = cpu::packed(grad, dtype);
@@ -46,7 +47,7 @@ void update(const Tensor& parameter, const std::array<State, 3>& states, const F
       step(end - begin, first + begin, slopes + begin, own);
     });
   });
-  if (!values.is(parameter)) cpu::copy(parameter, values);
+  if (!values.is(parameter)) backend::copy(parameter, values);
 }
 
 // The gradient with its sign and weight decay.
@@ -151,12 +152,15 @@ void clear_grads(const Tensors& parameters, bool set_to_none) {
 }
 
 const Family kOptimizers{
-    {"sgd_step", sgd_step},
-    {"adam_step", adam_step},
-    {"rmsprop_step", rmsprop_step},
-    {"clear_grads", clear_grads},
-    {"version", +[](const Tensor& x) { return static_cast<int64_t>(x.version()); }},
-    {"has_grad", +[](In parameter) { return autograd::state_of(parameter).grad.defined(); }},
+    {"sgd_step(parameter, velocity, first, lr, momentum, dampening, weight_decay, nesterov, maximize)", sgd_step,
+     kInternal},
+    {"adam_step(parameter, average, square, largest, step, lr, beta1, beta2, eps, weight_decay, decoupled, maximize)",
+     adam_step, kInternal},
+    {"rmsprop_step(parameter, square, velocity, average, lr, alpha, eps, weight_decay, momentum, maximize)",
+     rmsprop_step, kInternal},
+    {"clear_grads(parameters, set_to_none)", clear_grads, kInternal},
+    {"version(x)", +[](const Tensor& x) { return static_cast<int64_t>(x.version()); }, kInternal | kReadsNoValues},
+    {"has_grad(x)", +[](In parameter) { return autograd::state_of(parameter).grad.defined(); }, kInternal},
 };
 
 }  // namespace

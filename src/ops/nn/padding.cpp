@@ -62,7 +62,14 @@ Tensor pad(const Tensor& input, const Shape& amounts, const Argument& given_mode
   return named("ConstantPadNdBackward0", amounts.empty() ? clone(input) : result);
 }
 
-const Family kPadding{{"nn$functional$pad", pad}};
+Traits pad_traits(const Arguments& arguments) {
+  const auto mode = Argument(arguments, 2).as<std::string>();
+  return only_if(mode == "reflect" || mode == "replicate", kAutocastWide);
+}
+
+const Family kPadding{
+    {"nn.functional.pad(input, pad, mode = 'constant', value = none)", pad, 0, pad_traits},
+};
 
 }  // namespace
 }  // namespace qt::ops

@@ -101,11 +101,16 @@ Tensor avg_pool2d(const Tensor& input, const Shape& kernel_size, const std::opti
 }
 
 const Family kPooling{
-    {"nn$functional$max_pool2d", max_pool2d},
-    {"nn$functional$avg_pool2d", avg_pool2d},
-    {"nn$functional$adaptive_max_pool2d",
-     +[](In x, const Argument& size, bool indices) { return maxima(x, adaptive(x, size), indices); }},
-    {"nn$functional$adaptive_avg_pool2d", +[](In x, const Argument& size) { return means(x, adaptive(x, size)); }},
+    {"nn.functional.max_pool2d(input, kernel_size, stride = none, padding = 0, dilation = 1, ceil_mode = false, "
+     "return_indices = false)",
+     max_pool2d, kPerPlane},
+    {"nn.functional.avg_pool2d(input, kernel_size, stride = none, padding = 0, ceil_mode = false, count_include_pad = "
+     "true, divisor_override = none)",
+     avg_pool2d, kPerPlane},
+    {"nn.functional.adaptive_max_pool2d(input, output_size, return_indices = false)",
+     +[](In x, const Argument& size, bool indices) { return maxima(x, adaptive(x, size), indices); }, kPerPlane},
+    {"nn.functional.adaptive_avg_pool2d(input, output_size)",
+     +[](In x, const Argument& size) { return means(x, adaptive(x, size)); }, kPerPlane},
 };
 
 }  // namespace

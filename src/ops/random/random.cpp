@@ -6,10 +6,10 @@
 
 #include "api/op.h"
 #include "autograd/views.h"
+#include "backend/copy.h"
 #include "cpu/map/copy.h"
 #include "cpu/map/sampling.h"
 #include "cpu/reduce/sort.h"
-#include "number/decimal.h"
 #include "ops/ops.h"
 
 namespace qt::ops {
@@ -28,7 +28,7 @@ Tensor stored_state(const Generator& generator) {
 }
 
 Tensor draw_with(const std::optional<Tensor>& state, FunctionRef<Tensor(Generator&)> draw) {
-  const ScopedValue<bool> unrecorded(grad_mode(), false);
+  const ScopedValue<bool> unrecorded(context().records_gradients, false);
   if (!state) return draw(default_generator());
   Generator generator = load_state(*state);
   Tensor result = draw(generator);
@@ -61,9 +61,9 @@ Tensor drawn_like(const Layout& model, FunctionRef<Tensor(const Shape&)> draw) {
 Tensor refill(std::string_view name, const Tensor& target, const std::optional<Tensor>& state,
               FunctionRef<Tensor(const Shape&, Generator&)> draw) {
   autograd::write_in_place(target, Record(name, target.alias()).constant_in(target), [&] {
-    cpu::copy(target, draw_with(state, [&](Generator& generator) {
-                return drawn_like(target.layout(), [&](const Shape& shape) { return draw(shape, generator); });
-              }));
+    backend::copy(target, draw_with(state, [&](Generator& generator) {
+                    return drawn_like(target.layout(), [&](const Shape& shape) { return draw(shape, generator); });
+                  }));
   });
   return target;
 }
@@ -231,9 +231,9 @@ Tensor bernoulli(const Tensor& input, const std::optional<Tensor>& state) {
 Tensor bernoulli_in_place(const Tensor& target, const Operand& p, const std::optional<Tensor>& state) {
   const Tensor chances = p.is_literal() ? cast(p, promote_types(target.dtype(), DType::float64)) : p.alias();
   autograd::write_in_place(target, Record("BernoulliBackward2", target.alias()).constant_in(target), [&] {
-    cpu::copy(target, draw_with(state, [&](Generator& generator) {
-                return coin_flips(broadcast_to(chances, target.shape()), target.layout(), generator);
-              }));
+    backend::copy(target, draw_with(state, [&](Generator& generator) {
+                    return coin_flips(broadcast_to(chances, target.shape()), target.layout(), generator);
+                  }));
   });
   return target;
 }
@@ -283,29 +283,29 @@ Value initial_seed(const std::optional<Tensor>& state) {
   return static_cast<int64_t>(state ? load_state(*state).seed() : default_generator().seed());
 }
 
-constexpr Op::Kind kFactory = Op::Kind::factory;
-
-const Family kRandom{
-    {"manual_seed", +[](std::optional<int64_t> seed) { set_manual_seed(seed); }},
-    {"seeded_state", +[](int64_t seed) { return stored_state(Generator(seed)); }},
-    {"get_rng_state", get_state},
-    {"set_rng_state", +[](In state) { set_default_generator(load_state(state)); }},
-    {"initial_seed", initial_seed},
-    {"rand", random_uniform, kFactory},
-    {"randn", randn, kFactory},
-    {"rand_like", rand_like, kFactory},
-    {"randn_like", randn_like, kFactory},
-    {"randint", randint, kFactory},
-    {"randperm", randperm, kFactory},
-    {"normal", normal, kFactory},
-    {"bernoulli", bernoulli},
-    {"multinomial", multinomial},
-    {"poisson", poisson},
-    {"uniform_", uniform_in_place},
-    {"normal_", normal_in_place},
-    {"exponential_", exponential_in_place},
-    {"random_", random_in_place},
-    {"bernoulli_", bernoulli_in_place},
+const Family kDraws{
+    {"manual_seed(seed)", +[](std::optional<int64_t> seed) { set_manual_seed(seed); }, kInternal},
+    {"seeded_state(seed)", +[](int64_t seed) { return stored_state(Generator(seed)); }, kInternal},
+    {"get_rng_state()", get_state, kInternal},
+    {"set_rng_state(new_state)", +[](In state) { set_default_generator(load_state(state)); }, kInternal},
+    {"initial_seed(new_state = none)", initial_seed, kInternal},
+    {"rand(*size, generator = none, dtype = none)", random_uniform, kFunction | kFactory | kRandom},
+    {"randn(*size, generator = none, dtype = none)", randn, kFunction | kFactory | kRandom},
+    {"rand_like(input, generator = none, dtype = none)", rand_like, kFunction | kFactory | kRandom},
+    {"randn_like(input, generator = none, dtype = none)", randn_like, kFunction | kFactory | kRandom},
+    {"randint(low = none, high = none, size = none, generator = none, dtype = none)", randint,
+     kFunction | kFactory | kRandom},
+    {"randperm(n, generator = none, dtype = none)", randperm, kFunction | kFactory | kRandom},
+    {"normal(mean = 0.0, std = 1.0, size = none, generator = none, dtype = none)", normal,
+     kFunction | kFactory | kRandom},
+    {"bernoulli(input, generator = none)", bernoulli, kRandom},
+    {"multinomial(input, num_samples, replacement = false, generator = none)", multinomial, kRandom},
+    {"poisson(input, generator = none)", poisson, kFunction | kRandom},
+    {"uniform_(input, from = 0.0, to = 1.0, generator = none)", uniform_in_place, kMethod | kRandom},
+    {"normal_(input, mean = 0.0, std = 1.0, generator = none)", normal_in_place, kMethod | kRandom},
+    {"exponential_(input, lambd = 1.0, generator = none)", exponential_in_place, kMethod | kRandom},
+    {"random_(input, from, to, generator)", random_in_place, kInternal | kRandom},
+    {"bernoulli_(input, p = 0.5, generator = none)", bernoulli_in_place, kMethod | kRandom},
 };
 
 }  // namespace

@@ -79,14 +79,14 @@ Tensor amax(const Tensor& input, const std::optional<Dims>& dims, bool keepdim) 
 }
 
 const Family kExtremes{
-    {"maximum", maximum},
-    {"minimum", minimum},
-    {"max", extreme<true>},
-    {"min", extreme<false>},
-    {"amax", amax},
-    {"amin", extreme_over<false>},
-    {"argmax", extreme_position<true>},
-    {"argmin", extreme_position<false>},
+    {"maximum(input, other)", maximum, kPerElement},
+    {"minimum(input, other)", minimum, kPerElement},
+    {"max(input, dim = none, keepdim = false, other = none)", extreme<true>},
+    {"min(input, dim = none, keepdim = false, other = none)", extreme<false>},
+    {"amax(input, dim = none, keepdim = false)", amax, kOverDims},
+    {"amin(input, dim = none, keepdim = false)", extreme_over<false>},
+    {"argmax(input, dim = none, keepdim = false)", extreme_position<true>},
+    {"argmin(input, dim = none, keepdim = false)", extreme_position<false>},
 };
 
 }  // namespace qt::ops

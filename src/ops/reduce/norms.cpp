@@ -2,7 +2,6 @@
 #include "api/literal.h"
 #include "api/op.h"
 #include "cpu/map/map.h"
-#include "number/decimal.h"
 #include "number/math.h"
 #include "ops/linalg/linalg.h"
 
@@ -119,6 +118,10 @@ Tensor vector_norm(const Tensor& input, Quad order, const Dims& dims, bool keepd
   return named("LinalgVectorNormBackward0", drop_dims(cast(kept, input.dtype()), dims, keepdim));
 }
 
-const Family kNorms{{"norm", norm}, {"dist", dist}, {"cdist", cdist}};
+const Family kNorms{
+    {"norm(input, p = 'fro', dim = none, keepdim = false, dtype = none)", norm},
+    {"dist(input, other, p = 2.0)", dist},
+    {"cdist(x1, x2, p = 2.0, compute_mode = 'use_mm_for_euclid_dist_if_necessary')", cdist, kFunction | kAutocastWide},
+};
 
 }  // namespace qt::ops

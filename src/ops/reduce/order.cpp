@@ -81,7 +81,7 @@ Tensor quantile(const Tensor& input, const Operand& q, std::optional<int64_t> di
   const Tensor sorted = cast(pick(lanes, along(argsort(lanes, last, false, true), last)), compute_dtype(dtype));
   // A q that is rounded to a narrow dtype should still meet the rank that it stands for.
   const DType precise = promote_types(dtype, DType::float64);
-  const bool narrow_q = !q.is_literal() && q.dtype() <= DType::float32 && size < 1 << 24;
+  const bool narrow_q = !q.is_literal() && promote_types(q.dtype(), DType::float32) == DType::float32 && size < 1 << 24;
   const Tensor ranks = cast(flattened(cast(q, narrow_q ? DType::float32 : precise)) * (size - 1), precise);
   const auto at = [&](In whole) { return pick(sorted, slabs(sorted.shape(), cast(whole, DType::int64), last)); };
   const Tensor below = floor(ranks.alias());
@@ -161,8 +161,15 @@ Tensor searchsorted(const Operand& sequence, const Operand& values, bool out_int
 }
 
 const Family kOrder{
-    {"sort", sort},     {"argsort", argsort},   {"topk", topk},     {"kthvalue", kthvalue},
-    {"median", median}, {"quantile", quantile}, {"unique", unique}, {"searchsorted", searchsorted},
+    {"sort(input, dim = -1, descending = false, stable = false)", sort},
+    {"argsort(input, dim = -1, descending = false, stable = false)", argsort},
+    {"topk(input, k, dim = -1, largest = true, sorted = true)", topk},
+    {"kthvalue(input, k, dim = -1, keepdim = false)", kthvalue},
+    {"median(input, dim = none, keepdim = false)", median},
+    {"quantile(input, q, dim = none, keepdim = false, interpolation = 'linear')", quantile, kAutocastWide},
+    {"unique(input, sorted = true, return_inverse = false, return_counts = false, dim = none)", unique, kSizedByValues},
+    {"searchsorted(sorted_sequence, input, out_int32 = false, right = false, side = none, sorter = none)", searchsorted,
+     kFunction},
 };
 
 }  // namespace

@@ -135,8 +135,13 @@ Tensor mean(const Tensor& input, const std::optional<Dims>& dims, bool keepdim, 
 }
 
 const Family kReductions{
-    {"sum", sum},   {"mean", mean},   {"nansum", nansum}, {"nanmean", nanmean}, {"count_nonzero", count_nonzero},
-    {"prod", prod}, {"trace", trace},
+    {"sum(input, dim = none, keepdim = false, dtype = none)", sum, kOverDims},
+    {"mean(input, dim = none, keepdim = false, dtype = none)", mean, kOverDims},
+    {"nansum(input, dim = none, keepdim = false, dtype = none)", nansum},
+    {"nanmean(input, dim = none, keepdim = false, dtype = none)", nanmean},
+    {"count_nonzero(input, dim = none)", count_nonzero},
+    {"prod(input, dim = none, keepdim = false, dtype = none)", prod, kAutocastWide},
+    {"trace(input)", trace, kAutocastWide},
 };
 
 }  // namespace qt::ops

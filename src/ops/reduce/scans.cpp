@@ -63,7 +63,7 @@ Tensor cumsum(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
   dim = wrap_dim(dim, input.rank());
   const DType result = total_dtype(input, dtype);
   Tensor sums = cpu::running_sum(input, dim, result);
-  if (result >= DType::float64 && !cpu::all_finite(sums)) {
+  if (compute_dtype(result) != DType::float32 && !cpu::all_finite(sums)) {
     // A sum that has overflowed may come back into range.
     const Tensor shrunk = cpu::running_sum(cast(input.alias(), result) * 0x1p-64, dim, result);
     sums = where(isfinite(sums), sums, shrunk * 0x1p64);
@@ -84,8 +84,11 @@ Tensor cumprod(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
 }
 
 const Family kScans{
-    {"cumsum", cumsum}, {"cumprod", cumprod}, {"cummax", running_extreme<true>}, {"cummin", running_extreme<false>},
-    {"diff", diff},
+    {"cumsum(input, dim, dtype = none)", cumsum, kInPlace},
+    {"cumprod(input, dim, dtype = none)", cumprod, kInPlace},
+    {"cummax(x)", running_extreme<true>, kInternal},
+    {"cummin(x)", running_extreme<false>, kInternal},
+    {"diff(input, n = 1, dim = -1, prepend = none, append = none)", diff},
 };
 
 }  // namespace qt::ops

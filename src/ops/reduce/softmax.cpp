@@ -97,7 +97,13 @@ Tensor logsumexp(const Tensor& input, const Dims& dim, bool keepdim) {
   return named("LogsumexpBackward0", drop_dims(cast(kept, dtype), dims, keepdim));
 }
 
-const Family kSoftmax{{"softmax", softmax}, {"log_softmax", log_softmax}, {"logsumexp", logsumexp}};
+const Family kSoftmax{
+    {"softmax(input, dim, dtype = none)", softmax},
+    {"nn.functional.softmax(input, dim, dtype = none)", SameAs{"softmax"}},
+    {"log_softmax(input, dim, dtype = none)", log_softmax},
+    {"nn.functional.log_softmax(input, dim, dtype = none)", SameAs{"log_softmax"}},
+    {"logsumexp(input, dim, keepdim = false)", logsumexp},
+};
 
 }  // namespace
 

@@ -1,6 +1,5 @@
 // Spread, covariance and counts.
 #include "api/op.h"
-#include "number/decimal.h"
 #include "number/math.h"
 #include "ops/ops.h"
 
@@ -149,8 +148,12 @@ Tensor histc(const Tensor& input, int64_t bins, const Scalar& min, const Scalar&
 }
 
 const Family kStatistics{
-    {"var", variance<false>}, {"std", variance<true>}, {"cov", cov},
-    {"corrcoef", corrcoef},   {"bincount", bincount},  {"histc", histc},
+    {"var(input, dim = none, unbiased = none, keepdim = false, correction = none)", variance<false>},
+    {"std(input, dim = none, unbiased = none, keepdim = false, correction = none)", variance<true>},
+    {"cov(input, correction = 1, fweights = none, aweights = none)", cov},
+    {"corrcoef(input)", corrcoef},
+    {"bincount(input, weights = none, minlength = 0)", bincount, kSizedByValues},
+    {"histc(input, bins = 100, min = 0.0, max = 0.0)", histc},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "api/devices.h"
 #include "api/literal.h"
 #include "api/op.h"
+#include "backend/copy.h"
 #include "cpu/map/copy.h"
 #include "ops/ops.h"
 
@@ -11,7 +12,7 @@ namespace {
 Tensor tensor(const Argument& data, MaybeDType dtype) { return to_tensor(data.value(), dtype); }
 
 Tensor as_tensor_on(const Argument& data, MaybeDType dtype, const Argument& device) {
-  const Device wanted = usable_device(device, current_device());
+  const Device wanted = usable_device(device, context().device);
   return sent_to(as_tensor(data.value(), dtype), wanted);
 }
 
@@ -32,7 +33,7 @@ Tensor full(const Shape& shape, const Argument& fill_value, MaybeDType dtype) {
   if (given.numel() != 1 || autograd::is_recorded({given}))
     fill_value.reject("a single number that requires no gradient");
   Tensor result = Tensor::uninitialized(shape, creation_dtype({given}, dtype));
-  cpu::copy(result, reshape(settle(given, result.dtype()), {}));
+  backend::copy(result, reshape(settle(given, result.dtype()), {}));
   return result;
 }
 
@@ -51,8 +52,6 @@ Tensor new_constant(const Tensor& input, const Shape& shape, MaybeDType dtype) {
   return constant<Fill>(shape, dtype.value_or(input.dtype()));
 }
 
-constexpr Op::Kind kFactory = Op::Kind::factory;
-
 }  // namespace
 
 Tensor eye(int64_t rows, std::optional<int64_t> columns, MaybeDType dtype) {
@@ -70,40 +69,41 @@ DType creation_dtype(const Tensors& arguments, MaybeDType dtype) {
 Tensor zeros(const Shape& shape, DType dtype) { return cpu::full(shape, 0, dtype); }
 
 const Family kCreation{
-    {"tensor", tensor, kFactory},
-    {"as_tensor", as_tensor_on},
-    {"Tensor", typed_tensor},
-    {"new_tensor",
+    {"tensor(data, dtype = none)", tensor, kFunction | kFactory},
+    {"as_tensor(data, dtype = none, device = none)", as_tensor_on, kFunction},
+    {"from_numpy(ndarray, dtype = none, device = none)", SameAs{"as_tensor"}, kFunction},
+    {"Tensor(*size, dtype = none)", typed_tensor, kFunction},
+    {"new_tensor(input, data, dtype = none)",
      +[](In input, const Argument& data, MaybeDType dtype) { return tensor(data, dtype.value_or(input.dtype())); },
-     kFactory},
-    {"scalar_tensor",
+     kMethod | kFactory | kKeepsDTypesApart},
+    {"scalar_tensor(s, dtype = none)",
      +[](const Argument& value, MaybeDType dtype) {
        const auto* given = value.value().get<Tensor>();
        return full(
            {}, value,
            dtype.value_or(given != nullptr && given->dtype() == DType::float128 ? given->dtype() : default_dtype()));
      },
-     kFactory},
-    {"empty", constant<0>, kFactory},
-    {"zeros", constant<0>, kFactory},
-    {"ones", constant<1>, kFactory},
-    {"full", full, kFactory},
-    {"empty_like", constant_like<0>, kFactory},
-    {"zeros_like", constant_like<0>, kFactory},
-    {"ones_like", constant_like<1>, kFactory},
-    {"full_like",
+     kFunction | kFactory},
+    {"empty(*size, dtype = none)", constant<0>, kFunction | kFactory},
+    {"zeros(*size, dtype = none)", constant<0>, kFunction | kFactory},
+    {"ones(*size, dtype = none)", constant<1>, kFunction | kFactory},
+    {"full(size, fill_value, dtype = none)", full, kFunction | kFactory},
+    {"empty_like(input, dtype = none)", constant_like<0>, kFunction | kFactory},
+    {"zeros_like(input, dtype = none)", constant_like<0>, kFunction | kFactory},
+    {"ones_like(input, dtype = none)", constant_like<1>, kFunction | kFactory},
+    {"full_like(input, fill_value, dtype = none)",
      +[](In input, const Argument& value, MaybeDType dtype) {
        return full(input.shape(), value, dtype.value_or(input.dtype()));
      },
-     kFactory},
-    {"new_zeros", new_constant<0>, kFactory},
-    {"new_ones", new_constant<1>, kFactory},
-    {"new_full",
+     kFunction | kFactory},
+    {"new_zeros(input, *size, dtype = none)", new_constant<0>, kMethod | kFactory},
+    {"new_ones(input, *size, dtype = none)", new_constant<1>, kMethod | kFactory},
+    {"new_full(input, size, fill_value, dtype = none)",
      +[](In input, const Shape& shape, const Argument& value, MaybeDType dtype) {
        return full(shape, value, dtype.value_or(input.dtype()));
      },
-     kFactory},
-    {"eye", eye, kFactory},
+     kMethod | kFactory},
+    {"eye(n, m = none, dtype = none)", eye, kFunction | kFactory},
 };
 
 }  // namespace qt::ops

@@ -142,26 +142,30 @@ Value where_or_positions(const Argument& condition, const std::optional<Operand>
   return a && b ? Value(where(condition.as<Mask>(), *a, *b)) : nonzero(condition.as<Tensor>(), true);
 }
 
+Traits where_traits(const Arguments& arguments) { return only_if(arguments.values[1].is_none(), kSizedByValues); }
+
 const Family kIndexing{
-    {"index_select", index_select},
-    {"take", take},
-    {"take_along_dim", take_along_dim},
-    {"gather", gather},
-    {"scatter", scatter},
-    {"scatter_add",
+    {"index_select(input, dim, index)", index_select},
+    {"take(input, index)", take},
+    {"take_along_dim(input, indices, dim = none)", take_along_dim},
+    {"gather(input, dim, index)", gather},
+    {"scatter(input, dim, index, src = none, reduce = none, value = none)", scatter, kInPlace | kPolicyWidest},
+    {"scatter_add(input, dim, index, src)",
      +[](In input, int64_t dim, const Indices& index, const Operand& source) {
        return scatter_from("ScatterAddBackward0", input, dim, index, source, true);
-     }},
-    {"index_add", index_add},
-    {"index_copy",
+     },
+     kInPlace | kPolicyWidest},
+    {"index_add(input, dim, index, source, alpha = 1)", index_add, kInPlace | kPolicyWidest},
+    {"index_copy(input, dim, index, source)",
      +[](In input, int64_t dim, const Indices& index, const Operand& source) {
        return write_slabs("IndexCopyBackward0", input, dim, index, source, false);
-     }},
-    {"index_fill", index_fill},
-    {"masked_select", masked_select},
-    {"masked_fill", masked_fill},
-    {"nonzero", nonzero},
-    {"where", where_or_positions},
+     },
+     kInPlace | kAutocastWidest},
+    {"index_fill(input, dim, index, value)", index_fill, kInPlace},
+    {"masked_select(input, mask)", masked_select, kSizedByValues},
+    {"masked_fill(input, mask, value)", masked_fill, kInPlace},
+    {"nonzero(input, as_tuple = false)", nonzero, kSizedByValues},
+    {"where(condition, input = none, other = none)", where_or_positions, 0, where_traits},
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include "api/literal.h"
 #include "api/op.h"
 #include "autograd/views.h"
-#include "cpu/map/copy.h"
+#include "backend/copy.h"
 #include "ops/ops.h"
 #include "runtime/threads.h"
 
@@ -39,7 +39,7 @@ Tensor cat(const Tensors& tensors, int64_t dim) {
   Tensor result = Tensor::uninitialized(shape, result_type(tensors));
   for (size_t i = 0; i < tensors.size(); ++i) {
     const Tensor part = result.with_layout(result.layout().sliced(dim, starts[i], starts[i + 1] - starts[i]));
-    if (counts(tensors[i])) cpu::copy(part, settle_literal(tensors[i], result.dtype()));
+    if (counts(tensors[i])) backend::copy(part, settle_literal(tensors[i], result.dtype()));
   }
   std::vector<bool> counted(tensors.size());
   std::transform(tensors.begin(), tensors.end(), counted.begin(), counts);
@@ -167,14 +167,15 @@ Tensors unbind(const Tensor& input, int64_t dim) {
 }
 
 const Family kJoining{
-    {"cat", cat},
-    {"stack", stack},
-    {"hstack", hstack},
-    {"vstack", +[](const Tensors& tensors) { return cat(with_rank(tensors, 2), 0); }},
-    {"block_diag", block_diag},
-    {"split", split},
-    {"chunk", chunk},
-    {"unbind", unbind},
+    {"cat(tensors, dim = 0)", cat, kFunction},
+    {"stack(tensors, dim = 0)", stack, kFunction},
+    {"hstack(tensors)", hstack, kFunction},
+    {"vstack(tensors)", +[](const Tensors& tensors) { return cat(with_rank(tensors, 2), 0); }, kFunction},
+    {"block_diag(*tensors)", block_diag, kFunction},
+    {"split(tensor, split_size_or_sections, dim = 0)", split, kFunction | kCountFollowsSizes},
+    {"Tensor.split(input, split_size, dim = 0)", SameAs{"split"}, kMethod},
+    {"chunk(input, chunks, dim = 0)", chunk, kCountFollowsSizes},
+    {"unbind(input, dim = 0)", unbind, kCountFollowsSizes},
 };
 
 }  // namespace

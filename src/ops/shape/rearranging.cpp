@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "api/op.h"
-#include "cpu/map/copy.h"
+#include "backend/copy.h"
 #include "cpu/reduce/sort.h"
 #include "ops/ops.h"
 
@@ -94,14 +94,14 @@ Tensor diag_embed(const Tensor& input, int64_t offset, int64_t first, int64_t se
 
 Tensor tril(const Tensor& input, int64_t offset) {
   require_dims(input, 2);
-  return Record("TrilBackward0", cpu::triangle(input, true, offset)).wrt(input, [offset](In grad) {
+  return Record("TrilBackward0", backend::triangle(input, true, offset)).wrt(input, [offset](In grad) {
     return tril(grad, offset);
   });
 }
 
 Tensor triu(const Tensor& input, int64_t offset) {
   require_dims(input, 2);
-  return Record("TriuBackward0", cpu::triangle(input, false, offset)).wrt(input, [offset](In grad) {
+  return Record("TriuBackward0", backend::triangle(input, false, offset)).wrt(input, [offset](In grad) {
     return triu(grad, offset);
   });
 }
@@ -115,16 +115,21 @@ Tensor flip(const Tensor& input, const Dims& dims) {
   return named("FlipBackward0", result.is(input) ? clone(input) : result);
 }
 
+Traits interleave_traits(const Arguments& arguments) {
+  return only_if(arguments.values[1].get<Tensor>() != nullptr, kSizedByValues);
+}
+
 const Family kRearranging{
-    {"flip", flip},
-    {"roll", roll},
-    {"repeat", repeat},
-    {"tile", tile},
-    {"repeat_interleave", repeat_interleave},
-    {"diag", diag},
-    {"diag_embed", diag_embed},
-    {"tril", tril},
-    {"triu", triu},
+    {"flip(input, *dims)", flip},
+    {"roll(input, shifts, dims = none)", roll},
+    {"repeat(input, *repeats)", repeat, kMethod},
+    {"tile(input, *dims)", tile},
+    {"repeat_interleave(input, repeats = none, dim = none, output_size = none)", repeat_interleave, 0,
+     interleave_traits},
+    {"diag(input, diagonal = 0)", diag},
+    {"diag_embed(input, offset = 0, dim1 = -2, dim2 = -1)", diag_embed},
+    {"tril(input, diagonal = 0)", tril, kInPlace},
+    {"triu(input, diagonal = 0)", triu, kInPlace},
 };
 
 }  // namespace qt::ops

@@ -4,7 +4,6 @@
 #include "api/literal.h"
 #include "api/op.h"
 #include "cpu/map/map.h"
-#include "number/decimal.h"
 #include "number/math.h"
 #include "ops/ops.h"
 
@@ -118,12 +117,12 @@ Tensor vander(const Tensor& input, std::optional<int64_t> columns, bool increasi
 }
 
 const Family kSequences{
-    {"arange", sequence<false>, Op::Kind::factory},
-    {"range", sequence<true>, Op::Kind::factory},
-    {"linspace", linspace, Op::Kind::factory},
-    {"logspace", logspace, Op::Kind::factory},
-    {"meshgrid", meshgrid},
-    {"vander", vander},
+    {"arange(start = none, end = none, step = 1, dtype = none)", sequence<false>, kFunction | kFactory},
+    {"range(start = none, end = none, step = 1, dtype = none)", sequence<true>, kFunction | kFactory},
+    {"linspace(start, end, steps, dtype = none)", linspace, kFunction | kFactory},
+    {"logspace(start, end, steps, base = 10.0, dtype = none)", logspace, kFunction | kFactory},
+    {"meshgrid(*tensors, indexing = none)", meshgrid, kFunction | kPolicyWidest},
+    {"vander(x, N = none, increasing = false)", vander, kFunction},
 };
 
 }  // namespace

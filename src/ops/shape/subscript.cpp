@@ -240,7 +240,15 @@ Tensor replace(const Tensor& target, const Argument& index, const Operand& value
   return target;
 }
 
-const Family kSubscript{{"[", extract}, {"[<-", replace}};
+Traits extract_traits(const Arguments& arguments) {
+  return only_if(find_tensor({arguments.values[1]}, [](In index) { return is_mask(index); }) != nullptr,
+                 kSizedByValues);
+}
+
+const Family kSubscript{
+    {"[(x, index, drop, one_based, inclusive_stop, strict_bounds)", extract, kInternal, extract_traits},
+    {"[<-(x, index, value, one_based, inclusive_stop, strict_bounds)", replace, kInternal},
+};
 
 }  // namespace
 }  // namespace qt::ops

@@ -1,0 +1,8 @@
+#include "api/arguments.cpp"
+#include "api/autocast.cpp"
+#include "api/call.cpp"
+#include "api/declaration.cpp"
+#include "api/devices.cpp"
+#include "api/literal.cpp"
+#include "api/precision.cpp"
+#include "api/value.cpp"

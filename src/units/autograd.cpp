@@ -1,0 +1,5 @@
+#include "autograd/engine.cpp"
+#include "autograd/graph.cpp"
+#include "autograd/primitives.cpp"
+#include "autograd/record.cpp"
+#include "autograd/views.cpp"

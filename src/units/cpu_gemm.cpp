@@ -1,0 +1,3 @@
+#include "cpu/gemm/bfloat16_product.cpp"
+#include "cpu/gemm/gemm.cpp"
+#include "cpu/gemm/matmul.cpp"

@@ -1,0 +1,6 @@
+#include "cpu/map/copy.cpp"
+#include "cpu/map/iterator.cpp"
+#include "cpu/map/map.cpp"
+#include "cpu/map/sampling.cpp"
+#include "cpu/map/search.cpp"
+#include "cpu/map/selection.cpp"

@@ -1,0 +1,2 @@
+#include "cpu/nn/convolution.cpp"
+#include "cpu/nn/pooling.cpp"

@@ -1,0 +1,5 @@
+#include "cpu/quad_product/product_sum.cpp"
+#include "cpu/quad_product/quad_product.cpp"
+#include "cpu/quad_product/residue_basis.cpp"
+#include "cpu/quad_product/residues.cpp"
+#include "cpu/quad_product/window_route.cpp"

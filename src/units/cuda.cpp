@@ -1,0 +1,4 @@
+#include "cuda/library.cpp"
+#include "cuda/linalg.cpp"
+#include "cuda/matrices.cpp"
+#include "cuda/memory.cpp"

@@ -1,0 +1,3 @@
+#include "io/element_file.cpp"
+#include "io/print.cpp"
+#include "io/tensor_bytes.cpp"

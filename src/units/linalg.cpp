@@ -1,0 +1,2 @@
+#include "linalg/dense.cpp"
+#include "linalg/repeated_product.cpp"

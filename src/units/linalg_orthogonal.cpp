@@ -1,0 +1,7 @@
+#include "linalg/orthogonal/divide_and_conquer.cpp"
+#include "linalg/orthogonal/eigh.cpp"
+#include "linalg/orthogonal/householder.cpp"
+#include "linalg/orthogonal/qr.cpp"
+#include "linalg/orthogonal/reduction.cpp"
+#include "linalg/orthogonal/secular.cpp"
+#include "linalg/orthogonal/svd.cpp"

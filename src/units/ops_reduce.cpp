@@ -1,0 +1,7 @@
+#include "ops/reduce/extremes.cpp"
+#include "ops/reduce/norms.cpp"
+#include "ops/reduce/order.cpp"
+#include "ops/reduce/reductions.cpp"
+#include "ops/reduce/scans.cpp"
+#include "ops/reduce/softmax.cpp"
+#include "ops/reduce/statistics.cpp"

@@ -1,0 +1,8 @@
+#include "ops/shape/creation.cpp"
+#include "ops/shape/indexing.cpp"
+#include "ops/shape/joining.cpp"
+#include "ops/shape/rearranging.cpp"
+#include "ops/shape/selection.cpp"
+#include "ops/shape/sequences.cpp"
+#include "ops/shape/subscript.cpp"
+#include "ops/shape/views.cpp"

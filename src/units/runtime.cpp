@@ -1,0 +1,7 @@
+#include "runtime/collector.cpp"
+#include "runtime/error.cpp"
+#include "runtime/memory.cpp"
+#include "runtime/progress.cpp"
+#include "runtime/quota.cpp"
+#include "runtime/random.cpp"
+#include "runtime/threads.cpp"

@@ -1,0 +1,6 @@
+#include "tensor/context.cpp"
+#include "tensor/dtype.cpp"
+#include "tensor/layout.cpp"
+#include "tensor/scalar.cpp"
+#include "tensor/storage.cpp"
+#include "tensor/tensor.cpp"

@@ -1,0 +1,36 @@
+test_that("each public op has a line of help, and each line an op", {
+  entries <- do.call(c, as.list(help_entries))
+  helped <- Filter(Negate(is.null), lapply(entries, `[[`, "op"))
+  expect_identical(Filter(function(name) is.null(declaration(name)), helped), helped[0])
+  covered <- unlist(lapply(entries, function(entry) if (!is.null(entry$op)) with_op_usage(entry)$names))
+  expect_setequal(covered, r_name(unlist(lapply(c("function", "method", "property"), ops_with))))
+})
+
+test_that("the core takes arguments by name, in any order, and knows their defaults", {
+  x <- torch$tensor(c(5, 7))
+  expect_same(native("sub", alpha = 2, other = 1, input = x), c(3, 5))
+  expect_same(native("sub", other = x, input = 1), c(-4, -6))
+  expect_same(native("linalg.matrix_norm", A = torch$eye(4)), 2)
+  expect_refused(native("sub", input = x), "argument", "`other` is missing")
+  expect_refused(native("sub", x, x), "argument", "`input` is missing")
+  expect_refused(native("sub", input = x, other = x, beta = 1), "unsupported", "no argument `beta`")
+  expect_refused(native("subtract", input = x), "unsupported", "no such operation")
+})
+
+test_that("another name for an op has its own parameters, and speaks and is traced as the op", {
+  expect_refused(torch$ones(1)$clip(), "argument", "^clamp")
+  expect_length(torch$ones(4)$split(split_size = 2), 2)
+  clipping <- torch$nn$Module("Clipping", forward = function(x) torch$nn$functional$tanh(x$clip(0)))
+  nodes <- as.data.frame(torch$fx$symbolic_trace(clipping(), torch$ones(2)))
+  expect_identical(nodes$target[2:3], c("torch$clamp", "torch$tanh"))
+})
+
+test_that("a trace may read a tensor's device", {
+  shifted <- torch$nn$Module("Shifted", forward = function(x) x + torch$ones(3, device = x$device))
+  expect_same(torch$fx$symbolic_trace(shifted(), torch$zeros(2, 3))(torch$ones(1, 3)), matrix(2, 1, 3))
+})
+
+test_that("a warning is given by the op that raised it, though others run before it ends", {
+  mixing <- torch$nn$Module("Mixing", forward = function(x) x / 3 + quad(1))
+  expect_match(capture_warnings(torch$fx$symbolic_trace(mixing(), torch$ones(2))), "^add\\(\\)")
+})
