@@ -8,14 +8,18 @@ QUADTORCH_BUILD ?= $(if $(shell test -f src/units/api.o && find src \( -name '*.
 CXX_FILES = $(shell find src tools tests -name '*.cpp' -o -name '*.h')
 
 .SUFFIXES:
-.PHONY: demo test bench fixtures install document format lint clean gpu-check cuda-headers check release-check site
+.PHONY: demo test core-test bench fixtures install document format lint clean gpu-check cuda-headers check release-check site
 
 demo: install  ## The main job. CSV=path inverts that file instead.
 	@Rscript inst/scripts/invert.R $(if $(CSV),"$$CSV")
 
 test: install  ## FILTER=name runs only the test files that match.
 	@MAKEFLAGS=-j$(JOBS) Rscript tools/install-missing.R testthat bit64 callr withr --optional Rmpfr reticulate
-	@Rscript tools/run-tests.R $(FILTER)
+	@Rscript tools/run-tests.R $(if $(FILTER),"$(FILTER)")
+
+core-test: install  ## The core's own tests, linked with the package's objects and no R.
+	@$(MAKE) --no-print-directory -f tools/core.mk BUILD=src QUADTORCH_BUILD=$(QUADTORCH_BUILD) build/core-test
+	@build/core-test
 
 bench: install  ## PEER=path names a conda environment with PyTorch and python-flint. ONLY=name runs one benchmark.
 	@Rscript tools/bench/run.R $(ONLY)

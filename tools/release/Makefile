@@ -31,8 +31,8 @@ installs:
 # Other compilers and platforms ---------------------------------------------------------------------------------------
 
 # $(call core_test,name,compiler,linker flags,runner). The upper layers are left unoptimized, for time.
-core_test = $(MAKE) --no-print-directory -f tools/core.mk BUILD=$(OUT)/$1 CXX="$(CCACHE) $2" LDFLAGS="$3" UPPER_FLAGS=-O0 && \
-  $4 $(OUT)/$1/core-test.exe
+core_test = $(MAKE) --no-print-directory -f tools/core.mk BUILD=$(OUT)/$1 CXX="$(CCACHE) $2" LDFLAGS="$3" UPPER_FLAGS=-O0 \
+  $(OUT)/$1/core-test.exe && $4 $(OUT)/$1/core-test.exe
 
 arm:
 	+$(call core_test,arm,aarch64-linux-gnu-g++ -Werror,-static,qemu-aarch64)
@@ -64,7 +64,7 @@ sanitized = LD_PRELOAD="$(shell g++ -print-file-name=lib$1.so) libstdc++.so.6" R
   TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1:ignore_noninstrumented_modules=1
 
 # The upper layers are most of the compiling, and little of the running.
-QUICK := ops/%.o autograd/%.o bridge/%.o: CXX17FLAGS += -O0
+QUICK := units/ops_%.o units/autograd.o units/bridge.o: CXX17FLAGS += -O0
 
 library-asan:
 	$(call build_package,asan,g++ -fsanitize=address -fsanitize=undefined -fsanitize=float-cast-overflow,-O1 -g1 -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS,$(QUICK))

@@ -64,7 +64,10 @@ Tensor unless_failed(const Tensor& failed, const Tensor& grad, const Tensor& a,
 // floating tensors that it returns.
 template <class F>
 Tensors in_wide_type(const Tensor& a, const F& f) {
-  Tensors results = a.dtype() == DType::float128 ? f(Quad{}, a) : f(double{}, cpu::converted(a, DType::float64));
+  Tensors results = visit_floating(a.dtype(), [&](auto zero) {
+    using T = std::conditional_t<std::is_same_v<decltype(zero), float>, double, decltype(zero)>;
+    return f(T{}, cpu::converted(a, dtype_of<T>()));
+  });
   for (Tensor& result : results) {
     if (is_floating(result.dtype())) result = cpu::converted(result, a.dtype());
   }

@@ -42,9 +42,14 @@ Tensor by_lanes(const Tensor& input, int64_t dim, bool logarithmic) {
 
 Tensor normalized_values(const Tensor& input, const Dims& dims, bool logarithmic) {
   constexpr int64_t longest_lane = 1 << 17;
-  if (input.dtype() != DType::float128 && !dims.empty() && input.size(dims[0]) <= longest_lane) {
-    Tensor result = input.dtype() == DType::float64 ? by_lanes<double>(input, dims[0], logarithmic)
-                                                    : by_lanes<float>(input, dims[0], logarithmic);
+  if (!dims.empty() && input.size(dims[0]) <= longest_lane) {
+    Tensor result = visit_floating(input.dtype(), [&](auto zero) {
+      if constexpr (std::is_same_v<decltype(zero), Quad>) {
+        return Tensor();
+      } else {
+        return by_lanes<decltype(zero)>(input, dims[0], logarithmic);
+      }
+    });
     if (result.defined()) return result;
   }
   const Tensor x = widened(input);
