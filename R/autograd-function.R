@@ -24,7 +24,7 @@
 #' cube$apply(x)$backward()
 #' x$grad
 #' hook$remove()
-#' @include registry.R
+#' @include objects.R registry.R
 NULL
 
 help_page("custom-gradients")
@@ -69,26 +69,13 @@ hook_runner <- function(slot) {
   }
 }
 
-#' @export
-`$.quadtorch_hook` <- function(x, name) {
-  remove <- function(self) invisible(assign("hook", NULL, .subset2(self, "slot")))
-  bound_method(x, name, list(remove = remove), "hook$")
-}
-
-#' @export
-`$.quadtorch_function` <- function(x, name) bound_method(x, name, list(apply = apply_function), "f$")
-
-#' @export
-format.quadtorch_function <- function(x, ...) paste0("<torch.autograd.Function ", .subset2(x, "name"), ">")
-
-#' @export
-print.quadtorch_function <- function(x, ...) print_line(x)
+object_kind("hook", methods = list(remove = function(self) invisible(assign("hook", NULL, self$slot))))
 
 apply_function <- function(self, ...) {
   if (!is.null(current$tracer)) {
     return(trace_whole(current$tracer, "call_function", self, list(...), apply_function(self, ...)))
   }
-  self <- unclass(self)
+  self <- state_of(self)
   inputs <- lapply(in_formal_order(self$forward, list(...)), function(value) if (is_tensor(value)) value)
   ctx <- new_context(vapply(inputs, function(input) !is.null(input) && input$requires_grad, NA))
   result <- with(torch$no_grad(), self$forward(ctx, ...))
@@ -110,6 +97,13 @@ apply_function <- function(self, ...) {
   )
   if (is_tensor(result)) outputs[[1]] else outputs
 }
+
+object_kind(
+  "function",
+  takes_object = TRUE,
+  methods = list(apply = apply_function),
+  describe = function(self) paste0("<torch.autograd.Function ", state_of(self)$name, ">")
+)
 
 # Gradients come back in the order of the formals, however the call named its arguments.
 in_formal_order <- function(forward, arguments) {

@@ -58,7 +58,7 @@ through_affine <- function(flow, record, layer, layout, shape) {
   path <- record$target
   weight <- stored(layer, "weight")
   axis <- length(shape) - (weight$ndim - 2)
-  take_channels(flow, path, layout, axis, weight$size(1) * (environment(layer)$members$groups %||% 1))
+  take_channels(flow, path, layout, axis, weight$size(1) * (held_member(layer, "groups") %||% 1))
   if (is.null(flow$outputs[[path]])) {
     flow$outputs[[path]] <- length(flow$root) + seq_len(nrow(weight))
     append_elements(flow, "root", flow$outputs[[path]])
@@ -103,7 +103,7 @@ through_flatten <- function(flow, record, layout, before, after) {
 }
 
 through_layer <- function(flow, record, layer, layout, before, after) {
-  class <- if (is_leaf_module(layer)) environment(layer)$class else ""
+  class <- if (is_leaf_module(layer)) class_name(layer) else ""
   if (class %in% c("BatchNorm1d", "BatchNorm2d")) {
     take_channels(flow, record$target, layout, 2, before[2])
     return(layout)
@@ -164,7 +164,7 @@ follow_record <- function(flow, model, record, layouts, shapes, shape) {
   } else if (any(lengths(layouts) > 0)) {
     through_op(flow, record, layouts, shapes, shape)
   }
-  what <- if (!is.null(layer)) paste0(" (", environment(layer)$class, ")")
+  what <- if (!is.null(layer)) paste0(" (", class_name(layer), ")")
   followed %||% hold(flow, layouts, paste0("its channels cannot be followed through `", record$name, "`", what))
 }
 

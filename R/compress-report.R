@@ -1,5 +1,10 @@
 # The report of low_rank() and prune_channels().
 
+#' @include nn-module.R
+NULL
+
+attach_report <- attachment("report")
+
 # The relative distance of two outputs, gathered batch by batch.
 add_error <- function(sums, found, expected) {
   flat <- function(x) flatten_all(tensors_in(x), torch$float128)
@@ -60,11 +65,7 @@ with_report <- function(new, old, method, rows, overall, inputs, fits) {
     measured = measured,
     shortage = shortage
   )
-  assign(
-    "report",
-    structure(table, totals = totals, class = c("quadtorch_compression_report", "data.frame")),
-    environment(new)
-  )
+  attach_report(new, structure(table, totals = totals, class = c("quadtorch_compression_report", "data.frame")))
   new
 }
 

@@ -1,9 +1,7 @@
 # What low_rank() and prune_channels() share: the layers that they can change, and sums over the data.
 
-is_affine <- function(module) {
-  !is.null(type_of(environment(module))) && environment(module)$class %in% c("Linear", "Conv1d", "Conv2d")
-}
-is_linear <- function(module) environment(module)$class == "Linear"
+is_affine <- function(module) is_builtin(module) && class_name(module) %in% c("Linear", "Conv1d", "Conv2d")
+is_linear <- function(module) class_name(module) == "Linear"
 
 working_dtype <- function(dtype) {
   dtype <- dtype_policy(dtype)$compute_dtype
@@ -68,7 +66,7 @@ tied_parameters <- function(model) {
 
 # Why a layer's weights cannot be changed by themselves, or NULL.
 entanglement <- function(layer, tied) {
-  state <- environment(layer)
+  state <- state_of(layer)
   if (any(vapply(layer$parameters(), function(x) !is.null(tied[[rlang::obj_address(x)]]), NA))) {
     return("its parameters are tied to another layer's")
   }
@@ -133,7 +131,7 @@ check_moments <- function(sums, path) {
 
 # A layer like `layer`, with these weights, in its dtype. Building it draws no random numbers that last.
 layer_like <- function(layer, weight, bias, pointwise = FALSE) {
-  state <- environment(layer)
+  state <- state_of(layer)
   sizes <- list(weight$size(1), weight$size(0))
   if (!is_linear(layer)) {
     sizes <- c(
@@ -143,7 +141,7 @@ layer_like <- function(layer, weight, bias, pointwise = FALSE) {
   }
   made <- keeping_random_state(make_layer(state$class, NULL, c(sizes, bias = !is.null(bias))))
   made$to(stored(layer, "weight"))$train(layer$training)$requires_grad_(state$members$weight$requires_grad)
-  assign("policy", state$policy, environment(made))
+  set_policy(made, state$policy)
   stored(made, "weight")$copy_(weight)
   if (!is.null(bias)) {
     stored(made, "bias")$copy_(bias)
@@ -153,9 +151,8 @@ layer_like <- function(layer, weight, bias, pointwise = FALSE) {
 
 # Puts each of `new` wherever the model holds the layer at the path that names it.
 replace_layers <- function(model, new) {
-  address <- function(module) rlang::obj_address(environment(module))
   modules <- named_modules(model)
-  found <- match(vapply(modules, address, ""), vapply(modules[names(new)], address, ""))
+  found <- match(vapply(modules, module_address, ""), vapply(modules[names(new)], module_address, ""))
   for (i in which(!is.na(found))) {
     add_submodule(model, names(modules)[i], new[[found[i]]])
   }

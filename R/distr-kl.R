@@ -165,13 +165,13 @@ mean_log_densities <- list(
 )
 
 divergence_by_means <- function(from, to, p, q) {
-  family <- families[[from]]
+  family <- object_kinds[[from]]
   mean_log_density <- mean_log_densities[[to]]
   if (is.null(family$ends) || is.null(mean_log_density)) {
     abort("unsupported", "There is no divergence of ", from, " from ", to, ", in PyTorch or here.")
   }
   inner <- family$ends(p)
-  outer <- families[[to]]$ends(q)
+  outer <- object_kinds[[to]]$ends(q)
   inside <- torch$ge(inner[[1]], outer[[1]]) & torch$le(inner[[2]], outer[[2]])
   # The ends are numbers if they are the same at all parameters.
   if (!is_tensor(inner[[1]]) && !is_tensor(outer[[1]]) && (inner[[1]] < outer[[1]] || inner[[2]] > outer[[2]])) {
@@ -187,8 +187,8 @@ r_op(
     if (!inherits(p, "quadtorch_distribution") || !inherits(q, "quadtorch_distribution")) {
       abort("argument", "`p` and `q` must be distributions.")
     }
-    p <- unclass(p)
-    q <- unclass(q)
+    p <- state_of(p)
+    q <- state_of(q)
     dtype <- torch$promote_types(p$dtype, q$dtype)
     divergence <- pair_divergences[[paste(p$name, q$name)]]
     # An entropy and a mean log density cancel, so they get more digits.

@@ -29,10 +29,8 @@
 #' d$sample(2)
 #' print(d$log_prob(1), digits = 30)
 #' torch$distributions$kl_divergence(d, torch$distributions$Exponential(quad(1)))
-#' @include registry.R distr-numerics.R
+#' @include objects.R registry.R distr-numerics.R
 NULL
-
-families <- new.env(parent = emptyenv())
 
 constraints <- list(
   real = list(holds = function(x) !is.na(x), words = "real"),
@@ -76,13 +74,31 @@ distribution <- function(
   prepare = identity,
   wide = FALSE
 ) {
-  families[[name]] <- list(..., checks = checks, events = events, one_of = one_of, prepare = prepare, wide = wide)
+  object_kind(
+    name,
+    ...,
+    parent = "distribution",
+    properties = lapply(stats::setNames(nm = names(checks)), parameter_reader),
+    checks = checks,
+    events = events,
+    one_of = one_of,
+    prepare = prepare,
+    wide = wide
+  )
   code <- bquote(new_distribution(.(name), list(..(forwarded(names(formals(usage))))), validate_args), splice = TRUE)
   help_page("distributions")
   path <- paste0("distributions$", name)
   r_op(path, rlang::new_function(c(formals(usage), list(validate_args = NULL)), code, topenv()), about)
   module <- c(LogNormal = "log_normal", MultivariateNormal = "multivariate_normal", StudentT = "studentT")[name]
   add_torch_alias(paste0("distributions$", if (is.na(module)) tolower(name) else module, "$", name), path)
+}
+
+# A family may derive a parameter only when it is asked for.
+parameter_reader <- function(name) {
+  force(name)
+  function(self) {
+    if (is.null(kind_of(self)[[name]])) working_parameters(self)[[name]]$to(self$dtype) else formula_of(self, name)()
+  }
 }
 
 check_constraint <- function(holds, x, what, words) {
@@ -105,7 +121,7 @@ exact_tensor <- function(value, name, device = NULL) {
 
 # Users save these, so they hold only data.
 new_distribution <- function(name, given, validate_args) {
-  family <- families[[name]]
+  family <- object_kinds[[name]]
   validate <- check_flag(validate_args %||% TRUE, "validate_args")
   given <- given[!(names(given) %in% family$one_of & vapply(given, is.null, NA))]
   if (length(family$one_of) > 0 && sum(family$one_of %in% names(given)) != 1) {
@@ -128,13 +144,14 @@ new_distribution <- function(name, given, validate_args) {
     )
   }
   self <- list(version = 1L, name = name, given = tensors, dtype = dtype, validate = validate)
-  working_parameters(self)
-  structure(self, class = "quadtorch_distribution")
+  made <- structure(self, class = "quadtorch_distribution")
+  working_parameters(state_of(made))
+  made
 }
 
 # Made for each use, so that they follow an optimizer's in-place steps.
 working_parameters <- function(self) {
-  family <- families[[self$name]]
+  family <- kind_of(self)
   wide <- family$wide && self$dtype == torch$float64
   p <- lapply(self$given, function(x) {
     x$to(if (wide) torch$float128 else torch$promote_types(self$dtype, torch$float64))
@@ -148,14 +165,14 @@ working_parameters <- function(self) {
 }
 
 distribution_shapes <- function(self, p = working_parameters(self)) {
-  family <- families[[self$name]]
+  family <- kind_of(self)
   sizes <- dim(p[[length(p)]])
   batch <- utils::head(sizes, length(sizes) - family$events)
   list(batch = batch, event = if (isFALSE(family$vector_draws)) integer() else utils::tail(sizes, family$events))
 }
 
 family_formula <- function(self, name) {
-  families[[self$name]][[name]] %||% abort("unsupported", self$name, " has no `", name, "`, in PyTorch or here.")
+  kind_of(self)[[name]] %||% abort("unsupported", self$name, " has no `", name, "`, in PyTorch or here.")
 }
 
 # A formula of the family, in the distribution's dtype.
@@ -186,11 +203,11 @@ at_value <- function(self, name, value) {
     )
   }
   if (self$validate && name != "icdf") {
-    check_constraint(families[[self$name]]$support(p, x), x, "`value`", paste("in the support of", self$name))
+    check_constraint(kind_of(self)$support(p, x), x, "`value`", paste("in the support of", self$name))
   }
   if (name == "cdf" && any(vapply(c(p, list(x)), may_need_gradient, NA))) {
     # Where the density is far under every number, the slopes are zero. The chain rule would make them 0 * Inf.
-    log_density <- families[[self$name]]$log_prob(lapply(p, torch$detach), x$detach())
+    log_density <- kind_of(self)$log_prob(lapply(p, torch$detach), x$detach())
     sloped <- !(is.infinite(x) | log_density < 3 * log(torch$finfo(x$dtype)$tiny))
     p <- with_gradient_where(p, sloped)
     x <- with_gradient_where(x, sloped)
@@ -202,7 +219,7 @@ draw <- function(self, sample_shape, name) {
   p <- working_parameters(self)
   shapes <- distribution_shapes(self, p)
   result <- formula_of(self, name, p)(c(unclass(torch$Size(sample_shape)), shapes$batch, shapes$event))
-  rounded_draw <- families[[self$name]]$rounded_draw
+  rounded_draw <- kind_of(self)$rounded_draw
   if (is.null(rounded_draw)) result else rounded_draw(p, result)
 }
 
@@ -210,62 +227,31 @@ draw <- function(self, sample_shape, name) {
 kept_positive <- function(p, x) x$clamp(torch$finfo(x$dtype)$tiny)
 kept_in_unit <- function(p, x) kept_positive(p, x)$clamp(max = 1 - torch$finfo(x$dtype)$eps / 2)
 
-distribution_methods <- list(
-  sample = function(self, sample_shape = list()) {
-    with(torch$no_grad(), draw(self, sample_shape, if (is.null(families[[self$name]]$sample)) "rsample" else "sample"))
-  },
-  sample_n = function(self, n = required) distribution_methods$sample(self, list(n)),
-  rsample = function(self, sample_shape = list()) draw(self, sample_shape, "rsample"),
-  log_prob = function(self, value = required) at_value(self, "log_prob", value),
-  cdf = function(self, value = required) at_value(self, "cdf", value),
-  icdf = function(self, value = required) at_value(self, "icdf", value),
-  entropy = function(self) formula_of(self, "entropy")()
+sample_from <- function(self, sample_shape = list()) {
+  with(torch$no_grad(), draw(self, sample_shape, if (is.null(kind_of(self)$sample)) "rsample" else "sample"))
+}
+
+object_kind(
+  "distribution",
+  methods = list(
+    sample = sample_from,
+    sample_n = function(self, n = required) sample_from(self, list(n)),
+    rsample = function(self, sample_shape = list()) draw(self, sample_shape, "rsample"),
+    log_prob = function(self, value = required) at_value(self, "log_prob", value),
+    cdf = function(self, value = required) at_value(self, "cdf", value),
+    icdf = function(self, value = required) at_value(self, "icdf", value),
+    entropy = function(self) formula_of(self, "entropy")()
+  ),
+  properties = list(
+    mean = function(self) formula_of(self, "mean")(),
+    variance = function(self) formula_of(self, "variance")(),
+    stddev = function(self) formula_of(self, "stddev")(),
+    batch_shape = function(self) torch$Size(distribution_shapes(self)$batch),
+    event_shape = function(self) torch$Size(distribution_shapes(self)$event),
+    has_rsample = function(self) !is.null(kind_of(self)$rsample)
+  ),
+  describe = function(self) {
+    shown <- vapply(self$given, function(p) if (length(p) == 1) format(p, digits = 7)[1] else format(p$shape), "")
+    paste0(self$name, "(", toString(paste0(names(shown), ": ", shown)), ")")
+  }
 )
-
-distribution_properties <- list(
-  mean = function(self) formula_of(self, "mean")(),
-  variance = function(self) formula_of(self, "variance")(),
-  stddev = function(self) formula_of(self, "stddev")(),
-  batch_shape = function(self) torch$Size(distribution_shapes(self)$batch),
-  event_shape = function(self) torch$Size(distribution_shapes(self)$event),
-  has_rsample = function(self) !is.null(families[[self$name]]$rsample)
-)
-
-#' @export
-`$.quadtorch_distribution` <- function(x, name) {
-  self <- unclass(x)
-  if (name %in% names(distribution_methods)) {
-    return(bound_method(self, name, distribution_methods, "d$"))
-  }
-  if (name %in% names(distribution_properties)) {
-    return(distribution_properties[[name]](self))
-  }
-  if (!name %in% names(families[[self$name]]$checks)) {
-    abort_unknown_name("d$", name, distribution_names(x))
-  }
-  # A family may derive a parameter only when it is asked for.
-  if (is.null(families[[self$name]][[name]])) {
-    working_parameters(self)[[name]]$to(self$dtype)
-  } else {
-    formula_of(self, name)()
-  }
-}
-
-#' @rawNamespace S3method(.DollarNames, quadtorch_distribution, distribution_names)
-distribution_names <- function(x, pattern = "") {
-  known <- c(names(distribution_methods), names(distribution_properties), names(families[[.subset2(x, "name")]]$checks))
-  grep(pattern, known, value = TRUE)
-}
-
-#' @export
-format.quadtorch_distribution <- function(x, ...) {
-  shown <- vapply(
-    .subset2(x, "given"),
-    function(p) if (length(p) == 1) format(p, digits = 7)[1] else format(p$shape),
-    ""
-  )
-  paste0(.subset2(x, "name"), "(", toString(paste0(names(shown), ": ", shown)), ")")
-}
-
-#' @export
-print.quadtorch_distribution <- function(x, ...) print_line(x)

@@ -5,13 +5,14 @@
 weighted_part <- function(mean, weight) c(sum = if (weight == 0) 0 else weight * as.numeric(mean), weight = weight)
 
 is_loss <- function(loss, class, name) {
-  identical(loss, nn_functional(name)) || (is_module(loss) && environment(loss)$class == class)
+  identical(loss, nn_functional(name)) || (is_module(loss) && is_of_class(loss, class))
 }
 
-is_builtin_loss <- function(loss) is_module(loss) && !is.null(type_of(environment(loss)))
+# A class that inherits from a built-in loss has its options too.
+is_builtin_loss <- function(loss) is_module(loss) && !is.null(module_kind(loss)$forward)
 
 # The label that a loss leaves out, or NULL. A user's function is taken to leave out what PyTorch's do.
-ignored_label <- function(loss) if (is_builtin_loss(loss)) environment(loss)$members$ignore_index else -100
+ignored_label <- function(loss) if (is_builtin_loss(loss)) held_member(loss, "ignore_index") else -100
 
 is_counted <- function(labels, loss) {
   ignored <- ignored_label(loss)

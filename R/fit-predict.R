@@ -8,20 +8,15 @@ model_input <- function(x, model) {
   if (is_tensor(x)) {
     return(x)
   }
-  is_table <- function(module) environment(module)$class == "Embedding"
+  is_table <- function(module) is_of_class(module, "Embedding")
   as_reals <- is.data.frame(x) || is.double(x) || (is.integer(x) && !any(vapply(model$modules(), is_table, NA)))
   torch$as_tensor(x, if (as_reals) parameter_dtype(model), first_parameter(model)$device)
 }
 
 # How many arguments the module cannot do without.
 input_count <- function(model) {
-  state <- environment(model)
-  formals <- formals(state$methods$forward %||% identity)
-  if (!is.null(state$graph)) {
-    length(placeholders(state$graph))
-  } else {
-    max(1, sum(vapply(formals[names(formals) != "..."], rlang::is_missing, NA)))
-  }
+  graph <- graph_of(model)
+  if (is.null(graph)) max(1, argument_range(forward_formals(model))[1]) else length(placeholders(graph))
 }
 
 # The inputs in some data: their `positions`, the `batch_size`, and a function that gives those of a `batch`.

@@ -32,7 +32,7 @@ graph_table <- function(graph) {
 }
 
 traced_graph <- function(x) {
-  if (environment(x)$class != "GraphModule") {
+  if (is.null(graph_of(x))) {
     abort("unsupported", "Only a traced module has a graph. See `torch$fx$symbolic_trace()`.")
   }
   graph_object(x)
@@ -69,7 +69,7 @@ plot.quadtorch_graph <- function(x, ...) {
   kinds <- replace(
     table$op,
     is_layer,
-    vapply(table$target[is_layer], function(path) environment(graph$owner$get_submodule(path))$class, "")
+    vapply(table$target[is_layer], function(path) class_name(graph$owner$get_submodule(path)), "")
   )
   size <- min(1, graphics::par("pin")[2] / count / graphics::par("csi") / 1.1)
   graphics::points(

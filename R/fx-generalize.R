@@ -99,7 +99,7 @@ follow_batch <- function(model, inputs, tracer) {
       abort(
         "trace",
         "forward() of ",
-        environment(model)$class,
+        class_name(model),
         " depends on the batch size in a way that a graph cannot follow, as a loop over the ",
         "batch does. A graph can pass on `k * x$size(0) + c`, and compute with it as a tensor."
       )

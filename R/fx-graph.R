@@ -206,7 +206,7 @@ all_nodes <- function(self) {
 
 changes_in_place <- function(graph, record) {
   if (record$op == "call_module") {
-    return(isTRUE(environment(graph$owner$get_submodule(record$target))$members$inplace))
+    return(isTRUE(held_member(graph$owner$get_submodule(record$target), "inplace")))
   }
   !is.character(record$target) ||
     endsWith(record$target, "_") ||

@@ -3,24 +3,24 @@
 #' @include fx-graph.R
 NULL
 
-graph_of <- function(module) environment(module)$graph
+graph_of <- function(module) state_of(module)$graph
 
 attach_graph <- function(module, graph) {
   graph$owner <- module
-  assign("graph", graph, environment(module))
+  assign("graph", graph, state_of(module))
   module
 }
 
 # The layers and tensors are the model's own. The modules that hold them are copies, so that a swap stays here.
 new_graph_module <- function(model, graph, constants) {
-  shell <- environment(copy_module(model, share = function(x) is_tensor(x) || is_leaf_module(x)))
+  shell <- state_of(copy_module(model, share = function(x) is_tensor(x) || is_leaf_module(x)))
   module <- new_module("GraphModule", NULL)
   module$training <- model$training
   held <- shell$kinds != "value"
-  add_members(environment(module), shell$members[held], shell$kinds[held])
+  add_members(state_of(module), shell$members[held], shell$kinds[held])
   # A graph that is traced again already has constants.
   is_new <- !names(constants) %in% names(shell$kinds)[held]
-  add_members(environment(module), constants[is_new], "transient")
+  add_members(state_of(module), constants[is_new], "transient")
   Map(register, list(module), names(constants)[!is_new], constants[!is_new], "transient")
   attach_graph(module, graph)
 }
@@ -142,7 +142,7 @@ example_outputs <- function(graph) {
     recast <- !identical(parameter_dtype(module), graph$parameter_dtype)
     example <- make_copy(unname(if (recast) cast_floating(graph$example, parameter_dtype(module)) else graph$example))
     keeping_random_state(evaluating(copy, {
-      assign("training", graph$only_mode %||% FALSE, environment(copy))
+      set_mode(copy, graph$only_mode %||% FALSE)
       tryCatch(run_graph(copy, example, names(records_of(graph)), note), quadtorch_error = function(condition) NULL)
     }))
     outputs$found <- as_table(stats::setNames(found, names(records_of(graph))[seq_along(found)]))
@@ -153,7 +153,8 @@ example_outputs <- function(graph) {
 
 format_tree <- function(module) vapply(named_modules(module), function(x) if (is_leaf_module(x)) format(x) else "", "")
 
-layer_types$GraphModule <- list(
+layer_kind(
+  "GraphModule",
   forward = function(self, ...) run_graph(self, list(...)),
   casts = FALSE,
   properties = list(
@@ -161,6 +162,7 @@ layer_types$GraphModule <- list(
     code = function(self) graph_code(graph_of(self)),
     graph_constants = function(self) program_of(graph_of(self))$constants
   ),
+  footer = function(self) c("", self$code),
   # A copy has a graph of its own.
   on_copy = function(self) attach_graph(self, copy_graph(graph_of(self))),
   methods = list(

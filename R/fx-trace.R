@@ -30,13 +30,24 @@
 #' @include registry.R
 NULL
 
+# While there is a tracer, it sees the modules that are called.
+set_tracer <- function(tracer) {
+  current$tracer <- tracer
+  current$interceptor <- if (!is.null(tracer)) trace_interceptor
+}
+
+trace_interceptor <- list(
+  call = function(module, inputs) trace_module(current$tracer, module, inputs),
+  read_mode = function(module) current$tracer$reads_mode <- TRUE
+)
+
 # Runs code without recording its ops.
 untraced <- function(code) {
   tracer <- current$tracer
-  current$tracer <- NULL
+  set_tracer(NULL)
   before <- native("set_tracing", on = FALSE)
   on.exit({
-    current$tracer <- tracer
+    set_tracer(tracer)
     native("set_tracing", on = before)
   })
   code
@@ -139,13 +150,13 @@ abort_value_read <- function(tracer, call) {
 # What forward() does behind the back of the graph would not be replayed.
 check_replayable <- function(tracer, modules, members, seed) {
   for (i in seq_along(modules)) {
-    now <- environment(modules[[i]])$members
+    now <- state_of(modules[[i]])$members
     changed <- names(now)[!as.logical(Map(identical, now, members[[i]][seq_along(now)]))]
     if (length(changed) > 0 && !is_leaf_module(modules[[i]])) {
       abort(
         "trace",
         "forward() of ",
-        environment(modules[[i]])$class,
+        class_name(modules[[i]]),
         " sets `self$",
         changed[1],
         "`, which a graph cannot. Change a buffer in place."
@@ -238,13 +249,13 @@ forward_call <- function(tracer) {
 
 # A built-in layer is one node. Any other module is traced through.
 trace_module <- function(tracer, module, inputs) {
-  path <- tracer$paths[[rlang::obj_address(environment(module))]]
+  path <- tracer$paths[[module_address(module)]]
   if (!is.null(path) && nzchar(path) && is_leaf_module(module)) {
     return(trace_whole(tracer, "call_module", path, inputs, run_module(module, inputs)))
   }
   outer <- tracer$callers
   on.exit(tracer$callers <- outer)
-  tracer$callers <- c(outer, paste0(environment(module)$class, if (isTRUE(nzchar(path))) paste0(" `", path, "`")))
+  tracer$callers <- c(outer, paste0(class_name(module), if (isTRUE(nzchar(path))) paste0(" `", path, "`")))
   run_module(module, inputs)
 }
 
@@ -257,10 +268,7 @@ trace_whole <- function(tracer, op, target, inputs, code) {
   })
 }
 
-is_leaf_module <- function(module) {
-  type <- type_of(environment(module))
-  !is.null(type) && !isTRUE(type$is_container) && environment(module)$class != "GraphModule"
-}
+is_leaf_module <- function(module) is_builtin(module) && !is_container(module) && is.null(graph_of(module))
 
 # Traces a copy, so that no statistic of the model changes. Its layers run in evaluation mode, which takes any batch.
 trace_once <- function(model, inputs, training) {
@@ -268,7 +276,7 @@ trace_once <- function(model, inputs, training) {
   copy <- copy_module(model, copies)
   modules <- without_repeats(named_modules(copy))
   for (module in modules) {
-    assign("training", !is_leaf_module(module) && (training %||% module$training), environment(module))
+    set_mode(module, !is_leaf_module(module) && (training %||% module$training))
   }
   tracer <- list2env(list(
     graph = new_graph_state(),
@@ -285,7 +293,7 @@ trace_once <- function(model, inputs, training) {
     originals = as_table(),
     paths = as_table(stats::setNames(
       as.list(names(modules)),
-      vapply(modules, function(x) rlang::obj_address(environment(x)), "")
+      vapply(modules, module_address, "")
     ))
   ))
   for (original in do.call(
@@ -304,12 +312,12 @@ trace_once <- function(model, inputs, training) {
     remember(tracer, values[[name]], add_record(tracer$graph, "placeholder", name), TRUE)
   }
 
-  members <- lapply(modules, function(module) environment(module)$members)
+  members <- lapply(modules, function(module) state_of(module)$members)
   output <- keeping_random_state(untraced(with(torch$enable_grad(), {
     # Seeded draws leave R's generator alone.
     torch$manual_seed(0)
     seed <- globalenv()$.Random.seed
-    current$tracer <- tracer
+    set_tracer(tracer)
     native("set_tracing", on = TRUE)
     result <- do.call(copy, stats::setNames(values, inputs$keywords))
     untraced(check_replayable(tracer, modules, members, seed))
@@ -331,16 +339,19 @@ keeping_random_state <- function(code) {
 example_inputs <- function(model, example) {
   inputs <- lapply(if (rlang::is_bare_list(example)) example else list(example), model_input, model = model)
   given <- rlang::names2(inputs)
-  state <- environment(model)
-  formals <- if (state$class == "GraphModule") {
-    placeholders(graph_of(model))
-  } else {
-    setdiff(names(formals(type_of(state)$forward %||% state$methods$forward %||% identity)), c("self", "..."))
-  }
+  graph <- graph_of(model)
+  formals <- if (is.null(graph)) setdiff(names(forward_formals(model)), c("self", "...")) else placeholders(graph)
   free <- c(setdiff(formals, given), paste0("input", seq_along(inputs)))
   list(
     values = stats::setNames(inputs, replace(given, !nzchar(given), free[seq_len(sum(!nzchar(given)))])),
     keywords = given
+  )
+}
+
+# A layer by itself is a graph of one node, which gets all the inputs.
+holder_of <- function(layer) {
+  new_user_module("Sequential", NULL, list(inherit = "Sequential", forward = function(...) self[[1]](...)))$append(
+    layer
   )
 }
 
@@ -349,9 +360,8 @@ symbolic_trace <- function(root = required, example = required) {
   if (identical(example, required) || identical(example, list())) {
     abort("argument", "A trace needs an `example`: a tensor, or a list with one for each argument of forward().")
   }
-  # A layer by itself is a graph of one node.
-  model <- if (is_leaf_module(root)) make_layer("Sequential", NULL, list(root)) else root
-  inputs <- example_inputs(model, example)
+  model <- if (is_leaf_module(root)) holder_of(root) else root
+  inputs <- example_inputs(root, example)
   tracer <- trace_once(model, inputs, NULL)
   graph <- tracer$graph
   set_records(graph, follow_mode(model, inputs, tracer, follow_batch(model, inputs, tracer)))

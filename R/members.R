@@ -126,20 +126,3 @@ near_name <- function(name, known) {
   near <- slips <= pmax(nchar(name), nchar(known)) %/% 3
   known[near][order(slips[near], !shuffled[near], utils::adist(name, known[near]), known[near])][1]
 }
-
-# `x$name` for the small classes, whose methods are functions of `self` in a list.
-bound_method <- function(self, name, methods, prefix) with_self(member_of(methods, name, prefix), self)
-
-# The method as a function of its other arguments. Those that it lacks are refused as an op refuses them.
-with_self <- function(method, self) {
-  force(method)
-  function(...) {
-    known <- names(formals(method))[-1]
-    if (...length() > 0 && !"..." %in% known) {
-      named <- setdiff(...names(), c("", NA))
-      unknown <- named[is.na(pmatch(named, known))]
-      if (length(unknown) > 0 || ...length() > length(known)) abort_extra_argument(c(unknown, "")[1])
-    }
-    method(self, ...)
-  }
-}

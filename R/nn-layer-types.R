@@ -1,39 +1,59 @@
 # How the built-in modules are declared.
 
-#' @include nn-module.R
+#' @include nn-module-class.R
 NULL
 
 # Declares `torch$nn$<class>()`.
 #   initialize: a function of `self` and of the constructor's arguments, which also get `device` and `dtype`.
-#   forward, describe: functions of `self`. The second gives what is printed in the brackets.
+#   forward: a function of `self` and the inputs. Its formals say how many there may be.
+#   describe: a function of `self`, which gives what is printed in the brackets.
 #   casts: FALSE if a policy leaves its inputs alone.
-#   ...: `methods`, `groups_repeats`, `is_container`, and `has_statistics` if its buffers are at least float32.
-layer <- function(class, initialize, about, forward, describe = NULL, casts = TRUE, ...) {
-  layer_types[[class]] <- list(initialize = initialize, forward = forward, describe = describe, casts = casts, ...)
+#   ...: as for layer_kind().
+layer <- function(class, initialize, about, forward, describe = no_settings, casts = TRUE, ...) {
   formals <- formals(initialize)[-1]
   passed <- forwarded(names(formals))
   names(passed)[names(passed) == "..."] <- ""
-  body <- bquote(place_layer(make_layer(.(class), layer_policy(dtype), list(..(passed))), device, dtype), splice = TRUE)
-  r_op(paste0("nn$", class), rlang::new_function(c(formals, alist(device = NULL, dtype = NULL)), body, topenv()), about)
+  formals <- c(formals, alist(device = NULL, dtype = NULL))
+  initializing <- function(module) {
+    bquote(initialize_layer(.(module), list(..(passed)), device, dtype), splice = TRUE)
+  }
+  layer_kind(
+    class,
+    forward,
+    fill = initialize,
+    initialize = rlang::new_function(c(self_formal, formals), initializing(quote(self)), topenv()),
+    extra_repr = describe,
+    casts = casts,
+    ...
+  )
+  body <- initializing(bquote(new_module(.(class), global_policy())))
+  r_op(paste0("nn$", class), rlang::new_function(formals, body, topenv()), about)
 }
 
-# The modules in a container were made before it, so its `dtype` has to convert them.
-place_layer <- function(module, device, dtype) {
+# Declares the kind of a built-in module. Beside what object_kind() takes, it may have `groups_repeats` in print,
+# `has_statistics` if its buffers are at least float32, and `on_copy(self)`, which completes a copy.
+layer_kind <- function(class, forward, ..., parent = "module") {
+  input_range <- if (!is.null(forward)) argument_range(formals(forward)[-1])
+  object_kind(class, forward = forward, input_range = input_range, ..., parent = parent)
+}
+
+initialize_layer <- function(module, arguments, device = NULL, dtype = NULL) {
+  absent <- vapply(arguments, identical, NA, required)
+  if (any(absent)) {
+    abort("argument", class_name(module), "() needs the argument `", names(arguments)[absent][1], "`.")
+  }
+  if (!is.null(dtype)) {
+    set_policy(module, dtype_policy(dtype))
+  }
+  do.call(module_kind(module)$fill, c(list(module), arguments))
+  # The modules in a container were made before it, so its `dtype` has to convert them.
   if (!is.null(dtype) && is_container(module)) {
     module_to(module, dtype = dtype_policy(dtype))
   }
   move_module(module, device)
 }
 
-make_layer <- function(class, policy, arguments) {
-  absent <- vapply(arguments, identical, NA, required)
-  if (any(absent)) {
-    abort("argument", class, "() needs the argument `", names(arguments)[absent][1], "`.")
-  }
-  module <- new_module(class, policy)
-  do.call(layer_types[[class]]$initialize, c(list(module), arguments))
-  module
-}
+make_layer <- function(class, policy, arguments) initialize_layer(new_module(class, policy), arguments)
 
 # Keeps settings, so that `layer$name` reads and changes them.
 keep <- function(self, ...) {
@@ -43,14 +63,25 @@ keep <- function(self, ...) {
   }
 }
 
-settings <- function(self, names) environment(self)$members[names]
+settings <- function(self, names) state_of(self)$members[names]
 
 nn_functional <- function(name) torch_members[[paste0("nn$functional$", name)]]
 
 # A layer that only keeps its options, and hands them to a function of `torch$nn$functional`.
 #   wholes: the options that print as integers.
 #   shown:  a function of the options, which gives those to print.
-function_layer <- function(class, name, options, about, wholes = NULL, shown = identity, ..., describe = NULL) {
+#   inputs: the function's other formals, which are those of `forward`.
+function_layer <- function(
+  class,
+  name,
+  options,
+  about,
+  wholes = NULL,
+  shown = identity,
+  ...,
+  inputs = alist(input = required),
+  describe = NULL
+) {
   initialize <- function(self) {
     values <- mget(as.character(names(options)))
     for (option in names(values)) {
@@ -63,13 +94,14 @@ function_layer <- function(class, name, options, about, wholes = NULL, shown = i
     }
   }
   formals(initialize) <- c(formals(initialize), options)
+  passed <- as.call(c(quote(list), forwarded(names(inputs))))
+  callee <- bquote(torch_members[[.(paste0("nn$functional$", name))]])
+  forward <- bquote(do.call(.(callee), c(.(passed), settings(self, .(as.character(names(options)))))))
   layer(
     class,
     initialize,
     about,
-    forward = function(self, ...) {
-      do.call(nn_functional(name), c(list(...), settings(self, names(options))))
-    },
+    forward = rlang::new_function(c(self_formal, inputs), forward, topenv()),
     describe = describe %||% function(self) python_arguments(shown(settings(self, names(options)))),
     ...
   )

@@ -21,9 +21,9 @@ help_page("layers")
 
 # PyTorch draws a weight, and then its bias, within 1 / sqrt(fan in).
 reset_affine <- function(self) {
-  members <- environment(self)$members
+  members <- settings(self, c("weight", "bias"))
   fan <- prod(dim(members$weight)[-1])
-  for (x in Filter(length, members[c("weight", "bias")])) {
+  for (x in Filter(length, members)) {
     fill_uniform(x, if (fan > 0) 1 / sqrt(quad(fan)) else 0)
   }
 }
@@ -35,7 +35,7 @@ add_affine <- function(self, shape, bias_size, bias) {
   } else {
     self$register_parameter("bias", NULL)
   }
-  reset_affine(self)
+  self$reset_parameters()
 }
 
 layer(
@@ -338,8 +338,9 @@ function_layer("Softplus", "softplus", alist(beta = 1, threshold = NULL), "", sh
 })
 function_layer("Sigmoid", "sigmoid", list(), "")
 function_layer("Tanh", "tanh", list(), "")
-function_layer("Softmax", "softmax", alist(dim = required), "", "dim")
-function_layer("LogSoftmax", "log_softmax", alist(dim = required), "", "dim")
+softmax_inputs <- alist(input = required, dtype = NULL)
+function_layer("Softmax", "softmax", alist(dim = required), "", "dim", inputs = softmax_inputs)
+function_layer("LogSoftmax", "log_softmax", alist(dim = required), "", "dim", inputs = softmax_inputs)
 
 padding_layer <- function(prefix, mode, dims) {
   initialize <- function(self, padding = required, value = required) {

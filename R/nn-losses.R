@@ -19,7 +19,9 @@ help_page("losses")
 declare_loss <- function(class, name, about) {
   op_help(paste0("nn$functional$", name), about)
   options <- declaration(paste0("nn$functional$", name))$formals[-(1:2)]
+  inputs <- alist(input = required, target = required)
   if (class %in% c("MSELoss", "L1Loss")) {
+    inputs <- c(inputs, options["weight"])
     options$weight <- NULL
   }
   function_layer(
@@ -27,6 +29,7 @@ declare_loss <- function(class, name, about) {
     name,
     options,
     "Its module.",
+    inputs = inputs,
     casts = FALSE,
     has_statistics = TRUE,
     describe = function(self) ""

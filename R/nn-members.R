@@ -21,18 +21,18 @@ check_member_name <- function(state, name, kind) {
   if (!rlang::is_string(name) || !nzchar(name) || (kind != "value" && grepl(".", name, fixed = TRUE))) {
     abort("argument", "A name must be a string, with no \".\" in it.")
   }
-  if (name %in% c(names(module_methods), names(state$methods), "forward", "training", "dtype_policy")) {
+  if (name %in% c(declared_names(object_kinds$module), names(state$methods))) {
     abort("name", "Every ", state$class, " has a `", name, "` of its own. Choose another name.")
   }
 }
 
 # A root is inside no other module, so nothing below the child can be it.
 adopt <- function(module, child) {
-  within <- if (isTRUE(environment(module)$is_root)) list(child) else named_modules(child)
+  within <- if (isTRUE(state_of(module)$is_root)) list(child) else named_modules(child)
   if (any(vapply(within, identical, NA, module))) {
     abort("argument", "A module cannot be put inside itself.")
   }
-  assign("is_root", FALSE, environment(child))
+  assign("is_root", FALSE, state_of(child))
 }
 
 # Adds members under names that are new, and have been checked.
@@ -59,7 +59,7 @@ replace_member <- function(state, position, value, kind) {
 }
 
 register <- function(module, name, value, kind) {
-  state <- environment(module)
+  state <- state_of(module)
   check_member_name(state, name, kind)
   position <- member_position(state, name)
   is_new <- !is.null(value) && (is.null(position) || !identical(state$members[[position]], value))

@@ -5,14 +5,17 @@ NULL
 
 # A module's own members of these kinds, but for those that are NULL.
 own_members <- function(module, kinds) {
-  state <- environment(module)
+  state <- state_of(module)
   members <- state$members[state$kinds %in% kinds]
   members[!vapply(members, is.null, NA)]
 }
 
+# A member as it is held, with no cast. NULL if there is none.
+held_member <- function(module, name) state_of(module)$members[[name]]
+
 # A layer's parameter as it is stored, with no history.
 stored <- function(module, name) {
-  value <- environment(module)$members[[name]]
+  value <- held_member(module, name)
   if (!is.null(value)) value$detach()
 }
 
@@ -82,14 +85,14 @@ module_to <- function(self, device = NULL, dtype = NULL, non_blocking = FALSE) {
   policy <- dtype_policy(dtype)
   note_module_change()
   for (module in named_modules(self)) {
-    state <- environment(module)
+    state <- state_of(module)
     # A plain dtype gives no policy to a module that has none, as in PyTorch.
     if (!is.null(state$policy) || !inherits(dtype, "quadtorch_dtype")) {
       state$policy <- policy
     }
     lapply(own_members(module, "parameter"), convert_in_place, policy$variable_dtype)
 
-    statistics <- if (isTRUE(type_of(state)$has_statistics)) at_least_float32 else identity
+    statistics <- if (isTRUE(kind_of(state)$has_statistics)) at_least_float32 else identity
     lapply(own_members(module, c("buffer", "transient")), convert_in_place, statistics(policy$variable_dtype))
   }
   invisible(self)
@@ -139,7 +142,7 @@ load_state_dict <- function(self, state_dict, strict = TRUE) {
 }
 
 add_hook <- function(self, hook, list) {
-  state <- environment(self)
+  state <- state_of(self)
   state$hooks_made <- state$hooks_made + 1L
   key <- as.character(state$hooks_made)
   state[[list]][[key]] <- check_function(hook)
@@ -149,7 +152,7 @@ add_hook <- function(self, hook, list) {
 object_kind(
   "RemovableHandle",
   methods = list(remove = function(self) {
-    state <- environment(self$module)
+    state <- state_of(self$module)
     state[[self$list]][[self$key]] <- NULL
   })
 )
@@ -158,7 +161,7 @@ add_weight <- function(self, name, shape, initializer = "glorot_uniform", autoca
   weight <- torch$zeros(shape, dtype = variable_dtype(self))
   initialize_weight(weight, initializer)
   parameter <- new_parameter(weight, trainable)
-  state <- environment(self)
+  state <- state_of(self)
   check_member_name(state, name, "parameter")
   if (is.null(member_position(state, name))) {
     add_members(state, stats::setNames(list(parameter), name), "parameter")
@@ -174,7 +177,7 @@ add_weight <- function(self, name, shape, initializer = "glorot_uniform", autoca
 
 get_submodule <- function(self, target) {
   child <- function(module, name) {
-    state <- if (!is.null(module)) environment(module)
+    state <- if (!is.null(module)) state_of(module)
     if (!is.null(state) && member_kind(state, name) %in% "module") state$members[[member_position(state, name)]]
   }
   is_path <- rlang::is_string(target) && !endsWith(target, ".")
@@ -196,10 +199,14 @@ add_submodule <- function(self, target, module) {
   add_module(get_submodule(self, parent_path(target)), sub(".*[.]", "", target), module)
 }
 
+# These two change the module alone, and none below it.
+set_mode <- function(module, training) assign("training", training, state_of(module))
+set_policy <- function(module, policy) assign("policy", policy, state_of(module))
+
 set_training <- function(self, mode = TRUE) {
   check_flag(mode)
   for (module in named_modules(self)) {
-    assign("training", mode, environment(module))
+    set_mode(module, mode)
   }
   invisible(self)
 }
@@ -285,14 +292,13 @@ copy_module <- function(module, copies = new.env(), share = function(x) FALSE) {
     }
     if (is_module(x)) copy_module(x, copies, share) else x
   }
-  old <- environment(module)
+  old <- state_of(module)
   once(old, {
-    unbind <- function(method) `environment<-`(method, parent.env(environment(method)))
-    copy <- new_module(old$class, old$policy, if (!is.null(old$methods)) lapply(old$methods, unbind))
-    list2env(mget(setdiff(names(old), c("self", "methods", "report", "positions")), old), environment(copy))
-    assign("members", map_leaves(old$members, copy_member), environment(copy))
-    if (!is.null(type_of(old)$on_copy)) {
-      type_of(old)$on_copy(copy)
+    copy <- blank_module_like(old)
+    list2env(mget(setdiff(names(old), c("self", "methods", "positions", names(attachments))), old), state_of(copy))
+    assign("members", map_leaves(old$members, copy_member), state_of(copy))
+    if (!is.null(kind_of(old)$on_copy)) {
+      kind_of(old)$on_copy(copy)
     }
     copy
   })

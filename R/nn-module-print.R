@@ -1,16 +1,11 @@
 # How a module prints: as in PyTorch, with its layers indented.
 
-#' @export
-format.quadtorch_module <- function(x, ...) {
-  state <- environment(x)
-  type <- type_of(state)
-  extra <- if (!is.null(type$describe)) {
-    type$describe(x)
-  } else if (!is.null(state$methods$extra_repr)) {
-    state$methods$extra_repr()
-  }
+no_settings <- function(self) character()
+
+format_module <- function(x) {
+  extra <- (state_of(x)$methods[["extra_repr"]] %||% base_member(x, "extra_repr"))()
   children <- vapply(own_members(x, "module"), format, "")
-  if (isTRUE(type$groups_repeats)) {
+  if (isTRUE(module_kind(x)$groups_repeats)) {
     runs <- rle(unname(children))
     last <- cumsum(runs$lengths) - 1
     repeated <- runs$lengths > 1
@@ -22,16 +17,10 @@ format.quadtorch_module <- function(x, ...) {
   if (length(children) > 0) {
     inside <- paste0(gsub("\n", "\n  ", paste0("\n", inside), fixed = TRUE), "\n")
   }
-  paste0(state$class, "(", inside, ")")
-}
-
-#' @export
-print.quadtorch_module <- function(x, ...) {
-  writeLines(c(format(x), if (environment(x)$class == "GraphModule") c("", x$code)))
-  invisible(x)
+  paste0(class_name(x), "(", inside, ")")
 }
 
 #' @export
 str.quadtorch_module <- function(object, ...) {
-  cat(" ", environment(object)$class, " module with ", parameter_count(object), " parameters\n", sep = "")
+  cat(" ", class_name(object), " module with ", parameter_count(object), " parameters\n", sep = "")
 }

@@ -23,6 +23,16 @@
 #'
 #' A hook's handle has `remove()`. A module and its optimizer, given to one `saveRDS()`, go on training when loaded.
 #' To exchange weights with PyTorch, pass a state dict through [write_safetensors()] or [read_safetensors()].
+#' @section Inheritance:
+#' `torch$nn$Module("B", inherit = A, ...)` makes a class that has the functions of `A`, but for those that it defines
+#' itself. `A` is a class of your own, or a built-in layer such as `torch$nn$Linear`. In the functions of `B`,
+#' `super$name()` calls the one that `A` has, while `self$name()` always calls the module's own. An `initialize` has to
+#' call `super$initialize()` itself. It gets `dtype` and `device` if it names them, or if it has `...` and its parent
+#' takes them.
+#'
+#' A class that comes from a built-in layer has that layer's printed settings, and its rule for casting inputs. It is
+#' still a class of your own: a [trace][tracing] goes through it, and [low_rank()] leaves its weights alone. The
+#' functions in the table above cannot be replaced, apart from `forward` and a container's `append`.
 #' @eval op_docs("modules")
 #' @seealso [layers], [losses], [optimizers], [fit()][fit.quadtorch_module]
 #' @examples
@@ -38,19 +48,28 @@
 #' net
 #' net(torch$ones(1, 2))
 #' names(net$state_dict())
-#' @include nn-members.R registry.R
+#'
+#' Scaled <- torch$nn$Module(
+#'   "Scaled",
+#'   inherit = torch$nn$Linear,
+#'   initialize = function(width, factor) {
+#'     super$initialize(width, width)
+#'     self$factor <- factor
+#'   },
+#'   forward = function(x) super$forward(x) * self$factor
+#' )
+#' Scaled(2, 10)
+#' @include nn-members.R nn-module-methods.R nn-module-print.R registry.R
 NULL
-
-# The built-in classes, by name.
-layer_types <- new.env(parent = emptyenv())
 
 # A module is a closure over its data alone. `members` holds all that `$` reads, and `kinds` says what each is.
 # Parameters need no cell of their own: a module and its optimizer hold the same handle, which serialize() keeps shared.
-new_module <- function(class, policy, methods = NULL) {
+new_module <- function(class, policy) {
   state <- list2env(
     list(
       version = 1L,
       class = class,
+      methods = NULL,
       members = list(),
       kinds = character(),
       uncast = character(),
@@ -69,32 +88,30 @@ new_module <- function(class, policy, methods = NULL) {
     class = "quadtorch_module",
     srcref = NULL
   )
-  bind <- function(method) {
-    `environment<-`(method, list2env(list(self = state$self, torch = torch), parent = environment(method)))
-  }
-  state$methods <- if (!is.null(methods)) lapply(methods, bind)
   state$self
 }
 
 is_module <- function(x) inherits(x, "quadtorch_module")
 is_parameter <- function(x) inherits(x, "quadtorch_parameter")
 
-# NULL for a user's class.
-type_of <- function(state) if (is.null(state$methods)) layer_types[[state$class]]
+class_name <- function(module) state_of(module)$class
+module_kind <- function(module) kind_of(state_of(module))
+module_address <- function(module) rlang::obj_address(state_of(module))
 
+# Whether this is the name of its class, or of the built-in layer that the class comes from.
+is_of_class <- function(module, class) class %in% c(class_name(module), module_kind(module)$name)
+
+# FALSE for a user's class, even one that inherits from a built-in layer.
+is_builtin <- function(module) is.null(state_of(module)$methods)
+
+# Other code may watch all modules, by setting `current$interceptor` to a list of two functions. `call(module, inputs)`
+# takes the place of run_module(), and `read_mode(module)` is told when `$training` is read.
 call_module <- function(.module, ...) {
-  state <- environment(.module)
-  if (state$version > 1L) {
-    abort_newer_format(state$class)
-  }
-  if (!is.null(current$tracer)) {
-    return(trace_module(current$tracer, .module, list(...)))
-  }
-  run_module(.module, list(...))
+  if (is.null(current$interceptor)) run_module(.module, list(...)) else current$interceptor$call(.module, list(...))
 }
 
 run_module <- function(module, inputs) {
-  state <- environment(module)
+  state <- state_of(module)
   for (hook in state$pre_hooks) {
     changed <- hook_result(hook(module, inputs)) %||% inputs
     inputs <- if (is_tensor(changed)) list(changed) else changed
@@ -115,14 +132,11 @@ hook_result <- function(call) {
 }
 
 run_forward <- function(state, inputs) {
-  type <- type_of(state)
-  forward <- if (is.null(type)) state$methods$forward else type$forward
+  forward <- state$methods[["forward"]]
+  self <- NULL
   if (is.null(forward)) {
-    abort("unsupported", "A ", state$class, " has no `forward`, and cannot be called.")
-  }
-  self <- if (!is.null(type)) list(state$self)
-  if (!is.null(type) && length(inputs) != 1 && !"..." %in% names(formals(forward))) {
-    abort("argument", "A ", state$class, " takes one input, and got ", length(inputs), ".")
+    forward <- layer_forward(state, inputs)
+    self <- list(state$self)
   }
   # The inputs belong to the caller, and are computed under its policy.
   force(inputs)
@@ -135,10 +149,43 @@ run_forward <- function(state, inputs) {
   )
 }
 
+# The `forward` of the module's kind, if it takes these inputs.
+layer_forward <- function(state, inputs) {
+  kind <- kind_of(state)
+  if (is.null(kind$forward)) {
+    whose <- if (is.null(state$methods[["forward"]])) "A " else "The parent of "
+    abort("unsupported", whose, state$class, " has no `forward`, and cannot be called.")
+  }
+  takes <- kind$input_range
+  count <- length(inputs)
+  if (count < takes[1] || count > takes[2]) {
+    wanted <- if (is.finite(takes[2])) paste(unique(takes), collapse = " to ") else paste("at least", takes[1])
+    wanted <- if (wanted == "1") "one input" else paste(wanted, "inputs")
+    abort("argument", "A ", state$class, " takes ", wanted, ", and got ", count, ".")
+  }
+  if (!is.null(names(inputs))) {
+    check_arguments(kind$forward, names(inputs), count)
+  }
+  kind$forward
+}
+
+# The formals of the module's `forward`, less `self`.
+forward_formals <- function(module) {
+  own <- state_of(module)$methods[["forward"]]
+  if (is.null(own)) formals(module_kind(module)$forward %||% function(self, x) x)[-1] else formals(own)
+}
+
+# The fewest and the most arguments that a function with these formals takes.
+argument_range <- function(formals) {
+  named <- formals[names(formals) != "..."]
+  is_needed <- function(default) rlang::is_missing(default) || identical(default, required)
+  c(sum(vapply(named, is_needed, NA)), if ("..." %in% names(formals)) Inf else length(named))
+}
+
 # As do.call(), but errors and tracebacks do not print the values.
 call_with <- function(forward, values) {
   switch(
-    if (is.null(names(values))) min(length(values), 3) + 1 else 4,
+    if (length(values) < 3 && is.null(names(values))) length(values) + 1 else 4,
     forward(),
     forward(values[[1]]),
     forward(values[[1]], values[[2]]),
@@ -146,12 +193,28 @@ call_with <- function(forward, values) {
   )
 }
 
+attachments <- new.env(parent = emptyenv())
+
+# Lets other code give some modules a member that is no part of them: `$` reads it, and a copy leaves it behind.
+# Returns the function that attaches a value under this name.
+attachment <- function(name) {
+  attachments[[name]] <- TRUE
+  function(module, value) assign(name, value, state_of(module))
+}
+
+# An attachment, or a function of a user's class. Its `forward` is reached through the kind's, which applies the policy.
+unregistered_member <- function(state, name) {
+  attached <- if (!is.null(attachments[[name]])) state[[name]]
+  if (is.null(attached) && name != "forward") state$methods[[name]] else attached
+}
+
+# Every `forward` reads registered members, so they are found with no look at the kind.
 #' @export
 `$.quadtorch_module` <- function(x, name) {
-  state <- environment(x)
-  position <- member_position(state, name)
+  state <- state_of(x)
+  position <- (if (is.null(state$positions)) indexed(state) else state)$positions[[name]]
   if (is.null(position)) {
-    return(module_method(state, name))
+    return(object_member(x, name))
   }
   value <- state$members[[position]]
   may_cast <- !is.null(current$casts) && !is.null(state$policy)
@@ -161,40 +224,8 @@ call_with <- function(forward, values) {
   value
 }
 
-module_method <- function(state, name) {
-  if (name == "training" && !is.null(current$tracer)) {
-    current$tracer$reads_mode <- TRUE
-  }
-  if (name %in% c("training", "dtype_policy") || (name == "report" && !is.null(state$report))) {
-    return(state[[if (name == "dtype_policy") "policy" else name]])
-  }
-  if (name == "forward") {
-    return(function(...) run_forward(state, list(...)))
-  }
-  type <- type_of(state)
-  if (!is.null(type$properties[[name]])) {
-    return(type$properties[[name]](state$self))
-  }
-  method <- type$methods[[name]] %||% module_methods[[name]]
-  if (!is.null(method)) {
-    return(with_self(method, state$self))
-  }
-  state$methods[[name]] %||% abort_unknown_name(paste0(state$class, "$"), name, module_names(state$self))
-}
-
-#' @rawNamespace S3method("$<-", quadtorch_module, set_module_member)
 set_module_member <- function(x, name, value) {
-  state <- environment(x)
-  if (name == "training") {
-    state$training <- check_flag(value, name)
-    return(x)
-  }
-  if (name == "dtype_policy") {
-    abort("name", "A policy is changed with `$to()`.")
-  }
-  if (name == "graph" && !is.null(state$graph) && identical(value, graph_object(x))) {
-    return(x)
-  }
+  state <- state_of(x)
   if (is_cast_parameter(value)) {
     abort_cast_changed(name)
   }
@@ -224,21 +255,35 @@ set_module_member <- function(x, name, value) {
   register(x, name, value, if (is.na(kind)) "value" else kind)
 }
 
-#' @rawNamespace S3method(.DollarNames, quadtorch_module, module_names)
-module_names <- function(x, pattern = "") {
-  state <- environment(x)
-  known <- c(
-    names(state$kinds),
-    names(state$methods),
-    names(type_of(state)$methods),
-    names(type_of(state)$properties),
-    names(module_methods)
-  )
-  grep(pattern, unique(c(known, "forward", "training", "dtype_policy")), value = TRUE)
-}
+object_kind(
+  "module",
+  version = 2L,
+  takes_object = TRUE,
+  get = unregistered_member,
+  set = set_module_member,
+  own_names = function(state) c(names(state$kinds), names(state$methods), intersect(names(attachments), names(state))),
+  methods = module_methods,
+  properties = list(
+    forward = function(self) function(...) run_forward(state_of(self), list(...)),
+    training = function(self) {
+      if (!is.null(current$interceptor)) {
+        current$interceptor$read_mode(self)
+      }
+      state_of(self)$training
+    },
+    dtype_policy = function(self) state_of(self)$policy
+  ),
+  setters = list(
+    training = function(self, value) set_mode(self, check_flag(value, "training")),
+    dtype_policy = function(self, value) abort("name", "A policy is changed with `$to()`.")
+  ),
+  describe = format_module,
+  initialize = function(self, ...) check_dots_empty(...),
+  extra_repr = no_settings
+)
 
 # The dtype that a module's own parameters are made in.
-variable_dtype <- function(module) environment(module)$policy$variable_dtype %||% torch$get_default_dtype()
+variable_dtype <- function(module) state_of(module)$policy$variable_dtype %||% torch$get_default_dtype()
 
 new_parameter <- function(data, requires_grad = TRUE) {
   dtype <- if (is.double(data) && !is.object(data)) current$policy$variable_dtype
@@ -253,47 +298,7 @@ print.quadtorch_parameter <- function(x, ...) {
   NextMethod()
 }
 
-module_class <- function(name, methods) {
-  if ("inherit" %in% names(methods)) {
-    abort("unsupported", "A module cannot inherit from another. Make the other one a child, in `initialize`.")
-  }
-  if (!rlang::is_string(name) || !rlang::is_dictionaryish(methods) || !all(vapply(methods, rlang::is_closure, NA))) {
-    abort(
-      "argument",
-      "Module() takes the name of a class, and then R functions by name, such as `initialize` and `forward`."
-    )
-  }
-  for (own in setdiff(names(methods), "forward")) {
-    check_member_name(list(class = "module"), own, "value")
-  }
-  # Saved classes make this call, so its name must never change.
-  eval(quote(function(...) make_user_module(name, methods, ...)), list(name = name, methods = methods), topenv())
-}
-
-# The layers that `initialize` makes get the module's own policy.
-make_user_module <- function(.name, .methods, ..., dtype = NULL, device = NULL) {
-  policy <- layer_policy(dtype)
-  module <- new_module(.name, policy, .methods)
-  initialize <- environment(module)$methods$initialize %||% check_dots_empty
-  passed <- Filter(Negate(is.null), list(dtype = dtype, device = device))
-  arguments <- c(list(...), passed[names(passed) %in% names(formals(initialize))])
-  if (!is.null(dtype)) {
-    outer <- set_global_policy(policy)
-    on.exit(set_global_policy(outer))
-  }
-  do.call("initialize", arguments, quote = TRUE)
-  move_module(module, device)
-}
-
 help_page("modules")
-r_op(
-  "nn$Module",
-  function(classname = required, ...) module_class(classname, list(...)),
-  paste(
-    "Defines a class, from `initialize`, `forward` and any other functions, and returns the function that makes one.",
-    "That also takes `dtype =`. An `extra_repr` function adds to the printed form."
-  )
-)
 r_op(
   "nn$Parameter",
   function(data = required, requires_grad = TRUE) new_parameter(data, requires_grad),

@@ -65,11 +65,12 @@ batch_norm_layer <- function(class, ranks, about) {
         "."
       )
     }
-    counts <- self$training && !is.null(self$num_batches_tracked)
+    training <- self$training
+    counts <- training && !is.null(self$num_batches_tracked)
     # With no momentum, the running statistics are plain means.
     momentum <- self$momentum %||%
       if (counts) constant_for(self$running_mean, 1 / quad(self$num_batches_tracked + 1L)) else 0
-    from_batch <- self$training || is.null(self$running_mean)
+    from_batch <- training || is.null(self$running_mean)
     output <- nn_functional("batch_norm")(
       input,
       self$running_mean,

@@ -97,12 +97,12 @@ print.quadtorch_policy <- function(x, ...) print_line(x)
 layer_policy <- function(dtype) if (is.null(dtype)) current$policy else dtype_policy(dtype)
 
 casts_inputs <- function(state) {
-  !is.null(state$policy) && (type_of(state)$casts %||% ("parameter" %in% state$kinds || !"module" %in% state$kinds))
+  !is.null(state$policy) && (kind_of(state)$casts %||% ("parameter" %in% state$kinds || !"module" %in% state$kinds))
 }
 
 # A built-in layer takes any R numbers as a tensor. A user's may want a single one as a setting.
 cast_inputs <- function(state, inputs) {
-  is_data <- function(x) is.double(x) && !is.object(x) && (length(x) > 1 || is.null(state$methods))
+  is_data <- function(x) is.double(x) && !is.object(x) && (length(x) > 1 || is.null(state$methods[["forward"]]))
   as_input <- function(x) torch$tensor(x, state$policy$compute_dtype, Find(is_tensor, c(state$members, inputs))$device)
   cast_floating(lapply(inputs, function(x) if (is_data(x)) as_input(x) else x), state$policy$compute_dtype)
 }

@@ -11,7 +11,7 @@
 #' torch$set_rng_state(state)
 #' torch$equal(first, torch$rand(2))
 #' torch$manual_seed(NULL)
-#' @include registry.R
+#' @include objects.R registry.R
 NULL
 
 # Users save these, so they hold only data. The default generator has no `state` of its own.
@@ -66,29 +66,24 @@ r_op(
   "A separate generator, for the `generator` argument. It starts from PyTorch's default seed."
 )
 
-generator_methods <- list(
-  initial_seed = function(self) native("initial_seed", new_state = generator_state(self)),
-  get_state = function(self) if (is.null(generator_state(self))) default_state() else generator_state(self)$clone(),
-  manual_seed = function(self, seed = required) generator_methods$set_state(self, native("seeded_state", seed = seed)),
-  set_state = function(self, new_state = required) {
-    if (is.null(generator_state(self))) {
-      set_default_state(new_state)
-    } else {
-      native("initial_seed", new_state = torch$as_tensor(new_state)) # Refuses what is not a state.
-      generator_state(self)$copy_(new_state)
-    }
-    invisible(self)
+set_generator_state <- function(self, new_state = required) {
+  if (is.null(generator_state(self))) {
+    set_default_state(new_state)
+  } else {
+    native("initial_seed", new_state = torch$as_tensor(new_state)) # Refuses what is not a state.
+    generator_state(self)$copy_(new_state)
   }
+  invisible(self)
+}
+
+object_kind(
+  "generator",
+  takes_object = TRUE,
+  methods = list(
+    initial_seed = function(self) native("initial_seed", new_state = generator_state(self)),
+    get_state = function(self) if (is.null(generator_state(self))) default_state() else generator_state(self)$clone(),
+    manual_seed = function(self, seed = required) set_generator_state(self, native("seeded_state", seed = seed)),
+    set_state = set_generator_state
+  ),
+  describe = function(self) "<torch.Generator>"
 )
-
-#' @export
-`$.quadtorch_generator` <- function(x, name) bound_method(x, name, generator_methods, "generator$")
-
-#' @rawNamespace S3method(.DollarNames, quadtorch_generator, generator_names)
-generator_names <- function(x, pattern = "") grep(pattern, names(generator_methods), value = TRUE)
-
-#' @export
-format.quadtorch_generator <- function(x, ...) "<torch.Generator>"
-
-#' @export
-print.quadtorch_generator <- function(x, ...) print_line(x)

@@ -2,8 +2,8 @@
 % Please edit documentation in R/nn-module.R
 \name{modules}
 \alias{modules}
-\alias{torch$nn$Module}
 \alias{torch$nn$Parameter}
+\alias{torch$nn$Module}
 \alias{torch$nn$Sequential}
 \alias{torch$nn$ModuleList}
 \title{Modules}
@@ -35,11 +35,24 @@ A hook's handle has \code{remove()}. A module and its optimizer, given to one \c
 To exchange weights with PyTorch, pass a state dict through \code{\link[=write_safetensors]{write_safetensors()}} or \code{\link[=read_safetensors]{read_safetensors()}}.
 }
 
+\section{Inheritance}{
+
+\code{torch$nn$Module("B", inherit = A, ...)} makes a class that has the functions of \code{A}, but for those that it defines
+itself. \code{A} is a class of your own, or a built-in layer such as \code{torch$nn$Linear}. In the functions of \code{B},
+\code{super$name()} calls the one that \code{A} has, while \code{self$name()} always calls the module's own. An \code{initialize} has to
+call \code{super$initialize()} itself. It gets \code{dtype} and \code{device} if it names them, or if it has \code{...} and its parent
+takes them.
+
+A class that comes from a built-in layer has that layer's printed settings, and its rule for casting inputs. It is
+still a class of your own: a \link[=tracing]{trace} goes through it, and \code{\link[=low_rank]{low_rank()}} leaves its weights alone. The
+functions in the table above cannot be replaced, apart from \code{forward} and a container's \code{append}.
+}
+
 \section{Functions}{
 
 \itemize{
-\item \code{torch$nn$Module(classname, ...)}\cr Defines a class, from \code{initialize}, \code{forward} and any other functions, and returns the function that makes one. That also takes \verb{dtype =}. An \code{extra_repr} function adds to the printed form.
 \item \code{torch$nn$Parameter(data, requires_grad = TRUE)}\cr A leaf on the same memory, which a module registers.
+\item \code{torch$nn$Module(classname, ...)}\cr Defines a class, from \code{initialize}, \code{forward} and any other functions, and returns the function that makes one. That also takes \verb{dtype =}. An \code{extra_repr} function adds to the printed form, and \verb{inherit =} names a parent.
 \item \code{torch$nn$Sequential(..., device = NULL, dtype = NULL)}\cr Runs its modules in turn. They may be named, or come as one list.
 \item \code{torch$nn$ModuleList(modules = list(), device = NULL, dtype = NULL)}\cr Only holds its modules. Loop over \code{as.list()} of it.
 }
@@ -58,6 +71,17 @@ net <- Net(3)
 net
 net(torch$ones(1, 2))
 names(net$state_dict())
+
+Scaled <- torch$nn$Module(
+  "Scaled",
+  inherit = torch$nn$Linear,
+  initialize = function(width, factor) {
+    super$initialize(width, width)
+    self$factor <- factor
+  },
+  forward = function(x) super$forward(x) * self$factor
+)
+Scaled(2, 10)
 }
 \seealso{
 \link{layers}, \link{losses}, \link{optimizers}, \link[=fit.quadtorch_module]{fit()}

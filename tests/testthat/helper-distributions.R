@@ -92,10 +92,12 @@ evaluate_recorded <- function(expression, dtype) {
   regmatches(expression, number_places(expression)) <- list(sprintf("x[[%d]]", seq_along(leaves)))
   stack <- function(...) torch$stack(list(...))
   scope <- c(
-    sapply(c(names(families), "kl_divergence"), function(name) torch$distributions[[name]]),
+    sapply(c(family_names(), "kl_divergence"), function(name) torch$distributions[[name]]),
     list(x = leaves, c = stack, tril = function(a, b, c) stack(a, torch$zeros_like(a), b, c)$view(2, 2))
   )
   list(value = eval(str2lang(expression), scope)$flatten()$select(0, 0), leaves = leaves)
 }
 
 beyond_doubles <- function(text) grepl("e-?([4-9][0-9]{2}|[0-9]{4})", text)
+
+family_names <- function() names(Filter(function(kind) identical(kind$parent, "distribution"), as.list(object_kinds)))

@@ -12,7 +12,7 @@ recorded <- utils::read.delim(
 # These add logarithms, which may cancel. Everything else must keep its digits however small it is.
 adds_logarithms <- function(expression) {
   named <- regmatches(expression, gregexpr("[A-Z][[:alnum:]]+(?=[(])", expression, perl = TRUE))[[1]]
-  continuous <- is.null(families[[named[1]]]$sample)
+  continuous <- is.null(object_kinds[[named[1]]]$sample)
   continuous && (grepl("log_prob|entropy", expression) || length(unique(named)) > 1)
 }
 
@@ -56,7 +56,7 @@ recorded_fault <- function(expression, value, slopes, dtype) {
 
 for (name in c("float32", "float64", "float128")) {
   test_that(paste("formulas and their slopes are mpmath's at ordinary and extreme parameters, in", name), {
-    expect_setequal(sub("[(].*", "", recorded$expression), c(names(families), "kl_divergence"))
+    expect_setequal(sub("[(].*", "", recorded$expression), c(family_names(), "kl_divergence"))
     faults <- unlist(Map(recorded_fault, recorded$expression, recorded$value, recorded$slopes, list(torch[[name]])))
     expect(length(faults) == 0, paste(faults, collapse = "\n"))
   })

@@ -325,9 +325,7 @@ test_that("what PyTorch refuses is not quietly read as something else", {
   expect_refused(nn$Conv1d(1, 1, 3, 2, "same", padding_mode = "reflect"), "argument", "`stride` of 1")
 })
 
-test_that("inheritance, and arguments that a method lacks, are refused by name", {
-  parent <- torch$nn$Module("Parent", forward = function(x) x)
-  expect_refused(torch$nn$Module("Child", inherit = parent), "unsupported", "cannot inherit")
+test_that("arguments that a method lacks are refused by name", {
   layer <- torch$nn$Linear(1, 1)
   expect_refused(layer$load_state_dict(layer$state_dict(), assign = TRUE), "unsupported", "`assign`")
   expect_refused(torch$optim$SGD(layer$parameters(), 0.1)$state_dict(1), "argument", "more arguments")

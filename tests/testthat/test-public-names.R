@@ -24,9 +24,14 @@ tensor_member <- function(getter) {
   if (is.function(inner)) rlang::new_function(formals(inner)[-1], NULL) else method
 }
 
+# Layers and distributions are many, so each lists only what its parent lacks.
 kind_members <- function(name, kind) {
-  readable <- c(kind$fields, names(kind$properties))
-  c(signatures(paste0(name, "$"), kind$methods), paste0(name, "$", readable, recycle0 = TRUE))
+  listed <- if (isTRUE(kind$parent %in% c("module", "container", "distribution"))) {
+    declared_names(object_kinds[[kind$parent]])
+  }
+  readable <- setdiff(c(kind$fields, names(kind$properties)), listed)
+  methods <- as.list(kind$methods)[setdiff(names(kind$methods), listed)]
+  c(signatures(paste0(name, "$"), methods), paste0(name, "$", readable, recycle0 = TRUE))
 }
 
 # Programs depend on every line. A line may be added, or gain an argument at its end, and no more.
@@ -42,10 +47,6 @@ test_that("the public names and their arguments stay as they were released", {
     signatures("", setNames(as.list(torch_members), full_name(names(as.list(torch_members))))),
     signatures("x$", lapply(tensor_members, tensor_member)),
     paste0("x$", names(tensor_setters), " <-"),
-    signatures("module$", module_methods),
-    signatures("container$", container_methods),
-    signatures("distribution$", c(distribution_methods, lapply(distribution_properties, is.null))),
-    signatures("generator$", generator_methods),
     unlist(Map(kind_members, names(as.list(object_kinds)), as.list(object_kinds)), use.names = FALSE)
   )
   expect_snapshot(writeLines(sort(unique(lines), method = "radix")))

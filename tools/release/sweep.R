@@ -447,7 +447,7 @@ refusable <- function(code) tryCatch(code, quadtorch_error = function(condition)
 
 use_module <- function(module) {
   for (input in list(torch$rand(2, 2), torch$rand(2, 2, 4, 4), torch$tensor(0:1))) {
-    refusable(if (endsWith(environment(module)$class, "Loss")) module(input, input) else module(input))
+    refusable(if (endsWith(package$class_name(module), "Loss")) module(input, input) else module(input))
   }
 }
 
