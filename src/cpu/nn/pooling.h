@@ -1,4 +1,4 @@
-// Maxima and means over windows of the last two dims of a floating tensor.
+// Maxima and means over regions of the last two dims of a floating tensor.
 #pragma once
 
 #include <array>
@@ -7,8 +7,8 @@
 
 namespace qt::cpu {
 
-// The windows along one dim. A mean divides by the product of its two windows' divisors.
-struct Windows {
+// The regions along one dim. A mean divides by the product of its two regions' divisors.
+struct Regions {
   struct Span {
     int64_t begin;
     int64_t end;
@@ -18,12 +18,12 @@ struct Windows {
   int64_t step = 1;
   int64_t size = 0;  // Of the input.
 };
-using Pooling = std::array<Windows, 2>;
+using Pooling = std::array<Regions, 2>;
 
-// The position in its plane of the first largest element of each window. NaN wins.
-Tensor window_maxima(const Tensor& input, const Pooling& pooling);
+// The position in its plane of the first largest element of each region. NaN wins.
+Tensor region_maxima(const Tensor& input, const Pooling& pooling);
 
-// The means, or with `adjoint`, the tensor of the input's shape in which each mean is spread over its window.
-Tensor window_means(const Tensor& input, const Pooling& pooling, bool adjoint);
+// The means, or with `adjoint`, the tensor of the input's shape in which each mean is spread over its region.
+Tensor region_means(const Tensor& input, const Pooling& pooling, bool adjoint);
 
 }  // namespace qt::cpu

@@ -6,9 +6,9 @@
 namespace qt::ops {
 namespace {
 
-using cpu::Pooling, cpu::Windows;
+using cpu::Pooling, cpu::Regions;
 
-constexpr int64_t kBytesPerWindow = sizeof(Windows::Span);
+constexpr int64_t kBytesPerRegion = sizeof(Regions::Span);
 
 void require_planes(const Tensor& input) {
   require_floating(input.dtype());
@@ -23,7 +23,7 @@ Pooling sliding(const Tensor& input, const Shape& kernel_size, const std::option
   const Shape stride = given_stride && !given_stride->empty() ? per_dim(*given_stride, 2, 1, "stride") : kernel;
   const Shape padding = per_dim(given_padding, 2, 0, "padding");
   const Shape dilation = per_dim(given_dilation, 2, 1, "dilation");
-  require_room(element_count({2 * padding[0] / stride[0] + 1, 2 * padding[1] / stride[1] + 1}), kBytesPerWindow);
+  require_room(element_count({2 * padding[0] / stride[0] + 1, 2 * padding[1] / stride[1] + 1}), kBytesPerRegion);
   Pooling pooling;
   for (int d = 0; d < 2; ++d) {
     const int64_t size = pooling[d].size = input.size(d - 2);
@@ -31,10 +31,10 @@ Pooling sliding(const Tensor& input, const Shape& kernel_size, const std::option
     const int64_t reach = step * (kernel[d] - 1) + 1;
     if (2 * padding[d] > kernel[d])
       fail(Fault::argument, "the padding ", padding, " must be at most half the kernel ", kernel, ".");
-    // With ceil_mode a window may run past the padding, but must still start inside the input.
+    // With ceil_mode a region may run past the padding, but must still start inside the input.
     const int64_t last =
         ceil_mode ? std::min(size - 1, size + padding[d] - reach + stride[d] - 1) : size + padding[d] - reach;
-    require_room(std::max<int64_t>(0, last + padding[d]) / stride[d], kBytesPerWindow);
+    require_room(std::max<int64_t>(0, last + padding[d]) / stride[d], kBytesPerRegion);
     for (int64_t start = -padding[d]; start <= last; start += stride[d]) {
       const int64_t begin = start < 0 ? start + round_up(-start, step) : start;
       const int64_t end = std::min(start + reach, size);
@@ -57,7 +57,7 @@ Pooling adaptive(const Tensor& input, const Argument& output_size) {
     return output_size.item(list->items[d]).as<std::optional<int64_t>>().value_or(input.size(d - 2));
   };
   const Shape counts = per_dim(has_two ? Shape{size_at(0), size_at(1)} : output_size.as<Shape>(), 2, 0, "output_size");
-  require_room(element_count({counts[0] + 1, counts[1] + 1}), kBytesPerWindow);
+  require_room(element_count({counts[0] + 1, counts[1] + 1}), kBytesPerRegion);
   Pooling pooling;
   for (int d = 0; d < 2; ++d) {
     const int64_t size = pooling[d].size = input.size(d - 2);
@@ -71,7 +71,7 @@ Pooling adaptive(const Tensor& input, const Argument& output_size) {
 }
 
 Value maxima(const Tensor& input, const Pooling& pooling, bool return_indices) {
-  const Tensor positions = cpu::window_maxima(input, pooling);
+  const Tensor positions = cpu::region_maxima(input, pooling);
   const auto merged = [](In x) { return merged_last(x, {x.rank() - 2, x.rank() - 1}); };
   const Tensor values =
       named("MaxPool2DWithIndicesBackward0",
@@ -80,7 +80,7 @@ Value maxima(const Tensor& input, const Pooling& pooling, bool return_indices) {
 }
 
 Tensor means(const Tensor& input, const Pooling& pooling, bool adjoint = false) {
-  return Record("AvgPool2DBackward0", cpu::window_means(input, pooling, adjoint)).wrt(input, [=](In grad) {
+  return Record("AvgPool2DBackward0", cpu::region_means(input, pooling, adjoint)).wrt(input, [=](In grad) {
     return means(grad, pooling, !adjoint);
   });
 }
@@ -95,7 +95,7 @@ Tensor avg_pool2d(const Tensor& input, const Shape& kernel_size, const std::opti
   Pooling pooling = sliding(input, kernel_size, stride, padding, {1}, ceil_mode, count_include_pad);
   if (divisor == 0) fail(Fault::argument, "`divisor_override` cannot be 0.");
   for (int d = 0; divisor && d < 2; ++d) {
-    for (Windows::Span& span : pooling[d].spans) span.divisor = d == 0 ? *divisor : 1;
+    for (Regions::Span& span : pooling[d].spans) span.divisor = d == 0 ? *divisor : 1;
   }
   return means(input, pooling);
 }
