@@ -11,7 +11,7 @@ using cpu::wrapping;
 Tensor sum(const Tensor& a, const Tensor& b, const Tensor& out) {
   if (Tensor on_gpu = cuda::combined(1, a, 1, b); on_gpu.defined()) return on_gpu;
   const auto add = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) + wrapping(y)); };
-  return cpu::map_arithmetic(result_type({a, b}), add, cpu::simd().add_quads, a, b, out);
+  return cpu::map_arithmetic(result_type({a, b}), add, cpu::element_kernels().quads.add, a, b, out);
 }
 
 Tensor negated(const Tensor& input) {

@@ -1,5 +1,6 @@
 #include "linalg/repeated_product.h"
 
+#include "cpu/simd/product_kernels.h"
 #include "runtime/progress.h"
 
 namespace qt::linalg {
@@ -17,7 +18,7 @@ void RepeatedProduct<double>::multiply(int64_t row, int64_t column, Matrix<const
     return std::llround(static_cast<double>(n) * std::sqrt(static_cast<double>(band) / static_cast<double>(bands)));
   };
   const Dense<double> partial(bands, round_up(n, 8));
-  const cpu::SimdKernels& kernels = cpu::simd();
+  const cpu::ProductKernels& kernels = cpu::product_kernels();
   parallel_each(bands, 1, [&](int64_t band) {
     double* sums = &partial(band, 0);
     std::fill_n(sums, n, 0.0);
@@ -26,7 +27,7 @@ void RepeatedProduct<double>::multiply(int64_t row, int64_t column, Matrix<const
     }
   });
   std::copy_n(partial.data, n, y.data);
-  for (int64_t band = 1; band < bands; ++band) kernels.gemm_double.axpy(n, 1, &partial(band, 0), y.data);
+  for (int64_t band = 1; band < bands; ++band) kernels.doubles.axpy(n, 1, &partial(band, 0), y.data);
 }
 
 RepeatedProduct<Quad>::RepeatedProduct(Matrix<const Quad> a, bool symmetric)

@@ -5,7 +5,8 @@
 #include "cpu/batch.h"
 #include "cpu/gemm/gemm.h"
 #include "cpu/map/copy.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/product_kernels.h"
+#include "cpu/simd/shuffle.h"
 
 namespace qt::cpu {
 namespace {
@@ -78,7 +79,7 @@ Pairs paired(const Tensor& matrices, int64_t dim) {
 }  // namespace
 
 bool multiply_bfloat16(const Tensor& result, const Tensor& a, const Tensor& b) {
-  const GemmKernel<float>* kernel = simd().gemm_bfloat16;
+  const GemmKernel<float>* kernel = product_kernels().bfloat16;
   if (kernel == nullptr || std::min({a.size(-2), a.size(-1), b.size(-1)}) < 16) return false;
   const Pairs left = paired(a, -1);
   const Pairs right = paired(b, -2);

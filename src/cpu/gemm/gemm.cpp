@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "cpu/map/transpose.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/product_kernels.h"
 #include "number/bits.h"
 #include "runtime/memory.h"
 #include "runtime/progress.h"

@@ -5,7 +5,7 @@
 #include "cpu/map/iterator.h"
 #include "cpu/map/search.h"
 #include "cpu/map/transpose.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/element_kernels.h"
 #include "runtime/threads.h"
 
 namespace qt::cpu {
@@ -21,8 +21,9 @@ void cast_elements(std::byte* to, int64_t to_step, const std::byte* from, int64_
   }
   if constexpr ((is_half_v<To> && std::is_same_v<From, float>) || (is_half_v<From> && std::is_same_v<To, float>)) {
     if (to_step == sizeof(To) && from_step == sizeof(From)) {
-      const HalfKernels& loops =
-          std::is_same_v<To, Float16> || std::is_same_v<From, Float16> ? simd().float16 : simd().bfloat16;
+      const HalfKernels& loops = std::is_same_v<To, Float16> || std::is_same_v<From, Float16>
+                                     ? element_kernels().float16
+                                     : element_kernels().bfloat16;
       if (is_half_v<To>)
         return loops.narrow(count, reinterpret_cast<const float*>(from), reinterpret_cast<uint16_t*>(to));
       return loops.widen(count, reinterpret_cast<const uint16_t*>(from), reinterpret_cast<float*>(to));

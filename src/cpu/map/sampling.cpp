@@ -1,7 +1,7 @@
 #include "cpu/map/sampling.h"
 
 #include "cpu/map/copy.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/element_kernels.h"
 #include "number/math.h"
 
 namespace qt::cpu {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/map/map.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/element_kernels.h"
 
 namespace qt::cpu {
 

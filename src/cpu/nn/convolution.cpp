@@ -4,7 +4,7 @@
 #include "cpu/gemm/matmul.h"
 #include "cpu/map/copy.h"
 #include "cpu/reduce/reduce.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/shuffle.h"
 #include "runtime/threads.h"
 
 namespace qt::cpu {

@@ -12,7 +12,7 @@
 #include "cpu/quad_product/residue_basis.h"
 #include "cpu/quad_product/tile.h"
 #include "cpu/reduce/exact_sum.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/quad_product_kernels.h"
 #include "runtime/memory.h"
 #include "runtime/threads.h"
 
@@ -54,7 +54,7 @@ class Costs {
   }
 
   double residues(double moduli) const {
-    const ResidueGemm& gemm = simd().residue_gemm;
+    const ResidueGemm& gemm = quad_product_kernels().residue_gemm;
     // Rows, columns and depth are padded to whole strips, by about half of one on average.
     const double entries = (rows_ + 0.5 * gemm.tile_rows) * (columns_ + 0.5 * gemm.tile_columns);
     constexpr double vector_padding = 16;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "cpu/simd/simd.h"
+#include "cpu/simd/quad_product_kernels.h"
 
 namespace qt::cpu {
 

@@ -6,7 +6,7 @@
 
 #include "cpu/quad_product/residue_basis.h"
 #include "cpu/quad_product/tile.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/quad_product_kernels.h"
 #include "runtime/memory.h"
 #include "runtime/progress.h"
 #include "runtime/threads.h"
@@ -94,11 +94,11 @@ class SideResidues {
   int64_t strips() const { return parts_.count * part_strips_; }
   // Within a quadrant.
   int64_t strip_size() const { return strip_width_ * parts_.depth; }
-  int64_t packed_size() const { return strip_size() * simd().residue_gemm.packed_bytes; }
+  int64_t packed_size() const { return strip_size() * quad_product_kernels().residue_gemm.packed_bytes; }
 
   void pack(int64_t modulus, Quadrants sum, int64_t index, std::byte* out) const {
-    simd().residue_gemm.pack(strip_size(), strip(modulus, sum.first, index), strip(modulus, sum.second, index),
-                             sum.sign, basis_.modulus(modulus), out);
+    quad_product_kernels().residue_gemm.pack(strip_size(), strip(modulus, sum.first, index),
+                                             strip(modulus, sum.second, index), sum.sign, basis_.modulus(modulus), out);
   }
 
   // Fetches one share of a strip ahead of its use.
@@ -144,7 +144,7 @@ class SideResidues {
         units[p * lanes + i] = own_unit;
       }
     }
-    const ResidueKernels& kernels = simd().residues;
+    const ResidueKernels& kernels = quad_product_kernels().residues;
     kernels.split(count, {high, low, units}, static_cast<int>(weights_.columns), limbs);
     kernels.reduce(count, weights_, limbs, basis_.moduli(),
                    &residues_[strip * parts_.count * strip_size() + first_step * lanes], plane_);
@@ -256,7 +256,7 @@ class ResidueProduct {
     }
   }
 
-  const ResidueGemm& gemm_ = simd().residue_gemm;
+  const ResidueGemm& gemm_ = quad_product_kernels().residue_gemm;
   const int64_t patch_size_ = int64_t{gemm_.tile_rows} * gemm_.tile_columns;
   const ProductTile& tile_;
   ResidueWidths widths_;

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "cpu/simd/long_sum.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/quad_product_kernels.h"
 #include "number/quad.h"
 #include "runtime/memory.h"
 
@@ -79,7 +79,7 @@ class WindowDot {
  public:
   // The depth is from 1 to kMaxWindowDepth.
   WindowDot(int64_t depth, WindowTerms shared, WindowTerms lanes) : depth_(depth) {
-    simd().window_dot(depth, shared, lanes, sums_);
+    quad_product_kernels().window_dot(depth, shared, lanes, sums_);
   }
 
   LongSum sum(int lane) const {

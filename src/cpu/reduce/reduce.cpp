@@ -7,7 +7,7 @@
 #include "cpu/map/search.h"
 #include "cpu/reduce/accumulators.h"
 #include "cpu/reduce/exact_sum.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/element_kernels.h"
 #include "number/math.h"
 #include "runtime/threads.h"
 
@@ -112,7 +112,7 @@ void reduce(const Folded& input, const Finish& finish) {
       const T* x = read(origin + begin, count, buffer);
       int64_t i = 0;
       if constexpr (std::is_same_v<Reducer, FloatSum>) {
-        state.total += simd().sum_floats(count, x);
+        state.total += element_kernels().sums.sum_floats(count, x);
         i = count;
       } else if (ways > 1 && count >= 4 * ways) {
         Reducer partial[ways];
@@ -131,7 +131,7 @@ void reduce(const Folded& input, const Finish& finish) {
     for (int64_t r = begin; r < end; r += together) {
       const T* x = read(origin + r * input.inner, width, buffer);
       if constexpr (std::is_same_v<Reducer, FloatSum>) {
-        simd().add_rows({x, std::min(together, end - r), width, input.inner, 1}, &states->total);
+        element_kernels().sums.add_rows({x, std::min(together, end - r), width, input.inner, 1}, &states->total);
       } else {
         for (int64_t j = 0; j < width; ++j) states[j].add(x[j], r);
       }

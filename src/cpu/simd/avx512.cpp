@@ -73,8 +73,8 @@ constexpr GemmKernel<float> kBFloat16Gemm = gemm_table<float, BFloat16Pairs>();
 constexpr SimdKernels extended(std::string_view name, const GemmKernel<float>* gemm_bfloat16) {
   SimdKernels table = kTable;
   table.level = name;
-  table.residue_gemm = residue_gemm_table<IntegerPairs>();
-  table.gemm_bfloat16 = gemm_bfloat16;
+  table.quad_product.residue_gemm = residue_gemm_table<IntegerPairs>();
+  table.products.bfloat16 = gemm_bfloat16;
   return table;
 }
 

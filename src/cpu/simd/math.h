@@ -9,7 +9,16 @@ namespace {
 template <class T>
 class FloatLoops {
  public:
-  static constexpr FloatKernels<T> table() { return {map<exp>, map<tanh>, map<sigmoid>, softmax, box_muller, adam}; }
+  static constexpr FloatKernels<T> table() {
+    FloatKernels<T> loops{};
+    loops.exp = map<exp>;
+    loops.tanh = map<tanh>;
+    loops.sigmoid = map<sigmoid>;
+    loops.softmax = softmax;
+    loops.box_muller = box_muller;
+    loops.adam = adam;
+    return loops;
+  }
 
  private:
   using V = Vector<T>;
@@ -203,6 +212,8 @@ inline void add_rows(Matrix<const float> x, double* totals) {
   for (; r < x.rows; ++r) add_some_rows<1>(x.data + r * x.row_stride, x.row_stride, x.columns, totals);
 }
 
+constexpr SumKernels sum_table() { return {sum_floats, add_rows}; }
+
 // These four are the conversions of number/half.h, without branches.
 using Bits = Vector<uint32_t>;
 using Halves = VectorType<uint16_t, Level::kBytes / 2>::Type;
@@ -250,6 +261,11 @@ inline constexpr uint32_t kHalfRebias = (127 - 15) << 23;
 }
 
 [[gnu::always_inline]] inline Bits from_bfloat16(Bits half) { return half << 16; }
+
+template <Halves (*To)(Bits), Bits (*From)(Bits)>
+constexpr HalfKernels half_table() {
+  return {narrow<To>, widen<From>};
+}
 
 }  // namespace
 }  // namespace qt::cpu

@@ -153,21 +153,38 @@ void substitute(Matrix<const T> a, bool unit, Matrix<T> b) {
   }
 }
 
+template <class T, class Step, bool Packed>
+constexpr void fill_tiles(GemmKernel<T>& table) {
+  auto& tiles = table.tile[Packed ? 0 : 1];
+  tiles[0] = gemm_tile<T, Step, 1, Packed>;
+  tiles[1] = gemm_tile<T, Step, 2, Packed>;
+  tiles[2] = gemm_tile<T, Step, Level::kTileVectors, Packed>;
+}
+
 template <class T, class Step = MultiplyAdd<T>>
 constexpr GemmKernel<T> gemm_table() {
-  constexpr int columns = Level::kTileVectors * kWidth<T>;
-  return {
-      Level::kTileRows,
-      columns,
-      kWidth<T>,
-      256,
-      Level::kBlockTiles * columns,
-      {{gemm_tile<T, Step, 1, true>, gemm_tile<T, Step, 2, true>, gemm_tile<T, Step, Level::kTileVectors, true>},
-       {gemm_tile<T, Step, 1, false>, gemm_tile<T, Step, 2, false>, gemm_tile<T, Step, Level::kTileVectors, false>}},
-      pack_strips<T>,
-      dot<T>,
-      axpy<T>,
-      substitute<T>};
+  GemmKernel<T> table{};
+  table.tile_rows = Level::kTileRows;
+  table.tile_columns = Level::kTileVectors * kWidth<T>;
+  table.vector_columns = kWidth<T>;
+  table.block_depth = 256;
+  table.block_columns = Level::kBlockTiles * table.tile_columns;
+  fill_tiles<T, Step, true>(table);
+  fill_tiles<T, Step, false>(table);
+  table.pack = pack_strips<T>;
+  table.dot = dot<T>;
+  table.axpy = axpy<T>;
+  table.substitute = substitute<T>;
+  return table;
+}
+
+constexpr ProductKernels product_table() {
+  ProductKernels table{};
+  table.floats = gemm_table<float>();
+  table.doubles = gemm_table<double>();
+  table.integers = gemm_table<uint64_t>();
+  table.dot_axpy = dot_axpy;
+  return table;
 }
 
 }  // namespace

@@ -122,13 +122,22 @@ void tile_of_pairs(int64_t depth, const void* a, const void* b, const Modulus& m
 // The Step multiplies pairs of integers, or is void.
 template <class Step>
 constexpr ResidueGemm residue_gemm_table() {
+  ResidueGemm table{};
   if constexpr (std::is_void_v<Step>) {
-    constexpr int columns = Level::kTileVectors * kWidth<double>;
-    return {false, Level::kTileRows, columns, Level::kBlockTiles * columns, 8, pack_doubles, tile_of_doubles};
+    table.tile_columns = Level::kTileVectors * kWidth<double>;
+    table.packed_bytes = sizeof(double);
+    table.pack = pack_doubles;
+    table.tile = tile_of_doubles;
   } else {
-    constexpr int columns = Level::kTileVectors * kWidth<int32_t>;
-    return {true, Level::kTileRows, columns, Level::kBlockTiles * columns, 4, pack_pairs, tile_of_pairs<Step>};
+    table.by_factors = true;
+    table.tile_columns = Level::kTileVectors * kWidth<int32_t>;
+    table.packed_bytes = 2 * sizeof(int16_t);
+    table.pack = pack_pairs;
+    table.tile = tile_of_pairs<Step>;
   }
+  table.tile_rows = Level::kTileRows;
+  table.block_columns = Level::kBlockTiles * table.tile_columns;
+  return table;
 }
 
 }  // namespace

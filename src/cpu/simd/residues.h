@@ -163,5 +163,15 @@ inline void gather_sums(int64_t count, int64_t limb_count, const double* limbs, 
   }
 }
 
+constexpr ResidueKernels residue_table() {
+  ResidueKernels table{};
+  table.split = split;
+  table.reduce = reduce;
+  table.widen = widen_residues;
+  table.combine = combine;
+  table.gather_sums = gather_sums;
+  return table;
+}
+
 }  // namespace
 }  // namespace qt::cpu

@@ -37,6 +37,10 @@ const SimdKernels& simd() {
   return *chosen;
 }
 
+const ProductKernels& product_kernels() { return simd().products; }
+const ElementKernels& element_kernels() { return simd().elements; }
+const QuadProductKernels& quad_product_kernels() { return simd().quad_product; }
+
 std::vector<std::string> cpu_levels() {
   std::vector<std::string> names;
   for (const SimdKernels* kernels : supported()) names.emplace_back(kernels->level);

@@ -11,25 +11,26 @@
 namespace qt::cpu {
 namespace {
 
-inline constexpr SimdKernels kTable{Level::kName,
-                                    gemm_table<float>(),
-                                    gemm_table<double>(),
-                                    gemm_table<uint64_t>(),
-                                    FloatLoops<float>::table(),
-                                    FloatLoops<double>::table(),
-                                    {narrow<to_float16>, widen<from_float16>},
-                                    {narrow<to_bfloat16>, widen<from_bfloat16>},
-                                    sum_floats,
-                                    add_rows,
+constexpr ElementKernels element_table() {
+  ElementKernels table{};
+  table.floats = FloatLoops<float>::table();
+  table.doubles = FloatLoops<double>::table();
+  table.float16 = half_table<to_float16, from_float16>();
+  table.bfloat16 = half_table<to_bfloat16, from_bfloat16>();
+  table.quads = quad_table();
+  table.sums = sum_table();
+  return table;
+}
 
-                                    map_quads<sum_of, (operator+)>,
-                                    map_quads<difference_of, (operator-)>,
-                                    map_quads<product_of, (operator*)>,
-                                    dot_axpy,
-                                    window_dot,
-                                    {split, reduce, widen_residues, combine, gather_sums},
-                                    residue_gemm_table<Level::ResidueStep>(),
-                                    nullptr};
+constexpr QuadProductKernels quad_product_table() {
+  QuadProductKernels table{};
+  table.window_dot = window_dot;
+  table.residues = residue_table();
+  table.residue_gemm = residue_gemm_table<Level::ResidueStep>();
+  return table;
+}
+
+inline constexpr SimdKernels kTable{Level::kName, product_table(), element_table(), quad_product_table()};
 
 }  // namespace
 }  // namespace qt::cpu

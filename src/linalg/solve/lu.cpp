@@ -7,7 +7,7 @@
 
 #include "cpu/gemm/gemm.h"
 #include "cpu/map/transpose.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/product_kernels.h"
 #include "number/bits.h"
 #include "runtime/memory.h"
 

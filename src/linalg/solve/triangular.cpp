@@ -1,7 +1,7 @@
 // Halving the triangle turns nearly all of the work into GEMM. Each thread takes its own slabs of columns.
 #include "linalg/solve/triangular.h"
 
-#include "cpu/simd/simd.h"
+#include "cpu/simd/product_kernels.h"
 
 namespace qt::linalg {
 namespace {

@@ -42,7 +42,7 @@ Tensor sub(const Operand& a, const Operand& b, const Scalar& alpha, const Out& o
     return add_scaled("SubBackward0", a, b, -factor_for(result_type({a, b}), alpha, "alpha").value(), out);
   const auto difference = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) - wrapping(y)); };
   return Record(a.is_literal() ? "RsubBackward1" : "SubBackward0",
-                cpu::map_arithmetic(result_type({a, b}), difference, cpu::simd().subtract_quads, a, b, out))
+                cpu::map_arithmetic(result_type({a, b}), difference, cpu::element_kernels().quads.subtract, a, b, out))
       .passes_to(a)
       .wrt(b, [](In grad) { return -grad; });
 }
@@ -51,7 +51,7 @@ Tensor mul(const Operand& a, const Operand& b, const Out& out) {
   const auto product = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) * wrapping(y)); };
   const auto times = [](In grad, In other) { return grad * other; };
   return Record("MulBackward0",
-                cpu::map_arithmetic(result_type({a, b}), product, cpu::simd().multiply_quads, a, b, out))
+                cpu::map_arithmetic(result_type({a, b}), product, cpu::element_kernels().quads.multiply, a, b, out))
       .wrt(a, times, b)
       .wrt(b, times, a);
 }

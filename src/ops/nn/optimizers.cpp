@@ -5,7 +5,7 @@
 #include "autograd/views.h"
 #include "backend/copy.h"
 #include "cpu/map/copy.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/element_kernels.h"
 #include "number/math.h"
 #include "ops/ops.h"
 #include "runtime/threads.h"

@@ -5,7 +5,7 @@
 #include "api/op.h"
 #include "cpu/map/search.h"
 #include "cpu/reduce/lanes.h"
-#include "cpu/simd/simd.h"
+#include "cpu/simd/element_kernels.h"
 #include "ops/ops.h"
 #include "runtime/threads.h"
 
