@@ -20,10 +20,29 @@ Record& Record::constant_in(const Tensor& input) {
   return wrt(input, [shape = input.shape()](In grad) { return cpu::full(shape, 0, grad.dtype()); });
 }
 
-void Record::add(const Tensor& input, Rule rule, const Tensors& saved) {
+template <size_t Count, class F>
+Record& Record::add_if_wanted(In input, F rule, SavedList saved) {
+  if (is_wanted(input)) add(input, unpacking(rule, std::make_index_sequence<Count>{}), saved);
+  return *this;
+}
+
+Record& Record::wrt_plain(In input, Tensor (*rule)(In), SavedList saved) {
+  return add_if_wanted<0>(input, rule, saved);
+}
+Record& Record::wrt_plain(In input, Tensor (*rule)(In, In), SavedList saved) {
+  return add_if_wanted<1>(input, rule, saved);
+}
+Record& Record::wrt_plain(In input, Tensor (*rule)(In, In, In), SavedList saved) {
+  return add_if_wanted<2>(input, rule, saved);
+}
+Record& Record::wrt_plain(In input, Tensor (*rule)(In, In, In, In), SavedList saved) {
+  return add_if_wanted<3>(input, rule, saved);
+}
+
+void Record::add(In input, Rule rule, SavedList saved) {
   inputs_.push_back(edge_of(input));
   steps_.push_back({std::move(rule), saved_.size()});
-  for (const Tensor& tensor : saved) saved_.emplace_back(tensor, tensor.is(result_) ? 0 : -1);
+  for (const Tensor* tensor : saved) saved_.emplace_back(*tensor, tensor->is(result_) ? 0 : -1);
 }
 
 Record::operator Tensor() {

@@ -10,6 +10,7 @@
 
 #include <functional>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include "autograd/graph.h"
@@ -29,8 +30,15 @@ class Record {
   // Saved tensors other than masks reach the rule in the result's dtype.
   template <class Rule, class... Saved>
   Record& wrt(const Tensor& input, const Rule& rule, const Saved&... saved) {
-    if (active_ && requires_grad(input)) add(input, unpacking(rule, std::index_sequence_for<Saved...>{}), {saved...});
-    return *this;
+    // Most rules capture nothing. As plain functions they share their code here, which takes far less compiling.
+    using Plain = Tensor (*)(In, std::conditional_t<true, In, Saved>...);
+    if constexpr (std::is_convertible_v<Rule, Plain>) {
+      return wrt_plain(input, static_cast<Plain>(rule), {&static_cast<In>(saved)...});
+    } else {
+      if (is_wanted(input))
+        add(input, unpacking(rule, std::index_sequence_for<Saved...>{}), {&static_cast<In>(saved)...});
+      return *this;
+    }
   }
   // For an input whose gradient is the result's, and for one whose gradient is zero.
   Record& passes_to(const Tensor& input);
@@ -50,7 +58,15 @@ class Record {
     return
         [rule](const Tensor& grad, [[maybe_unused]] const Tensor* saved) -> Tensor { return rule(grad, saved[I]...); };
   }
-  void add(const Tensor& input, Rule rule, const Tensors& saved);
+  using SavedList = std::initializer_list<const Tensor*>;
+  Record& wrt_plain(In input, Tensor (*rule)(In), SavedList saved);
+  Record& wrt_plain(In input, Tensor (*rule)(In, In), SavedList saved);
+  Record& wrt_plain(In input, Tensor (*rule)(In, In, In), SavedList saved);
+  Record& wrt_plain(In input, Tensor (*rule)(In, In, In, In), SavedList saved);
+  template <size_t Count, class F>
+  Record& add_if_wanted(In input, F rule, SavedList saved);
+  bool is_wanted(In input) const { return active_ && requires_grad(input); }
+  void add(In input, Rule rule, SavedList saved);
 
   std::string_view name_;
   Tensor result_;

@@ -7,7 +7,8 @@
 
 namespace qt::cpu {
 
-Tensor run_map(DType result, const Tensors& inputs, const MapLoop& loop, const Tensor& target) {
+Tensor run_map(DType result, MapInputs given, const MapLoop& loop, const Tensor& target) {
+  const Tensors inputs(given.begin(), given.end());
   Shape shape = inputs.front().shape();
   for (const Tensor& input : inputs) {
     if (input.shape() != shape) shape = broadcast_shapes(shape, input.shape());

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstring>
+#include <functional>
 #include <type_traits>
 #include <utility>
 
@@ -20,13 +21,14 @@ struct MapLoop {
   int64_t cost = consumes == DType::float128 ? 64 : 1;
 };
 
+using MapInputs = std::initializer_list<std::reference_wrapper<const Tensor>>;
+
 // A new tensor of the inputs' broadcast shape. If `target` has that shape and dtype, and can be written as the inputs
 // are read, the result is an alias of it.
-Tensor run_map(DType result, const Tensors& inputs, const MapLoop& loop, const Tensor& target = {});
+Tensor run_map(DType result, MapInputs inputs, const MapLoop& loop, const Tensor& target = {});
 
 template <class T, class F, size_t... I>
-Tensor map_inputs(DType result, const F& f, const Tensors& inputs, const Tensor& into,
-                  std::index_sequence<I...> /*arity*/) {
+Tensor map_inputs(DType result, const F& f, MapInputs inputs, const Tensor& into, std::index_sequence<I...> /*arity*/) {
   using Out = decltype(f((static_cast<void>(I), T{})...));
   const auto loop = [&f](void* out, const void* const* in, int64_t count) {
     const T* const sources[] = {static_cast<const T*>(in[I])...};

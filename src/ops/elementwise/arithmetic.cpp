@@ -21,11 +21,12 @@ void refuse_bool(const Tensor& operand) {
 
 Tensor add_scaled(std::string_view name, const Operand& a, const Operand& b, const Scalar& alpha, const Out& out) {
   const DType dtype = result_type({a, b});
-  const auto sum = [](auto x, auto y, auto scale) {
-    return static_cast<decltype(x)>(wrapping(x) + wrapping(scale) * wrapping(y));
+  const auto sum = [](auto x, auto y, auto factor) {
+    return static_cast<decltype(x)>(wrapping(x) + wrapping(factor) * wrapping(y));
   };
+  const Operand scale(alpha);
   const Tensor result = visit_computed(dtype, [&](auto zero) {
-    return cpu::map_inputs<decltype(zero)>(dtype, sum, {a, b, Operand(alpha)}, out, std::make_index_sequence<3>{});
+    return cpu::map_inputs<decltype(zero)>(dtype, sum, {a, b, scale}, out, std::make_index_sequence<3>{});
   });
   return Record(name, result).passes_to(a).wrt(b, [alpha](In grad) { return grad * alpha; });
 }
