@@ -44,17 +44,17 @@ check_count <- function(value, lowest, highest = .Machine$integer.max, name = de
   value
 }
 
-is_number <- function(x) (is.numeric(x) || is_tensor(x)) && length(x) == 1 && isTRUE(is.finite(x))
+is_single_number <- function(x) (is.numeric(x) || is_tensor(x)) && length(x) == 1 && isTRUE(is.finite(x))
 
 check_number <- function(value, name = deparse1(substitute(value))) {
-  if (!is_number(value)) {
+  if (!is_single_number(value)) {
     abort("argument", "`", name, "` must be one finite number.")
   }
   value
 }
 
 check_nonnegative <- function(value, name = deparse1(substitute(value))) {
-  if (!is_number(value) || value < 0) {
+  if (!is_single_number(value) || value < 0) {
     abort("argument", "`", name, "` must be a number, zero or more.")
   }
   value

@@ -131,6 +131,7 @@ new_distribution <- function(name, given, validate_args) {
   # Of the parameters that are tensors, if there are any: R numbers beside them promote as scalars do.
   deciding <- if (any(vapply(given, is_tensor, NA))) Filter(is_tensor, given) else lapply(given, torch$as_tensor)
   dtype <- Reduce(torch$promote_types, lapply(deciding, function(x) x$dtype))
+  warn_if_rounded(Filter(is_tensor, given))
   if (!dtype$is_floating_point) {
     dtype <- torch$get_default_dtype()
   }
@@ -147,6 +148,15 @@ new_distribution <- function(name, given, validate_args) {
   made <- structure(self, class = "quadtorch_distribution")
   working_parameters(state_of(made))
   made
+}
+
+is_narrow <- function(x) x$is_floating_point() && x$element_size() <= 4
+
+# The formulas cast their operands, so an op that takes them together gives the warning for those that were rounded.
+warn_if_rounded <- function(tensors) {
+  if (any(vapply(tensors, is_narrow, NA)) && any(vapply(tensors, is_quad, NA))) {
+    native("operands", tensors = lapply(unname(tensors), function(x) x$cpu()))
+  }
 }
 
 # Made for each use, so that they follow an optimizer's in-place steps.
@@ -186,6 +196,7 @@ formula_of <- function(self, name, p = working_parameters(self)) {
 
 at_value <- function(self, name, value) {
   if (is_tensor(value)) {
+    warn_if_rounded(c(if (self$dtype == torch$float128) list(quad(0)), list(value), Filter(is_narrow, self$given)))
     self$dtype <- torch$promote_types(self$dtype, value$dtype)
   }
   p <- working_parameters(self)

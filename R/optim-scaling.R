@@ -94,7 +94,7 @@ update_scale <- function(self, new_scale = NULL) {
 }
 
 check_scale <- function(scale) {
-  if (!is_number(scale) || !(scale > 0)) {
+  if (!is_single_number(scale) || !(scale > 0)) {
     abort("argument", "The scale must be a positive number.")
   }
   as.numeric(scale)

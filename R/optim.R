@@ -30,7 +30,7 @@ NULL
 option_rules <- list(
   betas = list(
     holds = function(x) {
-      length(x) == 2 && all(vapply(as.list(x), function(beta) is_number(beta) && beta >= 0 && beta < 1, NA))
+      length(x) == 2 && all(vapply(as.list(x), function(beta) is_single_number(beta) && beta >= 0 && beta < 1, NA))
     },
     words = "two numbers from 0 to under 1"
   ),
@@ -40,7 +40,7 @@ option_rules <- list(
   ),
   flag = list(holds = rlang::is_bool, words = "TRUE or FALSE"),
   line_search_fn = list(holds = function(x) identical(x, "strong_wolfe"), words = "NULL or \"strong_wolfe\""),
-  number = list(holds = function(x) is_number(x) && x >= 0, words = "a number, zero or more")
+  number = list(holds = function(x) is_single_number(x) && x >= 0, words = "a number, zero or more")
 )
 
 option_rules[c("max_iter", "max_eval", "history_size")] <- option_rules["count"]

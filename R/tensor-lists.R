@@ -17,9 +17,7 @@ flatten_all <- function(tensors, dtype) torch$cat(lapply(tensors, function(x) x$
 
 # Modules and tensors are the same if they are the same R object.
 without_repeats <- function(items) {
-  items[
-    !duplicated(vapply(items, function(item) rlang::obj_address(if (is_module(item)) environment(item) else item), ""))
-  ]
+  items[!duplicated(vapply(items, function(x) if (is_module(x)) module_address(x) else rlang::obj_address(x), ""))]
 }
 
 as_tensor_list <- function(tensors, name = deparse1(substitute(tensors))) {

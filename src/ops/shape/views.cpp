@@ -121,11 +121,11 @@ Tensor unfold(const Tensor& input, int64_t dim, int64_t size, int64_t step) {
   if (step < 1) fail(Fault::argument, "`step` must be positive, not ", step, ".");
   return view_by("UnfoldBackward0", input, [=](const Layout& layout) {
     if (layout.rank() == 0) return layout.unsqueezed(0).sliced(0, 0, size);
-    Layout windows = layout.sliced(dim, 0, (available - size) / step + 1, step).unsqueezed(layout.rank());
-    windows.shape.back() = size;
-    windows.strides.back() = layout.strides[dim];
-    element_count(windows.shape);
-    return windows;
+    Layout slices = layout.sliced(dim, 0, (available - size) / step + 1, step).unsqueezed(layout.rank());
+    slices.shape.back() = size;
+    slices.strides.back() = layout.strides[dim];
+    element_count(slices.shape);
+    return slices;
   });
 }
 
