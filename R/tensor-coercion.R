@@ -18,7 +18,7 @@ asked_conversions <- c(
 )
 
 # Follows the callers outward for as long as they belong to R itself.
-warn_if_coerced <- function() {
+warn_if_coerced <- function(what = "float128 tensor") {
   parents <- sys.parents()
   frame <- sys.nframe()
   culprit <- NULL
@@ -47,7 +47,11 @@ warn_if_coerced <- function() {
     warn(
       "precision",
       culprit,
-      "() converts a float128 tensor, and computes in double. Convert it yourself to accept that."
+      "() converts a ",
+      what,
+      ", and computes in double. ",
+      if (what == "quadruple") "Use in_quad(), or convert" else "Convert",
+      " it yourself to accept that."
     )
   }
 }

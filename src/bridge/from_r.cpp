@@ -3,6 +3,7 @@
 
 #include "bridge/callback.h"
 #include "bridge/handle.h"
+#include "bridge/quadruple/vector.h"
 #include "bridge/values.h"
 #include "cpu/map/copy.h"
 
@@ -46,6 +47,13 @@ Value from_integers(SEXP object, const Shape& shape, T missing, DType natural) {
   const Tensor reals = Tensor::uninitialized({last - first}, dtype_of<Real>());
   std::transform(first, last, reals.write<Real>(), [&](T x) { return x == missing ? Real(NA_REAL) : Real(x); });
   return ops::Array{reals.with_layout(by_columns(shape)), natural, true};
+}
+
+// A quadruple vector counts as a float128 tensor.
+Tensor from_quadruple(SEXP object) {
+  const Protected quads(as_quads(object));
+  const Tensor borrowed = borrow(const_cast<Quad*>(read_quads(quads)), shape_of(object), DType::float128);
+  return cpu::copied(borrowed, DType::float128);
 }
 
 Value from_doubles(SEXP object) {
@@ -110,6 +118,7 @@ Value from_list(SEXP object, int64_t depth) {
 Value convert(SEXP object, int64_t depth) {
   if (depth > kMaxRank) fail(Fault::shape, "lists can be nested at most ", kMaxRank, " deep.");
   if (Rf_isFunction(object)) return hold_function(object);
+  if (find_quads(object) != nullptr || Rf_inherits(object, "quadruple")) return from_quadruple(object);
   if (Rf_isObject(object)) {
     if (Rf_inherits(object, "quadtorch_tensor")) return unwrap_tensor(object);
     if (Rf_inherits(object, "quadtorch_dtype")) return from_dtype(object);

@@ -7,6 +7,8 @@ test_that("rounded values warn when they meet a quad, and the warning names the 
   expect_lost(x[2] <- torch$tensor(0.1, dtype = torch$float16))
   expect_lost(torch$cat(list(x, torch$ones(1) / 7)))
   expect_lost(x$dot(torch$ones(4) * 1e30))
+  expect_lost(torch$distributions$Normal(quad(0), torch$tensor(0.1)))
+  expect_lost(torch$distributions$Normal(quad(0), 1)$log_prob(torch$tensor(0.1)))
   expect_lost(x == torch$tensor(0.1))
   expect_lost(quad(1) * torch$cat(list(torch$ones(1e5), torch$ones(1) / 3))$expand(2, -1)$T)
 })

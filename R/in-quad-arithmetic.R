@@ -1,0 +1,349 @@
+# R's operators, and its mathematical and summary functions, inside in_quad(). Each tries a quick way in C++ first.
+# Failing that, an object's method gets the call, or else the default does.
+
+#' @include in-quad-replacements.R quadruple-core.R
+NULL
+
+quoted <- function(value) if (is.language(value)) call("quote", value) else value
+
+has_method <- function(x, generics, env) {
+  is.object(x) &&
+    (isS4(x) ||
+      any(vapply(
+        paste0(generics, ".", rep(oldClass(x), each = length(generics))),
+        function(name) exists(name, env, mode = "function") || exists(name, base_methods(), inherits = FALSE),
+        NA
+      )))
+}
+
+# Calls a primitive from the caller's frame, where it finds the followed methods. Arguments that were typed as names stay
+# so, since a method may show them.
+dispatch <- function(name, values, call, env) {
+  arguments <- lapply(values, quoted)
+  typed <- as.list(call)[-1]
+  if (length(typed) == length(values) && !"..." %in% all.names(call)) {
+    is_name <- vapply(typed, is.name, NA) & identical(rlang::names2(typed), rlang::names2(values))
+    arguments[is_name] <- typed[is_name]
+  }
+  call <- as.call(c(get(name, baseenv()), arguments))
+  if (any(vapply(values, isS4, NA))) {
+    watching(paste0(name, " (an S4 method)"), eval(call, env), values)
+  } else {
+    .Call(C_evaluate, call, env)
+  }
+}
+
+# A default must not dispatch again, and yet R carries the class along with the other attributes.
+disguised <- function(x) {
+  if (is.object(x) && !is.environment(x)) `attr<-`(unclass(x), "quadtorch_class", oldClass(x)) else x
+}
+
+undisguised <- function(x) {
+  class <- attr(x, "quadtorch_class", exact = TRUE)
+  if (is.null(class)) x else `oldClass<-`(`attr<-`(x, "quadtorch_class", NULL), class)
+}
+
+zeros_like <- function(x) `attributes<-`(logical(length(x)), attributes(x))
+
+# Declares a primitive of one of R's groups. `default` takes its name, a list of disguised values, and the typed call.
+# It returns the mask's slow path, which takes the values, the call and the caller's frame.
+group_member <- function(name, group, default, dispatches_on = 1) {
+  force(default)
+  primitive_defaults[[paste0(name, ".default")]] <- function(...) {
+    undisguised(default(name, lapply(list(...), disguised), typed_call(sys.nframe())))
+  }
+  function(values, call, env) {
+    if (any(vapply(values, is.object, NA))) {
+      values[] <- lapply(values, without_quadruple)
+      if (any(vapply(utils::head(values, dispatches_on), has_method, NA, c(name, group), env))) {
+        return(dispatch(name, values, call, env))
+      }
+      return(undisguised(default(name, lapply(values, disguised), call)))
+    }
+    default(name, values, call)
+  }
+}
+
+in_base <- function(name, values, call) {
+  result <- as_typed(do.call(name, values, quote = TRUE, envir = baseenv()), call)
+  if (is.complex(result) && has_rounded_doubles(result, values)) {
+    stayed_in_double("complex arithmetic")
+  }
+  result
+}
+
+# Operators ------------------------------------------------------------------------------------------------------------
+
+comparisons <- c("==", "!=", "<", ">", "<=", ">=")
+
+operate_default <- function(name, values, call) {
+  if (!all(vapply(values, is_number, NA))) {
+    return(in_base(
+      name,
+      if (name %in% comparisons) lapply(values, beside, Filter(is.character, values)) else values,
+      call
+    ))
+  }
+  in_reals <- if (name %in% comparisons) {
+    any_quads(values)
+  } else {
+    name %in% c("/", "^") || any(vapply(values, is.double, NA))
+  }
+  if (!in_reals || (length(values) == 1 && !any_quads(values)) || length(values) > 2) {
+    return(in_base(name, values, call))
+  }
+  if (length(values) == 1) .Call(C_apply_function, name, values[[1]]) else with_attributes_of(name, values, call)
+}
+
+# R's own operator says what attributes the result has, and whether the two fit together.
+with_attributes_of <- function(name, values, call) {
+  kept <- lapply(values, attributes)
+  sizes <- lengths(values)
+  first <- if (is.null(kept[[1]])) 2 else 1
+  is_simple <- !name %in% comparisons &&
+    (identical(kept[[1]], kept[[2]]) && sizes[1] == sizes[2] || is.null(kept[[3 - first]]) && sizes[3 - first] == 1)
+  kept <- if (is_simple && all(sizes > 0)) {
+    kept[[first]]
+  } else {
+    attributes(in_base(name, lapply(values, zeros_like), call))
+  }
+  `attributes<-`(.Call(C_combine, name, values[[1]], values[[2]]), kept)
+}
+
+declare_operator <- function(name) {
+  slowly <- group_member(name, "Ops", operate_default, 2)
+  replace_function("base", name, function(e1, e2) {
+    if (nargs() == 2L) {
+      value <- .Call(C_operate, name, e1, e2, FALSE)
+      if (is.null(value)) slowly(list(e1, e2), sys.call(), parent.frame()) else value
+    } else if (name == "-" && is.double(e1) && !is.object(e1)) {
+      .Call(C_apply_function, name, e1)
+    } else {
+      slowly(list(e1), sys.call(), parent.frame())
+    }
+  })
+}
+
+# Mathematical functions -----------------------------------------------------------------------------------------------
+
+plain_functions <- c(
+  c("abs", "sign", "sqrt", "floor", "ceiling", "exp", "expm1", "log1p", "log2", "log10"),
+  c(
+    "cos",
+    "sin",
+    "tan",
+    "cospi",
+    "sinpi",
+    "tanpi",
+    "acos",
+    "asin",
+    "atan",
+    "cosh",
+    "sinh",
+    "tanh",
+    "acosh",
+    "asinh",
+    "atanh"
+  ),
+  c("gamma", "lgamma", "digamma", "trigamma")
+)
+
+# Of an integer, these give an integer or are exact.
+whole_functions <- c("abs", "sign", "floor", "ceiling", "trunc", "round", "cumsum", "cummax", "cummin")
+
+math_default <- function(name, values, call) {
+  x <- if (length(values) > 0) values[[match("x", names(values), 1)]]
+  if (!all(vapply(values, is_number, NA)) || is.null(x) || (!is.double(x) && name %in% whole_functions)) {
+    return(in_base(name, values, call))
+  }
+  if (startsWith(name, "cum")) {
+    return(`names<-`(.Call(C_accumulate, name, x), names(x)))
+  }
+  others <- values[-match("x", names(values), 1)]
+  second <- if (length(others) > 0) others[[1]] else switch(name, round = 0, signif = 6)
+  if (is.null(second) || name == "trunc") {
+    return(as_typed(.Call(C_apply_function, name, x), call))
+  }
+  of_two_numbers(name, x, second, call)
+}
+
+of_two_numbers <- function(name, x, y, call) {
+  if (length(y) == 0 && length(x) > 0) {
+    return(in_base(name, list(nearest_doubles(x), nearest_doubles(y)), call))
+  }
+  result <- as_typed(.Call(C_combine, name, x, y), call)
+  `attributes<-`(result, attributes(if (length(x) == length(result)) x else y))
+}
+
+declare_math <- function(name) {
+  slowly <- group_member(name, "Math", math_default)
+  is_plain <- name %in% c(plain_functions, "log", "trunc")
+  replace_function("base", name, function(...) {
+    if (is_plain && ...length() == 1L && is.double(..1) && !is.object(..1)) {
+      .Call(C_apply_function, name, ..1)
+    } else {
+      slowly(Filter(Negate(rlang::is_missing), dots_with_gaps(...)), sys.call(), parent.frame())
+    }
+  })
+}
+
+replace_function("base", "atan2", function(y, x) {
+  values <- list(y, x)
+  if (all(vapply(values, is_number, NA))) {
+    of_two_numbers("atan2", y, x, sys.call())
+  } else {
+    in_base("atan2", values, sys.call())
+  }
+})
+
+replace_function("base", "psigamma", function(x, deriv = 0L) {
+  values <- list(x, deriv)
+  if (all(vapply(values, is_number, NA))) {
+    of_two_numbers("psigamma", x, deriv, sys.call())
+  } else {
+    in_base("psigamma", values, sys.call())
+  }
+})
+
+complex_default <- function(name, values, call) {
+  x <- values[[1]]
+  if (!holds_quads(x)) {
+    result <- in_base(name, values, call)
+    if (is.complex(x) && name %in% c("Mod", "Arg") && has_rounded_doubles(result, NULL)) {
+      stayed_in_double("complex arithmetic")
+    }
+    return(result)
+  }
+  switch(
+    name,
+    Mod = .Call(C_apply_function, "abs", x),
+    Arg = of_two_numbers("atan2", 0, x, call),
+    Im = zeros_like(x) + 0,
+    x
+  )
+}
+
+# Summaries ------------------------------------------------------------------------------------------------------------
+
+summary_default <- function(name, values, call) {
+  is_flag <- rlang::names2(values) == "na.rm"
+  na_rm <- isTRUE(as.logical(values[is_flag][1][[1]])[1])
+  data <- Filter(Negate(is.null), values[!is_flag])
+  if (!all(vapply(data, is_number, NA))) {
+    return(in_base(name, lapply(values, beside, Filter(is.character, data)), call))
+  }
+  needs_quad <- switch(name, prod = TRUE, sum = any(vapply(data, is.double, NA)), any_quads(data))
+  x <- if (length(data) == 1) {
+    data[[1]]
+  } else if (needs_quad) {
+    join_quads(data)
+  }
+  # R warns of an extreme of nothing.
+  if (!needs_quad || (name %in% c("max", "min") && (length(x) == 0 || na_rm && all(is.na(nearest_doubles(x)))))) {
+    return(in_base(name, lapply(values, nearest_doubles), call))
+  }
+  .Call(C_summarise, name, x, na_rm)
+}
+
+declare_summary <- function(name) {
+  slowly <- group_member(name, "Summary", summary_default)
+  primitive <- get(name, baseenv())
+  replace_function("base", name, function(...) {
+    if (...length() == 1L && is.null(...names()) && !is.object(..1) && length(..1) > 0L) {
+      if (is.double(..1)) {
+        return(.Call(C_summarise, name, ..1, FALSE))
+      }
+      if (is.logical(..1) && name != "prod") {
+        return(primitive(..1))
+      }
+    }
+    slowly(list(...), sys.call(), parent.frame())
+  })
+}
+
+replace_function("base", "mean.default", in_quad = TRUE, function(x, trim = 0, na.rm = FALSE, ...) {
+  if (!is.numeric(x) && !is.logical(x) || !is.numeric(trim) || length(trim) != 1L) {
+    return(as_typed(real("base", "mean.default")(x, trim, na.rm), sys.call()))
+  }
+  if (isTRUE(na.rm)) {
+    x <- x[!is.na(x)]
+  }
+  if (trim > 0 && length(x) > 0L) {
+    if (anyNA(x) || trim >= 0.5) {
+      return(if (anyNA(x)) NA_real_ else stats::median(x))
+    }
+    cut <- floor(length(x) * trim)
+    x <- sort.int(x)[(cut + 1):(length(x) - cut)]
+  }
+  quad_mean(x)
+})
+
+quad_mean <- function(x) .Call(C_summarise, "mean", x, FALSE)
+
+# Sequences ------------------------------------------------------------------------------------------------------------
+
+# R's own result, on doubles, gives the length and the type.
+quad_sequence <- function(plain, from, to, by, fixes_end) {
+  count <- length(plain)
+  ends <- list(from, to, by)
+  if (
+    !is.double(plain) ||
+      count == 0 ||
+      (all(plain == trunc(plain)) && all(unlist(lapply(ends, is_typed))) && max(abs(plain)) < 2^53)
+  ) {
+    return(plain)
+  }
+  operate <- function(name, a, b) .Call(C_combine, name, a, b)
+  if (is.null(by)) {
+    by <- if (fixes_end && count > 1) {
+      operate("/", operate("-", to, from), count - 1)
+    } else if (plain[count] < plain[1]) {
+      -1
+    } else {
+      1
+    }
+  }
+  steps <- seq_len(count) - 1
+  result <- if (is.null(from)) {
+    operate("-", to, operate("*", rev(steps), by))
+  } else {
+    operate("+", from, operate("*", steps, by))
+  }
+  last <- gather(result, count)
+  overshoots <- !is.null(to) && operate(if (plain[count] < plain[1]) "<" else ">", last, to)
+  if (count > 1 && (fixes_end || overshoots)) .Call(C_scatter, result, count, to) else result
+}
+
+replace_function("base", ":", function(from, to) {
+  if (is.integer(from) && is.integer(to) && length(from) == 1L && length(to) == 1L && !anyNA(from) && !anyNA(to)) {
+    return(from:to)
+  }
+  plain <- in_base(":", list(nearest_doubles(from), nearest_doubles(to)), sys.call())
+  if (is.double(from)) quad_sequence(plain, gather(from, 1), NULL, NULL, FALSE) else plain
+})
+
+replace_function("base", "seq.int", function(from, to, by, length.out, along.with, ...) {
+  names <- c("from", "to", "by", "length.out", "along.with")
+  given <- mget(names[!c(missing(from), missing(to), missing(by), missing(length.out), missing(along.with))])
+  given[] <- lapply(given, without_quadruple)
+  if (length(given) > 0 && has_method(given[[1]], "seq", parent.frame())) {
+    return(dispatch("seq.int", c(given, list(...)), NULL, parent.frame()))
+  }
+  plain <- in_base("seq.int", lapply(given, nearest_doubles), sys.call())
+  has_length <- !is.null(given$length.out) || "along.with" %in% names(given)
+  if (!all(vapply(given[c("from", "to", "by")], function(x) is.null(x) || is_number(x), NA)) || length(given) == 1) {
+    return(plain)
+  }
+  from <- given$from %||% if (!has_length || is.null(given$to)) 1
+  quad_sequence(plain, from, given$to, given$by, has_length && !is.null(given$from) && !is.null(given$to))
+})
+
+local({
+  lapply(c("+", "-", "*", "/", "^", "%%", "%/%", comparisons), declare_operator)
+  lapply(c(plain_functions, "log", "trunc", "round", "signif", "cumsum", "cumprod", "cummax", "cummin"), declare_math)
+  lapply(c("sum", "prod", "max", "min"), declare_summary)
+  lapply(c("Re", "Im", "Mod", "Arg", "Conj"), function(name) {
+    slowly <- group_member(name, "Complex", complex_default)
+    replace_function("base", name, function(z) slowly(list(z), sys.call(), parent.frame()))
+  })
+})

@@ -1,0 +1,118 @@
+# The table of functions that mean something else inside in_quad(), and of those that it does not follow.
+
+# What in_quad() has built, and what the run in progress has seen.
+engine <- list2env(list(in_double = character(), losses = list(), readers = list(), seen = NULL), parent = emptyenv())
+
+replacements <- new.env(parent = emptyenv())
+# The methods `<primitive>.default`, for classes whose own methods end in NextMethod().
+primitive_defaults <- new.env(parent = emptyenv())
+
+# Inside in_quad(), this function of a package means `fun`. With `in_quad`, the body of `fun` runs in quad itself.
+replace_function <- function(package, name, fun, in_quad = FALSE) {
+  force(fun)
+  declare_replacement(package, name, function(original) if (in_quad) `environment<-`(fun, helper_scope()) else fun)
+}
+
+# `make` is given the original, when in_quad() is first used.
+declare_replacement <- function(package, name, make) {
+  replacements[[paste(package, name)]] <- list(package = package, name = name, make = make)
+}
+
+# The function is followed, but runs this code first, in its own frame. So its arguments, its errors and what it sees of
+# its caller stay as they are. The code reaches our helpers as `.quad$name`, and `.quad$then(f)` has `f` change the
+# result.
+before_function <- function(package, name, code) {
+  code <- substitute(code)
+  declare_replacement(package, name, function(original) {
+    with_prologue(copy_to_follow(original, environment(original)), code)
+  })
+}
+
+with_prologue <- function(f, code) {
+  code <- do.call(substitute, list(code, list(.quad = topenv())))
+  rlang::inject(structure(
+    rlang::new_function(formals(f), call("{", unmasked(code), body(f)), environment(f)),
+    !!!kept_attributes(f)
+  ))
+}
+
+kept_attributes <- function(f) attributes(f)[names(attributes(f)) != "srcref"]
+
+# `.quad$name` becomes the helper itself, which needs no lookup.
+unmasked <- function(code) {
+  if (rlang::is_call(code, "$") && is.environment(code[[2]])) {
+    return(get(as.character(code[[3]]), code[[2]]))
+  }
+  if (is.call(code)) {
+    for (i in seq_along(code)) {
+      if (is.call(code[[i]])) code[[i]] <- unmasked(code[[i]])
+    }
+  }
+  code
+}
+
+then <- function(f) {
+  force(f)
+  finish <- function(value) if (!identical(value, engine)) list(f(value))
+  # returnValue() gives its default if the function is leaving by an error.
+  code <- bquote(if (!is.null(.result <- .(finish)(returnValue(.(engine))))) return(.result[[1]]))
+  .Call(C_evaluate, call("on.exit", code, add = TRUE), parent.frame())
+}
+
+# Base R in quad, with our own helpers beside it. The generics that we export are not among those.
+helper_scope <- function() {
+  if (is.null(engine$helpers)) {
+    scope <- new_shadow(topenv(), engine$base)
+    own <- setdiff(names(topenv()), c(names(baseenv()), ".__NAMESPACE__.", ".packageName"))
+    lapply(own, function(name) delayedAssign(name, get(name, topenv()), assign.env = scope))
+    engine$helpers <- scope
+  }
+  engine$helpers
+}
+
+install_replacements <- function() {
+  engine$helpers <- NULL
+  for (entry in as.list(replacements)) {
+    original <- get0(entry$name, asNamespace(entry$package), inherits = FALSE)
+    # Some names are only in newer versions of R.
+    if (!is.null(original)) remember_copy(original, entry$make(original))
+  }
+  # Our generics over base's functions are for tensors, and need no following.
+  for (name in intersect(getNamespaceExports(topenv()), names(baseenv()))) {
+    utils::sethash(engine$known, get(name, topenv()), followed_function(get(name, baseenv())))
+  }
+}
+
+drawing_packages <- c("graphics", "grDevices", "grid", "lattice", "ggplot2")
+# They compute nothing, and many look at their callers' frames.
+plumbing_packages <- c(
+  c("quadtorch", "methods", "tools", "compiler", "parallel"),
+  c("rlang", "vctrs", "cli", "glue", "lifecycle", "magrittr", "pillar", "withr", "testthat")
+)
+foreign_interfaces <- c(".Call", ".External", ".External2", ".C", ".Fortran")
+
+followed_utils <- c(
+  c("read.table", "read.csv", "read.csv2", "read.delim", "read.delim2", "read.fwf", "type.convert"),
+  c("head", "tail", "combn", "stack", "unstack", "modifyList", "relist", "capture.output", "data", "getS3method")
+)
+
+is_followed_util <- function(f) {
+  if (is.null(engine$utils)) {
+    namespace <- asNamespace("utils")
+    engine$utils <- mget(
+      grep(paste0("^(", paste(followed_utils, collapse = "|"), ")($|[.])"), names(namespace), value = TRUE),
+      namespace
+    )
+  }
+  any(vapply(engine$utils, identical, NA, f))
+}
+
+# These never touch a number, and are faster as they are.
+for (name in c(
+  c("tryCatch", "withCallingHandlers", "try", "suppressWarnings", "suppressMessages", "withRestarts", "match.arg"),
+  c("loadNamespace", "requireNamespace", "asNamespace", "getNamespace", "system.file", "ngettext", "make.names"),
+  c("grepl", "grep", "sub", "gsub", "regexpr", "strsplit", "inherits", "names", "NextMethod", "Recall", "match.call")
+)) {
+  declare_replacement("base", name, identity)
+}
+rm(name)

@@ -1,0 +1,200 @@
+# Seeing what stays in double, and for check_digits(), where a double would lose its digits.
+#
+# A read of a quad as a double only sets a flag. The next step in quad finds it, and blames the latest *reader*: a
+# function that is not followed, and has said that it was starting.
+
+#' @include in-quad-replacements.R
+NULL
+
+stayed_in_double <- function(name) {
+  engine$in_double <- union(engine$in_double, name)
+}
+
+# The bridge calls this.
+note_reads <- function() {
+  readers <- engine$readers
+  if (flag("inside") && flag("dropped", FALSE)) {
+    name <- if (length(readers) > 0) readers[[length(readers)]]$name else unknown_reader()
+    if (nzchar(name)) stayed_in_double(name)
+  }
+  if (length(readers) > 0) {
+    frames <- sys.frames()
+    engine$readers <- Filter(function(reader) identical(frames[reader$depth], list(reader$frame)), readers)
+  }
+  flag("has_reader", any(vapply(engine$readers, `[[`, NA, "ends_unseen")))
+}
+
+# A reader with an empty name may read what it likes.
+begin_reader <- function(name, ends_unseen = TRUE) {
+  if (flag("inside")) {
+    note_reads()
+    engine$readers <- c(
+      engine$readers,
+      list(list(name = name, frame = parent.frame(), depth = sys.parent(), ends_unseen = ends_unseen))
+    )
+    if (ends_unseen) flag("has_reader", TRUE)
+  }
+}
+
+with_reader <- function(f, name) with_prologue(f, bquote(.quad$begin_reader(.(name))))
+
+unknown_reader <- function() {
+  frame <- max(0, Filter(is_followed_frame, seq_len(sys.nframe())))
+  paste0("a step", if (frame > 0) paste0(" of ", frame_name(frame)))
+}
+
+is_followed_frame <- function(frame) {
+  fun <- sys.function(frame)
+  !is.primitive(fun) && is_shadowed(environment(fun))
+}
+
+# A function that was passed to another is called by the name of a formal.
+frame_name <- function(frame) {
+  fun <- sys.function(frame)
+  typed <- sys.call(frame)[[1]]
+  typed <- if (rlang::is_call(typed, c("::", ":::"))) typed[[3]] else typed
+  name <- if (is.name(typed) || rlang::is_call(typed, "$")) deparse1(typed) else "a function"
+  home <- attr(topenv(environment(fun), NULL), "shadow_of")
+  if (is.null(home) || exists(name, home, inherits = FALSE)) {
+    return(name)
+  }
+  Find(function(each) is.function(home[[each]]) && identical(body(home[[each]]), body(fun)), names(home)) %||% name
+}
+
+# Whether a value holds doubles that were worked out in double: they are rounded, and were not among those given.
+has_rounded_doubles <- function(value, given) {
+  if (typeof(value) == "list") {
+    return(any(vapply(unclass(value), has_rounded_doubles, NA, given)))
+  }
+  if (!(is.double(value) || is.complex(value)) || holds_quads(value) || isS4(value) && !is.atomic(value)) {
+    return(FALSE)
+  }
+  numbers <- if (is.complex(value)) c(Re(unclass(value)), Im(unclass(value))) else c(unclass(value))
+  # A result that is whole, or a short binary fraction, is very likely exact.
+  rounded <- numbers[is.finite(numbers) & (numbers * 2^20 != trunc(numbers * 2^20) | abs(numbers) > 2^53)]
+  length(rounded) > 0 && !all(rounded %in% plain_doubles_in(given))
+}
+
+plain_doubles_in <- function(value) {
+  if (typeof(value) == "list") {
+    unlist(lapply(unclass(value), plain_doubles_in), use.names = FALSE)
+  } else if (is.double(value)) {
+    c(unclass(nearest_doubles(value)))
+  }
+}
+
+# Runs code that computes in double, and notes the name if that cost digits. `name` is evaluated only then.
+watching <- function(name, code, given = NULL) {
+  if (!flag("inside")) {
+    return(code)
+  }
+  force(given)
+  begin_reader(name, FALSE)
+  result <- withVisible(code)
+  note_reads()
+  engine$readers <- utils::head(engine$readers, -1)
+  if (has_rounded_doubles(result$value, given)) {
+    stayed_in_double(name)
+  }
+  if (result$visible) result$value else invisible(result$value)
+}
+
+# The conditions that compiled code, or the body of a loop, would have raised as those of the enclosing function.
+as_raised_in <- function(code, frame) {
+  as_typed(code, if (frame > 0) sys.call(frame), function(raised) identical(raised[[1]], quote(withCallingHandlers)))
+}
+
+watch_foreign <- function(primitive) {
+  force(primitive)
+  function(...) {
+    given <- list(...)
+    frame <- sys.parent()
+    call <- as.call(c(primitive, lapply(given, quoted)))
+    env <- parent.frame()
+    watching(
+      if (frame > 0) frame_name(frame) else "compiled code",
+      as_raised_in(.Call(C_evaluate, call, env), frame),
+      given
+    )
+  }
+}
+
+watched_generic <- function(generic) {
+  function(...) {
+    env <- parent.frame()
+    call <- sys.call()
+    call[[1]] <- generic
+    watching(paste0(generic@generic, " (an S4 method)"), do.call(eval, list(call("quote", call), env)))
+  }
+}
+
+watch_result <- function(name) {
+  function(value) {
+    if (has_rounded_doubles(value, NULL)) {
+      stayed_in_double(name)
+    }
+    value
+  }
+}
+
+local({
+  for (name in foreign_interfaces) {
+    declare_replacement("base", name, watch_foreign)
+  }
+  # Base R computes these in compiled code.
+  computing <- function(name) {
+    code <- bquote({
+      .quad$begin_reader(.(name))
+      .quad$then(.quad$watch_result(.(name)))
+    })
+    declare_replacement("base", name, function(original) with_prologue(original, code))
+  }
+  lapply(c("besselI", "besselJ", "besselK", "besselY", "polyroot"), computing)
+
+  # Times, random draws and tests for NA need no more digits than a double has.
+  quiet <- function(package, names) {
+    for (name in names) {
+      declare_replacement(package, name, function(original) with_reader(original, ""))
+    }
+  }
+  quiet("base", c("sample.int", "set.seed", "Sys.sleep", "pretty.default", "as.POSIXlt.POSIXct", "as.POSIXlt.Date"))
+  quiet("base", c("format.Date", "format.POSIXct", "print.proc_time", "strrep", "substr", "strtrim"))
+  draws <- c("beta", "binom", "cauchy", "chisq", "exp", "f", "gamma", "geom", "hyper", "lnorm", "logis", "multinom")
+  draws <- c(draws, "nbinom", "norm", "pois", "signrank", "t", "unif", "weibull", "wilcox", "Wishart")
+  quiet("stats", c(paste0("r", draws), "complete.cases"))
+})
+
+# Losses ---------------------------------------------------------------------------------------------------------------
+
+is_watching <- function() flag("losses")
+
+# The bridge calls this too. The blame goes to the latest call that stands in code outside base and stats.
+note_loss <- function(kind, digits, call = NULL) {
+  parents <- sys.parents()
+  frames <- sys.frames()
+  is_users <- function(parent) {
+    parent > 0 &&
+      is_shadowed(frames[[parent]]) &&
+      !environmentName(topenv(frames[[parent]], NULL)) %in% c("base", "stats")
+  }
+  frame <- Find(function(frame) parents[frame] < frame && is_users(parents[frame]), seq_along(parents), right = TRUE)
+  text <- deparse1(if (is.null(frame)) call else typed_call(frame))
+  within <- if (!is.null(frame) && is_followed_frame(parents[frame])) frame_name(parents[frame]) else NA_character_
+  key <- paste(text, within, kind)
+  engine$losses[[key]] <- list(
+    call = text,
+    within = within,
+    kind = kind,
+    digits = max(digits, engine$losses[[key]]$digits)
+  )
+}
+
+loss_table <- function() {
+  column <- function(name, type) vapply(engine$losses, `[[`, type, name, USE.NAMES = FALSE)
+  data.frame(
+    call = column("call", ""),
+    within = column("within", ""),
+    kind = column("kind", ""),
+    digits = column("digits", 1)
+  )
+}

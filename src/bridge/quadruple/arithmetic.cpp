@@ -1,0 +1,309 @@
+#include <atomic>
+
+#include "bridge/quadruple/functions.h"
+#include "bridge/quadruple/routines.h"
+#include "bridge/quadruple/watch.h"
+#include "cpu/reduce/accumulators.h"
+#include "cpu/reduce/exact_sum.h"
+#include "cpu/simd/element_kernels.h"
+#include "runtime/threads.h"
+
+namespace qt::bridge::routines {
+namespace {
+
+// A comparison is the set of outcomes that make it true.
+enum Outcome { kLess = 1, kEqual = 2, kGreater = 4 };
+
+int comparison_named(std::string_view name) {
+  if (name == "!=") return kLess | kGreater;
+  return (name.front() == '<' ? kLess : name.front() == '>' ? kGreater : 0) | (name.back() == '=' ? kEqual : 0);
+}
+
+int compare(int comparison, Quad a, Quad b) {
+  if (a.is_nan() || b.is_nan()) return NA_LOGICAL;
+  return static_cast<int>((comparison & (a < b ? kLess : b < a ? kGreater : kEqual)) != 0);
+}
+
+Quad or_missing(Quad result, Quad a, Quad b) {
+  return result.is_nan() && (is_missing(a) || is_missing(b)) ? kMissing : result;
+}
+
+Quad evaluate_pair(const RFunction& f, Quad a, Quad b) {
+  return or_missing((a.is_nan() || b.is_nan()) && f.name != "^" ? Quad::nan() : f.binary(a, b), a, b);
+}
+
+Quad rounded_otherwise(const RFunction& f, Quad a, Quad result) {
+  const bool is_exact = !f.transcendental || a.is_zero() || result.is_zero() || !result.is_finite();
+  return is_exact ? jiggled(result) : math::nextafter(result, 0);
+}
+
+// For check_digits(): notes what a double would lose, or rounds the other way.
+Quad watched(const RFunction& f, Quad a, Quad b, Quad result, StepLoss& loss) {
+  loss.add_range(a, b, result);
+  if (f.name != "+" && f.name != "-") return watch().perturbs ? rounded_otherwise(f, a, result) : result;
+  if (!result.is_finite()) return result;
+  cpu::CompensatedSum<Quad> sum{a};
+  sum.add(f.name == "+" ? b : -b, 0);
+  loss.add_sum(std::max(math::abs(a), math::abs(b)), !fits_double(a) || !fits_double(b), result);
+  if (sum.error.is_zero() || sum.error.is_nan()) return result;
+  watch().absorbed = watch().absorbed || math::abs(sum.error) == std::min(math::abs(a), math::abs(b));
+  return watch().perturbs ? math::nextafter(result, Quad::infinity(sum.error.is_negative())) : result;
+}
+
+bool is_watched() { return watch().losses || watch().perturbs; }
+
+void report(const StepLoss& loss) {
+  if (watch().losses) loss.report();
+}
+
+// Operators are silent about NaN, and functions are not.
+void warn_of_nan(const RFunction& f) {
+  if (std::isalpha(f.name.front()) != 0) Rf_warning("NaNs produced");
+}
+
+SEXP combine_scalars(const RFunction& f, Quad a, Quad b) {
+  Quad result = evaluate_pair(f, a, b);
+  if (result.is_nan() && !a.is_nan() && !b.is_nan()) warn_of_nan(f);
+  if (is_watched()) {
+    StepLoss loss;
+    result = watched(f, a, b, result, loss);
+    report(loss);
+  }
+  return quad_scalar(result);
+}
+
+// One operand of a loop over blocks.
+class Recycled {
+ public:
+  static constexpr R_xlen_t kBlock = 256;
+
+  explicit Recycled(SEXP numbers) : quads_(as_quads(numbers)), data_(read_quads(quads_)), count_(Rf_xlength(quads_)) {}
+
+  Quad operator[](R_xlen_t i) const { return data_[i < count_ ? i : i % count_]; }
+  const Quad* block(R_xlen_t first, R_xlen_t size, Quad* buffer) const {
+    if (first + size <= count_) return data_ + first;
+    for (R_xlen_t i = 0, at = first % count_; i < size; ++i, at = at + 1 == count_ ? 0 : at + 1) buffer[i] = data_[at];
+    return buffer;
+  }
+
+ private:
+  Protected quads_;
+  const Quad* data_;
+  R_xlen_t count_;
+};
+
+cpu::QuadLoop vector_loop(const RFunction& f) {
+  const cpu::QuadKernels& loops = cpu::element_kernels().quads;
+  return f.name == "+" ? loops.add : f.name == "-" ? loops.subtract : f.name == "*" ? loops.multiply : nullptr;
+}
+
+SEXP combine_vectors(const RFunction& f, const Recycled& a, const Recycled& b, R_xlen_t count) {
+  Quad* out = nullptr;
+  const Protected result(new_quads(count, out));
+  const cpu::QuadLoop loop = vector_loop(f);
+  std::atomic<bool> made_nan = false;
+  parallel_each(divide_up(count, Recycled::kBlock), grain_for(Recycled::kBlock * (loop != nullptr ? 4 : 64)),
+                [&](int64_t block) {
+                  const R_xlen_t first = block * Recycled::kBlock;
+                  const R_xlen_t size = std::min(Recycled::kBlock, count - first);
+                  Quad buffers[2][Recycled::kBlock];
+                  const Quad* x = a.block(first, size, buffers[0]);
+                  const Quad* y = b.block(first, size, buffers[1]);
+                  if (loop != nullptr) loop(size, x, y, out + first);
+                  for (R_xlen_t i = 0; i < size; ++i) {
+                    if (loop != nullptr && out[first + i].is_finite()) continue;
+                    out[first + i] = evaluate_pair(f, x[i], y[i]);
+                    if (out[first + i].is_nan() && !x[i].is_nan() && !y[i].is_nan()) made_nan = true;
+                  }
+                });
+  if (is_watched()) {
+    StepLoss loss;
+    for (R_xlen_t i = 0; i < count; ++i) out[i] = watched(f, a[i], b[i], out[i], loss);
+    report(loss);
+  }
+  if (made_nan) warn_of_nan(f);
+  return result;
+}
+
+SEXP compare_vectors(int comparison, const Recycled& a, const Recycled& b, R_xlen_t count) {
+  const Protected result(allocate(LGLSXP, count));
+  parallel_each(count, grain_for(4),
+                [&, out = LOGICAL(result)](int64_t i) { out[i] = compare(comparison, a[i], b[i]); });
+  return result;
+}
+
+// Whether it has attributes that R's operators match up, and do not simply copy.
+bool has_structure(SEXP x) {
+  return Rf_getAttrib(x, R_DimSymbol) != R_NilValue || Rf_getAttrib(x, R_NamesSymbol) != R_NilValue ||
+         Rf_getAttrib(x, R_TspSymbol) != R_NilValue;
+}
+
+bool is_simple_operand(SEXP x, bool method) {
+  if (!Rf_isVectorAtomic(x) || has_structure(x)) return false;
+  if (Rf_isObject(x) == FALSE) return true;
+  SEXP classes = Rf_getAttrib(x, R_ClassSymbol);
+  return method && Rf_xlength(classes) == 1 && name_in(classes) == "quadruple";
+}
+
+// R's own operator, where it can neither warn nor fail. Of integers, only a sum or product of large ones could.
+SEXP operate_in_r(SEXP name, SEXP a, SEXP b, bool compares) {
+  const auto is_small = [](SEXP x) {
+    constexpr int root_of_largest = 46340;
+    return is_number_vector(x) && Rf_xlength(x) == 1 && math::abs(quad_element(x, 0)) <= root_of_largest;
+  };
+  const bool is_safe = compares ? TYPEOF(a) != CPLXSXP && TYPEOF(b) != CPLXSXP : is_small(a) && is_small(b);
+  if (!is_safe || Rf_isObject(a) != FALSE || Rf_isObject(b) != FALSE) return R_NilValue;
+  return Rf_eval(Protected(Rf_lang3(Rf_installChar(STRING_ELT(name, 0)), a, b)), R_BaseEnv);
+}
+
+template <bool Largest>
+Quad extreme(Quad best, Quad x) {
+  if (best.is_nan() || x.is_nan()) return is_missing(best) || is_missing(x) ? kMissing : Quad::nan();
+  return (Largest ? x > best : x < best) ? x : best;
+}
+
+Quad sum_of(const Quad* first, const Quad* last, bool skips_nan, bool averages) {
+  cpu::ExactSum sum;
+  int64_t count = 0;
+  for (const Quad* x = first; x != last; ++x) {
+    if (skips_nan && x->is_nan()) continue;
+    sum.add(*x);
+    ++count;
+  }
+  // R's sums start from +0.
+  const Quad total = sum.rounded() + 0;
+  if (watch().losses && count > 0) {
+    const auto is_smaller = [](Quad a, Quad b) { return a.is_nan() || math::abs(a) < math::abs(b); };
+    StepLoss loss;
+    const Quad largest = *std::max_element(first, last, is_smaller);
+    loss.add_sum(largest, !std::all_of(first, last, fits_double) || !fits_double(largest + total), total);
+    loss.report();
+  }
+  return averages ? total / count : total;
+}
+
+}  // namespace
+
+SEXP combine(SEXP name, SEXP a, SEXP b) {
+  const int comparison = comparison_named(name_in(name));
+  const R_xlen_t count = Rf_xlength(a) == 0 || Rf_xlength(b) == 0 ? 0 : std::max(Rf_xlength(a), Rf_xlength(b));
+  if (count == 1 && is_number_vector(a) && is_number_vector(b)) {
+    if (comparison == 0) return combine_scalars(r_function(name_in(name)), quad_element(a, 0), quad_element(b, 0));
+    // R shares its three logical scalars, and this result may be given attributes.
+    const int truth = compare(comparison, quad_element(a, 0), quad_element(b, 0));
+    SEXP result = Rf_allocVector(LGLSXP, 1);
+    LOGICAL(result)[0] = truth;
+    return result;
+  }
+  const Recycled x(a);
+  const Recycled y(b);
+  return comparison != 0 ? compare_vectors(comparison, x, y, count)
+                         : combine_vectors(r_function(name_in(name)), x, y, count);
+}
+
+SEXP operate(SEXP name, SEXP a, SEXP b, SEXP method) {
+  checkpoint();
+  const bool is_method = LOGICAL_ELT(method, 0) == TRUE;
+  if (!is_simple_operand(a, is_method) || !is_simple_operand(b, is_method)) return R_NilValue;
+  const R_xlen_t counts[] = {Rf_xlength(a), Rf_xlength(b)};
+  if (counts[0] != counts[1] && std::min(counts[0], counts[1]) != 1) return R_NilValue;
+  const std::string_view symbol = name_in(name);
+  const bool compares = comparison_named(symbol) != 0;
+  const bool has_quads = find_quads(a) != nullptr || find_quads(b) != nullptr;
+  if (!is_number_vector(a) || !is_number_vector(b)) return has_quads ? R_NilValue : operate_in_r(name, a, b, compares);
+  const bool has_reals = TYPEOF(a) == REALSXP || TYPEOF(b) == REALSXP || symbol == "/" || symbol == "^";
+  // Doubles are in the same order as what they mean.
+  if (!is_method && (compares ? !has_quads : !has_reals)) return operate_in_r(name, a, b, compares);
+  const Protected result(combine(name, a, b));
+  if (compares) return result;
+  if (counts[1] >= counts[0]) Rf_copyMostAttrib(b, result);
+  if (counts[0] >= counts[1]) Rf_copyMostAttrib(a, result);
+  if (is_method && Rf_isObject(result) == FALSE)
+    Rf_classgets(result, Rf_getAttrib(Rf_isObject(a) != FALSE ? a : b, R_ClassSymbol));
+  return result;
+}
+
+SEXP apply_function(SEXP name, SEXP x) {
+  checkpoint();
+  const RFunction& f = r_function(name_in(name));
+  const R_xlen_t count = Rf_xlength(x);
+  const Recycled given(x);
+  Quad single;
+  Quad* out = &single;
+  const Protected vector(count == 1 ? R_NilValue : new_quads(count, out));
+  std::atomic<bool> made_nan = false;
+  parallel_each(count, grain_for(f.transcendental ? 200 : 16), [&](int64_t i) {
+    out[i] = given[i].is_nan() ? given[i] : f.unary(given[i]);
+    if (out[i].is_nan() && !given[i].is_nan()) made_nan = true;
+  });
+  if (is_watched()) {
+    StepLoss loss;
+    for (R_xlen_t i = 0; i < count; ++i) {
+      loss.add_range(given[i], given[i], out[i]);
+      if (watch().perturbs && math::abs(out[i]) != math::abs(given[i])) out[i] = rounded_otherwise(f, given[i], out[i]);
+    }
+    report(loss);
+  }
+  const Protected result(count == 1 ? quad_scalar(single) : SEXP{vector});
+  SHALLOW_DUPLICATE_ATTRIB(result, x);
+  if (made_nan) warn_of_nan(f);
+  return result;
+}
+
+SEXP summarise(SEXP name, SEXP x, SEXP na_rm) {
+  checkpoint();
+  const std::string_view kind = name_in(name);
+  const bool skips_nan = Rf_asLogical(na_rm) == TRUE;
+  const Protected quads(as_quads(x));
+  const Quad* first = read_quads(quads);
+  const Quad* last = first + Rf_xlength(quads);
+  Quad result = Quad::infinity(kind == "max");
+  if (kind == "sum" || kind == "mean") {
+    result = sum_of(first, last, skips_nan, kind == "mean");
+  } else if (kind == "prod") {
+    cpu::Product<Quad> product;
+    for (const Quad* next = first; next != last; ++next) product.add(skips_nan && next->is_nan() ? 1 : *next, 0);
+    result = product.value();
+    StepLoss loss;
+    loss.add_range(1, 1, result);
+    report(loss);
+  } else {
+    for (const Quad* next = first; next != last; ++next) {
+      if (!skips_nan || !next->is_nan()) result = (kind == "max" ? extreme<true> : extreme<false>)(result, *next);
+    }
+    return quad_scalar(result);
+  }
+  if (result.is_nan() && !skips_nan && std::any_of(first, last, is_missing)) result = kMissing;
+  return quad_scalar(watch().perturbs ? jiggled(result) : result);
+}
+
+SEXP accumulate(SEXP name, SEXP x) {
+  checkpoint();
+  const std::string_view kind = name_in(name);
+  const Recycled given(x);
+  Quad* out = nullptr;
+  const Protected result(new_quads(Rf_xlength(x), out));
+  const auto fill = [&](auto next) {
+    for (R_xlen_t i = 0; i < Rf_xlength(x); ++i) {
+      // The first NA or NaN stays.
+      out[i] = i > 0 && out[i - 1].is_nan() ? out[i - 1] : or_missing(next(i), given[i], 0);
+    }
+  };
+  const auto fill_from = [&](auto state) {
+    fill([&](R_xlen_t i) {
+      state.add(given[i], i);
+      return watch().perturbs ? jiggled(state.value()) : state.value();
+    });
+  };
+  if (kind == "cumsum") {
+    fill_from(cpu::CompensatedSum<Quad>());
+  } else if (kind == "cumprod") {
+    fill_from(cpu::Product<Quad>());
+  } else {
+    const auto better = kind == "cummax" ? extreme<true> : extreme<false>;
+    fill([&](R_xlen_t i) { return i == 0 ? given[i] : better(out[i - 1], given[i]); });
+  }
+  return result;
+}
+
+}  // namespace qt::bridge::routines

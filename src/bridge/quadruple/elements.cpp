@@ -1,0 +1,159 @@
+#include "bridge/quadruple/routines.h"
+#include "bridge/quadruple/watch.h"
+#include "runtime/memory.h"
+
+namespace qt::bridge::routines {
+namespace {
+
+// A position from 1, or 0 if the subscript is anything but one plain positive number.
+R_xlen_t single_position(SEXP subscript) {
+  if ((TYPEOF(subscript) != INTSXP && TYPEOF(subscript) != REALSXP) || Rf_xlength(subscript) != 1 ||
+      Rf_isObject(subscript) != FALSE || Rf_getAttrib(subscript, R_DimSymbol) != R_NilValue) {
+    return 0;
+  }
+  const double position = nearest_double(quad_element(subscript, 0));
+  return position >= 1 && position < static_cast<double>(R_XLEN_T_MAX) ? static_cast<R_xlen_t>(position) : 0;
+}
+
+// Where x[i] or x[i, j] is, from 0. It may lie past the end of a vector, and is negative if R must decide.
+R_xlen_t offset_of(SEXP x, SEXP i, SEXP j) {
+  if (Rf_isObject(x) != FALSE || Rf_isVector(x) == FALSE) return -1;
+  const R_xlen_t row = single_position(i);
+  if (j == R_NilValue) return row - 1;
+  SEXP dim = Rf_getAttrib(x, R_DimSymbol);
+  const R_xlen_t column = single_position(j);
+  if (Rf_xlength(dim) != 2 || row == 0 || column == 0 || row > INTEGER(dim)[0] || column > INTEGER(dim)[1]) return -1;
+  return row - 1 + (column - 1) * INTEGER(dim)[0];
+}
+
+bool has_labels(SEXP x) {
+  return Rf_getAttrib(x, R_NamesSymbol) != R_NilValue || Rf_getAttrib(x, R_DimNamesSymbol) != R_NilValue;
+}
+
+// A vector of quads with the values and attributes of x, which is x itself if that is one.
+SEXP writable_quads(SEXP x) {
+  const Protected found(as_quads(x));
+  if (found == x) return x;
+  const Protected quads(find_quads(x) != nullptr ? Rf_shallow_duplicate(found) : SEXP{found});
+  SHALLOW_DUPLICATE_ATTRIB(quads, x);
+  return quads;
+}
+
+}  // namespace
+
+SEXP gather(SEXP x, SEXP positions) {
+  checkpoint();
+  const R_xlen_t count = Rf_xlength(positions);
+  const R_xlen_t size = Rf_xlength(x);
+  const Protected source(count < size && is_number_vector(x) ? x : as_quads(x));
+  const Protected places(TYPEOF(positions) == REALSXP ? positions : Rf_coerceVector(positions, REALSXP));
+  Quad* out = nullptr;
+  const Protected result(new_quads(count, out));
+  for (R_xlen_t i = 0; i < count; ++i) {
+    const double place = REAL_ELT(places, i);
+    const bool exists = place >= 1 && place < static_cast<double>(size) + 1;
+    out[i] = exists ? quad_element(source, static_cast<R_xlen_t>(place) - 1) : place == 0 ? Quad(0) : kMissing;
+  }
+  SHALLOW_DUPLICATE_ATTRIB(result, positions);
+  return result;
+}
+
+SEXP join(SEXP vectors) {
+  R_xlen_t count = 0;
+  for (R_xlen_t v = 0; v < Rf_xlength(vectors); ++v) count += Rf_xlength(VECTOR_ELT(vectors, v));
+  Quad* out = nullptr;
+  const Protected result(new_quads(count, out));
+  for (R_xlen_t v = 0; v < Rf_xlength(vectors); ++v) {
+    const Protected quads(as_quads(VECTOR_ELT(vectors, v)));
+    out = std::copy_n(read_quads(quads), Rf_xlength(quads), out);
+  }
+  return result;
+}
+
+// Equal values have equal ranks, with no gaps between them. NA and NaN stay as they are.
+SEXP ranks(SEXP x) {
+  const R_xlen_t count = Rf_xlength(x);
+  const Protected quads(as_quads(x));
+  const Protected result(allocate(REALSXP, count));
+  const Quad* values = read_quads(quads);
+  double* out = REAL(result);
+  struct Entry {
+    Quad value;
+    R_xlen_t place;
+  };
+  const Buffer<Entry> entries(count);
+  R_xlen_t numbers = 0;
+  for (R_xlen_t i = 0; i < count; ++i) {
+    out[i] = nearest_double(values[i]);
+    if (!values[i].is_nan()) entries[numbers++] = {values[i], i};
+  }
+  std::sort(entries.data(), entries.data() + numbers, [](const Entry& a, const Entry& b) { return a.value < b.value; });
+  double rank = 0;
+  for (R_xlen_t i = 0; i < numbers; ++i) {
+    if (i == 0 || entries[i].value != entries[i - 1].value) ++rank;
+    out[entries[i].place] = rank;
+  }
+  return result;
+}
+
+SEXP items(SEXP x) {
+  const Protected list(allocate(VECSXP, Rf_xlength(x)));
+  for (R_xlen_t i = 0; i < Rf_xlength(x); ++i) SET_VECTOR_ELT(list, i, quad_scalar(quad_element(x, i)));
+  return list;
+}
+
+SEXP element(SEXP x, SEXP i, SEXP j, SEXP double_brackets) {
+  checkpoint();
+  const bool extracts = LOGICAL_ELT(double_brackets, 0) == TRUE;
+  const R_xlen_t at = offset_of(x, i, j);
+  if (at < 0 || at >= Rf_xlength(x) || (!extracts && has_labels(x))) return R_NilValue;
+  switch (TYPEOF(x)) {
+    case REALSXP: return find_quads(x) != nullptr ? quad_scalar(quad_element(x, at)) : Rf_ScalarReal(REAL_ELT(x, at));
+    case INTSXP: return Rf_ScalarInteger(INTEGER_ELT(x, at));
+    case LGLSXP: return Rf_ScalarLogical(LOGICAL_ELT(x, at));
+    case STRSXP: return Rf_ScalarString(STRING_ELT(x, at));
+    case VECSXP: return extracts ? VECTOR_ELT(x, at) : R_NilValue;
+    default: return R_NilValue;
+  }
+}
+
+SEXP assign_element(SEXP x, SEXP i, SEXP j, SEXP value, SEXP double_brackets) {
+  checkpoint();
+  const R_xlen_t at = offset_of(x, i, j);
+  if (at < 0 || at > Rf_xlength(x) || value == R_NilValue || value == x) return R_NilValue;
+  const bool appends = at == Rf_xlength(x);
+  if (TYPEOF(x) == VECSXP && LOGICAL_ELT(double_brackets, 0) == TRUE && !appends) {
+    SET_VECTOR_ELT(x, at, value);
+    return x;
+  }
+  if (Rf_isVectorAtomic(value) == FALSE || Rf_xlength(value) != 1) return R_NilValue;
+  if (TYPEOF(x) == REALSXP && is_number_vector(value)) {
+    if (appends &&
+        (has_labels(x) || Rf_getAttrib(x, R_DimSymbol) != R_NilValue || Rf_getAttrib(x, R_TspSymbol) != R_NilValue))
+      return R_NilValue;
+    const Protected quads(writable_quads(x));
+    write_quad(quads, at, quad_element(value, 0));
+    return quads;
+  }
+  if (appends || TYPEOF(x) != TYPEOF(value) || ALTREP(x) != 0) return R_NilValue;
+  switch (TYPEOF(x)) {
+    case INTSXP: SET_INTEGER_ELT(x, at, INTEGER_ELT(value, 0)); return x;
+    case LGLSXP: SET_LOGICAL_ELT(x, at, LOGICAL_ELT(value, 0)); return x;
+    case STRSXP: SET_STRING_ELT(x, at, STRING_ELT(value, 0)); return x;
+    default: return R_NilValue;
+  }
+}
+
+SEXP scatter(SEXP x, SEXP positions, SEXP values) {
+  checkpoint();
+  // A copy shares its store, so it is safe even if the values are x itself.
+  const Protected source(Rf_shallow_duplicate(Protected(as_quads(values))));
+  const Protected places(Rf_coerceVector(positions, REALSXP));
+  const Protected quads(writable_quads(x));
+  const R_xlen_t count = Rf_xlength(source);
+  for (R_xlen_t i = 0; i < Rf_xlength(places); ++i)
+    write_quad(quads, static_cast<R_xlen_t>(REAL_ELT(places, i)) - 1, quad_element(source, i % count));
+  return quads;
+}
+
+}  // namespace qt::bridge::routines

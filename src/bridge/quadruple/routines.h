@@ -1,0 +1,59 @@
+// What R calls for quadruple vectors. Unless it is said, results have no attributes. One that returns NULL leaves a
+// case to slower code in R.
+#pragma once
+
+#include "bridge/r.h"
+
+namespace qt::bridge::routines {
+
+// arithmetic.cpp. Names are R's.
+// An operator, with R's rules for attributes, where those are simple. A `method` ignores the class "quadruple", and
+// gives it to a numeric result.
+SEXP operate(SEXP name, SEXP a, SEXP b, SEXP method);
+// An operator or function of two vectors of numbers, which it recycles.
+SEXP combine(SEXP name, SEXP a, SEXP b);
+// A function of one, whose attributes it keeps.
+SEXP apply_function(SEXP name, SEXP x);
+// "sum", "mean", "prod", "max" or "min", and "cumsum" and its kin.
+SEXP summarise(SEXP name, SEXP x, SEXP na_rm);
+SEXP accumulate(SEXP name, SEXP x);
+
+// elements.cpp. Positions count from 1.
+SEXP gather(SEXP x, SEXP positions);
+SEXP join(SEXP vectors);
+SEXP ranks(SEXP x);
+// A list with one number in each item.
+SEXP items(SEXP x);
+// x[i] or x[i, j], or with `double_brackets` x[[i]], for one element that exists. `j` may be NULL.
+SEXP element(SEXP x, SEXP i, SEXP j, SEXP double_brackets);
+// The same for assignment. It changes x, which the caller must own, or returns a new vector.
+SEXP assign_element(SEXP x, SEXP i, SEXP j, SEXP value, SEXP double_brackets);
+// Writes recycled values, likewise, at positions that exist.
+SEXP scatter(SEXP x, SEXP positions, SEXP values);
+
+// conversions.cpp. The first four keep attributes.
+SEXP to_quads(SEXP x, SEXP binary);
+SEXP to_doubles(SEXP x);
+SEXP to_class(SEXP x, SEXP classes);
+SEXP holds_quads(SEXP x);
+SEXP are_typed(SEXP x);
+SEXP parse(SEXP text);
+SEXP to_text(SEXP x, SEXP style, SEXP digits);
+SEXP from_tensor(SEXP tensor);
+
+// control.cpp
+// Sets one flag of the Watch, or "dropped", and returns what it was. NULL only reads it.
+SEXP flag(SEXP name, SEXP value);
+// As eval(), but with no frame of its own, so that return(), break and parent.frame() act as in `env` itself.
+SEXP evaluate(SEXP code, SEXP env);
+
+}  // namespace qt::bridge::routines
+
+namespace qt::bridge {
+
+// For R_registerRoutines().
+const R_CallMethodDef* quadruple_routines();
+
+inline std::string_view name_in(SEXP string) { return CHAR(STRING_ELT(string, 0)); }
+
+}  // namespace qt::bridge

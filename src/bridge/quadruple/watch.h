@@ -1,0 +1,44 @@
+// What in_quad() and check_digits() need to see of each step.
+#pragma once
+
+#include "bridge/quadruple/vector.h"
+
+namespace qt::bridge {
+
+struct Watch {
+  bool inside = false;      // Of in_quad().
+  bool has_reader = false;  // A function that in_quad() does not follow has begun, and may have ended.
+  bool losses = false;      // Steps that would cost a double its digits are reported.
+  bool perturbs = false;    // Inexact results round another way.
+  // A term has vanished in a quad sum, so even a difference of exact numbers may be wrong.
+  bool absorbed = false;
+  int64_t reports = 0;
+  double worst_reported = 0;
+};
+Watch& watch();
+
+// Lets R find out who has dropped digits since the last step, while that can still be told.
+void report_reads();
+inline void checkpoint() {
+  if (watch().inside && (digits_dropped() || watch().has_reader)) report_reads();
+}
+
+// The worst that one step has done, over all its elements.
+class StepLoss {
+ public:
+  // For a sum or difference, whose largest term is `term`. `inexact` says whether a double would round any term.
+  void add_sum(Quad term, bool inexact, Quad result);
+  void add_range(Quad a, Quad b, Quad result);
+  void report() const;
+
+ private:
+  double cancelled_ = 0;
+  bool overflow_ = false;
+  bool underflow_ = false;
+};
+
+inline bool fits_double(Quad x) { return !x.is_finite() || Quad(static_cast<double>(x)) == x; }
+// Moves a value by one step if it fills its significand, as rounded ones do.
+Quad jiggled(Quad x);
+
+}  // namespace qt::bridge

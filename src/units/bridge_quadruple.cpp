@@ -1,0 +1,8 @@
+#include "bridge/quadruple/arithmetic.cpp"
+#include "bridge/quadruple/control.cpp"
+#include "bridge/quadruple/conversions.cpp"
+#include "bridge/quadruple/doubles.cpp"
+#include "bridge/quadruple/elements.cpp"
+#include "bridge/quadruple/functions.cpp"
+#include "bridge/quadruple/vector.cpp"
+#include "bridge/quadruple/watch.cpp"
