@@ -1,0 +1,66 @@
+# Reading numbers inside in_quad(). Base R decides what is a number, and its text is then read again in full.
+
+#' @include in-quad-replacements.R
+NULL
+
+# `doubles` is what base R made of the text.
+reread <- function(text, doubles, dec = ".") {
+  text <- gsub("[[:space:]]", "", replace(as.vector(text), is.na(doubles), NA))
+  if (dec != ".") {
+    text <- sub(dec, ".", text, fixed = TRUE)
+  }
+  # Base R lets an exponent have no digits.
+  text <- sub("^([-+0-9.]+)[eEdD][-+]?$", "\\1", text)
+  quads <- parse_quads(text)
+  unread <- is.na(nearest_doubles(quads))
+  if (any(unread & (is.nan(doubles) | !is.na(doubles)))) {
+    quads <- parse_quads(replace(text, unread, sprintf("%a", doubles[unread])))
+  }
+  `attributes<-`(quads, attributes(doubles))
+}
+
+# as.numeric() of text.
+text_to_quads <- function(text) reread(text, as.numeric(text))
+
+replace_function("utils", "type.convert.default", function(x, ...) {
+  convert <- real("utils", "type.convert.default")
+  arguments <- matched_arguments(convert, list(labelled(x), ...))
+  result <- as_typed(call_on(convert, arguments), sys.call())
+  if (is.double(result)) reread(as.character(arguments$x), result, arguments$dec %||% ".") else result
+})
+
+replace_function("base", "scan", function(...) {
+  arguments <- in_doubles(matched_arguments(scan, list(...)))
+  as_typed(scan_quads(arguments), sys.call())
+})
+
+# A connection can be read only once, so the numeric fields are read as text, which scan() then checks.
+scan_quads <- function(arguments) {
+  what <- if ("what" %in% names(arguments)) arguments$what else double()
+  fields <- if (is.list(what)) what else list(what)
+  numeric <- vapply(fields, is.double, NA)
+  if (!any(numeric)) {
+    return(call_on(scan, arguments))
+  }
+  fields[numeric] <- list(character())
+  arguments$what <- if (is.list(what)) fields else character()
+  if (all(numeric)) {
+    arguments$quote <- ""
+  }
+  if (length(arguments$strip.white) %in% c(0, 1, length(fields))) {
+    arguments$strip.white <- numeric | (arguments$strip.white %||% FALSE)
+  }
+  result <- call_on(scan, arguments)
+  dec <- arguments$dec %||% "."
+  numbers <- function(text) {
+    doubles <- scan(
+      text = replace(text, is.na(text), ""),
+      sep = "\n",
+      dec = dec,
+      quiet = TRUE,
+      blank.lines.skip = FALSE
+    )
+    reread(text, doubles[seq_along(text)], dec)
+  }
+  if (is.list(what)) replace(result, numeric, lapply(result[numeric], numbers)) else numbers(result)
+}

@@ -1,0 +1,151 @@
+#' Quadruples in data frames and plots
+#'
+#' A [quadruple()] can be a column of a data frame or a tibble. Printing, subsetting, `rbind()`, `merge()`, `split()`,
+#' `aggregate()`, `summary()` and dplyr's verbs keep its digits, and `write.csv()` writes them all. Rows are sorted,
+#' grouped and joined by every bit. Base graphics and ggplot2 plot it as they would the nearest doubles.
+#'
+#' Some of base R does not dispatch, and gives doubles: `as.matrix()` and `unique()` of a data frame, `rbind()` where the first data
+#' frame's column is a double, and `aggregate()` with a function that returns several numbers. Run those in [in_quad()].
+#'
+#' @param x A `quadruple` vector, matrix or array.
+#' @param row.names,optional,... As for [as.data.frame()].
+#' @param nm The name of the column, if `x` is a vector.
+#' @return A data frame whose columns are `quadruple`.
+#' @examples
+#' parts <- data.frame(group = c("a", "a", "b"), share = quadruple(1) / c(3, 7, 9))
+#' aggregate(share ~ group, parts, sum)
+#' as.data.frame(quadruple(quad(diag(2)) / 3))
+#' @name quadruple-frames
+#' @export
+as.data.frame.quadruple <- function(x, row.names = NULL, optional = FALSE, ..., nm = deparse1(substitute(x))) {
+  force(nm)
+  quads <- quads_of(x)
+  positions <- seq_along(quads)
+  attributes(positions) <- attributes(x)[names(attributes(x)) %in% c("dim", "dimnames", "names")]
+  frame <- as.data.frame(positions, row.names, optional, ...)
+  frame[] <- lapply(frame, function(column) as_quadruple(gather(quads, column)))
+  if (length(dim(x)) < 2 && !optional) {
+    names(frame) <- nm
+  }
+  frame
+}
+
+# vctrs moves and compares the rows of a proxy, which must be plain numbers. So each quad is split into four doubles
+# that sort as it does: a signed band of magnitudes, and three terms whose sum is the quad, scaled to that band.
+band_bits <- 1000
+# Bands are counted from below the smallest quad, so that zero has band 0 to itself.
+middle_band <- 20
+
+scaled_by_bands <- function(x, bands) {
+  if (all(bands == 0)) x else .Call(C_combine, "*", x, .Call(C_combine, "^", 2, bands * band_bits))
+}
+
+split_quads <- function(x) {
+  doubles <- as.vector(nearest_doubles(x))
+  signs <- sign(doubles)
+  sizes <- log2(abs(doubles))
+  extreme <- which(is.infinite(sizes))
+  signs[extreme] <- nearest_doubles(.Call(C_apply_function, "sign", gather(x, extreme)))
+  magnitudes <- .Call(C_apply_function, "abs", gather(x, extreme))
+  sizes[extreme] <- nearest_doubles(.Call(C_apply_function, "log2", magnitudes))
+  bands <- pmin(pmax(round(sizes / band_bits), 1 - middle_band), middle_band)
+  rest <- scaled_by_bands(x, -replace(bands, !is.finite(sizes), 0))
+  parts <- matrix(signs * (bands + middle_band), length(x), 4)
+  for (term in 2:4) {
+    parts[, term] <- nearest_doubles(rest)
+    rest <- .Call(C_combine, "-", rest, bare_quads(parts[, term], binary = TRUE))
+  }
+  parts[which(sizes == Inf), 3:4] <- 0
+  parts[is.na(doubles), ] <- doubles[is.na(doubles)]
+  parts
+}
+
+joined_parts <- function(parts) {
+  term <- function(index) bare_quads(parts[[index]], binary = TRUE)
+  # A subtraction keeps the sign of a zero, where a sum would not.
+  rest <- .Call(C_combine, "-", .Call(C_combine, "-", 0, term(3)), term(4))
+  bands <- ifelse(is.finite(parts[[2]]) & parts[[2]] != 0, abs(parts[[1]]) - middle_band, 0)
+  scaled_by_bands(.Call(C_combine, "-", term(2), rest), bands)
+}
+
+# The proxy of an array must have its shape, so that goes as text.
+#' @rawNamespace S3method(vctrs::vec_proxy, quadruple, quadruple_proxy)
+quadruple_proxy <- function(x, ...) {
+  if (is.null(dim(x))) {
+    structure(quadruple_keys(x), row.names = names(x) %||% .set_row_names(length(x)))
+  } else {
+    array(quad_text(x, "shortest"), dim(x), dimnames(x))
+  }
+}
+
+#' @rawNamespace S3method(vctrs::vec_restore, quadruple, quadruple_restore)
+quadruple_restore <- function(x, to, ...) {
+  if (!is.data.frame(x)) {
+    return(quadruple(x))
+  }
+  labels <- .row_names_info(x, 0L)
+  as_quadruple(`names<-`(bare_quads(joined_parts(x)), if (is.character(labels)) labels))
+}
+
+#' @rawNamespace S3method(vctrs::vec_proxy_equal, quadruple, quadruple_keys)
+#' @rawNamespace S3method(vctrs::vec_proxy_compare, quadruple, quadruple_keys)
+#' @rawNamespace S3method(vctrs::vec_proxy_order, quadruple, quadruple_keys)
+quadruple_keys <- function(x, ...) {
+  parts <- split_quads(quads_of(x))
+  columns <- lapply(seq_len(prod(dim(x)[-1])), function(column) {
+    lapply(1:4, function(part) parts[(column - 1) * NROW(x) + seq_len(NROW(x)), part])
+  })
+  keys <- as.list(unlist(columns, recursive = FALSE))
+  vctrs::new_data_frame(stats::setNames(keys, seq_along(keys)), NROW(x))
+}
+
+#' @rawNamespace S3method(vctrs::vec_ptype2, quadruple.quadruple, quadruple_common_type)
+#' @rawNamespace S3method(vctrs::vec_ptype2, quadruple.double, quadruple_common_type)
+#' @rawNamespace S3method(vctrs::vec_ptype2, quadruple.integer, quadruple_common_type)
+#' @rawNamespace S3method(vctrs::vec_ptype2, quadruple.logical, quadruple_common_type)
+#' @rawNamespace S3method(vctrs::vec_ptype2, double.quadruple, quadruple_common_type)
+#' @rawNamespace S3method(vctrs::vec_ptype2, integer.quadruple, quadruple_common_type)
+#' @rawNamespace S3method(vctrs::vec_ptype2, logical.quadruple, quadruple_common_type)
+quadruple_common_type <- function(x, y, ...) {
+  quadruple(vctrs::vec_ptype2(nearest_doubles(unclass(x)), nearest_doubles(unclass(y)), ...))
+}
+
+#' @rawNamespace S3method(vctrs::vec_cast, quadruple.quadruple, cast_to_quadruple)
+#' @rawNamespace S3method(vctrs::vec_cast, quadruple.double, cast_to_quadruple)
+#' @rawNamespace S3method(vctrs::vec_cast, quadruple.integer, cast_to_quadruple)
+#' @rawNamespace S3method(vctrs::vec_cast, quadruple.logical, cast_to_quadruple)
+cast_to_quadruple <- function(x, to, ...) quadruple(x)
+
+#' @rawNamespace S3method(vctrs::vec_cast, double.quadruple, cast_from_quadruple)
+#' @rawNamespace S3method(vctrs::vec_cast, integer.quadruple, cast_from_quadruple)
+#' @rawNamespace S3method(vctrs::vec_cast, logical.quadruple, cast_from_quadruple)
+cast_from_quadruple <- function(x, to, ..., x_arg = "", to_arg = "") {
+  quads <- quads_of(x)
+  result <- vctrs::vec_cast(nearest_doubles(quads), to, ..., x_arg = x_arg, to_arg = to_arg)
+  vctrs::maybe_lossy_cast(result, x, to, lossy = !is_typed(quads), x_arg = x_arg, to_arg = to_arg)
+}
+
+#' @rawNamespace S3method(vctrs::vec_ptype_abbr, quadruple, quadruple_abbreviation)
+quadruple_abbreviation <- function(x, ...) "quad"
+
+# Where a tibble is too wide, the column shrinks to the digits that pillar gives a double.
+#' @rawNamespace S3method(pillar::pillar_shaft, quadruple, quadruple_shaft)
+quadruple_shaft <- function(x, ...) {
+  full <- format(x)
+  short <- format(x, digits = min(getOption("pillar.sigfig", 3), quad_digits))
+  pillar::new_pillar_shaft_simple(full, align = "right", min_width = max(nchar(short), 0), short_formatted = short)
+}
+
+#' @rawNamespace S3method(ggplot2::scale_type, quadruple, quadruple_scale_type)
+quadruple_scale_type <- function(x) "continuous"
+
+#' @rawNamespace S3method(scales::rescale, quadruple, rescale_quadruple)
+rescale_quadruple <- function(x, ...) call_on(scales::rescale, doubled(list(x, ...)))
+
+#' @rawNamespace S3method(scales::rescale_mid, quadruple, rescale_mid_quadruple)
+rescale_mid_quadruple <- function(x, ...) call_on(scales::rescale_mid, doubled(list(x, ...)))
+
+# The default method refuses a vector with a class.
+#' @importFrom graphics barplot
+#' @export
+barplot.quadruple <- function(height, ...) barplot(doubled(height), ...)
