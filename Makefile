@@ -8,7 +8,7 @@ QUADTORCH_BUILD ?= $(if $(shell test -f src/units/api.o && find src \( -name '*.
 CXX_FILES = $(shell find src tools tests -name '*.cpp' -o -name '*.h')
 
 .SUFFIXES:
-.PHONY: demo test core-test bench fixtures install document format lint clean gpu-check cuda-headers check release-check site
+.PHONY: demo test core-test bench examples-in-quad fixtures install document format lint clean gpu-check cuda-headers check release-check site
 
 demo: install  ## The main job. CSV=path inverts that file instead.
 	@Rscript inst/scripts/invert.R $(if $(CSV),"$$CSV")
@@ -23,6 +23,9 @@ core-test: install  ## The core's own tests, linked with the package's objects a
 
 bench: install  ## PEER=path names a conda environment with PyTorch and python-flint. ONLY=name runs one benchmark.
 	@Rscript tools/bench/run.R $(ONLY)
+
+examples-in-quad: install  ## Runs the examples of base and stats inside in_quad(). ONLY=pattern picks pages.
+	@Rscript tools/examples-in-quad.R $(if $(ONLY),"$$ONLY")
 
 check: install  ## R CMD check --as-cran, without the parts that repeat other steps, or the PDF manual.
 	@Rscript tools/install-missing.R --all
