@@ -10,8 +10,8 @@ CXX_FILES = $(shell find src tools tests -name '*.cpp' -o -name '*.h')
 .SUFFIXES:
 .PHONY: demo test core-test bench examples-in-quad fixtures install document format lint clean gpu-check cuda-headers check release-check site
 
-demo: install  ## The main job. CSV=path inverts that file instead.
-	@Rscript inst/scripts/invert.R $(if $(CSV),"$$CSV")
+demo: install  ## The main job. CSV=path inverts that file instead, and ARGS="skip=2 dec=," goes to read_quad().
+	@Rscript inst/scripts/invert.R $(if $(CSV),"$$CSV" $$ARGS)
 
 test: install  ## FILTER=name runs only the test files that match.
 	@MAKEFLAGS=-j$(JOBS) Rscript tools/install-missing.R testthat bit64 callr withr --optional Rmpfr reticulate

@@ -6,7 +6,7 @@ template:
 articles:
   - title: Start here
     navbar: ~
-    contents: [quadtorch, pytorch]
+    contents: [is-my-result-right, quadtorch, pytorch]
   - title: Worked examples
     navbar: Worked examples
     contents: [ill-conditioned, digits, precision, pruning, parallel]
@@ -17,6 +17,9 @@ articles:
 reference:
   - title: Start here
     contents: [quadtorch-package, torch, tensor, quad, dtypes]
+  - title: R code in quad
+    desc: These work on R's own vectors, and need no tensors.
+    contents: [check_digits, in_quad, quadruple, read_quad]
   - title: Tensors in R
     desc: These follow base R, and count from 1.
     contents: [conversion, subscripts, operators, generics, printing, as_mpfr]

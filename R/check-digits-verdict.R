@@ -1,0 +1,325 @@
+# Words the verdict of check_digits(). Each sentence is a line.
+
+# With this many digits right, a double is within a few roundings of the best there is.
+all_digits <- 15
+
+# Any long computation may come down to this many, so the loss needs no explaining.
+usual_digits <- 13
+
+# The rows of `losses` that account for the loss that was seen, the likeliest first. Many a large loss is harmless, as
+# when a converged iteration subtracts its last two values, so the nearest is preferred to the largest.
+likely_causes <- function(losses, comparison) {
+  losses <- losses %||% data.frame(call = character(), within = character(), kind = character(), digits = numeric())
+  numbers <- comparison$numbers[comparison$numbers$is_main & !comparison$numbers$state %in% c("unmeasured", "empty"), ]
+  is_gone <- is.na(numbers$digits) | numbers$digits < 1
+  # Past the digits that a double has, the loss shows in quad's own.
+  seen <- ifelse(
+    is_gone,
+    pmax(digits_in_double, digits_in_quad - numbers$trusted, na.rm = TRUE),
+    digits_in_double - numbers$digits
+  )
+  seen <- max(0, seen, if (nrow(comparison$differences) > 0) digits_in_quad)
+  is_range <- losses$kind %in% c("overflow", "underflow")
+  # A step may lose more than is seen where its result is a small term, and less where several steps add up.
+  gap <- abs(pmin(losses$digits, digits_in_quad) - seen)
+  fits <- !is_range & seen > digits_in_double - all_digits & losses$digits >= min(seen, digits_in_double) / 2
+  fits <- which(fits & (gap <= 4 | seen >= digits_in_double))
+  fits <- fits[gap[fits] <= min(gap[fits], Inf) + 2]
+  # Leaving double's range costs every digit, or some of them in the subnormal numbers.
+  out_of_range <- which(is_range & (any(is_gone) | (losses$kind == "underflow" & seen > 1 & length(fits) == 0)))
+  chosen <- c(out_of_range, fits[order(gap[fits])])
+  losses$is_likely <- seq_len(nrow(losses)) %in% chosen
+  # Only the worst loss of each call is known, so a far larger one may hide the one that counts, as in x - mean(x).
+  if (length(chosen) == 0 && seen > digits_in_double - usual_digits) {
+    chosen <- intersect(order(gap), which(!is_range & losses$digits > seen))
+  }
+  causes <- losses[utils::head(chosen, 3), ]
+  row.names(causes) <- NULL
+  causes
+}
+
+digits_verdict <- function(comparison, causes, double, quad) {
+  if (quad$failed) {
+    return(c("No digit could be checked.", paste("In quad, the code fails:", conditionMessage(quad$value))))
+  }
+  numbers <- comparison$numbers
+  rows <- split(which(numbers$is_main), factor(numbers$state[numbers$is_main], number_states))
+  findings <- if (double$failed) {
+    paste("In double, the code fails:", conditionMessage(double$value))
+  } else {
+    c(
+      difference_lines(comparison$differences),
+      measured_lines(comparison, rows$measured, is_bound = length(quad$in_double) > 0),
+      unmeasured_line(comparison, rows$unmeasured),
+      zero_line(comparison, rows$zero),
+      unsteady_line(comparison, rows$unsteady),
+      empty_line(comparison, rows$empty)
+    )
+  }
+  c(
+    findings %||% "The result holds no real numbers, so no digit was checked.",
+    cause_lines(causes, numbers$digits[if (!double$failed) rows$measured]),
+    if (length(quad$in_double) == 0) {
+      trust_line(comparison, if (double$failed) which(numbers$is_main) else rows$measured)
+    } else if (double$failed) {
+      "Quad gives an answer, in `$quad`, but its digits could not be checked."
+    },
+    if (comparison$has_model) "Of a fitted model, this covers the coefficients. `$digits` has the other parts.",
+    if (length(comparison$unread) > 0) {
+      paste0("Complex numbers, tensors and S4 objects are not compared: ", listed(path_text(comparison$unread)), ".")
+    },
+    in_double_line(quad$in_double)
+  )
+}
+
+number_states <- c("measured", "unmeasured", "zero", "unsteady", "empty")
+
+difference_lines <- function(differences) {
+  if (nrow(differences) == 0) {
+    return(NULL)
+  }
+  first <- differences[1, ]
+  c(
+    paste0(
+      "The runs differ in more than digits: ",
+      path_text(first$path),
+      " is ",
+      first$double,
+      " in double, and ",
+      first$quad,
+      " in quad."
+    ),
+    if (nrow(differences) > 1) paste0("They also differ in ", listed(path_text(differences$path[-1])), "."),
+    if (all(differences$is_steady)) {
+      "Quad's answer to that holds when it rounds differently."
+    } else {
+      "Quad's answer to that cannot be trusted either: it changes when quad rounds differently."
+    }
+  )
+}
+
+measured_lines <- function(comparison, rows, is_bound) {
+  if (length(rows) == 0) {
+    return(NULL)
+  }
+  digits <- comparison$numbers$digits[rows]
+  worst <- rows[which.min(digits)]
+  fewest <- min(digits)
+  where <- share_of_numbers(comparison, rows)
+  if (fewest >= all_digits) {
+    claim <- if (is_bound) "Double and quad agree to 15 digits" else "In double, all 15 digits are right"
+    value <- if (is_single(comparison)) paste0(": ", figure_text(comparison$double[worst], all_digits))
+    return(paste0(claim, where, value, "."))
+  }
+  claim <- if (max(digits) < 1) {
+    "no digit is right"
+  } else {
+    paste0(if (is_bound) "at most ", paste(unique(count_text(range(digits))), collapse = " to "), " digits are right")
+  }
+  # Quad has 18 digits more than double, of which the last is kept back.
+  shown <- min(20, floor(fewest) + 17, floor(comparison$numbers$trusted[worst]), na.rm = TRUE)
+  pair <- paste(barred_text(as.double(comparison$double[worst]), floor(fewest)), "against")
+  pair <- paste0(pair, " ", figure_text(comparison$quad[worst], shown), ".")
+  if (is_single(comparison)) {
+    return(paste0("In double, ", claim, ": ", pair))
+  }
+  c(paste0("In double, ", claim, where, "."), paste0("The worst is ", place_text(comparison, worst), ": ", pair))
+}
+
+unmeasured_line <- function(comparison, rows) {
+  if (length(rows) > 0) {
+    paste0("No digit was checked", share_of_numbers(comparison, rows), ": the quad run only repeated the double.")
+  }
+}
+
+zero_line <- function(comparison, rows) {
+  if (length(rows) == 0) {
+    return(NULL)
+  }
+  sizes <- abs(as.double(comparison$double[rows]))
+  bound <- max(abs(comparison$quad[rows]), abs(comparison$further[rows]))
+  c(
+    paste0(
+      "Quad cannot tell the true value from 0",
+      share_of_numbers(comparison, rows),
+      ": it gives ",
+      if (bound > 0) paste("at most", figure_text(bound, 2), "in size.") else "exactly 0."
+    ),
+    if (length(rows) == 1) {
+      paste0("Double gives ", figure_text(comparison$double[rows], 3), ", which is all error: no digit is right.")
+    } else {
+      paste0("There double gives up to ", figure_text(max(sizes), 3), " in size, which is all error.")
+    }
+  )
+}
+
+unsteady_line <- function(comparison, rows) {
+  if (length(rows) == 0) {
+    return(NULL)
+  }
+  row <- rows[1]
+  shown <- floor(comparison$numbers$trusted[row]) + 7
+  c(
+    paste0("Neither double nor quad can be trusted", share_of_numbers(comparison, rows), "."),
+    paste0(
+      if (is_single(comparison)) "Double" else paste0("For ", place_text(comparison, row), ", double"),
+      " gives ",
+      figure_text(comparison$double[row], min(shown, 17)),
+      ". Quad gives ",
+      figure_text(comparison$quad[row], shown),
+      ", and ",
+      if (is.null(comparison$further_error)) figure_text(comparison$further[row], shown) else "no answer",
+      " when it rounds differently."
+    )
+  )
+}
+
+empty_line <- function(comparison, rows) {
+  if (length(rows) > 0) {
+    values <- as.double(comparison$double[rows])
+    kinds <- unique(ifelse(is.na(values), "NA or NaN", as.character(values)))
+    paste0("Both runs give ", listed(kinds), share_of_numbers(comparison, rows), ", which has no digits to check.")
+  }
+}
+
+# What the further run showed of quad's digits, where the double has none to offer.
+trust_line <- function(comparison, rows) {
+  numbers <- comparison$numbers[rows, ]
+  if (!comparison$is_tested || !any(numbers$digits < 1, na.rm = TRUE) && !anyNA(numbers$digits)) {
+    return(NULL)
+  }
+  trusted <- floor(numbers$trusted[numbers$state != "empty"])
+  if (length(trusted) == 0) {
+    NULL
+  } else if (min(trusted) < 1) {
+    "Quad gives an answer, but it cannot be trusted: it changes when quad rounds differently."
+  } else {
+    paste0(
+      "Quad's answer, in `$quad`, can be trusted to about ",
+      min(trusted),
+      if (min(trusted) == 1) " digit" else " digits",
+      ", going by a run that rounds differently."
+    )
+  }
+}
+
+is_unexplained <- function(causes, digits) !any(causes$is_likely) && any(digits < usual_digits, na.rm = TRUE)
+
+cause_lines <- function(causes, digits) {
+  if (nrow(causes) == 0) {
+    if (is_unexplained(causes, digits)) {
+      return(c(
+        "No one call accounts for the loss.",
+        "Look for a small term added to a large one, errors that grow in a loop, or a branch that rounding decides."
+      ))
+    }
+    return(NULL)
+  }
+  reasons <- c(
+    cancellation = "",
+    overflow = ", which overflows in double",
+    underflow = ", which underflows in double",
+    condition = ", where the matrix is badly conditioned"
+  )
+  paste0(
+    c(
+      if (causes$is_likely[1]) "Most are lost in `" else "Digits may be lost in `",
+      rep("Others may be lost in `", nrow(causes) - 1)
+    ),
+    causes$call,
+    "`",
+    ifelse(is.na(causes$within), "", paste0(", in ", causes$within, "()")),
+    reasons[causes$kind],
+    "."
+  )
+}
+
+in_double_line <- function(functions) {
+  if (length(functions) > 0) {
+    # Some entries are descriptions, not names.
+    names <- ifelse(grepl(" ", functions), functions, paste0(functions, "()"))
+    whose <- if (length(functions) == 1) "its" else "their"
+    paste0(listed(names, Inf), " stayed in double, so ", whose, " errors went unmeasured.")
+  }
+}
+
+is_single <- function(comparison) {
+  sum(comparison$numbers$is_main) == 1 && nrow(comparison$differences) == 0 && length(comparison$unread) == 0
+}
+
+share_of_numbers <- function(comparison, rows) {
+  total <- sum(comparison$numbers$is_main)
+  if (is_single(comparison)) {
+    ""
+  } else if (nrow(comparison$differences) > 0) {
+    paste(" in", length(rows), "other", if (length(rows) == 1) "number" else "numbers")
+  } else if (length(rows) == total) {
+    paste(" in", if (total == 1) "the one real number" else paste("the", total, "numbers"))
+  } else {
+    paste(" in", length(rows), "of the", total, "numbers")
+  }
+}
+
+listed <- function(words, most = 5) {
+  if (length(words) > most) {
+    words <- c(words[seq_len(most)], paste(length(words) - most, "more"))
+  }
+  last <- length(words)
+  if (last == 1) words else paste(toString(words[-last]), "and", words[last])
+}
+
+# To one decimal, but never up to a whole digit that is not right.
+count_text <- function(digits) sprintf("%.1f", pmin(round(digits, 1), floor(digits) + 0.9))
+
+figure_text <- function(x, digits) {
+  quad_text(if (is_tensor(x)) from_tensor(x) else bare_quads(x, binary = TRUE), "significant", digits)
+}
+
+# A double with its `right` digits, a bar, and the next three.
+barred_text <- function(x, right) {
+  if (right < 1) {
+    return(figure_text(x, 3))
+  }
+  text <- sub("[.](e|$)", "\\1", sprintf("%#.*g", as.integer(right + 3), x))
+  sub(paste0("^(-?[0.]*(?:[.]?[0-9]){", right, "})"), "\\1|", text, perl = TRUE)
+}
+
+path_text <- function(paths) ifelse(paths == "value", "the result", paste0("`", sub("^value", "", paths), "`"))
+
+place_text <- function(comparison, row) {
+  path <- comparison$numbers$path[row]
+  path_text(paste0(path, subscript_text(comparison$leaves[[path]], comparison$numbers$position[row])))
+}
+
+# The subscripts that pick single elements of `x`.
+subscript_text <- function(x, positions) {
+  if (length(x) == 1 && is.null(names(x))) {
+    return("")
+  }
+  if (length(dim(x)) > 1) {
+    return(paste0("[", apply(arrayInd(positions, dim(x)), 1, toString), "]"))
+  }
+  names <- (names(x) %||% character(length(x)))[positions]
+  paste0("[", ifelse(is.na(names) | !nzchar(names), positions, encodeString(names, quote = "\"")), "]")
+}
+
+# Describes a leaf by what sets it apart from `other`.
+leaf_text <- function(x, other) {
+  if (is.null(x)) {
+    return("absent")
+  }
+  if (is_real(x) && length(x) == 1 && is.null(dim(x))) {
+    return(figure_text(as.vector(nearest_doubles(unclass(x))), 7))
+  }
+  if (is_real(x)) {
+    return(paste(paste(dim(x) %||% length(x), collapse = " x "), "numbers"))
+  }
+  if (!is_discrete(x)) {
+    return(paste("of class", class(x)[1]))
+  }
+  if (length(x) != 1 && !(is_discrete(other) && length(x) == length(other))) {
+    return(paste(length(x), class(as.vector(x))[1], "values"))
+  }
+  at <- if (length(x) > 1) c(which(!mapply(identical, as.vector(x), as.vector(other))), 1)[1]
+  paste0(deparse1(as.vector(x)[at %||% 1]), if (!is.null(at)) paste(" at element", at))
+}

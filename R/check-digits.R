@@ -1,0 +1,172 @@
+#' How many digits of a result are right?
+#'
+#' Runs ordinary R code as usual, in double, and again as [in_quad()] does, with 34 digits. It says how many digits of
+#' the usual result are right, and in which calls the others were lost.
+#'
+#' The digits right are minus the logarithm of the relative error, from 0 to the 15.95 that a double holds. In the
+#' printed verdict, a bar sets off the wrong ones. The verdict on a fitted model is about its coefficients.
+#'
+#' @section The runs:
+#' Each run starts from the same random seed, in a fresh environment as with [local()]. Only the output, messages,
+#' warnings and plots of the double run are shown, and the seed ends as after that run. Other side effects repeat: a
+#' file is written again, and `<<-` assigns again.
+#'
+#' Quad can run out of digits too. So a further run, which rounds differently, tests quad's own digits if the double
+#' run fails, if some number has no right digit, if the runs give different kinds of result, if a step loses more digits
+#' than a double has, if no step accounts for the loss, or if the runs agree to the last bit. It is given up if it takes
+#' far longer than the quad run, and the limit that does so replaces any set by [setTimeLimit()].
+#'
+#' If the code fails both in double and in quad, the error of the double run is raised.
+#'
+#' @section What it cannot see:
+#' * The errors of functions that stay in double, such as compiled code. The verdict names them.
+#' * The error of the method: a series that is cut short, or a step that is too long, is as wrong in quad.
+#' * Errors in the inputs, among them whatever was computed before the call, and constants that were typed to 16 digits.
+#' * An error that all the runs share: an unstable iteration that settles on one wrong answer, or a number below
+#'   1e-4966, which is 0 in quad too.
+#' @param expr R code. Put several lines in braces.
+#' @param x A result of `check_digits()`.
+#' @param ... For `plot()`, graphical parameters.
+#' @return A list that prints as a verdict, with these parts:
+#' * `digits`: how many digits of each number are right, shaped like the value, through lists, data frames and fitted
+#'   models. Where the true value is 0 and the double is not, that is 0. It is `NA` where nothing was checked: for what
+#'   is not a real number, for the same `NA`, `NaN` or infinity in both runs, where the runs differ in shape, where
+#'   the runs agree but quad's digits cannot be trusted, and for a number that quad only repeated while some function
+#'   stayed in double;
+#' * `double` and `quad`: the two values. For a run that failed, its error;
+#' * `in_double`: the names of the functions that stayed in double. If there are any, `digits` may be too high;
+#' * `quad_digits`: after a further run, how many of quad's digits can be trusted, shaped like `digits`;
+#' * `causes`: a data frame of the calls that account for the loss, with the function that each is `within`, the `kind`
+#'   of loss, the most `digits` that it lost, and whether it `is_likely`, because that fits the loss in the result;
+#' * `verdict`: the lines that are printed.
+#' @seealso `vignette("is-my-result-right")`, and [precision_report()] for code on tensors.
+#' @examples
+#' f <- function(x) (1 - cos(x)) / x^2
+#' check_digits(f(1e-5))
+#'
+#' # The same function, written without the subtraction.
+#' g <- function(x) 2 * (sin(x / 2) / x)^2
+#' check_digits(g(1e-5))
+#'
+#' checked <- check_digits(f(10^-(1:8)))
+#' checked$digits
+#' plot(checked)
+#' @export
+check_digits <- function(expr) {
+  if (missing(expr)) {
+    abort("argument", "`expr` must be the code to check.")
+  }
+  expr <- substitute(expr)
+  env <- parent.frame()
+  if (flag("inside")) {
+    abort("argument", "check_digits() needs a run in double, so it cannot be called inside in_quad().")
+  }
+  start <- random_state()
+  double <- attempt(list(value = eval(expr, new.env(parent = env))))
+  end <- random_state()
+  on.exit(restore_random_state(end))
+  rerun <- function(..., seconds = NULL) {
+    restore_random_state(start)
+    unseen(attempt(within_cpu_time(seconds, run_in_quad(expr, env, ...))))
+  }
+  began <- cpu_time()
+  quad <- rerun(watch = TRUE)
+  if (double$failed && quad$failed) {
+    stop(double$value)
+  }
+  comparison <- compare_runs(double, quad)
+  if (is_in_doubt(comparison, quad)) {
+    # A loop that waits for two iterates to be equal may never end under another rounding.
+    further <- rerun(perturb = TRUE, seconds = 2 + 10 * (cpu_time() - began))
+    comparison <- compare_runs(double, quad, further)
+  }
+  causes <- likely_causes(quad$losses, comparison)
+  shape <- if (double$failed) quad$value else double$value
+  numbers <- comparison$numbers
+  structure(
+    list(
+      digits = shaped_like(shape, numbers$digits, numbers$path),
+      double = double$value,
+      quad = if (quad$failed) quad$value else leave_quad(quad$value),
+      in_double = as.character(quad$in_double),
+      quad_digits = if (comparison$is_tested) shaped_like(shape, numbers$trusted, numbers$path),
+      causes = causes,
+      verdict = digits_verdict(comparison, causes, double, quad)
+    ),
+    class = "quadtorch_digits"
+  )
+}
+
+# A run is a list with a `value`, which is the error if it `failed`.
+attempt <- function(run) {
+  tryCatch(c(run, failed = FALSE), error = function(error) list(value = error, failed = TRUE))
+}
+
+random_state <- function() {
+  # R has no seed until it first needs one.
+  if (is.null(globalenv()$.Random.seed)) {
+    set.seed(NULL)
+  }
+  list(r = globalenv()$.Random.seed, tensors = torch$get_rng_state())
+}
+
+restore_random_state <- function(state) {
+  rlang::env_poke(globalenv(), ".Random.seed", state$r)
+  torch$set_rng_state(state$tensors)
+}
+
+cpu_time <- function() sum(proc.time()[c("user.self", "sys.self")])
+
+within_cpu_time <- function(seconds, code) {
+  if (!is.null(seconds)) {
+    on.exit(setTimeLimit(transient = TRUE))
+    setTimeLimit(cpu = seconds, transient = TRUE)
+  }
+  code
+}
+
+# Evaluates `code` with its output, messages, warnings and plots thrown away.
+unseen <- function(code) {
+  sinks <- sink.number()
+  messages <- getConnection(sink.number("message"))
+  devices <- grDevices::dev.list()
+  device <- grDevices::dev.cur()
+  nowhere <- file(nullfile(), "w")
+  on.exit({
+    while (sink.number() > sinks) {
+      sink()
+    }
+    sink(messages, type = "message")
+    close(nowhere)
+    lapply(setdiff(grDevices::dev.list(), devices), grDevices::dev.off)
+    if (device %in% grDevices::dev.list()) {
+      grDevices::dev.set(device)
+    }
+  })
+  sink(nowhere)
+  sink(nowhere, type = "message")
+  grDevices::pdf(NULL)
+  # The code may add to a plot that was begun before it.
+  graphics::plot.new()
+  suppressMessages(suppressWarnings(code))
+}
+
+# Whether quad's own digits need testing. Runs that agree to the last bit may both have dropped the same small term, as
+# in log(1 + 1e-40). A loss that no step explains may be an unstable iteration, which spoils quad in the same way.
+is_in_doubt <- function(comparison, quad) {
+  numbers <- comparison$numbers[comparison$numbers$is_main, ]
+  !quad$failed &&
+    (nrow(comparison$differences) > 0 ||
+      any(numbers$digits < 1, quad$losses$digits > digits_in_double, na.rm = TRUE) ||
+      all(numbers$is_same) ||
+      is_unexplained(likely_causes(quad$losses, comparison), numbers$digits))
+}
+
+#' @export
+format.quadtorch_digits <- function(x, ...) x$verdict
+
+#' @export
+print.quadtorch_digits <- function(x, ...) {
+  writeLines(format(x))
+  invisible(x)
+}
