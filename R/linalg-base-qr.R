@@ -82,7 +82,8 @@ qr_function <- function(name, tensor_form) {
     if (!is_tensor_qr(qr)) {
       given <- .(others)[!as.logical(c(..(absent)))]
       do.call(refuse_tensors, mget(given))
-      return(do.call(masked(.(name), qr), c(quote(qr), sapply(given, as.name, simplify = FALSE), list(...))))
+      original <- masked(.(name), qr, if ("y" %in% given) get("y"))
+      return(do.call(original, c(quote(qr), sapply(given, as.name, simplify = FALSE), list(...))))
     }
     check_dots_empty(...)
     .(body(tensor_form))
@@ -191,7 +192,8 @@ coefficients_of <- function(qr, y, unused) {
 qr.solve <- function(a, b, tol = NULL) {
   if (!is_tensor(a) && !is_tensor_qr(a) && (missing(b) || !is_tensor(b) || is.qr(a))) {
     refuse_tensors(if (!missing(b)) b)
-    return(masked("qr.solve", a)(a, b, tol %||% 1e-7))
+    original <- masked("qr.solve", a, if (!missing(b)) b)
+    return(if (is.null(tol)) original(a, b) else original(a, b, tol))
   }
   if (!is_tensor_qr(a)) {
     a <- qr.quadtorch_tensor(if (missing(b)) a else promoted(a, b)[[1]], tol)

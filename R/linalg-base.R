@@ -5,7 +5,7 @@
 #' [factorizations]. `chol()`, `determinant()`, `kappa()` and [qr()][qr.quadtorch_tensor] are methods. The others mask
 #' functions of base, and hand it anything that is not a tensor. An S4 object goes to the package that they mask, such
 #' as Matrix. Matrix may be attached before or after quadtorch. Attach quadtorch after any other package that has
-#' functions of these names.
+#' functions of these names. A [quadruple] keeps its digits in all of them: see [quadruple-matrices].
 #'
 #' * `eigen()` takes symmetric matrices only.
 #' * `chol(pivot = TRUE)` has zeros in the rows past its rank, which by default it finds with the dtype's epsilon.
@@ -25,10 +25,18 @@
 #' @name base-linalg
 NULL
 
-# The function that a call on `x` would have reached if quadtorch were not attached.
-masked <- function(name, x) {
+# The function that a call on `x` would have reached if quadtorch were not attached. Beside a quadruple, it runs in quad.
+masked <- function(name, x, other = NULL) {
+  if (has_quadruple(x) || has_quadruple(other)) {
+    call <- sys.call(sys.parent())
+    return(function(...) run_as_method(baseenv()[[name]], dots_with_gaps(...), call))
+  }
   attached <- isS4(x) && "package:quadtorch" %in% search()
   get(name, if (attached) parent.env(as.environment("package:quadtorch")) else baseenv(), mode = "function")
+}
+
+has_quadruple <- function(x) {
+  is_quadruple(x) || (inherits(x, c("qr", "data.frame")) && any(vapply(unclass(x), is_quadruple, NA)))
 }
 
 # As in base R, a vector is one column.
@@ -105,7 +113,7 @@ corner <- function(x, size) x$narrow(0, 0, size)$narrow(1, 0, size)
 #' @export
 backsolve <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE) {
   if (!is_tensor(r) && !is_tensor(x)) {
-    return(masked("backsolve", r)(r, x, k, upper.tri, transpose))
+    return(masked("backsolve", r, x)(r, x, k, upper.tri, transpose))
   }
   given <- promoted(r, x)
   r <- one_matrix(given[[1]], "r")

@@ -7,7 +7,8 @@
 #' converts. `%**%` is the matrix product, and `%.*%` the dot product. `%*%`, and operators beside another
 #' class such as a data frame, work from R 4.3 on, and `crossprod()` and `tcrossprod()` from R 4.4 on. They take
 #' a vector for a row or a column as base R does. Where `%**%` takes the same operands, `%*%` gives its shape, so a
-#' matrix times a vector is a vector.
+#' matrix times a vector is a vector. With no tensor, but beside a [quadruple] or inside [in_quad()], `%**%` is base R's
+#' `%*%` in quad, on any version of R.
 #'
 #' Values follow PyTorch and IEEE 754. There is no `NA`, so a comparison with NaN is `FALSE`, and `!=` is `TRUE`. The
 #' sum of two `bool` tensors is `bool`: to count, type `a$long() + b`.
@@ -21,7 +22,12 @@
 #' as_boolean(!a)
 #' @name operators
 #' @export
-`%**%` <- function(a, b) native("matmul", input = a, other = b)
+`%**%` <- function(a, b) {
+  if (is_tensor(a) || is_tensor(b) || !(is_quadruple(a) || is_quadruple(b) || flag("inside"))) {
+    return(native("matmul", input = a, other = b))
+  }
+  run_as_method(`%*%`, list(a, b), sys.call())
+}
 
 #' @rdname operators
 #' @export

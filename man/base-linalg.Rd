@@ -50,7 +50,7 @@ tensors, and have gradients. Integers compute in \code{float64}. Each takes one 
 \link{factorizations}. \code{chol()}, \code{determinant()}, \code{kappa()} and \link[=qr.quadtorch_tensor]{qr()} are methods. The others mask
 functions of base, and hand it anything that is not a tensor. An S4 object goes to the package that they mask, such
 as Matrix. Matrix may be attached before or after quadtorch. Attach quadtorch after any other package that has
-functions of these names.
+functions of these names. A \link{quadruple} keeps its digits in all of them: see \link{quadruple-matrices}.
 }
 \details{
 \itemize{

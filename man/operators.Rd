@@ -28,7 +28,8 @@ As in rTorch, \code{&}, \code{|} and \code{!} give \code{bool} on \code{bool} te
 converts. \verb{\%**\%} is the matrix product, and \verb{\%.*\%} the dot product. \code{\%*\%}, and operators beside another
 class such as a data frame, work from R 4.3 on, and \code{crossprod()} and \code{tcrossprod()} from R 4.4 on. They take
 a vector for a row or a column as base R does. Where \verb{\%**\%} takes the same operands, \code{\%*\%} gives its shape, so a
-matrix times a vector is a vector.
+matrix times a vector is a vector. With no tensor, but beside a \link{quadruple} or inside \code{\link[=in_quad]{in_quad()}}, \verb{\%**\%} is base R's
+\code{\%*\%} in quad, on any version of R.
 
 Values follow PyTorch and IEEE 754. There is no \code{NA}, so a comparison with NaN is \code{FALSE}, and \code{!=} is \code{TRUE}. The
 sum of two \code{bool} tensors is \code{bool}: to count, type \code{a$long() + b}.

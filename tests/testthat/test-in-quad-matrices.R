@@ -1,0 +1,157 @@
+matrix_inputs <- list(
+  s = matrix(c(4, 2, 2, 2, 5, 3, 2, 3, 6), 3, dimnames = list(letters[1:3], LETTERS[1:3])),
+  g = matrix(c(2, 1, -3, 1, 5, 2, 7, 0, 1), 3),
+  b = matrix(c(1, 2, 4, 8, 3, 5), 3, dimnames = list(NULL, c("u", "v"))),
+  flat = matrix(c(1, 2, 2, 4), 2, dimnames = list(NULL, c("p", "q")))
+)
+
+test_that("solves and determinants have base R's names, errors and warnings", {
+  expect_like_base(
+    matrix_inputs,
+    solve(s / 2),
+    solve(g),
+    solve(s, b),
+    solve(s, 1:3),
+    solve(g, c(a = 1, b = 2, c = 3)),
+    solve(s, cbind(c(1, NA, 2), 1)),
+    solve(4),
+    solve(as.data.frame(s)),
+    solve(flat),
+    solve(b),
+    solve(s, 1:2),
+    solve(s, b[, 0]),
+    solve(s[0, 0]),
+    solve(matrix("a")),
+    solve(diag(c(1, 2^-30)), tol = 1e-5),
+    solve(s, LINPACK = TRUE),
+    solve.default(qr(s), 1:3),
+    det(g / 2),
+    det(flat),
+    det(b),
+    det(s[0, 0]),
+    det(s * NA),
+    det(1:3),
+    determinant(-s),
+    determinant(g, FALSE),
+    determinant(flat),
+    determinant(s, NA),
+    tolerance = 1e-14
+  )
+  error <- expect_error(in_quad(solve(matrix(0, 2, 2))))
+  expect_identical(conditionCall(error), quote(solve.default(matrix(0, 2, 2))))
+})
+
+test_that("Cholesky factors and triangular solves follow base R", {
+  expect_like_base(
+    matrix_inputs,
+    chol(s / 4),
+    chol(4),
+    chol(replace(s, 2, NA)),
+    chol(s, pivot = TRUE),
+    chol(unname(s), pivot = TRUE, tol = 3),
+    chol(flat, pivot = TRUE),
+    chol(flat),
+    chol(-s),
+    chol(b),
+    chol(s * NA),
+    chol(matrix("a")),
+    chol2inv(chol(s)),
+    chol2inv(s / 2, 2),
+    chol2inv(2),
+    chol2inv(s, 4),
+    chol2inv(s * 0),
+    backsolve(s / 2, b),
+    backsolve(s, 1:3, transpose = TRUE),
+    backsolve(s, b, 2, upper.tri = FALSE),
+    backsolve(s, c(1, NA, 2) / 2),
+    backsolve(s * 0, b),
+    backsolve(s, 1:2),
+    forwardsolve(g, b),
+    tolerance = 1e-14
+  )
+})
+
+test_that("eigenvectors and singular vectors have base R's layout and signs", {
+  expect_like_base(
+    matrix_inputs,
+    eigen(s / 2),
+    eigen(g, symmetric = TRUE),
+    eigen(s, only.values = TRUE),
+    eigen(2),
+    eigen(b),
+    eigen(s * NA),
+    svd(b / 2),
+    svd(t(b)),
+    svd(g, 1, 2),
+    svd(b, 3, 0),
+    svd(b, 0, 0),
+    svd(1:3),
+    La.svd(b, 0),
+    svd(b / 0),
+    svd(b[0, ]),
+    tolerance = 1e-13
+  )
+  expect_warning(in_quad(eigen(matrix(1:4, 2))), "eigen", class = "quadtorch_warning_in_double")
+})
+
+test_that("norms and estimates of the condition number are base R's", {
+  set.seed(2)
+  for (n in c(1, 2, 5, 9)) {
+    expect_like_base(
+      list(x = matrix(sample(1:99, n^2) * sample(c(-1, 1), n^2, TRUE), n)),
+      sapply(c("O", "1", "i", "F", "E", "M", "2"), function(type) norm(x / 2, type)),
+      c(norm(x), rcond(x), rcond(x, "I"), rcond(x, triangular = TRUE), rcond(rbind(x, 1))),
+      c(kappa(x), kappa(x, exact = TRUE), kappa(x, norm = "I"), kappa(qr(x)), kappa(x, LINPACK = FALSE)),
+      tolerance = 1e-11
+    )
+  }
+  expect_like_base(matrix_inputs, norm(1:3), norm(s, "x"), norm(s * NA), norm(s[0, ]), rcond(flat), rcond(1:2))
+})
+
+test_that("factorizations keep their digits", {
+  skip_if_not_installed("Rmpfr")
+  a <- matrix(c(2, 1, 1, 2), 2)
+  root <- function(x) sqrt(exactly(x))
+  expect_quad_digits(in_quad(solve(a / 7)), exactly(c(2, -1, -1, 2)) * 7 / 3)
+  expect_quad_digits(in_quad(solve(a, c(0.1, 0))), exactly(c(2, -1)) / 30)
+  expect_quad_digits(in_quad(chol(a / 7)), root(c(4, 0, 1, 3)) / root(14))
+  expect_quad_digits(in_quad(chol(a / 7, pivot = TRUE)), root(c(4, 0, 1, 3)) / root(14))
+  expect_quad_digits(in_quad(chol2inv(chol(a))), exactly(c(2, -1, -1, 2)) / 3)
+  expect_quad_digits(in_quad(backsolve(a * 7, 1:2)), exactly(0:1) / 7)
+  expect_quad_digits(in_quad(det(a * 1e100 / 7)), exactly(10)^200 * 3 / 49)
+  expect_quad_digits(in_quad(determinant(a / 7)$modulus), log(exactly(3) / 49))
+  expect_quad_digits(in_quad(eigen(a / 7)$values), exactly(c(3, 1)) / 7)
+  expect_quad_digits(in_quad(abs(eigen(a / 7)$vectors)), root(rep(0.5, 4)))
+  expect_quad_digits(in_quad(svd(a / 7)$d), exactly(c(3, 1)) / 7)
+  expect_quad_digits(in_quad(norm(a / 7, "F")), root(10) / 7)
+  expect_quad_digits(in_quad(rcond(a / 7)), exactly(1) / 3)
+})
+
+test_that("numbers past the range of a double are numbers like any other", {
+  skip_if_not_installed("Rmpfr")
+  a <- matrix(c(2, 1, 1, 2), 2)
+  for (power in c(-2000, 2000)) {
+    unit <- exactly(2)^power
+    expect_quad_digits(in_quad(solve(a * 2^power)), c(2, -1, -1, 2) / (3 * unit))
+    expect_quad_digits(in_quad(backsolve(a * 2^power, 1:2)), 0:1 / unit)
+    expect_quad_digits(in_quad(eigen(a * 2^power)$values), c(3, 1) * unit)
+    expect_quad_digits(in_quad(svd(a * 2^power)$d), c(3, 1) * unit)
+    expect_quad_digits(in_quad(qr.solve(a * 2^power, c(3, 3))), c(1, 1) / unit)
+  }
+})
+
+test_that("solve() accepts what quad can resolve, unless a tolerance says otherwise", {
+  hilbert <- in_quad(function(n) 1 / (outer(1:n, 1:n, "+") - 1))
+  expect_equal(as.double(in_quad(solve(hilbert(14))[1, 1])), 196)
+  expect_error(in_quad(solve(hilbert(14), tol = 1e-16)), "computationally singular")
+  expect_error(in_quad(solve(hilbert(30))), "computationally singular")
+})
+
+test_that("a watched solve or factorization reports the digits that its condition costs", {
+  a <- matrix(c(1, 1, 1, 1 + 2^-33), 2)
+  for (code in expression(solve(a), solve(a, 1:2), chol(a), qr(a))) {
+    losses <- run_in_quad(code, environment(), watch = TRUE)$losses
+    expect_equal(losses$digits[losses$kind == "condition"], 10.5, tolerance = 0.05, label = deparse(code))
+  }
+  expect_identical(nrow(run_in_quad(quote(solve(diag(c(1, 1e-10)))), globalenv(), watch = TRUE)$losses), 0L)
+})
