@@ -1,0 +1,253 @@
+# The largest relative error against exact values, which are given as MPFR numbers.
+error_against <- function(x, exact) max(as.numeric(abs(to_mpfr(quad(x), 200) / exact - 1)))
+
+test_that("everyday idioms keep 33 digits", {
+  skip_if_not_installed("Rmpfr")
+  idioms <- expression(
+    x[-1] - x[-4] * 3,
+    sum(x),
+    prod(x),
+    mean(x),
+    cumsum(x),
+    cumprod(x),
+    rev(x),
+    sort(x),
+    range(x),
+    rep(x, 2),
+    c(1, x),
+    diff(x),
+    max(x, 0.125),
+    pmin(x, 0.25),
+    sqrt(x),
+    exp(x),
+    log(x),
+    log(x, 2),
+    x^2.5,
+    10 %% x[2] + 1,
+    sin(x),
+    atan2(x, 3),
+    tanh(x),
+    gamma(x),
+    lgamma(x),
+    digamma(x + 3),
+    cospi(x),
+    log1p(x),
+    Reduce(`+`, as.list(x))
+  )
+  exact <- 1 / Rmpfr::mpfr(c(7, 3, 11, 13), 200)
+  on_mpfr <- list(x = exact, pmin = Rmpfr::pmin, atan2 = Rmpfr::atan2, c = function(...) {
+    do.call(c, lapply(list(...), Rmpfr::mpfr, 200))
+  })
+  errors <- vapply(
+    idioms,
+    function(idiom) {
+      found <- eval(bquote(in_quad(strict = TRUE, {
+        x <- 1 / c(7, 3, 11, 13)
+        .(idiom)
+      })))
+      expected <- if (identical(idiom[[1]], quote(Reduce))) sum(exact) else eval(idiom, on_mpfr)
+      error_against(found, expected)
+    },
+    1
+  )
+  expect_identical(as.character(idioms[!(errors < 5e-33)]), character())
+})
+
+test_that("elements keep every bit as they are moved, stored and looped over", {
+  seventh <- quad(1) / 7
+  movers <- expression(
+    ifelse(TRUE, x, 0),
+    matrix(x, 2, 2)[2, ][1],
+    t(cbind(0, x))[2],
+    unlist(list(list(1), x))[2],
+    sapply(1:2, function(i) x)[2],
+    vapply(1:2, function(i) x, 1)[2],
+    mapply(function(a, b) b, 1:2, c(1, x))[2],
+    apply(array(x, c(1, 2, 2)), 3, max)[1],
+    tapply(c(x, 0), 1:2, sum)[[1]],
+    data.frame(a = c(1, x))[[2, "a"]],
+    unique(c(x, x)),
+    with(merge(data.frame(k = 1, a = x), data.frame(k = 1)), a),
+    do.call("sum", list(x)),
+    match.fun("+")(x, 0),
+    stats::median(c(0, x, 1)),
+    diag(x, 2)[4],
+    as.numeric(as.difftime(x, units = "secs")),
+    window(ts(c(1, x)), 2)[1],
+    local({
+      for (each in c(1, x)) {
+        last <- each
+      }
+      last
+    }),
+    local({
+      y <- integer()
+      for (i in 1:3) {
+        y[i] <- x
+      }
+      y[3]
+    })
+  )
+  for (mover in movers) {
+    found <- eval(bquote(in_quad(strict = TRUE, {
+      x <- 1 / 7
+      .(mover)
+    })))
+    expect_true(torch$equal(quad(found)$view(-1), seventh$view(1)), label = deparse1(mover))
+  }
+})
+
+test_that("numbers that no double tells apart are sorted and matched rightly", {
+  in_quad({
+    x <- 1 + c(3, 1, 2, 1) * 1e-30
+    found <- list(
+      order(x),
+      rank(x),
+      duplicated(x),
+      match(x[2], x),
+      which.max(x),
+      x[1] %in% 1,
+      identical(x[2], x[3]),
+      findInterval(x[3], sort(x))
+    )
+  }) -> found
+  expect_equal(
+    doubled(found),
+    list(c(2, 4, 3, 1), c(4, 1.5, 3, 1.5), c(FALSE, FALSE, FALSE, TRUE), 2, 1, FALSE, FALSE, 3)
+  )
+})
+
+test_that("calls are followed into closures, methods, environments and sourced files", {
+  third <- function() 1 / 3
+  counter <- local({
+    total <- 0
+    list(add = function() total <<- total + 1 / 3, total = function() total)
+  })
+  assign("size.pretend", function(x) 1 / unclass(x), globalenv())
+  withr::defer(rm("size.pretend", envir = globalenv()))
+  size <- function(x) UseMethod("size")
+  script <- withr::local_tempfile(lines = "1 / 3")
+  holder <- list2env(list(f = third))
+  routes <- expression(
+    third(),
+    counter$add(),
+    counter$total(),
+    size(structure(3, class = "pretend")),
+    source(script)$value,
+    holder$f(),
+    get("f", holder)(),
+    lapply(list(third), function(f) f())[[1]],
+    eval(parse(text = "1 / 3"), globalenv()),
+    stats::binomial()$linkinv(0) * 0 + stats::Gamma()$linkinv(3),
+    in_quad(function() 1 / 3)()
+  )
+  for (route in routes) {
+    expect_true(torch$equal(quad(eval(call("in_quad", route))), quad(1) / 3), label = deparse1(route))
+  }
+  expect_s3_class(counter$total(), "quadruple")
+  expect_identical(third(), 1 / 3)
+})
+
+test_that("a function that is returned goes on computing in quad", {
+  scaled <- in_quad(function(x, by = 3) x / by)
+  expect_same(quad(scaled(1)), quad(1) / 3)
+  expect_same(quad(scaled(by = 7, quadruple(2))), quad(2) / 7)
+  expect_same(quad(unserialize(serialize(scaled, NULL))(1)), quad(1) / 3)
+})
+
+test_that("code that looks at itself sees what was typed", {
+  inspect <- function(a, b) list(match.call(), substitute(a), missing(b), class(a), is.vector(a))
+  expect_identical(in_quad(inspect(1 / 3)), list(quote(inspect(a = 1 / 3)), quote(1 / 3), TRUE, "numeric", TRUE))
+  expect_identical(deparse(in_quad(y ~ x[1] / 3)), "y ~ x[1]/3")
+  failing <- function() {
+    for (i in 1:2) {
+      stop("no")
+    }
+  }
+  called <- function(code) tryCatch(code, condition = conditionCall)
+  expect_identical(called(in_quad(failing())), quote(failing()))
+  expect_identical(called(in_quad(1 / 3 + "a")), quote(1 / 3 + "a"))
+  expect_identical(called(in_quad(sqrt(-1 / 3))), quote(sqrt(-1 / 3)))
+  expect_identical(called(in_quad(diag(2)[3, ])), quote(diag(2)[3, ]))
+})
+
+test_that("constants have their digits, and integers, draws and classes stay as they are", {
+  expect_same(quad(in_quad(c(pi, base::pi))), quad(c("pi", "pi")))
+  expect_same(quad(in_quad(.Machine$double.eps)), quad(2)^-112)
+  expect_identical(in_quad(sum(1:3) %/% 2L), 3L)
+  expect_identical(
+    withr::with_seed(1, as.double(in_quad(runif(3, 0, 1 / 3), strict = TRUE))),
+    withr::with_seed(1, runif(3, 0, 1 / 3))
+  )
+  expect_identical(class(in_quad(as.Date("2020-01-01") + 1 / 3)), "Date")
+  expect_identical(lapply(in_quad(data.frame(a = 0.1, b = 1L)), class), list(a = "quadruple", b = "integer"))
+})
+
+test_that("nothing drops to double unseen", {
+  named <- function(code) tryCatch(code, quadtorch_warning_in_double = function(condition) condition$functions)
+  expect_identical(named(in_quad(pnorm(1) + besselJ(2, 0))), c("pnorm", "besselJ"))
+  expect_identical(named(in_quad(sapply(1 / 3, dexp))), "dexp")
+  expect_identical(named(in_quad(1i / 3)), "complex arithmetic")
+  methods::setGeneric("third_of", function(x) standardGeneric("third_of"), where = environment())
+  methods::setMethod("third_of", "numeric", function(x) x / 3, where = environment())
+  expect_identical(named(in_quad(third_of(1))), "third_of (an S4 method)")
+  expect_error(in_quad(pnorm(1), strict = TRUE), "pnorm", class = "quadtorch_error_in_double")
+  withr::local_pdf(NULL)
+  expect_silent(in_quad({
+    plot(1 / 1:3)
+    lines(1 / 1:3)
+    system.time(sample(3, prob = 1 / 1:3))
+    in_double(pnorm(1 / 3))
+  }))
+})
+
+test_that("in_double() computes as R does, also with what was made inside", {
+  found <- in_quad({
+    x <- 1 / 3
+    f <- function(y) (y + 1e-20) - y
+    in_double(c(f(x), pi - 3, .Machine$double.eps))
+  })
+  expect_identical(as.double(found), c(0, pi - 3, 2^-52))
+})
+
+test_that("an error leaves R as it was", {
+  level <- compiler::enableJIT(-1)
+  expect_error(in_quad(stop("no")), "no")
+  expect_identical(list(compiler::enableJIT(-1), flag("inside"), class(quadruple(1))), list(level, FALSE, "quadruple"))
+})
+
+test_that("an assignment in place never shows through another name", {
+  found <- in_quad({
+    x <- 1 / 1:3
+    before <- x
+    holder <- list(x)
+    change <- function(y) `[<-`(y, 1, 7)
+    change(x)
+    for (i in 1:4) {
+      x[i] <- 9
+    }
+    holder[[1]][2] <- 8
+    counts <- kept <- 1:2 + 0L
+    counts[1] <- 5L
+    list(before, x, holder[[1]], kept)
+  })
+  expect_identical(doubled(found), list(1 / 1:3, rep(9, 4), c(1, 8, 1 / 3), 1:2))
+})
+
+test_that("it survives a collection at every allocation", {
+  skip_on_cran()
+  work <- function() {
+    x <- c(a = 1, b = 2) / 3
+    x[3] <- sqrt(x[[1]])
+    x[1:2] <- cumsum(x)[2:3]
+    c(sum(x), x > 1)
+  }
+  expected <- in_quad(work())
+  found <- in_quad({
+    gctorture2(20)
+    result <- work()
+    gctorture(FALSE)
+    result
+  })
+  expect_same(quad(found), quad(expected))
+})
