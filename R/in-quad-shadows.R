@@ -40,8 +40,10 @@ start_engine <- function() {
   on.exit()
 }
 
+# With no `env`, they come from the search path. A promise that held a package would make saveRDS() warn.
 bind_lazily <- function(shadow, env, names) {
-  bind <- function(name) delayedAssign(name, enter_quad(get(name, env)), assign.env = shadow)
+  force(env)
+  bind <- function(name) delayedAssign(name, enter_quad(get(name, env %||% parent.env(globalenv()))), assign.env = shadow)
   lapply(names, bind)
   shadow
 }
@@ -56,7 +58,7 @@ with_primitive_methods <- function(shadow) {
 }
 
 with_constants <- function(shadow, env) {
-  constants <- list(pi = parse_quads("pi"), .Machine = engine$machine, UseMethod = NULL)
+  constants <- list(pi = parse_quads("pi"), .Machine = engine$machine)
   for (name in c("pi", ".Machine")) {
     if (identical(get(name, env), get(name, baseenv()))) assign(name, constants[[name]], shadow)
   }
@@ -120,7 +122,7 @@ sync_shadows <- function() {
       unlist(lapply(packages, names)),
       c(".Last.value", ".Options", ".Device", ".Devices", ".packageName")
     )
-    with_constants(bind_lazily(engine$attached, first, names[!startsWith(names, ".__")]), first)
+    with_constants(bind_lazily(engine$attached, NULL, names[!startsWith(names, ".__")]), first)
     engine$packages <- packages
   }
   if (is_stale || !identical(counts, engine$counts)) {
@@ -215,7 +217,9 @@ remember_copy <- function(original, copy) {
 }
 
 copy_to_follow <- function(f, env) {
-  home <- environmentName(topenv(env, NULL))
+  top <- topenv(env, NULL)
+  # A test runs below a copy of its package's namespace, and is no part of the package.
+  home <- if (isNamespace(top) && identical(top, .getNamespace(environmentName(top)))) environmentName(top) else ""
   if (isS4(f) && inherits(f, "genericFunction")) {
     return(if (f@package == "methods") f else watched_generic(f))
   }

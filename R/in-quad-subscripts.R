@@ -113,8 +113,13 @@ assign_default <- function(.call, .assign, .x, .owned, .value, ...) {
   ) {
     return(assign(.x, .value))
   }
-  if (single && !is.atomic(.value)) {
-    return(assign(beside(.x, list(.value)), .value))
+  if (holds_quads(.x) && !is.atomic(.value) && !is.null(.value)) {
+    # The result is a list. Its items that are new lie where another vector of positions gets them too.
+    result <- assign(stand_in(.x), .value)
+    other <- assign(stand_in(.x, length(.x)), .value)
+    kept <- which(!unlist(Map(identical, result, other)))
+    result[kept] <- .Call(C_items, gather(.x, as.double(unlist(result[kept]))))
+    return(result)
   }
   move_values(function(values) assign(values[[1]], values[[2]]), list(.x, .value))
 }

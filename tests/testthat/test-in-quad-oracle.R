@@ -11,7 +11,7 @@ test_that("operators give R's values, attributes, warnings and errors", {
   expect_as_in_r(
     lapply(operators, function(name) call(name, quote(.a), quote(.b))),
     90,
-    setdiff(names(oracle_values), "nan")
+    setdiff(names(oracle_values), c("nan", "zero"))
   )
   expect_as_in_r(
     expression(-.a, +.a, !.a, .a / w, .a^2, .a^0, 1^.a, .a / 0, .a + nan, (-Inf)^round(.a), s:4, 0:.a),

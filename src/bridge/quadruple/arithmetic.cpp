@@ -32,7 +32,11 @@ Quad evaluate_pair(const RFunction& f, Quad a, Quad b) {
   return or_missing((a.is_nan() || b.is_nan()) && f.name != "^" ? Quad::nan() : f.binary(a, b), a, b);
 }
 
-Quad rounded_otherwise(const RFunction& f, Quad a, Quad result) {
+Quad rounded_otherwise(const RFunction& f, Quad a, Quad b, Quad result) {
+  const auto is_ordinary = [](Quad x) { return x.is_finite() && !x.is_zero(); };
+  const bool never_zero = f.name == "exp" || f.name == "*" || f.name == "/" || f.name == "^";
+  // It has underflowed even in quad.
+  if (result.is_zero() && never_zero && is_ordinary(a) && is_ordinary(b)) return math::nextafter(result, 1);
   const bool is_exact = !f.transcendental || a.is_zero() || result.is_zero() || !result.is_finite();
   return is_exact ? jiggled(result) : math::nextafter(result, 0);
 }
@@ -40,7 +44,7 @@ Quad rounded_otherwise(const RFunction& f, Quad a, Quad result) {
 // For check_digits(): notes what a double would lose, or rounds the other way.
 Quad watched(const RFunction& f, Quad a, Quad b, Quad result, StepLoss& loss) {
   loss.add_range(a, b, result);
-  if (f.name != "+" && f.name != "-") return watch().perturbs ? rounded_otherwise(f, a, result) : result;
+  if (f.name != "+" && f.name != "-") return watch().perturbs ? rounded_otherwise(f, a, b, result) : result;
   if (!result.is_finite()) return result;
   cpu::CompensatedSum<Quad> sum{a};
   sum.add(f.name == "+" ? b : -b, 0);
@@ -240,7 +244,8 @@ SEXP apply_function(SEXP name, SEXP x) {
     StepLoss loss;
     for (R_xlen_t i = 0; i < count; ++i) {
       loss.add_range(given[i], given[i], out[i]);
-      if (watch().perturbs && math::abs(out[i]) != math::abs(given[i])) out[i] = rounded_otherwise(f, given[i], out[i]);
+      if (watch().perturbs && math::abs(out[i]) != math::abs(given[i]))
+        out[i] = rounded_otherwise(f, given[i], 1, out[i]);
     }
     report(loss);
   }
