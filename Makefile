@@ -51,7 +51,7 @@ install: build/library/quadtorch/DESCRIPTION
 # An install that was interrupted leaves its lock behind.
 build/library/quadtorch/DESCRIPTION: tools/dev.mk $(shell find DESCRIPTION NAMESPACE R inst man src)
 	@mkdir -p "$(LIBRARY)"
-	@MAKEFLAGS=-j$(JOBS) Rscript tools/install-missing.R Rcpp RcppEigen BH generics jsonlite rlang zip
+	@MAKEFLAGS=-j$(JOBS) Rscript tools/install-missing.R Rcpp RcppEigen BH data.table generics jsonlite rlang zip
 	@tools/list-objects.sh
 	@echo "Building quadtorch. The first time takes a few minutes."
 	@rm -rf "$(LIBRARY)/00LOCK-quadtorch"
