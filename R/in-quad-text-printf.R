@@ -25,6 +25,9 @@ converted_text <- function(x, flags, width, precision, conversion) {
   })
 }
 
+# The positions of each text that is not NA.
+equal_sets <- function(text) if (isTRUE(all(text == text[1]))) list(seq_along(text)) else split(seq_along(text), text)
+
 recycled_at <- function(x, rows) {
   positions <- (rows - 1) %% length(x) + 1
   if (is.double(x)) `mostattributes<-`(gather(x, positions), attributes(x)) else x[positions]
@@ -46,17 +49,12 @@ sprintf_rows <- function(format, arguments, rows) {
     field <- regmatches(conversions[i], regexec(conversion_pattern, conversions[i], perl = TRUE))[[1]][-1]
     piece <- "%"
     if (field[5] != "%") {
-      sizes <- data.frame(width = size(field[3]), precision = if (field[4] == ".") 0 else size(substring(field[4], 2)))
+      width <- rep_len(size(field[3]), length(rows))
+      precision <- rep_len(if (field[4] == ".") 0 else size(substring(field[4], 2)), length(rows))
       x <- take(field[1])
       piece <- character(length(rows))
-      for (same in split(seq_along(rows), paste(sizes$width, sizes$precision))) {
-        piece[same] <- converted_text(
-          recycled_at(x, same),
-          field[2],
-          sizes$width[same[1]],
-          sizes$precision[same[1]],
-          field[5]
-        )
+      for (same in equal_sets(paste(width, precision))) {
+        piece[same] <- converted_text(recycled_at(x, same), field[2], width[same[1]], precision[same[1]], field[5])
       }
     }
     text <- paste0(text, piece, between[i + 1])
@@ -70,7 +68,7 @@ replace_function("base", "sprintf", function(fmt, ...) {
   text <- as_typed(call_on(sprintf, c(list(fmt), in_doubles(arguments))), sys.call())
   if (length(text) > 0 && any(vapply(arguments, needs_quad_digits, NA))) {
     formats <- rep_len(fmt, length(text))
-    for (rows in split(seq_along(text), formats)) {
+    for (rows in equal_sets(formats)) {
       text[rows] <- sprintf_rows(formats[rows[1]], arguments, rows)
     }
   }

@@ -23,7 +23,7 @@ map_quads <- function(x, f) {
 
 # Does `test` hold for any double vector in a value?
 contains_doubles <- function(x, test) {
-  if (missing(x) || is.symbol(x) || is.environment(x) || is.function(x) || isS4(x)) {
+  if (is.environment(x) || is.function(x) || isS4(x)) {
     return(FALSE)
   }
   if (is.double(x) && test(x)) {
@@ -91,19 +91,35 @@ replace_function("base", "as.character", function(x, ...) {
 # `env` is where the methods of an object are looked for.
 pasted <- function(x, env) if (is.object(x)) dispatched_text(list(x), NULL, env) else labelled(x)
 
+# Most calls of paste() have only such values, and cannot fail.
+are_plain <- function(values) {
+  for (value in values) {
+    if (!is.atomic(value) || is.object(value) || holds_quads(value)) {
+      return(FALSE)
+    }
+  }
+  TRUE
+}
+
 replace_function("base", "paste", function(..., sep = " ", collapse = NULL, recycle0 = FALSE) {
+  if (rlang::is_string(sep) && is.null(collapse) && isFALSE(recycle0) && are_plain(list(...))) {
+    return(paste(..., sep = sep))
+  }
   parts <- lapply(list(...), pasted, parent.frame())
   as_typed(call_on(paste, c(parts, list(sep = sep, collapse = collapse, recycle0 = recycle0))), sys.call())
 })
 
 replace_function("base", "paste0", function(..., collapse = NULL, recycle0 = FALSE) {
+  if (is.null(collapse) && isFALSE(recycle0) && are_plain(list(...))) {
+    return(paste0(...))
+  }
   parts <- lapply(list(...), pasted, parent.frame())
   as_typed(call_on(paste0, c(parts, list(collapse = collapse, recycle0 = recycle0))), sys.call())
 })
 
-replace_function("base", "nchar", function(x, type = "chars", allowNA = FALSE, keepNA = NA) {
-  force(x)
-  as_typed(nchar(labelled(x), type, allowNA, keepNA), sys.call())
+replace_function("base", "nchar", function(x, ...) {
+  list(x, ...)
+  as_typed(nchar(labelled(x), ...), sys.call())
 })
 
 replace_function("base", "cat", function(...) {
@@ -203,9 +219,14 @@ showing_doubles <- function(package, name) {
 }
 
 replace_function("base", "deparse", showing_doubles("base", "deparse"))
-replace_function("base", "dput", showing_doubles("base", "dput"))
 replace_function("base", "format.info", showing_doubles("base", "format.info"))
 replace_function("utils", "str", showing_doubles("utils", "str"))
+
+replace_function("base", "dput", function(x, ...) {
+  list(x, ...)
+  as_typed(dput(in_doubles(x), ...), sys.call())
+  invisible(x)
+})
 
 replace_function("utils", "write.table", function(x, ...) {
   arguments <- matched_arguments(utils::write.table, list(x, ...))

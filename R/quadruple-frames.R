@@ -4,8 +4,9 @@
 #' `aggregate()`, `summary()` and dplyr's verbs keep its digits, and `write.csv()` writes them all. Rows are sorted,
 #' grouped and joined by every bit. Base graphics and ggplot2 plot it as they would the nearest doubles.
 #'
-#' Some of base R does not dispatch, and gives doubles: `as.matrix()` and `unique()` of a data frame, `rbind()` where the first data
-#' frame's column is a double, and `aggregate()` with a function that returns several numbers. Run those in [in_quad()].
+#' Some of base R does not dispatch, and sees doubles: `as.matrix()` and `unique()` of a data frame, `rbind()` where
+#' the first data frame's column is a double, and `aggregate()` with a function that returns several numbers. Run those
+#' in [in_quad()].
 #'
 #' @param x A `quadruple` vector, matrix or array.
 #' @param row.names,optional,... As for [as.data.frame()].
@@ -45,19 +46,19 @@ split_quads <- function(x) {
   signs <- sign(doubles)
   sizes <- log2(abs(doubles))
   extreme <- which(is.infinite(sizes))
-  signs[extreme] <- nearest_doubles(.Call(C_apply_function, "sign", gather(x, extreme)))
-  magnitudes <- .Call(C_apply_function, "abs", gather(x, extreme))
-  sizes[extreme] <- nearest_doubles(.Call(C_apply_function, "log2", magnitudes))
-  bands <- pmin(pmax(round(sizes / band_bits), 1 - middle_band), middle_band)
-  rest <- scaled_by_bands(x, -replace(bands, !is.finite(sizes), 0))
-  parts <- matrix(signs * (bands + middle_band), length(x), 4)
-  for (term in 2:4) {
-    parts[, term] <- nearest_doubles(rest)
-    rest <- .Call(C_combine, "-", rest, bare_quads(parts[, term], binary = TRUE))
+  if (length(extreme) > 0) {
+    signs[extreme] <- nearest_doubles(.Call(C_apply_function, "sign", gather(x, extreme)))
+    magnitudes <- .Call(C_apply_function, "abs", gather(x, extreme))
+    sizes[extreme] <- nearest_doubles(.Call(C_apply_function, "log2", magnitudes))
   }
-  parts[which(sizes == Inf), 3:4] <- 0
-  parts[is.na(doubles), ] <- doubles[is.na(doubles)]
-  parts
+  bands <- pmin.int(pmax.int(round(sizes / band_bits), 1 - middle_band), middle_band)
+  rest <- scaled_by_bands(x, -replace(bands, !is.finite(sizes), 0))
+  parts <- list(signs * (bands + middle_band), as.vector(nearest_doubles(rest)))
+  for (term in 3:4) {
+    rest <- .Call(C_combine, "-", rest, bare_quads(parts[[term - 1]], binary = TRUE))
+    parts[[term]] <- replace(nearest_doubles(rest), which(sizes == Inf), 0)
+  }
+  if (anyNA(doubles)) lapply(parts, replace, is.na(doubles), doubles[is.na(doubles)]) else parts
 }
 
 joined_parts <- function(parts) {
@@ -71,11 +72,13 @@ joined_parts <- function(parts) {
 # The proxy of an array must have its shape, so that goes as text.
 #' @rawNamespace S3method(vctrs::vec_proxy, quadruple, quadruple_proxy)
 quadruple_proxy <- function(x, ...) {
-  if (is.null(dim(x))) {
-    structure(quadruple_keys(x), row.names = names(x) %||% .set_row_names(length(x)))
-  } else {
-    array(quad_text(x, "shortest"), dim(x), dimnames(x))
+  if (!is.null(attr(x, "dim"))) {
+    return(array(quad_text(x, "shortest"), dim(x), dimnames(x)))
   }
+  # vctrs asks for the proxy of an empty vector several times for each group of a data frame.
+  parts <- if (length(x) == 0) rep(list(double()), 4) else split_quads(quads_of(x))
+  rows <- attr(x, "names") %||% .set_row_names(length(x))
+  `attributes<-`(parts, list(names = c("band", "high", "middle", "low"), row.names = rows, class = "data.frame"))
 }
 
 #' @rawNamespace S3method(vctrs::vec_restore, quadruple, quadruple_restore)
@@ -84,7 +87,8 @@ quadruple_restore <- function(x, to, ...) {
     return(quadruple(x))
   }
   labels <- .row_names_info(x, 0L)
-  as_quadruple(`names<-`(bare_quads(joined_parts(x)), if (is.character(labels)) labels))
+  quads <- bare_quads(if (length(.subset2(x, 1)) == 0) double() else joined_parts(unclass(x)))
+  as_quadruple(if (is.character(labels)) `names<-`(quads, labels) else quads)
 }
 
 #' @rawNamespace S3method(vctrs::vec_proxy_equal, quadruple, quadruple_keys)
@@ -93,7 +97,7 @@ quadruple_restore <- function(x, to, ...) {
 quadruple_keys <- function(x, ...) {
   parts <- split_quads(quads_of(x))
   columns <- lapply(seq_len(prod(dim(x)[-1])), function(column) {
-    lapply(1:4, function(part) parts[(column - 1) * NROW(x) + seq_len(NROW(x)), part])
+    lapply(parts, `[`, (column - 1) * NROW(x) + seq_len(NROW(x)))
   })
   keys <- as.list(unlist(columns, recursive = FALSE))
   vctrs::new_data_frame(stats::setNames(keys, seq_along(keys)), NROW(x))
@@ -107,6 +111,9 @@ quadruple_keys <- function(x, ...) {
 #' @rawNamespace S3method(vctrs::vec_ptype2, integer.quadruple, quadruple_common_type)
 #' @rawNamespace S3method(vctrs::vec_ptype2, logical.quadruple, quadruple_common_type)
 quadruple_common_type <- function(x, y, ...) {
+  if (is.null(attr(x, "dim")) && is.null(attr(y, "dim"))) {
+    return(as_quadruple(bare_quads(double())))
+  }
   quadruple(vctrs::vec_ptype2(nearest_doubles(unclass(x)), nearest_doubles(unclass(y)), ...))
 }
 

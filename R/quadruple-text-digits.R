@@ -22,8 +22,8 @@ decimal_parts <- function(x, digits) {
   list(negative = signed & figures != "0", figures = figures, exponent = as.integer(substring(text, mark + 2)))
 }
 
-# Fixed notation can ask for more digits than a quad holds. Those are written as zeros, since the true ones only
-# show how the number was rounded to binary.
+# Fixed notation can ask for more digits than a quad holds. The true ones only show how the number was rounded to
+# binary. So a decimal that has ended goes on in zeros, and one that has not in blanks, where a zero would be false.
 padded_fixed_text <- function(x, decimals, exponent, digits) {
   decimals <- rep_len(decimals, length(x))
   held <- max(digits, quad_digits)
@@ -34,19 +34,22 @@ padded_fixed_text <- function(x, decimals, exponent, digits) {
   parts <- decimal_parts(gather(x, which(long)), held)
   whole <- pmax(parts$exponent + 1, 1)
   figures <- paste0(strrep("0", pmax(-parts$exponent, 0)), parts$figures)
-  figures <- paste0(figures, strrep("0", whole + decimals[long] - nchar(figures)))
+  figures <- paste0(figures, strrep("0", pmax(whole, held + pmax(-parts$exponent, 0)) - nchar(figures)))
+  # One number in a thousand has three zeros there by chance.
+  filler <- ifelse(nchar(parts$figures) <= held - 3, "0", " ")
+  figures <- paste0(figures, strrep(filler, whole + decimals[long] - nchar(figures)))
   text[long] <- paste0(
     ifelse(parts$negative, "-", ""),
     substr(figures, 1, whole),
-    ifelse(decimals[long] > 0, ".", ""),
+    ifelse(decimals[long] == 0, "", ifelse(substr(figures, whole + 1, whole + 1) == " ", " ", ".")),
     substring(figures, whole + 1)
   )
   text
 }
 
 # R's notation: the fewest decimals that show each element to `digits`, and fixed unless scientific is narrower by
-# more than `scipen`. With `common`, one choice serves all elements. NA stays NA. Unless `trim`, scientific
-# text is padded to R's width, which has room for the widest sign and the widest exponent at once.
+# more than `scipen`. With `common`, one choice serves all elements. NA stays NA. Unless `trim`, the
+# text is padded to R's width, which can exceed that of every element.
 number_text <- function(x, digits, nsmall = 0, scipen = getOption("scipen", 0), common = TRUE, trim = TRUE) {
   finite <- is_finite_quad(x)
   text <- character(length(x))
@@ -80,8 +83,11 @@ number_text <- function(x, digits, nsmall = 0, scipen = getOption("scipen", 0), 
   shown[!fixed] <- quad_text(gather(x, which(!fixed)), "scientific", count[!fixed] - 1)
   zero <- parts$figures == "0"
   shown[zero] <- sub("^-", "", shown[zero])
-  if (!trim) {
-    shown[!fixed] <- right_aligned(shown, scientific_width)[!fixed]
+  if (trim) {
+    shown <- sub(" +$", "", shown, perl = TRUE)
+  } else {
+    added <- pmax(nsmall + (nsmall > 0) - decimals - (decimals > 0), 0)
+    shown <- right_aligned(shown, ifelse(fixed, fixed_width + added, scientific_width))
   }
   replace(text, finite, shown)
 }

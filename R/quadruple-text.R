@@ -6,8 +6,8 @@
 #' `as.character()` gives the shortest text that reads back as the same bits, which can take 36 digits. So `paste()`,
 #' `toString()`, and `write.csv()` of a data frame lose nothing. To write a matrix, make it a data frame first.
 #'
-#' The elements of a vector share one number of decimals. Where that is more than a large element holds, its digits
-#' past the 33rd, or past `digits` if that is more, are written as zeros.
+#' The elements of a vector share one number of decimals. Where that is more than a large element holds, its places
+#' past the 33rd digit, or past `digits` if that is more, are left blank. A shorter decimal is filled with zeros.
 #'
 #' @section Inside `in_quad()`:
 #' - `print()` and `format()` take `digits` up to 50. `sprintf()` and `formatC()` give as many digits as their format

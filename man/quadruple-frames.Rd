@@ -29,8 +29,9 @@ A \code{\link[=quadruple]{quadruple()}} can be a column of a data frame or a tib
 grouped and joined by every bit. Base graphics and ggplot2 plot it as they would the nearest doubles.
 }
 \details{
-Some of base R does not dispatch, and gives doubles: \code{as.matrix()} and \code{unique()} of a data frame, \code{rbind()} where the first data
-frame's column is a double, and \code{aggregate()} with a function that returns several numbers. Run those in \code{\link[=in_quad]{in_quad()}}.
+Some of base R does not dispatch, and sees doubles: \code{as.matrix()} and \code{unique()} of a data frame, \code{rbind()} where
+the first data frame's column is a double, and \code{aggregate()} with a function that returns several numbers. Run those
+in \code{\link[=in_quad]{in_quad()}}.
 }
 \examples{
 parts <- data.frame(group = c("a", "a", "b"), share = quadruple(1) / c(3, 7, 9))

@@ -43,8 +43,8 @@ numbers print as doubles do, with 7 digits unless you ask for more.
 \code{as.character()} gives the shortest text that reads back as the same bits, which can take 36 digits. So \code{paste()},
 \code{toString()}, and \code{write.csv()} of a data frame lose nothing. To write a matrix, make it a data frame first.
 
-The elements of a vector share one number of decimals. Where that is more than a large element holds, its digits
-past the 33rd, or past \code{digits} if that is more, are written as zeros.
+The elements of a vector share one number of decimals. Where that is more than a large element holds, its places
+past the 33rd digit, or past \code{digits} if that is more, are left blank. A shorter decimal is filled with zeros.
 }
 \section{Inside \code{in_quad()}}{
 

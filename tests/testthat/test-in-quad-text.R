@@ -4,7 +4,7 @@ outcome <- function(code, x, quad) {
   run <- function() {
     if (quad) eval(bquote(in_quad(.(code))), list(x = quadruple(x))) else eval(code, list(x = x))
   }
-  output <- printed(
+  output <- utils::capture.output(
     value <- withCallingHandlers(
       tryCatch(run(), error = conditionMessage),
       warning = function(condition) {
@@ -19,7 +19,7 @@ outcome <- function(code, x, quad) {
 }
 
 expect_as_in_base <- function(code, x = 0) {
-  expect_identical(outcome(code, x, TRUE), outcome(code, x, FALSE), label = deparse1(code))
+  testthat::expect_identical(outcome(code, x, TRUE), outcome(code, x, FALSE), label = deparse1(code))
 }
 
 test_that("text of exact numbers is base R's", {
@@ -52,6 +52,9 @@ test_that("text of exact numbers is base R's", {
     print(summary(x)),
     str(list(x)),
     deparse(x),
+    deparse(formals(function(a) 1)$a),
+    as.character(formals(function(a, b = 1) 1)$a),
+    paste(formals(function(a, b = 1) 1)),
     deparse(call("f", x)),
     dput(data.frame(x)),
     write.csv(data.frame(x, y = "a")),

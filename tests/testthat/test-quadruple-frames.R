@@ -2,8 +2,8 @@
 close_frame <- function() data.frame(group = c("a", "b", "a", "b"), x = 1 + quadruple(c(3, 1, 4, 1)) / 1e25)
 
 expect_offsets <- function(x, offsets) {
-  expect_s3_class(x, "quadruple")
-  expect_identical(as.character(x), as.character(1 + quadruple(offsets) / 1e25))
+  testthat::expect_s3_class(x, "quadruple")
+  testthat::expect_identical(as.character(x), as.character(1 + quadruple(offsets) / 1e25))
 }
 
 test_that("as.data.frame() shapes and names as it does for doubles", {
@@ -46,6 +46,15 @@ test_that("vctrs sorts and compares by every bit", {
   expect_identical(vctrs::vec_slice(quadruple(diag(2)) / 3, 2), quadruple(cbind(0, 1)) / 3)
   expect_identical(vctrs::vec_cast(quadruple(0.1), double()), 0.1)
   expect_error(vctrs::vec_cast(sorted, double()), class = "vctrs_error_cast_lossy")
+})
+
+test_that("vctrs moves quads of every size unchanged", {
+  skip_if_not_installed("vctrs")
+  withr::local_seed(5)
+  powers <- c(-16494, -16440, -1500, -1074, -500, 500, 1023, 1024, 1500, 16382, sample(-16000:16000, 200))
+  x <- c(sqrt(quadruple(stats::runif(length(powers), 1, 4))) * c(-1, 1) * quadruple(2)^powers, NA, NaN, Inf)
+  expect_identical(as.character(vctrs::vec_slice(x, rev(seq_along(x)))), rev(as.character(x)))
+  expect_identical(vctrs::vec_order(x[-(211:212)]), order(x[-(211:212)]))
 })
 
 test_that("dplyr's verbs keep a column's digits", {

@@ -57,6 +57,8 @@ test_that("33 digits show, and padding adds no noise", {
   expect_identical(printed(quadruple("1/3")), paste0("[1] 0.", thirds(33)))
   expect_identical(format(quadruple(c("0.1", "0.25"))), c("0.10", "0.25"))
   expect_identical(format(quadruple(c("1/3", "-100.1")))[2], paste0("-100.1", strrep("0", 32)))
+  expect_identical(format(quadruple(c("1/3", "100/3")))[2], paste0("33.", thirds(31), "  "))
+  expect_identical(format(quadruple(c("1/3", "100/3")), trim = TRUE)[2], paste0("33.", thirds(31)))
   expect_identical(format(quadruple("1e60"), scientific = FALSE), paste0("1", strrep("0", 60)))
   expect_identical(format(quadruple(2^120), scientific = FALSE), format(2^120, scientific = FALSE))
   # A tenth in binary128 is 0.1000000000000000000000000000000000048148...
