@@ -46,7 +46,7 @@ triangle_of <- function(x, uplo, original) {
   if (uplo == "L" && "uplo" %in% names(formals(original))) x$tril() else x$triu()
 }
 
-# nolint next: object_name_linter. The names are base R's.
+# nolint start: object_name_linter. The names are base R's.
 replace_function("base", ".kappa_tri", function(z, exact = FALSE, LINPACK = TRUE, norm = NULL, uplo = "U", ...) {
   z <- enter_quad(z)
   if (exact) {
@@ -61,6 +61,18 @@ replace_function("base", ".kappa_tri", function(z, exact = FALSE, LINPACK = TRUE
   transposed <- function(x, now) if (now && identical(norm, "I")) x$t() else x
   triangle <- transposed(triangle_of(transposed(values, LINPACK), uplo, base::.kappa_tri), !LINPACK)
   from_tensor((if (LINPACK) triangular_condition(triangle) else 1 / reciprocal_condition(triangle))$reshape(1))
+})
+
+# nolint end
+
+# Where kappa() has the argument `inv_z`, its direct method goes straight to LAPACK.
+before_function("base", "kappa.default", {
+  if (exists("inv_z", inherits = FALSE) && !exact && !triangular && match.arg(method) == "direct") {
+    z <- as.matrix(z)
+    if (nrow(z) == ncol(z) && nrow(z) > 0) {
+      return(1 / rcond(z, if (is.null(norm)) "1" else toupper(norm)))
+    }
+  }
 })
 
 # In the 1-norm, with the norm of the inverse estimated by Hager's ascent (1984), as Higham refined it (1988).

@@ -83,7 +83,9 @@ replace_function("base", "rowsum.default", function(x, group, reorder = TRUE, na
   group <- enter_quad(group)
   template <- rehearse(base::rowsum.default(nearest_doubles(x), ranks_of(group), reorder, na.rm))
   groups <- groups_of(group, reorder)
-  rownames(template) <- groups$labels %||% rownames(template)
+  if (!is.null(groups$labels)) {
+    rownames(template) <- groups$labels
+  }
   group_sums(x, template, groups$rows, na.rm)
 })
 

@@ -5,7 +5,7 @@ NULL
 # Base R's default of 1e-7, at the precision of a quad.
 rank_tolerance <- 1e-7^(113 / 53)
 
-# nolint next: object_name_linter. The name is base R's.
+# nolint start: object_name_linter. The name is base R's.
 replace_function("base", "qr.default", function(x, tol = rank_tolerance, LAPACK = FALSE, ...) {
   x <- bare_matrix(x)
   tol <- nearest_doubles(tol)
@@ -25,6 +25,8 @@ replace_function("base", "qr.default", function(x, tol = rank_tolerance, LAPACK 
   note_factor_condition(corner(parts$qr, parts$rank), power = 1)
   result
 })
+
+# nolint end
 
 replace_function("base", "qr.qy", function(qr, y) {
   with_reflections("qr.qy", qr, y, function(q, y) reflected(q, y, qr$rank))

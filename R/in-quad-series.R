@@ -61,7 +61,8 @@ replace_function(
     } else {
       moving_sums(series, weights, if (sides == 2) length(filter) %/% 2 else 0)
     }
-    shaped_as(template, result)
+    # The zeros of the recursion's band would turn an infinity into NaN.
+    shaped_as(template, torch$where(is.na(result), matrix_tensor(unclass(template)), result))
   }
 )
 

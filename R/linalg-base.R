@@ -25,7 +25,7 @@
 #' @name base-linalg
 NULL
 
-# The function that a call on `x` would have reached if quadtorch were not attached. Beside a quadruple, it runs in quad.
+# The function that a call on `x` would have reached if quadtorch were not attached, in quad beside a quadruple.
 masked <- function(name, x, other = NULL) {
   if (has_quadruple(x) || has_quadruple(other)) {
     call <- sys.call(sys.parent())

@@ -10,7 +10,8 @@
 #' on, and `crossprod()` and `tcrossprod()` from R 4.4 on. `%**%` is the same product on any version.
 #'
 #' * `eigen()` of a matrix that is not symmetric stays in double, and says so.
-#' * Eigenvectors and singular vectors take the signs that they have in double.
+#' * Eigenvectors and singular vectors take the signs that they have in double. Those of a repeated value may be
+#'   another basis of the same space.
 #' * By default, `qr()` sets aside a column that has shrunk by 1.2e-15, and `solve()` refuses a matrix only if no
 #'   scaling of its rows and columns gives a reciprocal condition number of 1.9e-34. A larger `tol` is held against the
 #'   matrix as it is, and costs an inverse.

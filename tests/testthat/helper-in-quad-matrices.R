@@ -29,7 +29,7 @@ expect_like_base <- function(inputs, ..., tolerance = NULL) {
 
 # Compares with MPFR numbers, relative to the largest of them.
 expect_quad_digits <- function(actual, exact, digits = 33) {
-  error <- max(abs(to_mpfr(matrix_tensor(enter_quad(actual), length(actual)), 400) - c(exact))) / max(abs(exact))
+  error <- max(abs(as_mpfr(matrix_tensor(enter_quad(actual), length(actual))$flatten()) - c(exact))) / max(abs(exact))
   testthat::expect_lt(as.numeric(error), 10^-digits, label = deparse1(substitute(actual)))
 }
 

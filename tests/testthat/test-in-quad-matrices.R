@@ -102,6 +102,7 @@ test_that("norms and estimates of the condition number are base R's", {
       sapply(c("O", "1", "i", "F", "E", "M", "2"), function(type) norm(x / 2, type)),
       c(norm(x), rcond(x), rcond(x, "I"), rcond(x, triangular = TRUE), rcond(rbind(x, 1))),
       c(kappa(x), kappa(x, exact = TRUE), kappa(x, norm = "I"), kappa(qr(x)), kappa(x, LINPACK = FALSE)),
+      kappa(x / 2, method = "direct"),
       tolerance = 1e-11
     )
   }

@@ -74,6 +74,7 @@ test_that("sums over margins and groups follow base R", {
     rowsum(c(1, 2, 4) / 2, c(NA, 1, 1) / 2),
     rowsum(1:3, factor(c("z", "y", "z"), c("z", "y"))),
     rowsum(frame, c(3, 1, 3) / 2),
+    rowsum(x[0, ], integer()),
     rowsum(x, 1:2)
   )
 })

@@ -82,6 +82,7 @@ test_that("distances and filters follow base R", {
     filter(x, c(1, 2), sides = 1, circular = TRUE),
     filter(ts(long, start = 1990), c(0.5, -0.25), "recursive", init = 1:2),
     filter(x, 0.5, "r"),
+    filter(c(1, 2, Inf, 3, 4), 1, "r"),
     filter(1:2, 1:3),
     diffinv(long / 2),
     diffinv(1:7, 2, 2, c(1, 5, 2, 3)),
