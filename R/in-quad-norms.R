@@ -65,11 +65,15 @@ replace_function("base", ".kappa_tri", function(z, exact = FALSE, LINPACK = TRUE
 
 # nolint end
 
-# Where kappa() has the argument `inv_z`, its direct method goes straight to LAPACK.
+# Where kappa() has the argument `inv_z`, its direct method goes straight to LAPACK, and its exact one takes a singular
+# value for a condition, which reads it as a double.
 before_function("base", "kappa.default", {
-  if (exists("inv_z", inherits = FALSE) && !exact && !triangular && match.arg(method) == "direct") {
-    z <- as.matrix(z)
-    if (nrow(z) == ncol(z) && nrow(z) > 0) {
+  if (exists("inv_z", inherits = FALSE) && length(z <- as.matrix(z)) > 0) {
+    if (exact && (is.null(norm) || norm == "2")) {
+      values <- svd(z, 0, 0)$d
+      return(if (max(values) > 0) max(values) / min(values) else Inf)
+    }
+    if (!exact && !triangular && match.arg(method) == "direct" && nrow(z) == ncol(z)) {
       return(1 / rcond(z, if (is.null(norm)) "1" else toupper(norm)))
     }
   }

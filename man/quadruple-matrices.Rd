@@ -15,7 +15,8 @@ Outside it, a \link{quadruple} keeps its digits in the functions that dispatch: 
 on, and \code{crossprod()} and \code{tcrossprod()} from R 4.4 on. \verb{\%**\%} is the same product on any version.
 \itemize{
 \item \code{eigen()} of a matrix that is not symmetric stays in double, and says so.
-\item Eigenvectors and singular vectors take the signs that they have in double.
+\item Eigenvectors and singular vectors take the signs that they have in double. Those of a repeated value may be
+another basis of the same space.
 \item By default, \code{qr()} sets aside a column that has shrunk by 1.2e-15, and \code{solve()} refuses a matrix only if no
 scaling of its rows and columns gives a reciprocal condition number of 1.9e-34. A larger \code{tol} is held against the
 matrix as it is, and costs an inverse.
