@@ -83,6 +83,7 @@ distance <- function(x, y) torch$where(x == y | (is.na(x) & is.na(y)), 0, abs(x 
 # * `numbers`, a row for each number that both runs gave in the same place. `double`, `quad` and `further` are tensors
 #   of their values;
 # * `differences`, a row for each main leaf that is not alike in the two;
+# * `undecided`, the paths of main leaves of text or logicals that only the further run changed;
 # * `unread`, the paths of main leaves that may hold numbers which are not compared.
 compare_runs <- function(double, quad, further = NULL) {
   quads <- if (!quad$failed) value_parts(quad$value)
@@ -96,6 +97,7 @@ compare_runs <- function(double, quad, further = NULL) {
   is_paired <- pairwise(is_same_shape, leaves$double, leaves$quad)
   is_steady <- pairwise(is_alike, leaves$quad, leaves$further)
   differs <- is_main & !quad$failed & !pairwise(is_alike, leaves$double, leaves$quad)
+  is_shaken <- isFALSE(further$failed) & !is_steady & vapply(leaves$double, is_discrete, NA)
   is_unread <- is_main & vapply(leaves$double, function(x) is.complex(x) || isS4(x) || is_tensor(x), NA)
   counts <- lengths(lapply(leaves$double[is_paired], unclass), use.names = FALSE)
   leaves$further[is_paired & !is_steady] <- lapply(leaves$quad[is_paired & !is_steady], function(x) rep(NaN, length(x)))
@@ -126,6 +128,7 @@ compare_runs <- function(double, quad, further = NULL) {
     list(
       numbers = numbers,
       differences = differences,
+      undecided = paths[is_main & !differs & is_shaken],
       unread = paths[is_unread],
       leaves = stats::setNames(leaves$double, paths),
       has_model = !all(is_main),

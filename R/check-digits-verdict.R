@@ -22,15 +22,16 @@ likely_causes <- function(losses, comparison) {
   is_range <- losses$kind %in% c("overflow", "underflow")
   # A step may lose more than is seen where its result is a small term, and less where several steps add up.
   gap <- abs(pmin(losses$digits, digits_in_quad) - seen)
-  fits <- !is_range & seen > digits_in_double - all_digits & losses$digits >= min(seen, digits_in_double) / 2
+  is_notable <- seen > digits_in_double - usual_digits
+  fits <- !is_range & is_notable & losses$digits >= min(seen, digits_in_double) / 2
   fits <- which(fits & (gap <= 4 | seen >= digits_in_double))
   fits <- fits[gap[fits] <= min(gap[fits], Inf) + 2]
   # Leaving double's range costs every digit, or some of them in the subnormal numbers.
-  out_of_range <- which(is_range & (any(is_gone) | (losses$kind == "underflow" & seen > 1 & length(fits) == 0)))
+  out_of_range <- which(is_range & (any(is_gone) | (losses$kind == "underflow" & is_notable & length(fits) == 0)))
   chosen <- c(out_of_range, fits[order(gap[fits])])
   losses$is_likely <- seq_len(nrow(losses)) %in% chosen
   # Only the worst loss of each call is known, so a far larger one may hide the one that counts, as in x - mean(x).
-  if (length(chosen) == 0 && seen > digits_in_double - usual_digits) {
+  if (length(chosen) == 0 && is_notable) {
     chosen <- intersect(order(gap), which(!is_range & losses$digits > seen))
   }
   causes <- losses[utils::head(chosen, 3), ]
@@ -53,7 +54,8 @@ digits_verdict <- function(comparison, causes, double, quad) {
       unmeasured_line(comparison, rows$unmeasured),
       zero_line(comparison, rows$zero),
       unsteady_line(comparison, rows$unsteady),
-      empty_line(comparison, rows$empty)
+      empty_line(comparison, rows$empty),
+      undecided_line(comparison$undecided)
     )
   }
   c(
@@ -81,7 +83,7 @@ difference_lines <- function(differences) {
   first <- differences[1, ]
   c(
     paste0(
-      "The runs differ in more than digits: ",
+      "The runs differ: ",
       path_text(first$path),
       " is ",
       first$double,
@@ -96,6 +98,12 @@ difference_lines <- function(differences) {
       "Quad's answer to that cannot be trusted either: it changes when quad rounds differently."
     }
   )
+}
+
+undecided_line <- function(paths) {
+  if (length(paths) > 0) {
+    paste0("Rounding decides ", listed(path_text(paths)), ": the runs agree, but not when quad rounds differently.")
+  }
 }
 
 measured_lines <- function(comparison, rows, is_bound) {

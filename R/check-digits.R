@@ -22,8 +22,8 @@
 #' * The errors of functions that stay in double, such as compiled code. The verdict names them.
 #' * The error of the method: a series that is cut short, or a step that is too long, is as wrong in quad.
 #' * Errors in the inputs, among them whatever was computed before the call, and constants that were typed to 16 digits.
-#' * An error that all the runs share: an unstable iteration that settles on one wrong answer, or a number below
-#'   1e-4966, which is 0 in quad too.
+#' * An error that all the runs share: an unstable iteration that settles on one wrong answer, a test with `==` that
+#'   fails under each rounding, or a number below 1e-4966, which is 0 in quad too.
 #' @param expr R code. Put several lines in braces.
 #' @param x A result of `check_digits()`.
 #' @param ... For `plot()`, graphical parameters.

@@ -131,6 +131,7 @@ test_that("NA, NaN and Inf have no digits", {
 
 test_that("results that differ in more than digits are reported", {
   expect_match(verdict_of(check_digits(1 + 1e-20 > 1)), "the result is FALSE in double, and TRUE in quad.\n.* holds")
+  expect_match(verdict_of(check_digits(1 + 1e-40 > 1)), "^Rounding decides the result")
   shapes <- check_digits(if (1 + 1e-20 > 1) c(1, 2, 3) else c(1, 2))
   expect_identical(shapes$digits, c(NA_real_, NA_real_))
   expect_match(verdict_of(shapes), "2 numbers in double, and 3 numbers in quad")
