@@ -60,8 +60,8 @@ If the code fails both in double and in quad, the error of the double run is rai
 \item The errors of functions that stay in double, such as compiled code. The verdict names them.
 \item The error of the method: a series that is cut short, or a step that is too long, is as wrong in quad.
 \item Errors in the inputs, among them whatever was computed before the call, and constants that were typed to 16 digits.
-\item An error that all the runs share: an unstable iteration that settles on one wrong answer, or a number below
-1e-4966, which is 0 in quad too.
+\item An error that all the runs share: an unstable iteration that settles on one wrong answer, a test with \code{==} that
+fails under each rounding, or a number below 1e-4966, which is 0 in quad too.
 }
 }
 

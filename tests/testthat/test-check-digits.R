@@ -94,6 +94,17 @@ test_that("quad's digits are tested where the double has none", {
   expect_lt(checked$quad_digits, right + 1)
 })
 
+test_that("a badly conditioned solve is named, and quad has the digits that are claimed for it", {
+  hilbert <- as_users(function(n) 1 / (outer(1:n, 1:n, "+") - 1))
+  # The first element of the inverse is n^2.
+  checked <- check_digits(solve(hilbert(9))[1])
+  expect_equal(checked$digits, -log10(abs(checked$double / 81 - 1)), tolerance = 1e-6)
+  expect_identical(checked$causes$kind, "condition")
+  checked <- check_digits(solve(hilbert(14))[1])
+  expect_match(verdict_of(checked), "the code fails.*badly conditioned.*can be trusted")
+  expect_lt(abs(as.double(checked$quad - 196)) / 196, 10^(1 - checked$quad_digits))
+})
+
 test_that("no digit is vouched for where quad loses them all too", {
   for (checked in list(check_digits((1e40 + 1) - 1e40), check_digits(log(1 + 1e-40)), check_digits((1 + 1e-40)^1e40))) {
     expect_identical(checked$digits, NA_real_)
