@@ -1,9 +1,20 @@
-# Inverts matrices that double precision cannot, and shows the time taken and the digits that are right.
+# Shows the digits that double precision loses, and inverts matrices that it cannot, with the time taken.
 #
 #   Rscript invert.R                         a check of plain R code, then matrices whose inverses are known
 #   Rscript invert.R file.csv                a square matrix of your own
 #   Rscript invert.R file.csv skip=2 dec=,   the same, with arguments for read_quad()
 library(quadtorch, warn.conflicts = FALSE)
+
+# The textbook's formula for a variance, on measurements that are large beside their spread.
+digits_demo <- function() {
+  code <- expression(
+    variance <- function(x) (sum(x^2) - sum(x)^2 / length(x)) / (length(x) - 1),
+    kilometres <- c(384400.12, 384400.31, 384400.27, 384400.18),
+    check_digits(variance(kilometres))
+  )
+  cat("How many digits of this plain R code are right?\n\n")
+  withAutoprint(code, evaluated = TRUE, local = new.env(), width.cutoff = 100)
+}
 
 # The leading digits of an inverse that are right, against the largest entry of the true one.
 right_digits <- function(error, size = 1) {
@@ -164,6 +175,7 @@ if (length(words) > 0) {
   }
   tryCatch(file_demo(words[1], reader_arguments(words[-1])), error = fail, warning = fail)
 } else {
+  digits_demo()
   set.seed(1)
   hilbert_demo(16)
   for (orders in c(10, 20, 30)) {
