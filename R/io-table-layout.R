@@ -91,11 +91,14 @@ split_table <- function(lines, options, dec) {
 # One reading by fread(): the cells, its warnings, and the numbers of the lines that hold the titles, the header and
 # the rows.
 fread_table <- function(lines, options, dec) {
-  # Some versions of fread() split at a decimal comma, so it is hidden behind a control character.
+  # Some versions of fread() split at a decimal comma, so it is shown a point, and a control character for a point.
   hides <- dec == "," && identical(options$sep, "auto")
-  hidden <- function(text) if (hides) gsub("(?<=[0-9]),(?=[0-9])", "\001", text, perl = TRUE) else text
+  between_digits <- function(text, from, to) {
+    if (hides) gsub(paste0("(?<=[0-9])[", from, "](?=[0-9])"), to, text, perl = TRUE) else text
+  }
+  hidden <- function(text) between_digits(between_digits(text, ".", "\001"), ",", ".")
   restored <- function(text) {
-    text <- if (hides) gsub("\001", ",", text, fixed = TRUE) else text
+    text <- between_digits(between_digits(text, ".", ","), "\001", ".")
     # fread() leaves the quotes inside a cell escaped.
     if (identical(options$quote, "\"")) gsub("[\"\\\\]\"", "\"", text, perl = TRUE) else text
   }
@@ -167,8 +170,8 @@ given_names <- function(table) {
 
 counts_rows <- function(labels) identical(labels, as.character(seq_along(labels)))
 
-# fread() gives this warning where the header is one name short, as write.table() leaves it.
-is_short_header <- function(complaints) grepl("guessed to be row names", complaints, fixed = TRUE)
+# fread() gives this warning where the header has too few names, as write.table() leaves it.
+is_short_header <- function(complaints) grepl("extra default column name", complaints, fixed = TRUE)
 
 has_row_names <- function(table, lines) {
   names <- names(table$cells)
@@ -201,7 +204,7 @@ report_complaints <- function(table) {
         "short_header",
         "The header, line ",
         table$header,
-        ", is one name short, so the first column is V1. If that line is a title, pass `skip = ",
+        ", has too few names, and they may be over the wrong columns. If that line is a title, pass `skip = ",
         table$header,
         "`. Else check `sep` and `dec`, or pass `fill = TRUE` if the rows end in a separator."
       )

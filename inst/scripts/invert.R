@@ -146,7 +146,7 @@ read_matrix <- function(path, arguments = list()) {
       call. = FALSE
     )
   }
-  torch$stack(lapply(unname(columns), function(j) quad(table[[j]][rows])), 1)
+  torch$cat(lapply(unname(columns), function(j) quad(table[[j]][rows])$reshape(-1, 1)), 1)
 }
 
 # With no known inverse, the error is estimated from the exact residual: A^-1 - X is about X (I - A X).

@@ -31,6 +31,11 @@ invert_file <- function(lines, name = "matrix.csv", env = character(), words = N
 
 clean <- as.character(quad(rbind(c("0.1", "-0.2"), c("1.125", "4"))))
 
+test_that("the demo opens with a verdict on plain R code", {
+  # The deviations from the mean are -0.1, 0.09, 0.05 and -0.04, so the variance is 0.0222 / 3.
+  expect_output(demo$digits_demo(), "check_digits[(].*against 0[.]0074")
+})
+
 test_that("the demo reads any separator, line end and spacing", {
   expect_identical(read_saved(c("0.1,-0.2", "1.125,4")), clean)
   expect_identical(read_saved(c("\ufeff0.1;-0.2", " 1.125 ; 4 ", ""), "\r\n"), clean)
@@ -44,6 +49,8 @@ test_that("the demo leaves out titles and names, and nothing else", {
   expect_identical(read_saved(c("Run one; final", "", "a,b", "0.1,-0.2", "1.125,4")), clean)
   expect_identical(read_saved(c("Gr\u00f6\u00dfe,H\u00f6he", "0.1,-0.2", "1.125,4"), encoding = "latin1"), clean)
   expect_identical(read_saved(c("\"\",\"V1\",\"V2\"", "\"1\",0.1,-0.2", "\"2\",1.125,4")), clean)
+  expect_identical(read_saved(c("Title", "a,0.1,-0.2", "b,1.125,4")), clean)
+  expect_identical(read_saved(c("a", "0.5")), matrix("0.5"))
   expect_identical(read_saved(c("sep=,", ",0,1", "0,0.1,-0.2", "1,1.125,4")), clean)
   expect_identical(read_saved(c("\u22121,\u22122", "\u22123,4")), rbind(c("-1", "-2"), c("-3", "4")))
   expect_error(read_saved(c("(1),(2)", "(3),4")), "header, though it holds \"[(]1[)]\"")

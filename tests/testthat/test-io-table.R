@@ -91,7 +91,8 @@ test_that("decimal commas are read when asked for, and thousands are never guess
     }
   }
   expect_numbers(read_quad(text = c("x", "1,5", "2,5"), dec = ",")$x, c(1.5, 2.5))
-  expect_identical(read_quad(text = c("a;b", "No. 1,2;0,5"), dec = ",")$a, "No. 1,2")
+  expect_identical(read_quad(text = c("a;b", "1.2 or 1,2;0,5"), dec = ",")$a, "1.2 or 1,2")
+  expect_identical(dimnames(read_quad(text = c(";x", "a;0,1", "b;0,2"), dec = ",")), list(c("a", "b"), "x"))
   expect_warning(read_text("a;b", "0,1;2", "0,3;4"), "pass `dec = \",\"`")
   expect_warning(read_text("0,1;0,2", "0,3;0,5"), "split at commas", class = "quadtorch_warning_decimal")
   expect_warning(read_quad(text = c("a;b", "1,125;2"), dec = "auto"), "\"1,125\"")
@@ -113,9 +114,9 @@ test_that("no line is left out or taken as a header unseen", {
   expect_warning(read_text("Run 1,", "name,x", "", "a,2", "b,4"), "begin on line 4, pass `skip = 3`")
   expect_warning(read_text("1.o,2", "3,4"), "taken as the header", class = "quadtorch_warning_header")
   expect_warning(read_text("\"2001\",\"2002\"", "3,4"), "taken as data", class = "quadtorch_warning_header")
-  expect_warning(table <- read_text("Title", "5,2", "3,4"), "one name short")
+  expect_warning(table <- read_text("Title", "5,2", "3,4"), "too few names")
   expect_numbers(table$V1, c(5, 3))
-  expect_warning(read_text("name", "Al B", "Cy D"), "one name short")
+  expect_warning(read_text("name", "Al B", "Cy D"), "too few names")
   expect_warning(read_text("a,b", "1,5,", "2,6,"), "fill = TRUE")
   expect_numbers(expect_silent(read_quad(text = c("a,b", "1,5,", "2,6,"), fill = TRUE))$b, c(5, 6))
 })
