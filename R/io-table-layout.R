@@ -185,9 +185,10 @@ has_row_names <- function(table, lines) {
   if (!any(is_short_header(table$complaints))) {
     return(TRUE)
   }
-  # A header is also short above a trailing separator, a single column of text with spaces, or as a title.
-  is_text <- length(names) > 2 && any(cell_numbers(labels, table$dec)$bad)
-  any(nzchar(table$cells[[length(names)]])) && (grepl("^\"", lines[table$start]) || counts_rows(labels) || is_text)
+  # A header is also short as a title, above a trailing separator, and above one column that was split at its spaces or
+  # decimal commas.
+  are_labels <- length(names) > 2 && (counts_rows(labels) || any(cell_numbers(labels, table$dec)$bad))
+  any(nzchar(table$cells[[length(names)]])) && (grepl("^\"", lines[table$start]) || are_labels)
 }
 
 report_complaints <- function(table) {
@@ -246,11 +247,9 @@ warn_doubtful_header <- function(table, lines) {
 
 # Split at its commas, the line 0,1;0,2 gives the cell 1;0.
 is_split_at_decimals <- function(table) {
-  !any(grepl("^\\pL", given_names(table), perl = TRUE)) &&
-    any(grepl(
-      "^-?[0-9]+([eE][-+]?[0-9]+)?([;|\t ]+-?[0-9]+)+$",
-      c(names(table$cells), unlist(table$cells, use.names = FALSE))
-    ))
+  halves <- "^-?[0-9]+([eE][-+]?[0-9]+)?([;|\t ]+-?[0-9]+)+$|[;\t]-?[0-9]+$"
+  !any(grepl("^\\pL[^;\t]*$", given_names(table), perl = TRUE)) &&
+    any(grepl(halves, c(names(table$cells), unlist(table$cells, use.names = FALSE)), perl = TRUE))
 }
 
 # The mark in 1,234 or 1.234 may set off thousands, and so shows nothing.

@@ -94,6 +94,8 @@ test_that("decimal commas are read when asked for, and thousands are never guess
   expect_identical(read_quad(text = c("a;b", "1.2 or 1,2;0,5"), dec = ",")$a, "1.2 or 1,2")
   expect_identical(dimnames(read_quad(text = c(";x", "a;0,1", "b;0,2"), dec = ",")), list(c("a", "b"), "x"))
   expect_warning(read_text("a;b", "0,1;2", "0,3;4"), "pass `dec = \",\"`")
+  expect_warning(read_text("x", "1,5", "2,5"), "`dec`")
+  expect_warning(read_text("a;1,5", "b;2,5"), "split at commas")
   expect_warning(read_text("0,1;0,2", "0,3;0,5"), "split at commas", class = "quadtorch_warning_decimal")
   expect_warning(read_quad(text = c("a;b", "1,125;2"), dec = "auto"), "\"1,125\"")
   expect_warning(read_quad(text = c("a;b", "1.125;2"), dec = ","), "\"1.125\"")
