@@ -8,7 +8,7 @@ QUADTORCH_BUILD ?= $(if $(shell test -f src/units/api.o && find src \( -name '*.
 CXX_FILES = $(shell find src tools tests -name '*.cpp' -o -name '*.h')
 
 .SUFFIXES:
-.PHONY: demo test core-test bench examples-in-quad fixtures install document format lint clean gpu-check cuda-headers check release-check site
+.PHONY: op-fixtures demo test core-test bench examples-in-quad fixtures install document format lint clean gpu-check cuda-headers check release-check site
 
 demo: install  ## The main job. CSV=path inverts that file instead, and ARGS="skip=2 dec=," goes to read_quad().
 	@Rscript inst/scripts/invert.R $(if $(CSV),"$$CSV" $$ARGS)
@@ -77,10 +77,12 @@ clean:
 	rm -rf build
 	find src \( -name '*.o' -o -name '*.so' -o -name '*.dep' \) -delete
 
-fixtures: install  ## Records PyTorch's answers. PEER names a conda environment with pytorch-cpu, r-base and r-reticulate.
+fixtures: install op-fixtures  ## Records PyTorch's answers. PEER names a conda environment with pytorch-cpu, r-base and r-reticulate.
 	"$(PEER)/bin/python" tools/fixtures/pytorch-names.py
 	"$(PEER)/bin/python" tools/fixtures/record-files.py
 	"$(PEER)/bin/python" tools/fixtures/record-distributions.py
 	Rscript tools/fixtures/check-files.R "$(PEER)/bin/python"
-	R_LIBS= LD_LIBRARY_PATH="$(PEER)/lib" RETICULATE_PYTHON="$(PEER)/bin/python" "$(PEER)/bin/Rscript" tools/fixtures/record-ops.R
 	R_LIBS= LD_LIBRARY_PATH="$(PEER)/lib" RETICULATE_PYTHON="$(PEER)/bin/python" "$(PEER)/bin/Rscript" tools/fixtures/record-autocast.R
+
+op-fixtures:
+	R_LIBS= LD_LIBRARY_PATH="$(PEER)/lib" RETICULATE_PYTHON="$(PEER)/bin/python" "$(PEER)/bin/Rscript" tools/fixtures/record-ops.R

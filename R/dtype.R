@@ -4,6 +4,9 @@
 #' wins at any rank. An R number, vector or matrix beside a tensor promotes like a Python scalar,
 #' and is converted once, from its full precision.
 #'
+#' Values that were visibly rounded to 32 bits or fewer, such as a `float32` 1/3, give a warning when they meet a
+#' `float128` tensor without a cast. Whole numbers and short binary fractions do not.
+#'
 #' 16-bit floats compute in `float32` and round once. Integers wrap.
 #' @eval op_docs("dtypes")
 #' @seealso [casts], for `x$double()` and its kin.
