@@ -43,7 +43,9 @@ start_engine <- function() {
 # With no `env`, they come from the search path. A promise that held a package would make saveRDS() warn.
 bind_lazily <- function(shadow, env, names) {
   force(env)
-  bind <- function(name) delayedAssign(name, enter_quad(get(name, env %||% parent.env(globalenv()))), assign.env = shadow)
+  bind <- function(name) {
+    delayedAssign(name, enter_quad(get(name, env %||% parent.env(globalenv()))), assign.env = shadow)
+  }
   lapply(names, bind)
   shadow
 }

@@ -46,17 +46,12 @@ run_as_method <- function(fun, arguments, call) {
   if (is_inside) result$value else leave_quad(result$value)
 }
 
-#' @export
-Ops.quadruple <- function(e1, e2) {
-  value <- if (nargs() == 2 && .Generic != "&" && .Generic != "|") .Call(C_operate, .Generic, e1, e2, TRUE)
-  if (!is.null(value)) {
-    return(value)
-  }
-  values <- if (nargs() == 2) list(e1, e2) else list(e1)
+# What an operator does with quadruples when the core's short way does not apply. `frame` is the method's.
+operate_on_quadruples <- function(operator, values, frame) {
   if (any(vapply(values, is_tensor, NA))) {
-    return(do.call(.Generic, lapply(values, function(x) if (is_quadruple(x)) quad(x) else x)))
+    return(do.call(operator, lapply(values, function(x) if (is_quadruple(x)) quad(x) else x)))
   }
-  run_as_method(get(.Generic, baseenv()), values, typed_call(sys.nframe()))
+  run_as_method(get(operator, baseenv()), values, typed_call(frame))
 }
 
 #' @export

@@ -12,7 +12,7 @@ required <- quote(required)
 
 self_formal <- as.list(formals(function(self) NULL))
 dots_formal <- as.list(formals(function(...) NULL))
-utils::globalVariables(c(".Generic", "self"))
+utils::globalVariables(c(".Generic", ".Method", "self"))
 
 # The records that follow belong to this help page.
 help_page <- function(page) {

@@ -6,8 +6,7 @@
 #' Strings are read to the nearest value, so `quad("0.1")` is a tenth to 34 digits, while `quad(0.1)`
 #' is the double 0.1, which is a tenth to 17. Decimal and hexadecimal numbers, surrounding spaces, a
 #' leading `+`, a Fortran `D` exponent, `"pi"`, `"Inf"`, `"NaN"` and `"NA"` are read. As in IEEE 754, a number
-#' past about 1e4932 is `Inf`, and one under about 1e-4966 is 0. To keep every digit of a file with no header, read it
-#' as text: `quad(read.csv(path, header = FALSE, colClasses = "character", fileEncoding = "UTF-8-BOM"))`. To write
+#' past about 1e4932 is `Inf`, and one under about 1e-4966 is 0. [read_quad()] reads a file with every digit. To write
 #' such a file, type `write.table(as.character(x), path, sep = ",", quote = FALSE, row.names = FALSE,
 #' col.names = FALSE)`.
 #'

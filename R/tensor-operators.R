@@ -39,6 +39,13 @@ as_boolean <- function(x) native("bool", input = x)
 
 #' @export
 Ops.quadtorch_tensor <- function(e1, e2) {
+  if (any(.Method == "Ops.quadruple")) {
+    value <- if (nargs() == 2 && .Generic != "&" && .Generic != "|") .Call(C_operate, .Generic, e1, e2, TRUE)
+    if (is.null(value)) {
+      value <- operate_on_quadruples(.Generic, if (nargs() == 2) list(e1, e2) else list(e1), sys.nframe())
+    }
+    return(value)
+  }
   if (missing(e2)) {
     return(switch(
       .Generic,
@@ -55,6 +62,10 @@ Ops.quadtorch_tensor <- function(e1, e2) {
     .External(C_call, operator_ops[[.Generic]], input = e1, other = e2)
   )
 }
+
+# Before R 4.3, two classes can meet in an operator only if their methods are one function.
+#' @export
+Ops.quadruple <- Ops.quadtorch_tensor
 
 operator_ops <- c(
   `+` = "add",

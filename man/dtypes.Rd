@@ -45,6 +45,9 @@ wins at any rank. An R number, vector or matrix beside a tensor promotes like a 
 and is converted once, from its full precision.
 }
 \details{
+Values that were visibly rounded to 32 bits or fewer, such as a \code{float32} 1/3, give a warning when they meet a
+\code{float128} tensor without a cast. Whole numbers and short binary fractions do not.
+
 16-bit floats compute in \code{float32} and round once. Integers wrap.
 }
 \section{Functions}{

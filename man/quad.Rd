@@ -22,8 +22,7 @@ differentiable cast.
 Strings are read to the nearest value, so \code{quad("0.1")} is a tenth to 34 digits, while \code{quad(0.1)}
 is the double 0.1, which is a tenth to 17. Decimal and hexadecimal numbers, surrounding spaces, a
 leading \code{+}, a Fortran \code{D} exponent, \code{"pi"}, \code{"Inf"}, \code{"NaN"} and \code{"NA"} are read. As in IEEE 754, a number
-past about 1e4932 is \code{Inf}, and one under about 1e-4966 is 0. To keep every digit of a file with no header, read it
-as text: \code{quad(read.csv(path, header = FALSE, colClasses = "character", fileEncoding = "UTF-8-BOM"))}. To write
+past about 1e4932 is \code{Inf}, and one under about 1e-4966 is 0. \code{\link[=read_quad]{read_quad()}} reads a file with every digit. To write
 such a file, type \code{write.table(as.character(x), path, sep = ",", quote = FALSE, row.names = FALSE, col.names = FALSE)}.
 
 \code{+}, \code{-}, \code{*}, \code{/}, \code{sqrt()}, \code{sum()} and every entry of a matrix product are correctly rounded, and so

@@ -35,9 +35,10 @@ test_that("everyday idioms keep 33 digits", {
     Reduce(`+`, as.list(x))
   )
   exact <- 1 / Rmpfr::mpfr(c(7, 3, 11, 13), 200)
-  on_mpfr <- list(x = exact, pmin = Rmpfr::pmin, atan2 = Rmpfr::atan2, c = function(...) {
-    do.call(c, lapply(list(...), Rmpfr::mpfr, 200))
-  })
+  on_mpfr <- list(x = exact, pmin = Rmpfr::pmin, atan2 = Rmpfr::atan2)
+  on_mpfr$c <- function(...) do.call(c, lapply(list(...), Rmpfr::mpfr, 200))
+  on_mpfr$mean <- function(x) sum(x) / length(x)
+  on_mpfr$log <- function(x, base) if (missing(base)) log(x) else log(x) / log(Rmpfr::mpfr(base, 200))
   errors <- vapply(
     idioms,
     function(idiom) {

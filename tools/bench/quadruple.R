@@ -8,7 +8,16 @@ report <- function(work, figure, unit) cat(sprintf("%-52s %8.2f %s\n", work, fig
 
 start <- "library(quadtorch, warn.conflicts = FALSE); cat(system.time(in_quad(1 / 3))[['elapsed']])"
 report("the first in_quad()", 1000 * as.numeric(system2("Rscript", c("-e", shQuote(start)), stdout = TRUE)), "ms")
-report("a later one", 10 * best_seconds(for (i in 1:100) in_quad(1 / 3)), "ms")
+report(
+  "a later one",
+  10 *
+    best_seconds(
+      for (i in 1:100) {
+        in_quad(1 / 3)
+      }
+    ),
+  "ms"
+)
 
 recur <- function(s, steps) {
   for (i in seq_len(steps)) {
@@ -38,7 +47,16 @@ x <- quadruple(q)
 a <- torch$rand(512, 512, dtype = torch$float128)
 m <- quadruple(a)
 ratios <- c(
-  `* and + on 1e6 elements` = best_seconds(for (i in 1:10) x * x + x) / best_seconds(for (i in 1:10) q * q + q),
+  `* and + on 1e6 elements` = best_seconds(
+    for (i in 1:10) {
+      x * x + x
+    }
+  ) /
+    best_seconds(
+      for (i in 1:10) {
+        q * q + q
+      }
+    ),
   `%*%, n = 512` = best_seconds(in_quad(m %*% m)) / best_seconds(a %**% a),
   `solve(), n = 512` = best_seconds(in_quad(solve(m)), 3) / best_seconds(solve(a), 3)
 )
