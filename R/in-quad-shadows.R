@@ -111,11 +111,14 @@ namespace_shadow <- function(namespace) {
   engine$namespaces[[name]]
 }
 
+# They are held by a weak reference, which saveRDS() leaves out.
+known_packages <- function() if (!is.null(engine$packages)) rlang::wref_value(engine$packages)
+
 # Catches up with the packages that were loaded or attached, and with the global variables.
 sync_shadows <- function() {
   packages <- lapply(seq_along(search())[-1], as.environment)
   # Data that is attached can change, and a package cannot.
-  is_stale <- !identical(packages, engine$packages) || !all(grepl("^(package:|Autoloads$)", search()[-1]))
+  is_stale <- !identical(packages, known_packages()) || !all(grepl("^(package:|Autoloads$)", search()[-1]))
   counts <- c(length(loadedNamespaces()), length(base_methods()))
   if (is_stale) {
     rm(list = names(engine$attached), envir = engine$attached)
@@ -125,7 +128,7 @@ sync_shadows <- function() {
       c(".Last.value", ".Options", ".Device", ".Devices", ".packageName")
     )
     with_constants(bind_lazily(engine$attached, NULL, names[!startsWith(names, ".__")]), first)
-    engine$packages <- packages
+    engine$packages <- rlang::new_weakref(engine, packages)
   }
   if (is_stale || !identical(counts, engine$counts)) {
     with_primitive_methods(engine$attached)
@@ -175,7 +178,7 @@ shadow_of <- function(env) {
   if (isNamespace(env)) {
     return(namespace_shadow(env))
   }
-  if (any(vapply(engine$packages, identical, NA, env))) {
+  if (any(vapply(known_packages(), identical, NA, env))) {
     return(engine$attached)
   }
   mirror <- utils::gethash(engine$seen, env)

@@ -66,8 +66,11 @@ declare_subset <- function(name, subset, double) {
     } else {
       single_element(.x, double, ...)
     }
-    if (is.null(value)) {
+    if (!missing(value) && is.null(value)) {
       value <- subset_default(sys.call(), subset, .x, ...)
+    }
+    if (missing(value)) {
+      return(rlang::missing_arg())
     }
     if (double && (is.object(value) || is.function(value))) enter_quad(value) else value
   })
@@ -78,8 +81,9 @@ forward_subscripts <- function(.primitive, .x, ...) {
   `environment<-`(caller, engine$base)(.primitive, .x, ...)
 }
 
-replace_function("base", "$", function(.x, name) {
-  name <- substitute(name)
+# The name is read from the call, since it may be `...`.
+replace_function("base", "$", function(.x, ...) {
+  name <- sys.call()[[3L]]
   value <- if (!is.object(.x) && (is.environment(.x) || typeof(.x) == "list")) {
     .subset2(.x, as.character(name), exact = FALSE)
   } else if (is.atomic(.x) && !is.object(.x) || is.function(.x) && !is.object(.x)) {
@@ -116,7 +120,7 @@ assign_default <- function(.call, .assign, .x, .owned, .value, ...) {
   if (holds_quads(.x) && !is.atomic(.value) && !is.null(.value)) {
     # The result is a list. Its items that are new lie where another vector of positions gets them too.
     result <- assign(stand_in(.x), .value)
-    other <- assign(stand_in(.x, length(.x)), .value)
+    other <- suppressWarnings(assign(stand_in(.x, length(.x)), .value))
     kept <- which(!unlist(Map(identical, result, other)))
     result[kept] <- .Call(C_items, gather(.x, as.double(unlist(result[kept]))))
     return(result)

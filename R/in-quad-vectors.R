@@ -388,6 +388,12 @@ before_function("base", "as.vector", {
   }
 })
 
+before_function("base", "as.list.default", {
+  if (.quad$holds_quads(x)) {
+    return(as.vector(x, "list"))
+  }
+})
+
 replace_function("base", "storage.mode<-", function(x, value) {
   converted <- if (!identical(typeof(x), value) && !is.factor(x)) converted_quads(unclass(x), value, sys.call())
   if (is.null(converted)) {

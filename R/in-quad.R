@@ -153,7 +153,20 @@ call_quad_function <- function() {
   wrapper <- sys.function(sys.parent())
   given <- Filter(function(name) name == "..." || !eval(call("missing", as.name(name)), frame), names(formals(wrapper)))
   arguments <- lapply(given, function(name) if (name == "...") eval(quote(list(...)), frame) else mget(name, frame))
+  restore_shadow(environment(environment(wrapper)$.quad))
   run_as_method(environment(wrapper)$.quad, as.list(do.call(c, arguments)), NULL)
+}
+
+# A namespace's shadow is saved by name, and so comes back from a file as the namespace itself.
+restore_shadow <- function(env) {
+  while (!identical(env, globalenv()) && !identical(env, emptyenv()) && !isNamespace(env)) {
+    parent <- parent.env(env)
+    if (isNamespace(parent) && is.null(attr(parent, "shadow_of"))) {
+      start_engine()
+      parent.env(env) <- shadow_of(parent)
+    }
+    env <- parent
+  }
 }
 
 # Stepping out ---------------------------------------------------------------------------------------------------------

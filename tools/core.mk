@@ -3,7 +3,7 @@ BUILD ?= build/core
 HEADERS ?= $(shell Rscript -e 'for (p in c("RcppEigen", "BH")) for (d in Filter(nzchar, system.file("include", package = p))) cat(" -isystem", d)' 2>/dev/null) -isystem /usr/include/eigen3
 FLAGS := -std=c++17 -O2 -Wall -Wextra -Isrc $(HEADERS)
 include src/Makevars
-CORE := $(addprefix $(BUILD)/,$(filter-out init.o bridge/% units/bridge.o,$(OBJECTS)))
+CORE := $(addprefix $(BUILD)/,$(filter-out init.o bridge/% units/bridge%,$(OBJECTS)))
 
 $(BUILD)/core-test.exe build/core-test: tests/cpp/core_test.cpp $(CORE)
 	@$(CXX) $(FLAGS) -o $@ $^ -pthread $(LDFLAGS)

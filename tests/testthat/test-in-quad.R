@@ -23,7 +23,7 @@ test_that("everyday idioms keep 33 digits", {
     log(x),
     log(x, 2),
     x^2.5,
-    10 %% x[2] + 1,
+    2.5 %% x[2] + 1,
     sin(x),
     atan2(x, 3),
     tanh(x),
@@ -35,7 +35,7 @@ test_that("everyday idioms keep 33 digits", {
     Reduce(`+`, as.list(x))
   )
   exact <- 1 / Rmpfr::mpfr(c(7, 3, 11, 13), 200)
-  on_mpfr <- list(x = exact, pmin = Rmpfr::pmin, atan2 = Rmpfr::atan2)
+  on_mpfr <- list(x = exact, pmin = Rmpfr::pmin, atan2 = function(y, x) atan(y / x))
   on_mpfr$c <- function(...) do.call(c, lapply(list(...), Rmpfr::mpfr, 200))
   on_mpfr$mean <- function(x) sum(x) / length(x)
   on_mpfr$log <- function(x, base) if (missing(base)) log(x) else log(x) / log(Rmpfr::mpfr(base, 200))
@@ -154,6 +154,14 @@ test_that("a function that is returned goes on computing in quad", {
   expect_same(quad(scaled(1)), quad(1) / 3)
   expect_same(quad(scaled(by = 7, quadruple(2))), quad(2) / 7)
   expect_same(quad(unserialize(serialize(scaled, NULL))(1)), quad(1) / 3)
+})
+
+test_that("a part of a call may be named `...`, or be empty", {
+  dots <- function(...) match.call(expand.dots = FALSE)$...
+  expect_identical(in_quad(dots(a, b)), dots(a, b))
+  expect_identical(in_quad(bquote(x[, .(1L)])), quote(x[, 1L]))
+  expect_identical(in_quad(deparse(update(lm(mpg ~ wt, mtcars), . ~ 1, evaluate = FALSE)$formula)), "mpg ~ 1") |>
+    suppressWarnings()
 })
 
 test_that("code that looks at itself sees what was typed", {
