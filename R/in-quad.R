@@ -17,7 +17,8 @@
 #'   and random draws give no warning.
 #' * A constant that someone typed with 16 digits has only those.
 #' * More digits do not cure the error of a method, such as that of a finite difference or a truncated series.
-#' * Each operation takes about a microsecond, so a loop of single numbers is some 50 times slower than compiled R.
+#' * Each operation takes microseconds, so a loop over single numbers is far slower than in plain R.
+#' * Write `if (x != 0)`, not `if (x)`, which reads a number as a double and so gives the warning.
 #' @param expr The code.
 #' @param strict If `TRUE`, it is an error for any part to compute in double.
 #' @return The value of `expr`. The warning has class `quadtorch_warning_in_double`, and the error
@@ -149,6 +150,7 @@ left_function <- function(f) {
 }
 
 call_quad_function <- function() {
+  start_engine()
   frame <- parent.frame()
   wrapper <- sys.function(sys.parent())
   given <- Filter(function(name) name == "..." || !eval(call("missing", as.name(name)), frame), names(formals(wrapper)))
@@ -162,7 +164,6 @@ restore_shadow <- function(env) {
   while (!identical(env, globalenv()) && !identical(env, emptyenv()) && !isNamespace(env)) {
     parent <- parent.env(env)
     if (isNamespace(parent) && is.null(attr(parent, "shadow_of"))) {
-      start_engine()
       parent.env(env) <- shadow_of(parent)
     }
     env <- parent

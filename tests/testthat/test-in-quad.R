@@ -38,6 +38,7 @@ test_that("everyday idioms keep 33 digits", {
   on_mpfr <- list(x = exact, pmin = Rmpfr::pmin, atan2 = function(y, x) atan(y / x))
   on_mpfr$c <- function(...) do.call(c, lapply(list(...), Rmpfr::mpfr, 200))
   on_mpfr$mean <- function(x) sum(x) / length(x)
+  on_mpfr$`%%` <- function(a, b) a - floor(a / b) * b
   on_mpfr$log <- function(x, base) if (missing(base)) log(x) else log(x) / log(Rmpfr::mpfr(base, 200))
   errors <- vapply(
     idioms,
