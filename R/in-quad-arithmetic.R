@@ -263,7 +263,7 @@ declare_summary <- function(name) {
 
 replace_function("base", "mean.default", in_quad = TRUE, function(x, trim = 0, na.rm = FALSE, ...) {
   if (!is.numeric(x) && !is.logical(x) || !is.numeric(trim) || length(trim) != 1L) {
-    return(as_typed(real("base", "mean.default")(x, trim, na.rm), sys.call()))
+    return(as_typed(unfollowed("base", "mean.default")(x, trim, na.rm), sys.call()))
   }
   if (isTRUE(na.rm)) {
     x <- x[!is.na(x)]

@@ -96,7 +96,7 @@ recursive_filter <- function(series, weights, start) {
 }
 
 replace_function("stats", "diffinv.vector", in_quad = TRUE, function(x, lag = 1L, differences = 1L, xi, ...) {
-  original <- real("stats", "diffinv.vector")
+  original <- unfollowed("stats", "diffinv.vector")
   if (missing(xi)) {
     rehearse(original(nearest_doubles(x), lag, differences), sys.call())
     xi <- double(as.integer(lag) * as.integer(differences))

@@ -195,7 +195,7 @@ followed <- function(package, name) {
   enter_quad(get(name, asNamespace(package)))
 }
 
-real <- function(package, name) get(name, asNamespace(package))
+unfollowed <- function(package, name) get(name, asNamespace(package))
 
 followed_function <- function(f) {
   known <- utils::gethash(engine$known, f) %||% if (!is.null(engine$seen)) utils::gethash(engine$seen, f)

@@ -23,7 +23,7 @@ reread <- function(text, doubles, dec = ".") {
 text_to_quads <- function(text) reread(text, as.numeric(text))
 
 replace_function("utils", "type.convert.default", function(x, ...) {
-  convert <- real("utils", "type.convert.default")
+  convert <- unfollowed("utils", "type.convert.default")
   arguments <- matched_arguments(convert, list(labelled(x), ...))
   result <- as_typed(call_on(convert, arguments), sys.call())
   if (is.double(result)) reread(as.character(arguments$x), result, arguments$dec %||% ".") else result

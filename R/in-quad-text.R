@@ -214,7 +214,7 @@ showing_doubles <- function(package, name) {
   force(name)
   function(...) {
     arguments <- lapply(list(...), in_doubles)
-    as_typed(call_on(real(package, name), arguments), sys.call())
+    as_typed(call_on(unfollowed(package, name), arguments), sys.call())
   }
 }
 
