@@ -16,8 +16,8 @@ has_method <- function(x, generics, env) {
       )))
 }
 
-# Calls a primitive from the caller's frame, where it finds the followed methods. Arguments that were typed as names stay
-# so, since a method may show them.
+# Calls a primitive from the caller's frame, where it finds the followed methods. Arguments that were typed as names
+# stay so, since a method may show them.
 dispatch <- function(name, values, call, env) {
   arguments <- lapply(values, quoted)
   typed <- as.list(call)[-1]
@@ -128,23 +128,8 @@ declare_operator <- function(name) {
 
 plain_functions <- c(
   c("abs", "sign", "sqrt", "floor", "ceiling", "exp", "expm1", "log1p", "log2", "log10"),
-  c(
-    "cos",
-    "sin",
-    "tan",
-    "cospi",
-    "sinpi",
-    "tanpi",
-    "acos",
-    "asin",
-    "atan",
-    "cosh",
-    "sinh",
-    "tanh",
-    "acosh",
-    "asinh",
-    "atanh"
-  ),
+  c("cos", "sin", "tan", "cospi", "sinpi", "tanpi", "acos", "asin", "atan"),
+  c("cosh", "sinh", "tanh", "acosh", "asinh", "atanh"),
   c("gamma", "lgamma", "digamma", "trigamma")
 )
 
@@ -187,23 +172,12 @@ declare_math <- function(name) {
   })
 }
 
-replace_function("base", "atan2", function(y, x) {
-  values <- list(y, x)
-  if (all(vapply(values, is_number, NA))) {
-    of_two_numbers("atan2", y, x, sys.call())
-  } else {
-    in_base("atan2", values, sys.call())
-  }
-})
+of_any_two <- function(name, x, y, call) {
+  if (is_number(x) && is_number(y)) of_two_numbers(name, x, y, call) else in_base(name, list(x, y), call)
+}
 
-replace_function("base", "psigamma", function(x, deriv = 0L) {
-  values <- list(x, deriv)
-  if (all(vapply(values, is_number, NA))) {
-    of_two_numbers("psigamma", x, deriv, sys.call())
-  } else {
-    in_base("psigamma", values, sys.call())
-  }
-})
+replace_function("base", "atan2", function(y, x) of_any_two("atan2", y, x, sys.call()))
+replace_function("base", "psigamma", function(x, deriv = 0L) of_any_two("psigamma", x, deriv, sys.call()))
 
 complex_default <- function(name, values, call) {
   x <- values[[1]]
@@ -279,64 +253,6 @@ replace_function("base", "mean.default", in_quad = TRUE, function(x, trim = 0, n
 })
 
 quad_mean <- function(x) .Call(C_summarise, "mean", x, FALSE)
-
-# Sequences ------------------------------------------------------------------------------------------------------------
-
-# R's own result, on doubles, gives the length and the type.
-quad_sequence <- function(plain, from, to, by, fixes_end) {
-  count <- length(plain)
-  ends <- list(from, to, by)
-  if (
-    !is.double(plain) ||
-      count == 0 ||
-      (all(plain == trunc(plain)) && all(unlist(lapply(ends, is_typed))) && max(abs(plain)) < 2^53)
-  ) {
-    return(plain)
-  }
-  operate <- function(name, a, b) .Call(C_combine, name, a, b)
-  if (is.null(by)) {
-    by <- if (fixes_end && count > 1) {
-      operate("/", operate("-", to, from), count - 1)
-    } else if (plain[count] < plain[1]) {
-      -1
-    } else {
-      1
-    }
-  }
-  steps <- seq_len(count) - 1
-  result <- if (is.null(from)) {
-    operate("-", to, operate("*", rev(steps), by))
-  } else {
-    operate("+", from, operate("*", steps, by))
-  }
-  last <- gather(result, count)
-  overshoots <- !is.null(to) && operate(if (plain[count] < plain[1]) "<" else ">", last, to)
-  if (count > 1 && (fixes_end || overshoots)) .Call(C_scatter, result, count, to) else result
-}
-
-replace_function("base", ":", function(from, to) {
-  if (is.integer(from) && is.integer(to) && length(from) == 1L && length(to) == 1L && !anyNA(from) && !anyNA(to)) {
-    return(from:to)
-  }
-  plain <- in_base(":", list(nearest_doubles(from), nearest_doubles(to)), sys.call())
-  if (is.double(from)) quad_sequence(plain, gather(from, 1), NULL, NULL, FALSE) else plain
-})
-
-replace_function("base", "seq.int", function(from, to, by, length.out, along.with, ...) {
-  names <- c("from", "to", "by", "length.out", "along.with")
-  given <- mget(names[!c(missing(from), missing(to), missing(by), missing(length.out), missing(along.with))])
-  given[] <- lapply(given, without_quadruple)
-  if (length(given) > 0 && has_method(given[[1]], "seq", parent.frame())) {
-    return(dispatch("seq.int", c(given, list(...)), NULL, parent.frame()))
-  }
-  plain <- in_base("seq.int", lapply(given, nearest_doubles), sys.call())
-  has_length <- !is.null(given$length.out) || "along.with" %in% names(given)
-  if (!all(vapply(given[c("from", "to", "by")], function(x) is.null(x) || is_number(x), NA)) || length(given) == 1) {
-    return(plain)
-  }
-  from <- given$from %||% if (!has_length || is.null(given$to)) 1
-  quad_sequence(plain, from, given$to, given$by, has_length && !is.null(given$from) && !is.null(given$to))
-})
 
 local({
   lapply(c("+", "-", "*", "/", "^", "%%", "%/%", comparisons), declare_operator)

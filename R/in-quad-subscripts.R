@@ -1,4 +1,4 @@
-# Subscripts, assignment and loops inside in_quad(). The first argument is called `.x`, since a subscript may be named x.
+# Subscripts and assignment inside in_quad(). The first argument is called `.x`, since a subscript may be named x.
 
 #' @include in-quad-arithmetic.R
 NULL
@@ -102,35 +102,46 @@ replace_function("base", "$", function(.x, ...) {
 
 # Assignment -----------------------------------------------------------------------------------------------------------
 
+# NULL, unless numbers go to elements that exist, a whole number of times.
+assign_existing <- function(.x, .owned, .value, ...) {
+  if (is.double(.x) && is_number(.value) && length(.value) > 0) {
+    places <- tryCatch(quietly(subset_plainly(stand_in(.x), ...)), condition = function(condition) NA)
+    if (!anyNA(places) && length(places) %% length(.value) == 0) {
+      .Call(C_scatter, if (.owned) .x else with_class(.x, NULL), places, .value)
+    }
+  }
+}
+
+# The result is a list. Its items that are new lie where another vector of positions gets them too.
+assign_items <- function(assign, x, value) {
+  result <- assign(stand_in(x), value)
+  other <- suppressWarnings(assign(stand_in(x, length(x)), value))
+  kept <- which(!unlist(Map(identical, result, other)))
+  result[kept] <- .Call(C_items, gather(x, as.double(unlist(result[kept]))))
+  result
+}
+
+# Whether `[[<-` keeps a value whole. What it makes of NULL depends on the version of R.
+takes_items <- function(x) if (is.null(x)) is.list(`[[<-`(NULL, 1, 0)) else !is.atomic(x)
+
 # `.owned` says that nothing else refers to `.x`, so that it may be changed in place.
 assign_default <- function(.call, .assign, .x, .owned, .value, ...) {
   single <- identical(.assign, `[[<-`)
   assign <- function(x, value) as_typed(quietly(.assign(x, ..., value = value)), .call)
-  if (is.double(.x) && is_number(.value) && !single && length(.value) > 0) {
-    places <- tryCatch(quietly(subset_plainly(stand_in(.x), ...)), condition = function(condition) NA)
-    if (!anyNA(places) && length(places) %% length(.value) == 0) {
-      return(.Call(C_scatter, if (.owned) .x else with_class(.x, NULL), places, .value))
-    }
+  result <- if (!single) assign_existing(.x, .owned, .value, ...)
+  if (!is.null(result)) {
+    result
+  } else if (!any_quads(list(.x, .value)) || (single && takes_items(.x))) {
+    assign(.x, .value)
+  } else if (holds_quads(.x) && !is.atomic(.value) && !is.null(.value)) {
+    assign_items(assign, .x, .value)
+  } else {
+    move_values(function(values) assign(values[[1]], values[[2]]), list(.x, .value))
   }
-  if (
-    !any_quads(list(.x, .value)) || (single && !is.atomic(.x)) || (single && is.null(.x) && is.list(`[[<-`(NULL, 1, 0)))
-  ) {
-    return(assign(.x, .value))
-  }
-  if (holds_quads(.x) && !is.atomic(.value) && !is.null(.value)) {
-    # The result is a list. Its items that are new lie where another vector of positions gets them too.
-    result <- assign(stand_in(.x), .value)
-    other <- suppressWarnings(assign(stand_in(.x, length(.x)), .value))
-    kept <- which(!unlist(Map(identical, result, other)))
-    result[kept] <- .Call(C_items, gather(.x, as.double(unlist(result[kept]))))
-    return(result)
-  }
-  move_values(function(values) assign(values[[1]], values[[2]]), list(.x, .value))
 }
 
-declare_assignment <- function(name, double) {
-  primitive <- get(name, baseenv())
-  primitive_defaults[[paste0(name, ".default")]] <- function(.x, ..., value) {
+assignment_method <- function(primitive, double) {
+  function(.x, ..., value) {
     if (is.environment(.x) && double) {
       assign(..1, value, envir = .x)
       return(.x)
@@ -139,23 +150,37 @@ declare_assignment <- function(name, double) {
     oldClass(result) <- oldClass(.x)
     if (isS4(.x)) asS4(result) else result
   }
+}
+
+# For an assignment that was called as a function, with the value last.
+call_with_value <- function(assignment, x, arguments, env) {
+  arguments <- lapply(arguments, function(each) if (missing(each)) rlang::missing_arg() else quoted(each))
+  names(arguments) <- replace(rlang::names2(arguments), length(arguments), "value")
+  eval(as.call(c(assignment, list(quoted(x)), arguments)), env)
+}
+
+assign_to_object <- function(.primitive, .call, .env, .x, ..., value) {
+  if (is_spelled_out(.call) && identical(names(.call)[length(.call)], "value")) {
+    subscript_object(.primitive, .x, .call, .env, value)
+  } else {
+    forward_subscripts(.primitive, .x, ..., value = value)
+  }
+}
+
+declare_assignment <- function(name, double) {
+  primitive <- get(name, baseenv())
+  primitive_defaults[[paste0(name, ".default")]] <- assignment_method(primitive, double)
   replace_function("base", name, function(.x, ..., value) {
     if (missing(value)) {
-      # It was called as a function, with the value last.
-      arguments <- lapply(dots_with_gaps(...), function(each) if (missing(each)) rlang::missing_arg() else quoted(each))
-      names(arguments) <- replace(rlang::names2(arguments), length(arguments), "value")
-      return(eval(as.call(c(sys.function(), list(quoted(.x)), arguments)), parent.frame()))
+      return(call_with_value(sys.function(), .x, dots_with_gaps(...), parent.frame()))
     }
     call <- sys.call()
     if (is.object(.x) && is.object(.x <- without_quadruple(.x))) {
-      if (!is_spelled_out(call) || !identical(names(call)[length(call)], "value")) {
-        return(forward_subscripts(primitive, .x, ..., value = value))
-      }
-      return(subscript_object(primitive, .x, call, parent.frame(), value))
+      return(assign_to_object(primitive, call, parent.frame(), .x, ..., value = value))
     }
     # R gives the target of an assignment this name, once it has made sure that it is not shared.
     owned <- identical(call[[2L]], quote(`*tmp*`))
-    result <- if (!owned || ...length() == 0L || missing(..1)) {
+    result <- if (!owned || missing(..1)) {
       NULL
     } else if (...length() == 1L) {
       .Call(C_assign_element, .x, ..1, NULL, value, double)
@@ -163,7 +188,7 @@ declare_assignment <- function(name, double) {
       .Call(C_assign_element, .x, ..1, ..2, value, double)
     }
     if (is.null(result)) {
-      assign_default(shown_assignment(call, .x), primitive, .x, owned, unclass_number(value, .x), ...)
+      assign_default(shown_assignment(call), primitive, .x, owned, unclass_number(value, .x), ...)
     } else {
       result
     }
@@ -176,7 +201,7 @@ unclass_number <- function(value, x) {
 }
 
 # R's own errors show the assignment as it was typed, but the call that we get has lost the target's name.
-shown_assignment <- function(call, x) {
+shown_assignment <- function(call) {
   call[length(call)] <- list(quote(value))
   call
 }
@@ -185,74 +210,3 @@ declare_subset("[", subset_plainly, FALSE)
 declare_subset("[[", .subset2, TRUE)
 declare_assignment("[<-", FALSE)
 declare_assignment("[[<-", TRUE)
-
-# Loops and lookups ----------------------------------------------------------------------------------------------------
-
-replace_function("base", "for", function(variable, sequence, body) {
-  items <- if (holds_quads(sequence)) {
-    .Call(C_items, sequence)
-  } else if (typeof(sequence) == "list") {
-    unclass(map_items(unclass(sequence), enter_quad))
-  } else {
-    sequence
-  }
-  loop <- as.call(list(`for`, substitute(variable), quoted(items), substitute(body)))
-  env <- parent.frame()
-  as_raised_in(.Call(C_evaluate, loop, env), sys.parent())
-  invisible()
-})
-
-package_member <- function(operator) {
-  force(operator)
-  function(pkg, name) {
-    name <- as.character(substitute(name))
-    value <- eval(call(operator, as.character(substitute(pkg)), name), baseenv())
-    is_constant <- name %in% c("pi", ".Machine") && identical(value, get(name, baseenv()))
-    if (is_constant) engine$base[[name]] else enter_quad(value)
-  }
-}
-replace_function("base", "::", package_member("::"))
-replace_function("base", ":::", package_member(":::"))
-
-# Code that is evaluated in an environment from outside must find our names there too.
-entered_scope <- function(scope, frame) {
-  if (is.environment(scope) && !is_shadowed(scope)) {
-    shadow <- shadow_of(scope)
-    if (!is.null(attr(shadow, "shadow_of")) && !isNamespace(shadow) && !identical(shadow, engine$attached)) {
-      .Call(C_evaluate, call("on.exit", as.call(list(sync_mirror, shadow)), add = TRUE), frame)
-    }
-    shadow
-  } else if (typeof(scope) == "list") {
-    map_items(scope, enter_quad)
-  } else {
-    scope
-  }
-}
-
-before_function("base", "eval", {
-  envir <- .quad$entered_scope(envir, environment())
-  enclos <- if (is.environment(envir)) {
-    enclos
-  } else {
-    .quad$entered_scope(if (is.null(enclos)) baseenv() else enclos, environment())
-  }
-})
-before_function("base", "do.call", envir <- .quad$entered_scope(envir, environment()))
-
-local({
-  for (name in c("get", "get0", "match.fun", "getExportedValue")) {
-    declare_replacement("base", name, function(original) with_prologue(original, quote(.quad$then(.quad$enter_quad))))
-  }
-  # These change the search path or the global variables behind the shadows.
-  for (name in c("library", "require", "attach", "detach", "load", "registerS3method", "assign", "rm", "remove")) {
-    declare_replacement("base", name, function(original) {
-      with_prologue(original, quote(.quad$sync_afterwards(environment())))
-    })
-  }
-})
-
-sync_afterwards <- function(frame) {
-  before <- list(search(), length(globalenv()), length(base_methods()))
-  sync <- function() if (!identical(before, list(search(), length(globalenv()), length(base_methods())))) sync_shadows()
-  .Call(C_evaluate, call("on.exit", as.call(list(sync)), add = TRUE), frame)
-}

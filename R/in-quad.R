@@ -13,8 +13,8 @@
 #'
 #' @section Limits:
 #' * Compiled code cannot be followed. It still runs, in double, and one warning at the end names the functions. That
-#'   holds for R's distributions, models and solvers, for complex numbers, and for S4 methods. Plotting, printing, timing
-#'   and random draws give no warning.
+#'   holds for other packages' compiled code, for complex numbers, and for S4 methods. Plotting, printing, timing and
+#'   random draws give no warning.
 #' * A constant that someone typed with 16 digits has only those.
 #' * More digits do not cure the error of a method, such as that of a finite difference or a truncated series.
 #' * Each operation takes microseconds, so a loop over single numbers is far slower than in plain R.

@@ -7,7 +7,7 @@ NULL
 quadruple_method <- function(generic) {
   name <- deparse1(substitute(generic), backtick = FALSE)
   body <- bquote(call_in_quad(.(if (is.primitive(generic)) generic else substitute(generic)), .(name)))
-  rlang::new_function(formals(args(generic)) %||% alist(x = , ... = ), body, topenv())
+  rlang::new_function(formals(args(generic)) %||% formals(function(x, ...) NULL), body, topenv())
 }
 
 # Calls the followed function with the arguments that the calling method was given.

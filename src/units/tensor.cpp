@@ -1,7 +1,6 @@
-#include "tensor/tensor.cpp"
-
 #include "tensor/context.cpp"
 #include "tensor/dtype.cpp"
 #include "tensor/layout.cpp"
 #include "tensor/scalar.cpp"
 #include "tensor/storage.cpp"
+#include "tensor/tensor.cpp"

@@ -100,9 +100,9 @@ test_that("elements keep every bit as they are moved, stored and looped over", {
 })
 
 test_that("numbers that no double tells apart are sorted and matched rightly", {
-  in_quad({
+  found <- in_quad({
     x <- 1 + c(3, 1, 2, 1) * 1e-30
-    found <- list(
+    list(
       order(x),
       rank(x),
       duplicated(x),
@@ -112,7 +112,7 @@ test_that("numbers that no double tells apart are sorted and matched rightly", {
       identical(x[2], x[3]),
       findInterval(x[3], sort(x))
     )
-  }) -> found
+  })
   expect_equal(
     doubled(found),
     list(c(2, 4, 3, 1), c(4, 1.5, 3, 1.5), c(FALSE, FALSE, FALSE, TRUE), 2, 1, FALSE, FALSE, 3)

@@ -1,0 +1,73 @@
+# Loops, and the ways of reaching a value or an environment from outside, inside in_quad().
+
+#' @include in-quad-arithmetic.R
+NULL
+
+replace_function("base", "for", function(variable, sequence, body) {
+  items <- if (holds_quads(sequence)) {
+    .Call(C_items, sequence)
+  } else if (typeof(sequence) == "list") {
+    unclass(map_items(unclass(sequence), enter_quad))
+  } else {
+    sequence
+  }
+  loop <- as.call(list(`for`, substitute(variable), quoted(items), substitute(body)))
+  env <- parent.frame()
+  as_raised_in(.Call(C_evaluate, loop, env), sys.parent())
+  invisible()
+})
+
+package_member <- function(operator) {
+  force(operator)
+  function(pkg, name) {
+    name <- as.character(substitute(name))
+    value <- eval(call(operator, as.character(substitute(pkg)), name), baseenv())
+    is_constant <- name %in% c("pi", ".Machine") && identical(value, get(name, baseenv()))
+    if (is_constant) engine$base[[name]] else enter_quad(value)
+  }
+}
+replace_function("base", "::", package_member("::"))
+replace_function("base", ":::", package_member(":::"))
+
+# Code that is evaluated in an environment from outside must find our names there too.
+entered_scope <- function(scope, frame) {
+  if (is.environment(scope) && !is_shadowed(scope)) {
+    shadow <- shadow_of(scope)
+    if (!is.null(attr(shadow, "shadow_of")) && !isNamespace(shadow) && !identical(shadow, engine$attached)) {
+      .Call(C_evaluate, call("on.exit", as.call(list(sync_mirror, shadow)), add = TRUE), frame)
+    }
+    shadow
+  } else if (typeof(scope) == "list") {
+    map_items(scope, enter_quad)
+  } else {
+    scope
+  }
+}
+
+before_function("base", "eval", {
+  envir <- .quad$entered_scope(envir, environment())
+  enclos <- if (is.environment(envir)) {
+    enclos
+  } else {
+    .quad$entered_scope(if (is.null(enclos)) baseenv() else enclos, environment())
+  }
+})
+before_function("base", "do.call", envir <- .quad$entered_scope(envir, environment()))
+
+local({
+  for (name in c("get", "get0", "match.fun", "getExportedValue")) {
+    declare_replacement("base", name, function(original) with_prologue(original, quote(.quad$then(.quad$enter_quad))))
+  }
+  # These change the search path or the global variables behind the shadows.
+  for (name in c("library", "require", "attach", "detach", "load", "registerS3method", "assign", "rm", "remove")) {
+    declare_replacement("base", name, function(original) {
+      with_prologue(original, quote(.quad$sync_afterwards(environment())))
+    })
+  }
+})
+
+sync_afterwards <- function(frame) {
+  before <- list(search(), length(globalenv()), length(base_methods()))
+  sync <- function() if (!identical(before, list(search(), length(globalenv()), length(base_methods())))) sync_shadows()
+  .Call(C_evaluate, call("on.exit", as.call(list(sync)), add = TRUE), frame)
+}
