@@ -5,7 +5,8 @@ export CCACHE_NOHASHDIR := 1
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # The first build compiles whole folders, which is fastest. Once a C++ source has changed, files are compiled apart.
 QUADTORCH_BUILD ?= $(if $(shell test -f src/units/api.o && find src \( -name '*.cpp' -o -name '*.h' \) -newer src/units/api.o)$(wildcard src/api/*.o),files)
-CXX_FILES = $(shell find src tools tests -name '*.cpp' -o -name '*.h')
+# tools/list-objects.sh writes src/units/, in an order of its own.
+CXX_FILES = $(filter-out src/units/%,$(shell find src tools tests -name '*.cpp' -o -name '*.h'))
 
 .SUFFIXES:
 .PHONY: op-fixtures demo test core-test bench examples-in-quad fixtures install document format lint clean gpu-check cuda-headers check release-check site
