@@ -7,7 +7,7 @@ cd "$(dirname "$0")/../src"
 jobs=$1
 shift
 
-later="number runtime tensor cuda cpu linalg backend autograd io api ops bridge"
+later="number special runtime tensor cuda cpu linalg backend autograd io api ops bridge"
 for layer in $later; do
   later=${later#*"$layer"}
   for other in $later; do
