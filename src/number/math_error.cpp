@@ -1,22 +1,29 @@
 // The error function, its complement and its inverse.
 #include <limits>
+#include <vector>
 
 #include "number/math.h"
 #include "number/math_wide.h"
+#include "number/series.h"
 
 namespace qt::math {
 namespace {
 
-// Under this, 1 - erf loses at most five bits. Over it, the continued fraction is short enough.
-constexpr double kTailStart = 1.5;
+// Over this, 1 - erfc loses at most three bits.
+constexpr double kTailStart = 0.125;
 // Past this, erfc has vanished.
 constexpr int kTailEnd = 110;
 
-// exp(-x^2) / sqrt(pi). The square of the leading half of x is exact.
+Wide inverse_root_pi() {
+  static const Wide value = 1 / square_root(wide_pi());
+  return value;
+}
+
+// exp(-x^2). The square of the leading half of x is exact.
 Wide bell(Quad x) {
-  static const Wide root_pi = square_root(wide_pi());
   const Wide head(Quad::from_bits(x.bits() & ~low_bits(56)));
-  return exp(-(head * head)) * exp((head - Wide(x)) * (head + Wide(x))) / root_pi;
+  const Wide rest = (head - Wide(x)) * (head + Wide(x));
+  return exp(-(head * head)) * (1 + rest * (1 + rest.scaled(-1)));
 }
 
 // For x >= 0, by a series of positive terms (DLMF 7.6.2).
@@ -28,20 +35,63 @@ Wide centre(Quad x) {
     term = term * ratio / n;
     sum = sum + term;
   }
-  return (sum * bell(x)).scaled(1);
+  return (sum * bell(x) * inverse_root_pi()).scaled(1);
 }
 
-// erfc, by Laplace's continued fraction (DLMF 7.9.1), from the inside out.
-Wide tail(Quad x) {
-  if (x > kTailEnd) return 0;
-  const Wide wide(x);
-  Wide numerator = wide;
-  Wide denominator = 1;
-  for (int k = 40 + static_cast<int>(1200 / (wide * wide).estimate()); k > 0; --k) {
-    denominator = std::exchange(numerator, wide * numerator + (denominator * k).scaled(-1));
+// From here on, the asymptotic series of erfcx reaches 2^-128 (DLMF 7.12.1).
+constexpr int kAsymptoticStart = 12;
+
+Wide asymptotic_erfcx(Wide x) {
+  const Wide inverse = 1 / x;
+  const Wide ratio = -(inverse * inverse).scaled(-1);
+  Wide sum = 0;
+  Wide term = ratio;
+  for (int n = 3; term.exponent() > -128; n += 2) {
+    sum = sum + term;
+    term = term * (ratio * n);
   }
-  return bell(x) * denominator / numerator;
+  return (1 + sum) * inverse * inverse_root_pi();
 }
+
+// Taylor series of erfcx, from y' = 2 x y - 2 / sqrt(pi). Each gives the value at the next centre down, the direction
+// in which errors die away.
+class ErfcxTable {
+ public:
+  ErfcxTable() {
+    Wide value = asymptotic_erfcx(kAsymptoticStart);
+    for (int j = kLast; j >= 0; --j) {
+      const Wide x = Wide(j).scaled(-kStepBits);
+      // Of powers of the distance below x, and relative to the value.
+      std::array<Wide, kTermsOfWholeStep> terms = {1, (inverse_root_pi() / value - x).scaled(1)};
+      for (int n = 2; n < kTermsOfWholeStep; ++n) terms[n] = (terms[n - 2] - x * terms[n - 1]).scaled(1) / n;
+      entries_.push_back({value, Series<kTermsOfHalfStep>([&](int n) { return terms[n]; })});
+      Wide growth = 0;
+      for (int n = kTermsOfWholeStep - 1; n > 0; --n) growth = (growth + terms[n]).scaled(-kStepBits);
+      value = value + value * growth;
+    }
+  }
+
+  Wide operator()(Wide x) const {
+    const int j = static_cast<int>(x.fixed_point(kStepBits + 1) + 1) / 2;
+    const Entry& entry = entries_[kLast - j];
+    return entry.value * entry.series(Wide(j).scaled(-kStepBits) - x);
+  }
+
+ private:
+  static constexpr int kStepBits = 4;
+  static constexpr int kLast = kAsymptoticStart << kStepBits;
+  static constexpr int kTermsOfHalfStep = 21;
+  static constexpr int kTermsOfWholeStep = 26;
+  struct Entry {
+    Wide value;
+    Series<kTermsOfHalfStep> series;
+  };
+
+  std::vector<Entry> entries_;
+};
+
+// erfc, for x >= 0.
+Wide tail(Quad x) { return x > kTailEnd ? 0 : bell(x) * erfcx(Wide(x)); }
 
 // Halley's iteration, from Winitzki's approximation.
 template <class T>
@@ -67,6 +117,11 @@ T invert_erf(T y) {
 
 }  // namespace
 
+Wide erfcx(Wide x) {
+  static const ErfcxTable table;
+  return (x - kAsymptoticStart).is_negative() ? table(x) : asymptotic_erfcx(x);
+}
+
 Quad erf(Quad x) {
   if (x.is_nan()) return x;
   return copysign((abs(x) < kTailStart ? centre(abs(x)) : 1 - tail(abs(x))).rounded(), x);
@@ -74,7 +129,7 @@ Quad erf(Quad x) {
 
 Quad erfc(Quad x) {
   if (x.is_nan()) return x;
-  const Wide beyond = abs(x) < kTailStart ? 1 - centre(abs(x)) : tail(abs(x));
+  const Wide beyond = tail(abs(x));
   return (x.is_negative() ? 2 - beyond : beyond).rounded();
 }
 

@@ -13,7 +13,7 @@ namespace {
 constexpr int kMostTerms = 23;
 // From this argument on, this many terms reach the precision of T.
 template <class T>
-constexpr int kLarge = std::is_same_v<T, Wide> ? 24 : 10;
+constexpr int kLarge = std::is_same_v<T, Wide> ? kStirlingStart : 10;
 template <class T>
 constexpr int kTerms = std::is_same_v<T, Wide> ? kMostTerms : 9;
 
@@ -141,15 +141,18 @@ T stirling_remainder_in(int order, T x) {
   return steps + weight * series / x;
 }
 
-// For x > 0.
-Wide log_gamma(Wide x) {
-  if ((x - 1).exponent() < -4) return log_gamma_near_one(x - 1);
-  if ((x - 2).exponent() < -4) return log_gamma_near_one(x - 2) + log1p(x - 2);
-  static const Wide log_root_two_pi = log(wide_pi().scaled(1)).scaled(-1);
-  Wide product = 1;
-  for (; x.estimate() < kLarge<Wide>; x = x + 1) product = product * x;
-  return (x - Wide(1).scaled(-1)) * log(x) - x - log(product) + log_root_two_pi + stirling_remainder_in(0, x);
+// The coefficients of 1 / x, 1 / x^3, ... in Stirling's series.
+const std::array<Wide, kMostTerms>& stirling_coefficients() {
+  static const auto coefficients = [] {
+    std::array<Wide, kMostTerms> result = bernoulli<Wide>();
+    for (int k = 1; k <= kMostTerms; ++k) result[k - 1] = result[k - 1] / (2 * k * (2 * k - 1));
+    return result;
+  }();
+  return coefficients;
 }
+
+// (1 + x) (1 + y) - 1.
+Wide compounded(Wide x, Wide y) { return x + y + x * y; }
 
 bool is_pole(Quad x) { return x <= 0 && trunc(x) == x; }
 
@@ -160,6 +163,46 @@ Wide log_abs_gamma(Quad x) {
 }
 
 }  // namespace
+
+Wide stirling_series(Wide x) {
+  Wide power = 1 / x;
+  const Wide inverse_square = power * power;
+  Wide sum = 0;
+  for (const Wide& coefficient : stirling_coefficients()) {
+    const Wide term = coefficient * power;
+    if (term.exponent() < sum.exponent() - 128) break;
+    sum = sum + term;
+    power = power * inverse_square;
+  }
+  return sum;
+}
+
+Wide log_gamma(Wide x) {
+  if ((x - 1).exponent() < -4) return log_gamma_near_one(x - 1);
+  if ((x - 2).exponent() < -4) return log_gamma_near_one(x - 2) + log1p(x - 2);
+  static const Wide log_root_two_pi = log(wide_pi().scaled(1)).scaled(-1);
+  Wide product = 1;
+  for (; (x - kStirlingStart).is_negative(); x = x + 1) product = product * x;
+  return (x - Wide(1).scaled(-1)) * log(x) - x - log(product) + log_root_two_pi + stirling_series(x);
+}
+
+Wide log_gamma_growth(Wide x, Wide step) {
+  Wide shifted = x;
+  Wide excess = 0;
+  for (; (shifted - kStirlingStart).is_negative(); shifted = shifted + 1) excess = compounded(excess, step / shifted);
+  Wide sum = (shifted + step - Wide(1).scaled(-1)) * log1p(step / shifted) - step;
+  // Each term of Stirling's series changes by a fraction of itself.
+  Wide change = -step / (shifted + step);
+  const Wide square_change = compounded(change, change);
+  Wide power = 1 / shifted;
+  const Wide inverse_square = power * power;
+  for (const Wide& coefficient : stirling_coefficients()) {
+    sum = sum + coefficient * power * change;
+    change = compounded(change, square_change);
+    power = power * inverse_square;
+  }
+  return sum + (step * log(shifted / x) - log1p(excess));
+}
 
 // std::lgamma also writes the sign to a global, which nothing here reads. Where lgamma_r is declared, it avoids that
 // race.

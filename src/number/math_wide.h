@@ -17,6 +17,17 @@ Wide log1p(Wide x);
 // sin(pi x), for |x| <= 1/2.
 Wide sin_pi(Wide x);
 
+// exp(x^2) erfc(x), for x >= 0.
+Wide erfcx(Wide x);
+
+// These three are for x > 0. Where the first is under 32, its error is up to 2^-118 absolutely.
+Wide log_gamma(Wide x);
+// log(gamma(x + step) / (gamma(x) x^step)), whose error shrinks with the step. For 0 <= step <= 1.
+Wide log_gamma_growth(Wide x, Wide step);
+// log_gamma(x) - (x - 1/2) log(x) + x - log(2 pi) / 2, for x >= kStirlingStart.
+Wide stirling_series(Wide x);
+constexpr int kStirlingStart = 24;
+
 inline Wide wide_pi() { return {false, join_words(0xc90fdaa22168c234, 0xc4c6628b80dc1cd1), -126}; }
 
 // Past 2^15, every exponential has overflowed or vanished. The value must not be NaN.

@@ -10,7 +10,7 @@ namespace qt {
 template <int Terms>
 class Series {
  public:
-  // coefficient(n) is in (0, 1], and coefficient(0) is 1 or 1/2.
+  // coefficient(n) is in (0, 2), and coefficient(0) is at least 1/3.
   template <class F>
   explicit Series(const F& coefficient) {
     for (int n = 0; n < Terms; ++n) coefficients_[n] = coefficient(n).fixed_point(127);

@@ -1,0 +1,5 @@
+#include "special/beta.cpp"
+#include "special/beta_inverse.cpp"
+#include "special/beta_tail.cpp"
+#include "special/normal.cpp"
+#include "special/probability.cpp"
