@@ -1,7 +1,9 @@
 # Runs the examples of each help page of base and stats, plainly and inside in_quad(), and compares the two.
 # An argument is a pattern that picks pages, which are named like "stats/median". Details go under build/.
-library(quadtorch)
+# PACKAGES names other installed packages to try instead.
+library(quadtorch, warn.conflicts = FALSE)
 
+packages <- scan(text = Sys.getenv("PACKAGES", "base stats"), what = "", quiet = TRUE)
 seconds_plain <- 30
 seconds_in_quad <- 120
 tolerance <- 1e-6
@@ -131,6 +133,7 @@ differences <- function(code, plain, quad) {
 }
 
 try_page <- function(name, code) {
+  code <- c(call("library", dirname(name)), code)
   log <- function(run) file.path(details, paste0(sub("/", "-", name), ".", run, ".txt"))
   plain <- run_apart(code, quote(local), seconds_plain, log("plain"))
   if (!is.null(plain$error)) {
@@ -159,7 +162,7 @@ report <- function(results, skipped, most_notes) {
 }
 
 main <- function() {
-  examples <- c(examples_of("base"), examples_of("stats"))
+  examples <- do.call(c, lapply(packages, examples_of))
   reaches_out <- vapply(examples, function(code) any(all.names(as.expression(code)) %in% outward_functions), NA)
   skipped <- names(examples)[reaches_out | names(examples) %in% left_out]
   examples <- examples[setdiff(names(examples), skipped)]
