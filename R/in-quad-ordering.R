@@ -69,13 +69,17 @@ local({
     "anyDuplicated.default",
     "rank",
     "sort.list",
-    "is.unsorted",
-    "which.max",
-    "which.min"
+    "is.unsorted"
   )) {
     do.call(before_function, list("base", name, quote(.quad$compare_as_quads("x"))))
   }
 })
+
+# These two take a list as its numbers.
+extreme_ranks <- function(x) own_ranks(if (is.list(x) && holds_any_quads(x)) unlist_quads(x, FALSE, TRUE) else x)
+
+before_function("base", "which.max", x <- .quad$extreme_ranks(x))
+before_function("base", "which.min", x <- .quad$extreme_ranks(x))
 
 own_ranks <- function(x) if (holds_quads(x)) joint_ranks(list(without_quadruple(x)))[[1]] else x
 

@@ -84,13 +84,9 @@ forward_subscripts <- function(.primitive, .x, ...) {
 # The name is read from the call, since it may be `...`.
 replace_function("base", "$", function(.x, ...) {
   name <- sys.call()[[3L]]
-  value <- if (!is.object(.x) && (is.environment(.x) || typeof(.x) == "list")) {
-    .subset2(.x, as.character(name), exact = FALSE)
-  } else if (is.atomic(.x) && !is.object(.x) || is.function(.x) && !is.object(.x)) {
-    in_base("$", list(.x, as.character(name)), sys.call())
-  } else {
-    .Call(C_evaluate, as.call(list(`$`, quoted(.x), name)), parent.frame())
-  }
+  holds_items <- is.object(.x) || is.list(.x) || is.language(.x) || is.environment(.x) || is.null(.x)
+  lookup <- as.call(list(`$`, quoted(.x), name))
+  value <- if (holds_items) .Call(C_evaluate, lookup, parent.frame()) else as_typed(eval(lookup), sys.call())
   if (missing(value)) {
     rlang::missing_arg()
   } else if (is.object(value) || is.function(value)) {

@@ -165,6 +165,15 @@ test_that("a part of a call may be named `...`, or be empty", {
     suppressWarnings()
 })
 
+test_that("`$` reads from anything that it does in R", {
+  holders <- list(NULL, list(ab = 1L), pairlist(a = 1L), quote(f(a = 1L)), list2env(list(a = 1L)), 1L, mean, quote(a))
+  for (holder in holders) {
+    expect_identical(outcome_of(in_quad(holder$a)), outcome_of(holder$a))
+  }
+  withr::local_options(warnPartialMatchDollar = TRUE)
+  expect_warning(in_quad(list(ab = 1L)$a), "partial match")
+})
+
 test_that("code that looks at itself sees what was typed", {
   inspect <- function(a, b) list(match.call(), substitute(a), missing(b), class(a), is.vector(a))
   expect_identical(in_quad(inspect(1 / 3)), list(quote(inspect(a = 1 / 3)), quote(1 / 3), TRUE, "numeric", TRUE))
