@@ -36,16 +36,6 @@ Factored beta_peak(Wide a, Wide b) {
   return last.peak;
 }
 
-// count * log(count / mean) + mean - count, where the mean is count + excess.
-Wide poisson_deviance(Wide count, Wide mean, Wide excess) {
-  const Wide v = excess / (count + mean);
-  if (v.exponent() < -128) return v * excess;
-  if (v.exponent() >= -3) return excess - count * math::log(mean / count);
-  // The logarithm is 2 atanh(v).
-  static const Series<21> rest_of_atanh([](int n) { return Wide(1) / (2 * n + 3); });
-  return v * (excess - (count * v * v * rest_of_atanh(v * v)).scaled(1));
-}
-
 // A product is head + rest. The head's last bit is clear, so a difference from a number near it is exact.
 std::pair<Wide, Wide> split_product(Wide a, Wide b) {
   const auto [high, low] = multiply_full(a.fixed_point(127 - a.exponent()), b.fixed_point(127 - b.exponent()));
@@ -54,6 +44,15 @@ std::pair<Wide, Wide> split_product(Wide a, Wide b) {
 }
 
 }  // namespace
+
+Wide poisson_deviance(Wide count, Wide mean, Wide excess) {
+  const Wide v = excess / (count + mean);
+  if (v.exponent() < -128) return v * excess;
+  if (v.exponent() >= -3) return excess - count * math::log(mean / count);
+  // The logarithm is 2 atanh(v).
+  static const Series<21> rest_of_atanh([](int n) { return Wide(1) / (2 * n + 3); });
+  return v * (excess - (count * v * v * rest_of_atanh(v * v)).scaled(1));
+}
 
 Beta::Beta(Wide a, Wide b, int bits) : a_(a), b_(b), bits_(bits), peak_(beta_peak(a, b)) {}
 

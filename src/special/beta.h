@@ -55,6 +55,9 @@ class Beta {
   Factored peak_;  // The kernel at the mean.
 };
 
+// count * log(count / mean) + mean - count, where the mean is count + excess.
+Wide poisson_deviance(Wide count, Wide mean, Wide excess);
+
 // n (n - 1) ... (n - k + 1) / k!, for a finite n and a whole k.
 Factored binomial_coefficient(Quad n, Quad k);
 

@@ -44,7 +44,7 @@ Wide legendre_fraction(Wide a, Wide excess, int bits) {
 
 // The form of DiDonato and Morris (1992), which takes the shortfall as given, and so does not cancel for large shapes.
 Wide Beta::continued_fraction(const Point& point) const {
-  if (a_.exponent() >= boundless().exponent()) return legendre_fraction(b_, point.shortfall, bits_);
+  if (a_.exponent() > boundless().exponent() / 2) return legendre_fraction(b_, point.shortfall, bits_);
   const Wide total = a_ + b_;
   const Wide stride = 1 + point.y;
   Wide distance = point.shortfall + 1;

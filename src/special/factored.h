@@ -22,6 +22,7 @@ struct Factored {
   Wide exponent = 0;
 
   Wide value() const {
+    if (exponent.is_zero()) return factor;
     // No factor brings the exponential of this back into range.
     constexpr int most = 60000;
     const bool is_moderate = Wide::smaller_magnitude(exponent, most);
@@ -29,7 +30,7 @@ struct Factored {
   }
   // Of the magnitude.
   Wide logarithm() const { return factor.is_zero() ? -boundless() : exponent + math::log(factor.with_sign(false)); }
-  Quad rounded(bool as_logarithm) const { return (as_logarithm ? logarithm() : value()).rounded(); }
+  Wide in(Tail form) const { return form.logarithm ? logarithm() : value(); }
 
   friend Factored operator*(const Factored& a, const Factored& b) {
     return {a.factor * b.factor, a.exponent + b.exponent};
@@ -61,7 +62,7 @@ struct Probability {
   Factored side(bool of_upper) const { return of_upper == upper ? mass : Factored{1 - mass.value()}; }
 
   Wide in(Tail tail) const {
-    if (tail.upper == upper) return tail.logarithm ? mass.logarithm() : mass.value();
+    if (tail.upper == upper) return mass.in(tail);
     return tail.logarithm ? math::log1p(-mass.value()) : 1 - mass.value();
   }
 };

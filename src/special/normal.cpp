@@ -38,7 +38,7 @@ Wide normal_point(const Probability& p) {
   const Wide target = p.mass.logarithm();
   // Near the median, the logarithm has lost the digits of the distance from it.
   if (is_less(-target, Wide(Quad(0.71)))) {
-    const Wide inside = 1 - (p.mass.exponent.is_zero() ? p.mass.factor : p.mass.value()).scaled(1);
+    const Wide inside = 1 - p.mass.value().scaled(1);
     if (inside.is_zero()) return 0;
     return root_two() * Wide(math::erfinv((p.upper ? inside : -inside).rounded()));
   }

@@ -4,5 +4,8 @@
 #include "bridge/quadruple/doubles.cpp"
 #include "bridge/quadruple/elements.cpp"
 #include "bridge/quadruple/functions.cpp"
+#include "bridge/quadruple/special.cpp"
+#include "bridge/quadruple/special_continuous.cpp"
+#include "bridge/quadruple/special_discrete.cpp"
 #include "bridge/quadruple/vector.cpp"
 #include "bridge/quadruple/watch.cpp"

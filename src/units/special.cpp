@@ -1,5 +1,6 @@
 #include "special/beta.cpp"
 #include "special/beta_inverse.cpp"
 #include "special/beta_tail.cpp"
+#include "special/counts.cpp"
 #include "special/normal.cpp"
 #include "special/probability.cpp"

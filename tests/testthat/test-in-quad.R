@@ -204,19 +204,19 @@ test_that("constants have their digits, and integers, draws and classes stay as 
 
 test_that("nothing drops to double unseen", {
   named <- function(code) tryCatch(code, quadtorch_warning_in_double = function(condition) condition$functions)
-  expect_identical(named(in_quad(pnorm(1) + besselJ(2, 0))), c("pnorm", "besselJ"))
-  expect_identical(named(in_quad(sapply(1 / 3, dexp))), "dexp")
+  expect_identical(named(in_quad(ptukey(1, 2, 3) + Re(polyroot(c(1, 3))))), c("ptukey", "polyroot"))
+  expect_identical(named(in_quad(sapply(3, dwilcox, 3, 4))), "dwilcox")
   expect_identical(named(in_quad(1i / 3)), "complex arithmetic")
   methods::setGeneric("third_of", function(x) standardGeneric("third_of"), where = environment())
   methods::setMethod("third_of", "numeric", function(x) x / 3, where = environment())
   expect_identical(named(in_quad(third_of(1))), "third_of (an S4 method)")
-  expect_error(in_quad(pnorm(1), strict = TRUE), "pnorm", class = "quadtorch_error_in_double")
+  expect_error(in_quad(ptukey(1, 2, 3), strict = TRUE), "ptukey", class = "quadtorch_error_in_double")
   withr::local_pdf(NULL)
   expect_silent(in_quad({
     plot(1 / 1:3)
     lines(1 / 1:3)
     system.time(sample(3, prob = 1 / 1:3))
-    in_double(pnorm(1 / 3))
+    in_double(ptukey(1 / 3, 2, 3))
   }))
 })
 

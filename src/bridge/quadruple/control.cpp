@@ -69,6 +69,7 @@ const R_CallMethodDef* quadruple_routines() {
       routine<apply_function>("apply_function"),
       routine<summarise>("summarise"),
       routine<accumulate>("accumulate"),
+      routine<apply_special>("apply_special"),
       routine<gather>("gather"),
       routine<join>("join"),
       routine<ranks>("ranks"),

@@ -18,6 +18,10 @@ SEXP apply_function(SEXP name, SEXP x);
 SEXP summarise(SEXP name, SEXP x, SEXP na_rm);
 SEXP accumulate(SEXP name, SEXP x);
 
+// special.cpp. A function of special.h, with R's rules for recycling and attributes. `values` and `options` are lists
+// of the numbers and the flags, named as its arguments are.
+SEXP apply_special(SEXP name, SEXP values, SEXP options);
+
 // elements.cpp. Positions count from 1.
 SEXP gather(SEXP x, SEXP positions);
 SEXP join(SEXP vectors);
