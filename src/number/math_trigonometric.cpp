@@ -62,18 +62,10 @@ Reduced half_turns(Wide x) {
   return {static_cast<uint64_t>(quarters), (magnitude - Wide(quarters).scaled(-1)) * wide_pi()};
 }
 
-// For t >= 0. Halves the angle until a short series serves.
-Wide arctangent(Wide t) {
-  static const Series<17> series([](int n) { return Wide(1) / (2 * n + 1); });
-  int halvings = 0;
-  for (; t.exponent() >= -4; ++halvings) t = t / (1 + square_root(1 + t * t));
-  return (t * series(-(t * t))).scaled(halvings);
-}
-
 // Of the point (x, y), for y >= 0.
 Wide angle(Wide y, Wide x) {
   if (x.is_zero()) return wide_pi().scaled(-1);
-  const Wide acute = arctangent(y / x.with_sign(false));
+  const Wide acute = atan(y / x.with_sign(false));
   return x.is_negative() ? wide_pi() - acute : acute;
 }
 
@@ -85,6 +77,19 @@ Quad odd_in(Quad x, Wide value) { return x.is_negative() ? -value.rounded() : va
 }  // namespace
 
 Wide sin_pi(Wide x) { return sine(half_turns(x), 0).with_sign(x.is_negative()); }
+
+// Halves the angle until a short series serves.
+Wide atan(Wide t) {
+  static const Series<17> series([](int n) { return Wide(1) / (2 * n + 1); });
+  int halvings = 0;
+  for (; t.exponent() >= -4; ++halvings) t = t / (1 + square_root(1 + t * t));
+  return (t * series(-(t * t))).scaled(halvings);
+}
+
+SineCosine sine_cosine(Quad x) {
+  const Reduced reduced = reduce(abs(x));
+  return {x.is_negative() ? -sine(reduced, 0) : sine(reduced, 0), sine(reduced, 1)};
+}
 
 Quad sin(Quad x) { return x.is_finite() ? odd_in(x, sine(reduce(abs(x)), 0)) : Quad::nan(); }
 

@@ -16,6 +16,15 @@ Wide log1p(Wide x);
 
 // sin(pi x), for |x| <= 1/2.
 Wide sin_pi(Wide x);
+// For t >= 0.
+Wide atan(Wide t);
+
+struct SineCosine {
+  Wide sine;
+  Wide cosine;
+};
+// Of an angle of any size.
+SineCosine sine_cosine(Quad x);
 
 // exp(x^2) erfc(x), for x >= 0.
 Wide erfcx(Wide x);
