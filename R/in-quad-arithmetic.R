@@ -77,22 +77,29 @@ in_base <- function(name, values, call) {
 comparisons <- c("==", "!=", "<", ">", "<=", ">=")
 
 operate_default <- function(name, values, call) {
+  result <- operate_plainly(name, values, call)
+  # R's comparisons keep a class only if it comes with times.
+  if (name %in% comparisons && !is.null(attr(result, "tsp"))) {
+    attr(result, "quadtorch_class") <- attr(Find(function(x) !is.null(attr(x, "tsp")), values), "quadtorch_class")
+  }
+  result
+}
+
+operate_plainly <- function(name, values, call) {
   if (!all(vapply(values, is_number, NA))) {
-    return(in_base(
-      name,
-      if (name %in% comparisons) lapply(values, beside, Filter(is.character, values)) else values,
-      call
-    ))
+    others <- if (name %in% comparisons) Filter(is.character, values)
+    return(in_base(name, lapply(values, beside, others), call))
   }
   in_reals <- if (name %in% comparisons) {
     any_quads(values)
   } else {
     name %in% c("/", "^") || any(vapply(values, is.double, NA))
   }
-  if (!in_reals || (length(values) == 1 && !any_quads(values)) || length(values) > 2) {
+  is_sign <- length(values) == 1 && name %in% c("+", "-") && any_quads(values)
+  if (!in_reals || (length(values) != 2 && !is_sign)) {
     return(in_base(name, values, call))
   }
-  if (length(values) == 1) .Call(C_apply_function, name, values[[1]]) else with_attributes_of(name, values, call)
+  if (is_sign) .Call(C_apply_function, name, values[[1]]) else with_attributes_of(name, values, call)
 }
 
 # R's own operator says what attributes the result has, and whether the two fit together.
@@ -138,7 +145,9 @@ whole_functions <- c("abs", "sign", "floor", "ceiling", "trunc", "round", "cumsu
 
 math_default <- function(name, values, call) {
   x <- if (length(values) > 0) values[[match("x", names(values), 1)]]
-  if (!all(vapply(values, is_number, NA)) || is.null(x) || (!is.double(x) && name %in% whole_functions)) {
+  most <- if (name %in% c("log", "round", "signif", "trunc")) 2 else 1
+  is_ours <- length(values) %in% seq_len(most) && all(vapply(values, is_number, NA))
+  if (!is_ours || (!is.double(x) && name %in% whole_functions)) {
     return(in_base(name, values, call))
   }
   if (startsWith(name, "cum")) {

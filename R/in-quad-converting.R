@@ -41,7 +41,7 @@ local({
 as_quad_numbers <- function(x, call) {
   if (is.character(x)) {
     as_typed(text_to_quads(as.vector(unclass(x))), call)
-  } else if (is.list(x) && holds_any_quads(x) && all(lengths(x) == 1)) {
+  } else if (is.list(x) && holds_any_quads(x) && all(lengths(x) == 1 & vapply(x, is.atomic, NA))) {
     join_quads(lapply(unclass(x), as_quad_numbers, call))
   } else if (is_number(x)) {
     as.double(unclass(x))

@@ -34,6 +34,9 @@ exact_form <- function(x) {
 # Puts stand-ins in place of these arguments of the calling function. With `restores`, the result is of their values.
 compare_as_quads <- function(names, restores = FALSE) {
   frame <- parent.frame()
+  if (is.double(frame$incomparables) && is.double(frame$x)) {
+    names <- c(names, "incomparables")
+  }
   values <- lapply(names, function(name) get(name, frame))
   if (any(vapply(values, holds_any_quads, NA))) {
     values <- lapply(values, without_quadruple)
@@ -76,7 +79,9 @@ local({
 })
 
 # These two take a list as its numbers.
-extreme_ranks <- function(x) own_ranks(if (is.list(x) && holds_any_quads(x)) unlist_quads(x, FALSE, TRUE) else x)
+extreme_ranks <- function(x) {
+  own_ranks(if (is.list(x) && holds_any_quads(x)) `names<-`(as_quad_numbers(x, NULL), names(x)) else x)
+}
 
 before_function("base", "which.max", x <- .quad$extreme_ranks(x))
 before_function("base", "which.min", x <- .quad$extreme_ranks(x))
@@ -90,8 +95,11 @@ before_function("base", "order", {
   }
 })
 
+has_order <- function(x) is.null(x) || is.character(x) || (is_number(x) && !is.factor(x))
+
 parallel_extremes <- function(name, values, na_rm, call) {
-  keys <- comparable(lapply(values, without_quadruple))
+  values <- lapply(values, function(x) without_quadruple(x %||% double()))
+  keys <- comparable(values)
   result <- as_typed(do.call(name, c(keys, na.rm = na_rm), envir = baseenv()), call)
   if (is.double(result)) at_ranks(join_quads(values), unlist(lapply(keys, unclass)), result) else result
 }
@@ -99,7 +107,7 @@ parallel_extremes <- function(name, values, na_rm, call) {
 local({
   for (name in c("pmax", "pmin", "pmax.int", "pmin.int")) {
     code <- bquote(
-      if (.quad$any_quads(list(...)) && all(vapply(list(...), is.atomic, NA))) {
+      if (.quad$any_quads(list(...)) && all(vapply(list(...), .quad$has_order, NA))) {
         return(.quad$parallel_extremes(.(name), list(...), na.rm, sys.call()))
       }
     )

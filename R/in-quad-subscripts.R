@@ -112,7 +112,7 @@ assign_existing <- function(.x, .owned, .value, ...) {
 assign_items <- function(assign, x, value) {
   result <- assign(stand_in(x), value)
   other <- suppressWarnings(assign(stand_in(x, length(x)), value))
-  kept <- which(!unlist(Map(identical, result, other)))
+  kept <- which(!as.logical(Map(identical, result, other)))
   result[kept] <- .Call(C_items, gather(x, as.double(unlist(result[kept]))))
   result
 }

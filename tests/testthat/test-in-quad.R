@@ -174,6 +174,20 @@ test_that("`$` reads from anything that it does in R", {
   expect_warning(in_quad(list(ab = 1L)$a), "partial match")
 })
 
+test_that("unusual arguments have the outcome that they have in R", {
+  calls <- expression(
+    `*`(v),
+    abs(v, w),
+    ts(v) > 1,
+    pmax(v, NULL),
+    duplicated(odd, incomparables = 3),
+    match(v, v, incomparables = 0.25),
+    which.min(list(a = s, b = w[1])),
+    as.double(list(s, list(s)))
+  )
+  expect_identical(differences_in_quad(calls, oracle_values), character())
+})
+
 test_that("code that looks at itself sees what was typed", {
   inspect <- function(a, b) list(match.call(), substitute(a), missing(b), class(a), is.vector(a))
   expect_identical(in_quad(inspect(1 / 3)), list(quote(inspect(a = 1 / 3)), quote(1 / 3), TRUE, "numeric", TRUE))
