@@ -40,6 +40,8 @@ entered_scope <- function(scope, frame) {
   } else if (typeof(scope) == "list") {
     map_items(scope, enter_quad)
   } else {
+    # It may be that of a saved formula.
+    if (is.environment(scope) && is.null(attr(scope, "shadow_of"))) restore_shadow(scope)
     scope
   }
 }
@@ -59,15 +61,17 @@ local({
     declare_replacement("base", name, function(original) with_prologue(original, quote(.quad$then(.quad$enter_quad))))
   }
   # These change the search path or the global variables behind the shadows.
-  for (name in c("library", "require", "attach", "detach", "load", "registerS3method", "assign", "rm", "remove")) {
+  searching <- c("library", "require", "attach", "attachNamespace", "detach", "registerS3method")
+  for (name in c(searching, "load", "list2env", "assign", "rm", "remove")) {
     declare_replacement("base", name, function(original) {
-      with_prologue(original, quote(.quad$sync_afterwards(environment())))
+      # Some of them clear their own code for the exit, and ours with it.
+      body(original) <- do.call(substitute, list(body(original), list(on.exit = on_exit_and_sync)))
+      with_prologue(original, quote(.quad$on_exit_and_sync()))
     })
   }
 })
 
-sync_afterwards <- function(frame) {
-  before <- list(search(), length(globalenv()), length(base_methods()))
-  sync <- function() if (!identical(before, list(search(), length(globalenv()), length(base_methods())))) sync_shadows()
-  .Call(C_evaluate, call("on.exit", as.call(list(sync)), add = TRUE), frame)
+on_exit_and_sync <- function(...) {
+  .Call(C_evaluate, `[[<-`(sys.call(), 1, on.exit), parent.frame())
+  .Call(C_evaluate, call("on.exit", as.call(list(sync_if_changed)), add = TRUE), parent.frame())
 }

@@ -106,7 +106,10 @@ namespace_shadow <- function(namespace) {
   if (!identical(attr(engine$namespaces[[name]], "shadow_of"), namespace)) {
     imports <- parent.env(namespace)
     outer <- bind_lazily(new_shadow(imports, engine$base), imports, names(imports))
-    engine$namespaces[[name]] <- with_own_table(bind_lazily(new_shadow(namespace, outer), namespace, names(namespace)))
+    shadow <- bind_lazily(new_shadow(namespace, outer), namespace, names(namespace))
+    # R takes it for the namespace, and saves only its name, if this is no promise.
+    shadow$.__NAMESPACE__. <- namespace$.__NAMESPACE__.
+    engine$namespaces[[name]] <- with_own_table(shadow)
   }
   engine$namespaces[[name]]
 }
@@ -137,7 +140,12 @@ sync_shadows <- function() {
   }
   engine$loaded <- counts[1]
   sync_mirror(engine$global)
+  engine$synced <- search_state()
 }
+
+search_state <- function() list(search(), length(globalenv()), length(base_methods()))
+
+sync_if_changed <- function() if (!identical(engine$synced, search_state())) sync_shadows()
 
 sync_mirror <- function(mirror) {
   env <- attr(mirror, "shadow_of")

@@ -146,7 +146,17 @@ left_function <- function(f) {
   )
   attributes(wrapper) <- attributes(f)
   environment(wrapper)$call_quad_function <- call_quad_function
+  show_variables(environment(f), environment(wrapper))
   wrapper
+}
+
+# Code such as print.ecdf() reads a closure's variables by environment(f)$name, which looks in no parent.
+show_variables <- function(frame, outer) {
+  show <- function(name) {
+    follow <- function(value) if (missing(value)) leave_quad(get(name, frame)) else assign(name, value, frame)
+    makeActiveBinding(name, follow, outer)
+  }
+  if (is.null(attr(frame, "shadow_of"))) lapply(setdiff(names(frame), c("...", names(outer))), show)
 }
 
 call_quad_function <- function() {
@@ -159,12 +169,16 @@ call_quad_function <- function() {
   run_as_method(environment(wrapper)$.quad, as.list(do.call(c, arguments)), NULL)
 }
 
-# A namespace's shadow is saved by name, and so comes back from a file as the namespace itself.
+# A namespace's shadow is saved by name, and so comes back from a file as the namespace itself. The global mirror comes
+# back as a copy, whose functions are no longer followed.
 restore_shadow <- function(env) {
   while (!identical(env, globalenv()) && !identical(env, emptyenv()) && !isNamespace(env)) {
     parent <- parent.env(env)
     if (isNamespace(parent) && is.null(attr(parent, "shadow_of"))) {
       parent.env(env) <- shadow_of(parent)
+    } else if (identical(attr(parent, "shadow_of"), globalenv())) {
+      parent.env(env) <- engine$global
+      break
     }
     env <- parent
   }

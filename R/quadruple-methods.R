@@ -36,6 +36,8 @@ dots_with_gaps <- function(...) {
 }
 
 run_as_method <- function(fun, arguments, call) {
+  # The caller's arguments are no part of the run.
+  force(arguments)
   is_inside <- flag("inside")
   result <- with_engine({
     present <- !vapply(arguments, rlang::is_missing, NA)

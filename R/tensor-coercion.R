@@ -43,7 +43,7 @@ warn_if_coerced <- function(what = "float128 tensor") {
     name <- get0(".Generic", sys.frame(frame), inherits = FALSE, ifnotfound = function_name(frame, home))
     if (!name %in% asked_conversions) culprit <- name
   }
-  if (!is.null(culprit)) {
+  if (!is.null(culprit) && !(what == "quadruple" && culprit %in% c("print", "plot"))) {
     warn(
       "precision",
       culprit,

@@ -150,6 +150,25 @@ test_that("calls are followed into closures, methods, environments and sourced f
   expect_identical(third(), 1 / 3)
 })
 
+test_that("a function is followed as soon as it is attached or loaded", {
+  expect_false("package:splines" %in% search())
+  withr::defer(detach("package:splines"))
+  expect_true(in_quad({
+    library(splines)
+    is_shadowed(environment(bs))
+  }))
+  third_of_one <- `environment<-`(function() 1 / 3, globalenv())
+  path <- withr::local_tempfile()
+  save(third_of_one, file = path)
+  rm(third_of_one)
+  withr::defer(rm("third_of_one", envir = globalenv()))
+  found <- in_quad({
+    load(path, globalenv())
+    third_of_one()
+  })
+  expect_same(quad(found), quad(1) / 3)
+})
+
 test_that("a function that is returned goes on computing in quad", {
   scaled <- in_quad(function(x, by = 3) x / by)
   expect_same(quad(scaled(1)), quad(1) / 3)
