@@ -97,3 +97,11 @@ replace_function("base", "storage.mode<-", function(x, value) {
     `attributes<-`(converted, attributes(x))
   }
 })
+
+# R's own code often asks whether a number is zero with `!x`, which would read it as a double.
+local({
+  slowly <- group_member("!", "Ops", function(name, values, call) in_base(name, lapply(values, same_kinds), call))
+  replace_function("base", "!", function(x) {
+    if (is.logical(x) && !is.object(x)) !x else slowly(list(x), sys.call(), parent.frame())
+  })
+})

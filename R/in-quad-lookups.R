@@ -41,7 +41,9 @@ entered_scope <- function(scope, frame) {
     map_items(scope, enter_quad)
   } else {
     # It may be that of a saved formula.
-    if (is.environment(scope) && is.null(attr(scope, "shadow_of"))) restore_shadow(scope)
+    if (is.environment(scope) && is.null(attr(scope, "shadow_of"))) {
+      restore_shadow(scope)
+    }
     scope
   }
 }

@@ -98,25 +98,37 @@ gathering <- function(quads) {
 }
 
 local({
-  movers <- c(
-    matrix = "data",
-    array = "data",
+  # The first argument holds the elements, and the others are sizes, for which doubles do.
+  movers <- list(
+    matrix = c("data", "nrow", "ncol"),
+    array = c("data", "dim"),
     t.default = "x",
     aperm.default = "a",
-    rep_len = "x",
-    rep.int = "x",
+    rep_len = c("x", "length.out"),
+    rep.int = c("x", "times"),
     split.default = "x"
   )
-  declare <- function(name, argument) {
+  as_size <- function(name) bquote(if (!missing(.(name))) .(name) <- .quad$nearest_doubles(.(name)))
+  for (name in names(movers)) {
+    arguments <- lapply(movers[[name]], as.name)
+    elements <- arguments[[1]]
     code <- bquote(
-      if (!missing(.(argument)) && .quad$holds_quads(.(argument))) {
-        .quad$then(.quad$gathering(.(argument)))
-        .(argument) <- .quad$stand_in(.(argument))
+      if (!missing(.(elements)) && .quad$holds_quads(.(elements))) {
+        .quad$then(.quad$gathering(.(elements)))
+        .(elements) <- .quad$stand_in(.(elements))
       }
     )
-    do.call(before_function, list("base", name, code))
+    do.call(before_function, list("base", name, as.call(c(quote(`{`), code, lapply(arguments[-1], as_size)))))
   }
-  Map(declare, names(movers), lapply(movers, as.name))
+  for (name in c("vector", "numeric", "double", "integer", "logical", "character")) {
+    do.call(before_function, list("base", name, as_size(quote(length))))
+  }
+})
+
+replace_function("base", "seq_len", function(length.out) {
+  count <- nearest_doubles(length.out)
+  is_plain <- is.numeric(count) && length(count) == 1L && is.finite(count) && count >= 0L
+  if (is_plain) seq_len(count) else in_base("seq_len", list(count), sys.call())
 })
 
 # One number is the size of an identity matrix.

@@ -196,6 +196,8 @@ test_that("`$` reads from anything that it does in R", {
 test_that("unusual arguments have the outcome that they have in R", {
   calls <- expression(
     `*`(v),
+    !named,
+    !ts(v),
     abs(v, w),
     ts(v) > 1,
     pmax(v, NULL),
@@ -251,6 +253,24 @@ test_that("nothing drops to double unseen", {
     system.time(sample(3, prob = 1 / 1:3))
     in_double(ptukey(1 / 3, 2, 3))
   }))
+})
+
+test_that("sizes, tests for zero and the times of a series raise no alarm", {
+  calls <- expression(
+    numeric(7 / 3),
+    seq_len(7 / 3),
+    matrix(0, 7 / 3, 2),
+    !(1 / 3),
+    diff(ts(1:30 / 2, start = c(2000, 2), frequency = 12)),
+    cycle(window(AirPassengers, c(1950, 2), 1951)),
+    stats::lag(AirPassengers, 2)
+  )
+  for (call in calls) {
+    expect_equal(doubled(eval(call("in_quad", call, strict = TRUE))), eval(call), tolerance = 1e-15)
+  }
+  times <- in_quad(c(time(ts(1:3, start = c(2000, 2), frequency = 12))), strict = TRUE)
+  expect_same(quad(times), quad(24001:24003) / 12)
+  expect_warning(in_quad(ts(1i / 3)), class = "quadtorch_warning_in_double")
 })
 
 test_that("in_double() computes as R does, also with what was made inside", {
