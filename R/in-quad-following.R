@@ -15,17 +15,27 @@ copy_to_follow <- function(f, env) {
   }
   # This drops the byte code, in which R's own operators are built in.
   environment(f) <- shadow_of(env)
-  if (identical(env, asNamespace("stats")) && any(foreign_interfaces %in% all.names(body(f)))) {
-    # Its tolerances are for compiled code, which computes in double.
+  if (home == "stats" && calls_routine_in_double(body(f))) {
+    # Its tolerances must be such as a double can meet.
     environment(f) <- list2env(list(.Machine = .Machine), parent = environment(f))
+    return(f)
   }
-  if (home == "base") with_quad_tolerance(f) else f
+  if (home %in% c("base", "stats")) with_quad_tolerance(f) else f
 }
 
+# A quad has this many times the bits of a double.
+precision_ratio <- 113 / 53
+
+# The defaults that are written as numbers. One that is worked out from `.Machine` shrinks by itself.
 with_quad_tolerance <- function(f) {
-  tolerance <- if ("tol" %in% names(formals(f))) formals(f)["tol"][[1]]
-  if (!missing(tolerance) && is.double(tolerance) && tolerance > 0) {
-    formals(f)$tol <- tolerance^(113 / 53)
+  defaults <- formals(f)
+  numbers <- names(Filter(function(default) !missing(default) && is.numeric(default) && default > 0, defaults))
+  tolerances <- intersect(numbers, c("tol", "tolerance", "tol.root", "eps", "epsilon"))
+  if (length(tolerances) == 0) {
+    return(f)
   }
-  f
+  limits <- intersect(numbers, c("maxit", "maxiter"))
+  defaults[tolerances] <- lapply(defaults[tolerances], `^`, precision_ratio)
+  defaults[limits] <- lapply(defaults[limits], function(limit) ceiling(limit * precision_ratio))
+  `formals<-`(f, value = defaults)
 }

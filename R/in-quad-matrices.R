@@ -182,7 +182,8 @@ replace_function("base", "eigen", function(x, symmetric, only.values = FALSE, EI
     symmetric <- followed("base", "isSymmetric.matrix")(`dimnames<-`(x, NULL))
   }
   if (is.null(values) || !isTRUE(as.logical(symmetric))) {
-    return(left_to_base("eigen", base::eigen(nearest_doubles(x), symmetric, only.values)))
+    real <- if (!is.null(values) && isFALSE(as.logical(symmetric))) real_eigen(x, only.values, sys.call())
+    return(real %||% left_to_base("eigen", base::eigen(nearest_doubles(x), symmetric, only.values)))
   }
   result <- rehearse(base::eigen(in_double_range(x), TRUE, only.values))
   parts <- eigen(values, TRUE, is.null(result$vectors))

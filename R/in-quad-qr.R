@@ -1,9 +1,9 @@
 # QR decompositions in base R's layout. Their users read that layout alone, so they also take those made in double.
-#' @include in-quad-replacements.R
+#' @include in-quad-replacements.R in-quad-following.R
 NULL
 
 # Base R's default of 1e-7, at the precision of a quad.
-rank_tolerance <- 1e-7^(113 / 53)
+rank_tolerance <- 1e-7^precision_ratio
 
 # nolint start: object_name_linter. The name is base R's.
 replace_function("base", "qr.default", function(x, tol = rank_tolerance, LAPACK = FALSE, ...) {
@@ -15,7 +15,7 @@ replace_function("base", "qr.default", function(x, tol = rank_tolerance, LAPACK 
   }
   result <- rehearse(base::qr.default(`attributes<-`(double(length(x)), attributes(x)), tol, LAPACK))
   lapack <- isTRUE(attr(result, "useLAPACK"))
-  parts <- qr.quadtorch_tensor(values, if (!lapack) as.double(tol)[1], lapack)
+  parts <- pivoted_qr(values, as.double(tol)[1], lapack)
   if (!is.null(colnames(x))) {
     colnames(result$qr) <- colnames(x)[parts$pivot]
   }
@@ -29,17 +29,17 @@ replace_function("base", "qr.default", function(x, tol = rank_tolerance, LAPACK 
 # nolint end
 
 replace_function("base", "qr.qy", function(qr, y) {
-  with_reflections("qr.qy", qr, y, function(q, y) reflected(q, y, qr$rank))
+  with_reflections("qr.qy", qr, y, function(q, y) reflected(q, y))
 })
 
 replace_function("base", "qr.qty", function(qr, y) {
-  with_reflections("qr.qty", qr, y, function(q, y) reflected(q, y, qr$rank, transposed = TRUE))
+  with_reflections("qr.qty", qr, y, function(q, y) reflected(q, y, transposed = TRUE))
 })
 
 replace_function("base", "qr.fitted", function(qr, y, k = qr$rank) {
-  with_reflections("qr.fitted", qr, y, k, compute = function(q, y) {
+  with_reflections("qr.fitted", qr, y, k, count = as.integer(k), compute = function(q, y) {
     k <- as.integer(k)
-    if (k < 1) y else projected(q, y, k, cleared = c(k, nrow(y) - k))
+    if (k < 1) y else projected(q, y, cleared = c(k, nrow(y) - k))
   })
 })
 
@@ -47,22 +47,22 @@ replace_function("base", "qr.resid", function(qr, y) {
   if (is.qr(qr) && isTRUE(qr$rank == 0)) {
     return(rehearse(base::qr.resid(qr, y)))
   }
-  with_reflections("qr.resid", qr, y, function(q, y) projected(q, y, qr$rank, cleared = c(0, qr$rank)))
+  with_reflections("qr.resid", qr, y, function(q, y) projected(q, y, cleared = c(0, qr$rank)))
 })
 
 replace_function("base", "qr.coef", function(qr, y) {
   with_reflections("qr.coef", qr, y, function(q, y) {
     found <- y$new_zeros(length(qr$pivot), ncol(y))
     if (qr$rank > 0) {
-      solution <- backsolve(q$compact, reflected(q, y, qr$rank, transposed = TRUE), qr$rank)
+      solution <- backsolve(quad_tensor(qr$qr), reflected(q, y, transposed = TRUE), qr$rank)
       found$narrow(0, 0, qr$rank)$copy_(solution)
     }
     found$index_select(0, order(qr$pivot) - 1L)
   })
 })
 
-# Fills the template of the base function `name` with compute(q, y), where y is a matrix.
-with_reflections <- function(name, qr, y, compute, ...) {
+# Fills the template of the base function `name` with compute(q, y), for `count` reflections and a matrix y.
+with_reflections <- function(name, qr, y, compute, ..., count = qr$rank) {
   call <- sys.call(sys.parent())
   y <- if (is.data.frame(y)) bare_matrix(y) else enter_quad(y)
   by_base <- function(to_doubles) {
@@ -79,31 +79,39 @@ with_reflections <- function(name, qr, y, compute, ...) {
   if (is.null(compact) || !is_finite_tensor(compact)) {
     return(left_to_base(name, by_base(nearest_doubles), call))
   }
-  q <- list(compact = compact, qraux = quad_tensor(qr$qraux), lapack = isTRUE(attr(qr, "useLAPACK")))
+  q <- reflections(compact, quad_tensor(qr$qraux), count, lapack = isTRUE(attr(qr, "useLAPACK")))
   shaped_as(template, compute(q, matrix_tensor(y, nrow(compact))))
 }
 
-# Q y or Q'y, for the first `count` reflections. A block of them with vectors V is I - V T V', where the inverse of T
-# is the upper triangle of V'V with its diagonal halved (Puglisi, 1992).
-reflected <- function(q, y, count, transposed = FALSE) {
+# The first `count` reflections, in blocks. A block with vectors V is I - V T V', where the inverse of T is the upper
+# triangle of V'V with its diagonal halved (Puglisi, 1992).
+reflections <- function(compact, qraux, count, lapack) {
   block_size <- 32
   # LINPACK does not reflect the last row, and either library marks a reflection that it skipped with a zero.
-  used <- which(as.logical(q$qraux$narrow(0, 0, max(min(count, nrow(y) - !q$lapack), 0)) != 0))
-  blocks <- split(used, (seq_along(used) - 1) %/% block_size)
-  for (columns in if (transposed) blocks else rev(blocks)) {
-    below <- torch$arange(nrow(y))$unsqueeze(1) - torch$tensor(columns - 1L)
-    leading <- if (q$lapack) 1 else q$qraux$index_select(0, columns - 1L)
-    v <- torch$where(below == 0, leading, torch$where(below > 0, q$compact$index_select(1, columns - 1L), 0))
+  count <- max(min(count, nrow(compact) - !lapack), 0)
+  qraux <- qraux$narrow(0, 0, count)
+  vectors <- compact$narrow(1, 0, count)$tril(-1)
+  vectors$diagonal()$copy_(if (lapack) torch$ones_like(qraux) else qraux)
+  used <- which(as.logical(qraux != 0))
+  lapply(split(used, (seq_along(used) - 1) %/% block_size), function(columns) {
+    v <- if (length(columns) == count) vectors else vectors$index_select(1, columns - 1L)
     gram <- v$t() %**% v
     gram$diagonal()$div_(2)
-    y <- y - v %**% backsolve(gram, v$t() %**% y, transpose = transposed)
+    list(v = v, gram = gram)
+  })
+}
+
+# Q y or Q'y.
+reflected <- function(q, y, transposed = FALSE) {
+  for (block in if (transposed) q else rev(q)) {
+    y <- y - block$v %**% backsolve(block$gram, block$v$t() %**% y, transpose = transposed)
   }
   y
 }
 
 # Projects y by clearing some rows of Q'y: `cleared` holds how many to skip, and how many to clear.
-projected <- function(q, y, count, cleared) {
-  rotated <- reflected(q, y, count, transposed = TRUE)$clone()
+projected <- function(q, y, cleared) {
+  rotated <- reflected(q, y, transposed = TRUE)$clone()
   rotated$narrow(0, cleared[1], cleared[2])$zero_()
-  reflected(q, rotated, count)
+  reflected(q, rotated)
 }

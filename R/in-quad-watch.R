@@ -101,21 +101,28 @@ watching <- function(name, code, given = NULL) {
 
 # The conditions that compiled code, or the body of a loop, would have raised as those of the enclosing function.
 as_raised_in <- function(code, frame) {
-  as_typed(code, if (frame > 0) sys.call(frame), function(raised) identical(raised[[1]], quote(withCallingHandlers)))
+  # R names the first where our code is byte-compiled, and else the second.
+  is_ours <- function(raised) identical(raised[[1]], quote(withCallingHandlers)) || is_evaluation(raised)
+  as_typed(code, if (frame > 0) sys.call(frame), is_ours)
 }
+
+is_evaluation <- function(call) length(call) > 1 && identical(call[[2]], quote(C_evaluate))
 
 watch_foreign <- function(primitive) {
   force(primitive)
   function(...) {
     given <- list(...)
     frame <- sys.parent()
-    call <- as.call(c(primitive, lapply(given, quoted)))
     env <- parent.frame()
-    watching(
-      if (frame > 0) frame_name(frame) else "compiled code",
-      as_raised_in(.Call(C_evaluate, call, env), frame),
-      given
-    )
+    run <- function(arguments) {
+      as_raised_in(.Call(C_evaluate, as.call(c(primitive, lapply(arguments, quoted))), env), frame)
+    }
+    in_quad <- routine_in_quad(given)
+    if (is.null(in_quad)) {
+      watching(if (frame > 0) frame_name(frame) else "compiled code", run(given), given)
+    } else {
+      in_quad(run)
+    }
   }
 }
 

@@ -38,23 +38,30 @@ qr.quadtorch_tensor <- function(x, tol = NULL, LAPACK = FALSE, ...) {
   check_dots_empty(...)
   x <- one_matrix(x, "x")
   tol <- check_number(tol %||% switch(unclass(x$dtype), float128 = 1e-25, float32 = 1e-4, 1e-7), "tol")
-  parts <- if (!check_flag(LAPACK)) native("qr", x = x, complete = FALSE, lapack = FALSE)
-  pivoting <- list(order = seq_len(ncol(x)) - 1L, rank = min(dim(x)))
-  lengths <- torch$linalg$vector_norm(x$detach(), dim = 0)$narrow(0, 0, pivoting$rank)
-  if (LAPACK || any(abs(parts$R$diagonal()) < tol * lengths | lengths == 0)) {
-    pivoting <- lapply(native("column_order", x = x, tol = if (!LAPACK) tol), as.integer)
-    x <- x$index_select(1, pivoting$order)
-    parts <- native("qr", x = x, complete = FALSE, lapack = LAPACK)
-  } else {
-    x <- x$clone()
-  }
-  compact <- compact_qr(parts, LAPACK)
+  parts <- pivoted_qr(x, tol, check_flag(LAPACK), mode = "reduced")
   structure(
-    list(qr = compact$qr, rank = pivoting$rank, qraux = compact$qraux, pivot = pivoting$order + 1L),
-    factors = list(x = x, Q = parts$Q, R = parts$R),
+    parts[c("qr", "rank", "qraux", "pivot")],
+    factors = list(x = x$index_select(1, parts$pivot - 1L), Q = parts$Q, R = parts$R),
     useLAPACK = if (LAPACK) TRUE,
     class = c("quadtorch_qr", "qr")
   )
+}
+
+# The parts of base R's decomposition, with the factors that `mode` asks for.
+pivoted_qr <- function(x, tol, lapack, mode = "r") {
+  parts <- if (!lapack) native("qr", x = x, mode = mode, lapack = FALSE)
+  pivoting <- list(order = seq_len(ncol(x)) - 1L, rank = min(dim(x)))
+  if (lapack || has_shrunk_column(parts$R$detach(), tol)) {
+    pivoting <- lapply(native("column_order", x = x, tol = if (!lapack) tol), as.integer)
+    parts <- native("qr", x = x$index_select(1, pivoting$order), mode = mode, lapack = lapack)
+  }
+  c(compact_qr(parts, lapack), list(rank = pivoting$rank, pivot = pivoting$order + 1L, Q = parts$Q, R = parts$R))
+}
+
+# The columns of R are as long as those of the matrix.
+has_shrunk_column <- function(r, tol) {
+  lengths <- torch$linalg$vector_norm(corner(r, nrow(r)), dim = 0)
+  as.logical(any(abs(r$diagonal()) < tol * lengths | lengths == 0))
 }
 
 # R with the reflections below it. LAPACK keeps each vector and its factor 2 / v'v, and LINPACK their product.
@@ -100,7 +107,7 @@ refuse_tensors <- function(...) {
 qr_factor <- function(qr, name, complete = FALSE) {
   factors <- attr(qr, "factors")
   if (check_flag(complete) && nrow(factors$x) > ncol(factors$x)) {
-    return(native("qr", x = factors$x, complete = TRUE, lapack = isTRUE(attr(qr, "useLAPACK")))[[name]])
+    return(native("qr", x = factors$x, mode = "complete", lapack = isTRUE(attr(qr, "useLAPACK")))[[name]])
   }
   factors[[name]]$clone()
 }

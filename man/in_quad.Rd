@@ -37,11 +37,12 @@ also in lists and data frames. A \code{Date}, \code{ts} or \code{table} keeps it
 
 \itemize{
 \item Compiled code cannot be followed. It still runs, in double, and one warning at the end names the functions. That
-holds for R's distributions, models and solvers, for complex numbers, and for S4 methods. Plotting, printing, timing
-and random draws give no warning.
+holds for other packages' compiled code, for complex numbers, and for S4 methods. Plotting, printing, timing and
+random draws give no warning.
 \item A constant that someone typed with 16 digits has only those.
 \item More digits do not cure the error of a method, such as that of a finite difference or a truncated series.
-\item Each operation takes about a microsecond, so a loop of single numbers is some 50 times slower than compiled R.
+\item Each operation takes microseconds, so a loop over single numbers is far slower than in plain R.
+\item Write \verb{if (x != 0)}, not \verb{if (x)}, which reads a number as a double and so gives the warning.
 }
 }
 

@@ -91,7 +91,7 @@ test_that("eigenvectors and singular vectors have base R's layout and signs", {
     svd(b[0, ]),
     tolerance = 1e-13
   )
-  expect_warning(in_quad(eigen(matrix(1:4, 2))), "eigen", class = "quadtorch_warning_in_double")
+  expect_warning(in_quad(eigen(matrix(c(1, 2, -3, 4), 2))), "eigen", class = "quadtorch_warning_in_double")
 })
 
 test_that("norms and estimates of the condition number are base R's", {
@@ -155,4 +155,26 @@ test_that("a watched solve or factorization reports the digits that its conditio
     expect_equal(losses$digits[losses$kind == "condition"], 10.5, tolerance = 0.05, label = deparse(code))
   }
   expect_identical(nrow(run_in_quad(quote(solve(diag(c(1, 1e-10)))), globalenv(), watch = TRUE)$losses), 0L)
+})
+
+test_that("a matrix that is not symmetric has its real eigenvalues and eigenvectors in quad", {
+  expect_like_base(
+    list(),
+    eigen(matrix(1:4, 2)),
+    eigen(matrix(c(0, 1, 4, 0), 2)),
+    eigen(matrix(c(1, 0, 1, 1), 2)),
+    eigen(matrix(c(2, 0, 1, 1, 3, 0, 5, 1, -7), 3), only.values = TRUE),
+    eigen(matrix(0, 2, 2), symmetric = FALSE),
+    eigen(matrix(3), symmetric = FALSE),
+    tolerance = 1e-13
+  )
+  set.seed(4)
+  basis <- matrix(sample(-9:9, 64, TRUE), 8)
+  for (values in list(c(9, -8, 7, 5, -4, 3, 2, 1), c(5, 5, 3, 0, 0, 0, 0, 0))) {
+    a <- in_quad(basis %*% (values / 7 * solve(basis)))
+    found <- in_quad(eigen(a), strict = TRUE)
+    expect_quad_digits(found$values, exactly(values) / 7, 30)
+    expect_lt(in_quad(max(abs(a %*% found$vectors - found$vectors %*% diag(found$values)))), 1e-30)
+  }
+  expect_quad_digits(in_quad(eigen(matrix(c(2, 1e-40, 1e40, 2), 2))$values), exactly(c(3, 1)))
 })

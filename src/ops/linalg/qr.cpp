@@ -55,18 +55,22 @@ Tensors factor(const Tensor& a, Mode mode, Aligned aligned = Aligned::keep) {
   return results;
 }
 
+Mode mode_named(const Argument& given) {
+  const auto name = given.as<std::string>();
+  if (name != "reduced" && name != "complete" && name != "r") given.reject(R"("reduced", "complete" or "r")");
+  return name == "r" ? Mode::r : name == "complete" ? Mode::complete : Mode::reduced;
+}
+
 Value qr(const Tensor& a, const Argument& given_mode) {
-  const auto name = given_mode.as<std::string>();
-  if (name != "reduced" && name != "complete" && name != "r") given_mode.reject(R"("reduced", "complete" or "r")");
-  const Tensors results = factor(a, name == "r" ? Mode::r : name == "complete" ? Mode::complete : Mode::reduced);
-  return parts({"Q", "R"}, {name == "r" ? zeros({0}, a.dtype()) : results[0], results[1]});
+  const Mode mode = mode_named(given_mode);
+  const Tensors results = factor(a, mode);
+  return parts({"Q", "R"}, {mode == Mode::r ? zeros({0}, a.dtype()) : results[0], results[1]});
 }
 
 // For base R's qr(), on one matrix.
 
-Value base_qr(const Tensor& a, bool complete, bool lapack) {
-  return parts({"Q", "R", "vectors"},
-               factor(a, complete ? Mode::complete : Mode::reduced, lapack ? Aligned::keep : Aligned::flip));
+Value base_qr(const Tensor& a, const Argument& mode, bool lapack) {
+  return parts({"Q", "R", "vectors"}, factor(a, mode_named(mode), lapack ? Aligned::keep : Aligned::flip));
 }
 
 // The last columns of the complete Q times Y, or their transpose times Y, without forming them. They are arbitrary, so
@@ -117,7 +121,7 @@ Value column_order(const Tensor& a, const std::optional<Scalar>& tolerance) {
 
 const Family kQr{
     {"linalg.qr(A, mode = 'reduced')", qr, kAutocastWide},
-    {"qr(x, complete, lapack)", base_qr, kInternal},
+    {"qr(x, mode, lapack)", base_qr, kInternal},
     {"complement_product(x, y, transposed, lapack)", complement_product, kInternal},
     {"column_order(x, tol)", column_order, kInternal},
 };

@@ -1,0 +1,99 @@
+# The last digits of a glm. glm.fit() stops once the deviance has settled. The coefficients then have only half as many
+# digits, and with a link that is not canonical they gain the rest slowly. So at the default tolerance or below,
+# Newton's method takes over from it.
+#' @include in-quad-routines.R in-quad-qr.R
+NULL
+
+before_function("stats", "glm.fit", {
+  control <- do.call("glm.control", control)
+  if (.quad$wants_all_digits(control)) {
+    control$epsilon <- .quad$scoring_tolerance
+    .quad$then(.quad$finishing_glm(environment()))
+  }
+})
+
+# A model keeps the tolerance that its steps used, which a double can also meet if it is refitted outside in_quad().
+before_function("stats", "glm", .quad$then(.quad$with_scoring_tolerance))
+
+with_scoring_tolerance <- function(model) {
+  if (inherits(model, "glm") && identical(model$method, "glm.fit") && wants_all_digits(model$control)) {
+    model$control$epsilon <- scoring_tolerance
+  }
+  model
+}
+
+wants_all_digits <- quad_code(function(control) {
+  control$epsilon <= stats::glm.control()$epsilon || control$epsilon == scoring_tolerance
+})
+
+# glm.fit() judges the rank at a thousandth of its tolerance, and so with this one as lm() does.
+scoring_tolerance <- 1000 * rank_tolerance
+
+# The arguments are read before glm.fit() has changed them.
+finishing_glm <- function(frame) {
+  is_given <- function(name) name %in% c("family", "control") || !eval(call("missing", as.name(name)), frame)
+  given <- mget(Filter(is_given, names(formals(stats::glm.fit))), frame)
+  function(fit) if (fit$converged && !fit$boundary && fit$rank > 0) finished_glm(fit, given) else fit
+}
+
+finished_glm <- function(fit, given) {
+  start <- suppressWarnings(root_of_score(fit, bare_matrix(given$x), given$offset %||% 0))
+  # One more of R's own steps, which no longer moves, works out all the other parts.
+  given[c("start", "etastart", "mustart")] <- list(start, NULL, NULL)
+  last <- quiet_glm_fit(given)
+  last$iter <- as.integer(min(fit$iter + last$iter, given$control$maxit))
+  if (last$converged) last else fit
+}
+
+# R's own steps alone, for a problem whose warnings have been given.
+quiet_glm_fit <- function(given) {
+  given$control$trace <- FALSE
+  suppressWarnings(call_on(copy_to_follow(stats::glm.fit, asNamespace("stats")), given))
+}
+
+# The coefficients at which the score is zero, with 0 for those that are aliased.
+root_of_score <- quad_code(function(fit, x, offset) {
+  family <- fit$family
+  kept <- fit$qr$pivot[seq_len(fit$rank)]
+  rows <- which(fit$weights > 0)
+  x <- unname(x)[rows, kept, drop = FALSE]
+  offset <- rep_len(offset, length(fit$y))[rows]
+  y <- as.vector(fit$y)[rows]
+  weights <- as.vector(fit$prior.weights)[rows]
+  score <- function(eta) {
+    mu <- family$linkinv(eta)
+    is_valid <- (is.null(family$valideta) || family$valideta(eta)) && (is.null(family$validmu) || family$validmu(mu))
+    if (isTRUE(is_valid)) weights * (y - mu) * family$mu.eta(eta) / family$variance(mu) else NaN * y
+  }
+  # In the coordinates of the last QR, the information is near to the identity however badly `x` is conditioned.
+  r <- fit$R[seq_len(fit$rank), seq_len(fit$rank), drop = FALSE]
+  to_coefficients <- backsolve(r, diag(fit$rank))
+  basis <- x %*% to_coefficients
+  # Each case's score depends on its own predictor alone, so one central difference gives all the curvatures.
+  eta <- as.vector(fit$linear.predictors)[rows]
+  gap <- 2^-40 * (abs(eta) + mean(abs(eta)))
+  curvature <- (score(eta - gap) - score(eta + gap)) / (2 * gap)
+  inverse <- if (all(is.finite(curvature))) inverse_of(quad_tensor(crossprod(basis, curvature * basis)))
+  beta <- as.vector(fit$coefficients)[kept]
+  if (!is.null(inverse)) {
+    direction <- to_coefficients %*% from_tensor(inverse)
+    step_from <- function(beta) drop(direction %*% crossprod(basis, score(drop(x %*% beta) + offset)))
+    beta <- iterated_to_rounding(beta, step_from, function(step) max(abs(r %*% step)))
+  }
+  replace(double(length(fit$coefficients)), kept, beta)
+})
+
+# Takes each step only if the next is much smaller. That ends at the level of rounding, or at once where the likelihood
+# has no maximum.
+iterated_to_rounding <- quad_code(function(value, step_from, size_of) {
+  step <- step_from(value)
+  for (count in seq_len(.Machine$double.digits)) {
+    following <- step_from(value + step)
+    if (!isTRUE(size_of(following) < size_of(step) / 2)) {
+      break
+    }
+    value <- value + step
+    step <- following
+  }
+  value
+})

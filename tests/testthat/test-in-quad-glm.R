@@ -1,0 +1,82 @@
+test_that("generalized linear models have R's parts, warnings and errors", {
+  # In double, glm() stops while its weights have about 5 right digits.
+  expect_like_stats(
+    glm(am ~ wt, binomial, mtcars),
+    glm(cbind(ncases, ncontrols) ~ agegp, binomial, esoph),
+    glm(mpg ~ wt + I(2 * wt), Gamma, mtcars, weights = am + vs),
+    glm(carb ~ wt + offset(log(hp)), quasipoisson, mtcars),
+    glm(am ~ 0, binomial, mtcars),
+    glm(am / 2 ~ wt, binomial, mtcars),
+    glm(mpg ~ wt, binomial, mtcars),
+    glm(am ~ wt, binomial, mtcars, epsilon = -1),
+    binomial()$linkfun(2),
+    anova(glm(breaks ~ wool + tension, poisson, warpbreaks), test = "Rao"),
+    confint(glm(am ~ wt, binomial, mtcars), "wt"),
+    predict(glm(am ~ wt, binomial, mtcars), type = "response", se.fit = TRUE),
+    plot(glm(am ~ wt, binomial, mtcars)),
+    tolerance = 1e-3
+  )
+})
+
+test_that("a tolerance or a limit that was typed is respected", {
+  expect_like_stats(
+    glm(am ~ wt, binomial("probit"), mtcars, epsilon = 1e-3),
+    glm(am ~ wt, binomial, mtcars, maxit = 2)
+  )
+  expect_true(in_quad(glm(am ~ wt, binomial("probit"), mtcars, epsilon = 1e-40))$converged)
+})
+
+test_that("a likelihood with no maximum gives R's warning", {
+  x <- 1:10
+  expect_warning(in_quad(glm(x > 5 ~ x, binomial)), "numerically 0 or 1")
+})
+
+test_that("each family and link gives 30 digits of the coefficients and their variances", {
+  pi <- Rmpfr::Const("pi", 400)
+  means <- list(
+    identity = identity,
+    log = exp,
+    inverse = function(eta) 1 / eta,
+    sqrt = function(eta) eta^2,
+    `1/mu^2` = function(eta) 1 / sqrt(eta),
+    logit = function(eta) 1 / (1 + exp(-eta)),
+    probit = function(eta) Rmpfr::erfc(-eta / sqrt(exactly(2))) / 2,
+    cauchit = function(eta) atan(eta) / pi + 0.5,
+    cloglog = function(eta) 1 - exp(-exp(eta))
+  )
+  families <- list(
+    binomial = list(function(mu) mu * (1 - mu), c("logit", "probit", "cauchit", "cloglog", "log")),
+    quasibinomial = list(function(mu) mu * (1 - mu), "logit"),
+    poisson = list(identity, c("log", "identity", "sqrt")),
+    quasipoisson = list(identity, "log"),
+    gaussian = list(function(mu) 1, c("identity", "log", "inverse")),
+    Gamma = list(function(mu) mu^2, c("inverse", "identity", "log")),
+    inverse.gaussian = list(function(mu) mu^3, c("1/mu^2", "inverse", "identity", "log"))
+  )
+  x <- 1:12
+  counts <- c(2, 5, 3, 4, 8, 5, 9, 6, 12, 7, 11, 10)
+  weights <- rep(c(16, 32), 6)
+  shift <- (x %% 3) / 1024
+  for (name in names(families)) {
+    y <- if (endsWith(name, "binomial")) counts / 16 else counts
+    for (link in families[[name]][[2]]) {
+      family <- do.call(name, list(link))
+      fit <- in_quad(glm(y ~ x + offset(shift), family, weights = weights), strict = TRUE)
+      # From so near, a scoring step in MPFR measures the error.
+      beta <- Rmpfr::roundMpfr(as_mpfr(quad(coef(fit))), 400)
+      eta <- beta[1] + beta[2] * x + shift
+      mu <- means[[link]](eta)
+      slope <- (means[[link]](eta + 2^-130) - means[[link]](eta - 2^-130)) * 2^129
+      information <- weights * slope^2 / families[[name]][[1]](mu)
+      step <- fit_exactly(list(exactly(rep(1, 12)), exactly(x)), (y - mu) / slope, information)
+      expect_lt(as.numeric(max(abs(step$coefficients / beta))), 1e-30, label = paste(name, link))
+      expect_quad_digits(in_quad(diag(summary(fit)$cov.unscaled)), step$variances, 30)
+    }
+  }
+})
+
+test_that("the binomial deviance has all its digits", {
+  y <- c(0, 1, 0.25)
+  deviance <- in_quad(binomial()$dev.resids(y, 1 / 3, 2))
+  expect_quad_digits(deviance, 4 * c(log(exactly(c(1.5, 3))), log(exactly(0.75)) / 4 + log(exactly(9 / 8)) * 0.75))
+})
