@@ -8,9 +8,10 @@ NULL
 routines <- new.env(parent = emptyenv())
 
 # `takes` holds a test for each argument. `fun` is given those arguments, after a function that rehearses the routine:
-# it calls R's own on doubles, and so raises R's errors and gives a template for the result.
-replace_routine <- function(name, takes, fun) {
-  routines[[name]] <- list(takes = takes, fun = fun)
+# it calls R's own on doubles, and so raises R's errors and gives a template for the result. With `in_double`, that
+# result rightly has only a double's digits.
+replace_routine <- function(name, takes, fun, in_double = FALSE) {
+  routines[[name]] <- list(takes = takes, fun = fun, in_double = in_double)
 }
 
 # For the arguments of .Call() or its kin, NULL or else a function that computes in quad, given one that calls R's own.
@@ -33,7 +34,8 @@ routine_in_quad <- function(given) {
 # Whether this code of stats calls a routine that computes in double.
 calls_routine_in_double <- function(code) {
   names <- all.names(code)
-  any(foreign_interfaces %in% names) && !all(names[startsWith(names, "C_")] %in% paste0("C_", names(routines)))
+  is_in_quad <- function(symbol) isFALSE(routines[[sub("^C_", "", symbol)]]$in_double)
+  any(foreign_interfaces %in% names) && !all(vapply(names[startsWith(names, "C_")], is_in_quad, NA))
 }
 
 is_anything <- function(x) TRUE

@@ -6,7 +6,9 @@ test_that("the classical tests give R's results, with nothing left in double", {
     chisq.test(table(mtcars$am, mtcars$cyl)),
     chisq.test(table(mtcars$am, mtcars$cyl), simulate.p.value = TRUE),
     binom.test(3, 17),
+    chisq.test(c(5, 9, 3), p = rep(0.3333333333333333, 3)),
     prop.test(c(15, 25), c(50, 50)),
+    prop.test(c(83, 90), c(86, 93)),
     oneway.test(weight ~ group, PlantGrowth),
     kruskal.test(weight ~ group, PlantGrowth),
     wilcox.test(1:5 / 3, c(0.5, 3, 4)),
@@ -19,6 +21,8 @@ test_that("the distributions of rank statistics are R's", {
     pwilcox(c(-1:40, NA, Inf), 7, 5),
     pwilcox(c(a = 3, b = 1000, c = 2400), 49, 49, lower.tail = FALSE, log.p = TRUE),
     psignrank(c(-1:30, NaN), 7, lower.tail = FALSE),
+    qwilcox(c(0, 1 / 40, 0.5, 1, NA, 2, pwilcox(0:35, 7, 5)), 7, 5),
+    qsignrank(c(0, 1 / 3, 1, psignrank(0:28, 7)), 7),
     psignrank(c(3, 1200), 49, log.p = TRUE),
     lapply(c(3, 9, 10, 49), function(n) {
       x <- rnorm(n)

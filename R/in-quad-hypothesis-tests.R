@@ -1,9 +1,15 @@
-# The compiled steps of the classical tests: exact distributions of rank statistics, and simulated tables.
+# What the classical tests need beyond R's usual distributions: those of rank statistics, and simulated tables.
 #' @include in-quad-routines.R
 NULL
 
-# A simulated statistic is a random draw, and the test compares it with a double's tolerance.
-replace_routine("chisq_sim", rep(list(is_number), 4), function(routine, ...) routine(...))
+# A simulated statistic is a random draw, and so a double. The test keeps a double's tolerances to compare it with.
+replace_routine("chisq_sim", rep(list(is_number), 4), function(routine, ...) routine(...), in_double = TRUE)
+
+# Its own code reads a number as a double only to see whether it is zero.
+before_function("stats", "prop.test", {
+  list(x, if (!missing(n)) n, p, conf.level)
+  .quad$begin_reader("")
+})
 
 # Larger samples stay in double. R's own tests are exact below 50.
 is_small_count <- function(x) is_one_number(x) && isTRUE(nearest_doubles(x) %in% 1:56)
@@ -29,30 +35,37 @@ are_whole <- function(x) {
   is_number(x) && all(is_typed(x) & nearest_doubles(x) == round(nearest_doubles(x)), na.rm = TRUE)
 }
 
-replace_routine(
-  "psignrank",
-  list(are_whole, is_small_count, is_true_or_false, is_true_or_false),
-  function(routine, q, n, lower, log) {
-    counts <- c(1, double(n * (n + 1) / 2))
-    for (rank in seq_len(n)) {
-      counts <- times_binomial(counts, rank, 1)
-    }
-    counted_tail(routine(q, n, lower, log), counts, q, lower, log)
-  }
-)
+# The least value whose lower tail reaches `p`, but for rounding.
+counted_quantile <- quad_code(function(template, counts, p) {
+  wanted <- as.vector(p) * sum(counts) * (1 - 64 * .Machine$double.eps)
+  found <- ifelse(p == 1, length(counts) - 1, findInterval(wanted, cumsum(counts), left.open = TRUE))
+  replace(template, !is.na(template), found[!is.na(template)])
+})
 
-# The counts are the coefficients of a Gaussian binomial coefficient.
-replace_routine(
-  "pwilcox",
-  list(are_whole, is_small_count, is_small_count, is_true_or_false, is_true_or_false),
-  function(routine, q, m, n, lower, log) {
-    counts <- c(1, double(m * n))
-    for (i in seq_len(n)) {
-      counts <- over_binomial(times_binomial(counts, m + i, -1), i)
+# `counts_of` takes the sizes of the samples.
+replace_rank_distribution <- function(name, counts_of) {
+  sizes <- rep(list(is_small_count), length(formals(counts_of)))
+  counts <- function(arguments) call_on(counts_of, lapply(arguments[seq_along(sizes)], nearest_doubles))
+  replace_routine(
+    paste0("p", name),
+    c(are_whole, sizes, is_true_or_false, is_true_or_false),
+    function(routine, q, ...) {
+      counted_tail(routine(q, ...), counts(list(...)), q, ...elt(length(sizes) + 1), ...elt(length(sizes) + 2))
     }
-    counted_tail(routine(q, m, n, lower, log), counts, q, lower, log)
-  }
-)
+  )
+  replace_routine(paste0("q", name), c(is_number, sizes, isTRUE, isFALSE), function(routine, p, ...) {
+    counted_quantile(routine(p, ...), counts(list(...)), p)
+  })
+}
+
+replace_rank_distribution("signrank", function(n) {
+  Reduce(function(counts, rank) times_binomial(counts, rank, 1), seq_len(n), c(1, double(n * (n + 1) / 2)))
+})
+
+# These are the coefficients of a Gaussian binomial coefficient.
+replace_rank_distribution("wilcox", function(m, n) {
+  Reduce(function(counts, i) over_binomial(times_binomial(counts, m + i, -1), i), seq_len(n), c(1, double(m * n)))
+})
 
 # The permutations by their number of inversions, which is symmetric. Its upper half would cancel, so is mirrored.
 replace_routine("pKendall", list(are_whole, is_small_count), function(routine, q, n) {
