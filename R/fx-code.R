@@ -53,7 +53,7 @@ run_op <- function(name, ...) {
 
 # Each subscript stays a list of one item, named by its kind.
 subscript_call <- function(name, arguments) {
-  flags <- c(arguments$one_based, arguments$inclusive_stop, arguments$strict_bounds)
+  flags <- c(arguments$one_based, arguments$inclusive_stop, arguments$strict_bounds) %||% TRUE
   options <- if (!any(flags)) {
     list(style = "python")
   } else if (!all(flags)) {

@@ -7,13 +7,15 @@ author_of_call <- function() {
   if (identical(home, topenv())) {
     return("package")
   }
-  if (!isNamespace(home) || !environmentName(home) %in% c("base", "stats", "utils", "Matrix")) {
+  if (!is_part_of_r(home)) {
     return("user")
   }
   # In `lapply(tensors, "[", 1)`, R only passes on a call of the user's.
   caller <- sys.function(sys.parent(2))
   if (any(vapply(list(lapply, vapply, mapply, Reduce, eapply, rapply), identical, NA, caller))) "user" else "R"
 }
+
+is_part_of_r <- function(home) isNamespace(home) && environmentName(home) %in% c("base", "stats", "utils", "Matrix")
 
 # Whether the method that asks was called by this function.
 is_called_by <- function(fun) identical(sys.function(sys.parent(2)), fun)

@@ -49,6 +49,12 @@
   style = getOption("torch.extract.style"),
   options = torch_extract_opts(style)
 ) {
+  index <- if (missing(options) && missing(style)) {
+    .External(C_plain_subscripts, substitute(list(...)), environment(), parent.frame())
+  }
+  if (!is.null(index)) {
+    return(.External(C_call, "[", x = x, index = index, drop = drop))
+  }
   author <- author_of_call()
   if (author == "R") {
     return(r_extract(x, rlang::enquos0(...), drop))
@@ -56,7 +62,7 @@
   if (author == "package" && missing(options) && (missing(style) || identical(style, "R"))) {
     options <- plain_options
   }
-  extract(x, read_subscripts(x, rlang::enquos0(...), options, list(substitute(x), sys.parent())), drop, options)
+  extract(x, read_subscripts(x, rlang::enquos0(...), options, list(substitute(x[...]), sys.parent())), drop, options)
 }
 
 extract <- function(x, index, drop, options) {
@@ -81,6 +87,12 @@ extract <- function(x, index, drop, options) {
   options = torch_extract_opts(style),
   value
 ) {
+  index <- if (missing(options) && missing(style)) {
+    .External(C_plain_subscripts, substitute(list(...)), environment(), parent.frame())
+  }
+  if (!is.null(index)) {
+    return(.External(C_call, "[<-", x = x, index = index, value = value))
+  }
   author <- author_of_call()
   if (author == "R") {
     return(r_replace(x, rlang::enquos0(...), value))
@@ -88,7 +100,7 @@ extract <- function(x, index, drop, options) {
   if (author == "package" && missing(options) && (missing(style) || identical(style, "R"))) {
     options <- plain_options
   }
-  overwrite(x, read_subscripts(x, rlang::enquos0(...), options, list(substitute(x), sys.parent())), value, options)
+  overwrite(x, read_subscripts(x, rlang::enquos0(...), options, list(substitute(x[...]), sys.parent())), value, options)
 }
 
 overwrite <- function(x, index, value, options) {
@@ -174,8 +186,8 @@ plain_options <- structure(
   class = "torch_extract_opts"
 )
 
-# A list of subscripts for the C++ side, each named by its kind. `site` holds what was typed for `x`, and the number
-# of the frame that it was typed in.
+# A list of subscripts for the C++ side, each named by its kind. `site` holds the typed call, and the number of the
+# frame that it was typed in.
 read_subscripts <- function(x, quosures, options, site) {
   if (!inherits(options, "torch_extract_opts")) {
     abort("argument", "`options` must come from torch_extract_opts().")
@@ -189,7 +201,7 @@ read_subscripts <- function(x, quosures, options, site) {
     index <- c(index, read_subscript(quosure, options))
   }
   if (options$warn_negatives_pythonic && has_negative(index)) {
-    warn_negative(quosures, site[[1]], site[[2]])
+    warn_negative(site[[1]], site[[2]])
   }
   logical <- names(index) == "logical"
   if (length(index) == 1 && names(index) %in% c("logical", "numbers") && length(dim(index[[1]])) > 1) {
@@ -221,7 +233,8 @@ read_subscript <- function(quosure, options) {
   if (!is.null(parts)) {
     return(range_subscript(lapply(parts, eval, env), options))
   }
-  value <- eval(expression, env)
+  # One that the direct path has forced comes as its value.
+  value <- if (identical(env, emptyenv())) expression else eval(expression, env)
   if (is.null(value)) {
     return(list(new = NULL))
   }
@@ -318,9 +331,9 @@ has_negative <- function(index) {
 
 # An expression is known by its text and by the function that it stands in. That function's body is kept, so that no
 # other can take its address.
-warn_negative <- function(quosures, target, frame) {
+warn_negative <- function(call, frame) {
   code <- if (frame > 0) body(sys.function(frame))
-  typed <- Filter(Negate(is.object), c(list(target), lapply(quosures, rlang::quo_get_expr)))
+  typed <- Filter(Negate(is.object), as.list(call))
   key <- paste0("negative_index", rlang::hash(list(typed, rlang::obj_address(code))))
   if (is.null(warned[[key]])) {
     warned[[key]] <- list(code)

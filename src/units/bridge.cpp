@@ -5,5 +5,6 @@
 #include "bridge/pressure.cpp"
 #include "bridge/progress_line.cpp"
 #include "bridge/r.cpp"
+#include "bridge/subscripts.cpp"
 #include "bridge/to_r.cpp"
 #include "bridge/tracing.cpp"

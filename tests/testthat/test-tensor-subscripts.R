@@ -181,3 +181,21 @@ test_that("bad subscripts are refused with the index and the size", {
   expect_refused(x["a"], "index", "character")
   expect_refused(x[1.5], "argument", "whole numbers")
 })
+
+test_that("each subscript is evaluated once, whether or not the subscripts turn out to be plain", {
+  values <- matrix(1:6, 2)
+  x <- torch$tensor(values)
+  calls <- 0
+  counted <- function(value) {
+    calls <<- calls + 1
+    value
+  }
+  expect_equal(x[counted(2), counted(3)]$item(), values[2, 3])
+  expect_equal(as.integer(x[counted(2), counted(c(3, 1))]), values[2, c(3, 1)])
+  x[counted(1), counted(c(TRUE, FALSE, TRUE))] <- 0L
+  expect_identical(calls, 6)
+  row_of <- function(i, j) x[i, j]
+  expect_equal(as.integer(row_of(2)), values[2, ])
+  expect_equal(withr::with_options(list(torch.extract.style = "python"), x[1, 1]$item()), values[2, 2])
+  expect_error(x[counted(quote(a))], class = "quadtorch_error_index")
+})

@@ -246,8 +246,9 @@ Traits extract_traits(const Arguments& arguments) {
 }
 
 const Family kSubscript{
-    {"[(x, index, drop, one_based, inclusive_stop, strict_bounds)", extract, kInternal, extract_traits},
-    {"[<-(x, index, value, one_based, inclusive_stop, strict_bounds)", replace, kInternal},
+    {"[(x, index, drop, one_based = true, inclusive_stop = true, strict_bounds = true)", extract, kInternal,
+     extract_traits},
+    {"[<-(x, index, value, one_based = true, inclusive_stop = true, strict_bounds = true)", replace, kInternal},
 };
 
 }  // namespace
