@@ -29,3 +29,26 @@ test_that("long reductions over any dims match base R", {
   }
   expect_identical(x$T$argmin()$item() + 1L, which.min(a))
 })
+
+test_that("selection agrees with a stable sort, on lanes that mislead a sample too", {
+  set.seed(19)
+  for (size in c(9, 70, 256, 1000, 30000)) {
+    stride <- floor(2 * size^(1 / 3))
+    sampled <- (seq_len(size %/% stride) - 1) * stride + (seq_len(size %/% stride) - 1) %% stride + 1
+    lanes <- list(rnorm(size), sample(3, size, TRUE), seq_len(size), rep(1, size), replace(runif(size), sampled, 2))
+    lanes <- c(lanes, list(abs(seq_len(size) - size / 2), sample(c(-Inf, 0, Inf, NaN), size, TRUE)))
+    for (values in lanes) {
+      x <- torch$tensor(values, dtype = torch[[sample(c("float64", "float128"), 1)]])
+      ranks <- c(1, sample(size, 3), size)
+      found <- vapply(ranks, function(k) as.integer(x$kthvalue(k)$indices), 1L)
+      k <- ceiling(size * runif(1) / 3)
+      found <- c(found, as.integer(x$topk(k, largest = FALSE)$indices))
+      expect_identical(found + 1L, order(values)[c(ranks, seq_len(k))])
+    }
+    values <- matrix(rnorm(2 * size), 2)
+    for (q in list(0.3, c(0, 0.5, 1), 0:10 / 10)) {
+      found <- torch$tensor(values, dtype = torch$float64)$quantile(torch$tensor(q, dtype = torch$float64), 1)
+      expect_equal(c(as.array(found)), c(apply(values, 1, quantile, q)), tolerance = 1e-14)
+    }
+  }
+})

@@ -18,9 +18,10 @@ uint64_t key_of(int64_t x) {
 template <class Key, class T>
 Key float_key(T x) {
   constexpr Key sign = Key{1} << (8 * sizeof(Key) - 1);
-  if (math::isnan(x)) return ~Key{0};
   const Key magnitude = bit_cast<Key>(x) & ~sign;
-  return math::signbit(x) ? sign - magnitude : sign + magnitude;
+  // Signs are random, so a branch on them would be slow.
+  const Key negative = -Key{math::signbit(x)};
+  return math::isnan(x) ? ~Key{0} : sign + ((magnitude ^ negative) - negative);
 }
 
 uint64_t key_of(double x) { return float_key<uint64_t>(x); }
@@ -97,19 +98,130 @@ void sort_items(Item<Key>* items, int64_t count) {
   if (from != items) std::copy_n(from, count, items);
 }
 
+// As std::nth_element(), but with no branch on the data in its inner loop. No two items are equal.
+template <class Key>
+void partition_at(Item<Key>* first, Item<Key>* place, Item<Key>* last) {
+  // Fair pivots never need so many rounds.
+  constexpr int most_rounds = 64;
+  for (int round = 0; round < most_rounds && last - first > 1; ++round) {
+    // The median of three goes last, as the pivot.
+    Item<Key>& middle = first[(last - first) / 2];
+    if (middle < first[0]) std::swap(middle, first[0]);
+    if (last[-1] < first[0]) std::swap(last[-1], first[0]);
+    if (middle < last[-1]) std::swap(middle, last[-1]);
+    const Item<Key> pivot = last[-1];
+    Item<Key>* split = first;
+    for (Item<Key>* next = first; next != last - 1; ++next) {
+      const Item<Key> item = std::exchange(*next, *split);
+      *split = item;
+      split += static_cast<int>(item < pivot);
+    }
+    std::swap(*split, last[-1]);
+    if (split == place) return;
+    if (place < split) last = split;
+    if (place > split) first = split + 1;
+  }
+  std::nth_element(first, place, last);
+}
+
 // Leaves the wanted items in order at `first`.
 template <class Key>
 void select_items(Item<Key>* items, int64_t size, int64_t first, int64_t count) {
   // Selecting disturbs the order of equal keys, which the merges rely on.
   if (count > size / 8) return sort_items(items, size);
-  int64_t comparisons = 0;
-  const auto less = [&](const Item<Key>& a, const Item<Key>& b) {
-    if (++comparisons % (1 << 20) == 0) check_interrupt();
-    return a < b;
-  };
-  std::nth_element(items, items + first + count - 1, items + size, less);
-  if (first > 0 && count > 1) std::nth_element(items, items + first, items + first + count, less);
-  std::sort(items + first, items + first + count, less);
+  partition_at(items, items + first + count - 1, items + size);
+  if (first > 0 && count > 1) partition_at(items, items + first, items + first + count);
+  std::sort(items + first, items + first + count);
+}
+
+// The part of a lane that has been copied to the items: how many there are, and how many of the others are smaller.
+struct Candidates {
+  int64_t count;
+  int64_t below;
+};
+
+template <class T>
+struct Lane {
+  using Key = decltype(key_of(T()));
+  const T* values;
+  int64_t size;
+  bool descending;
+
+  Item<Key> item(int64_t i) const { return {key_of(values[i]) ^ -Key{descending}, i}; }
+  // This is quicker than comparing keys. It is false for a NaN.
+  bool is_past(int64_t i, T bound) const { return descending ? values[i] < bound : values[i] > bound; }
+};
+
+// Calls visit(i) for each position of a lane.
+template <class F>
+void for_each_position(int64_t size, const F& visit) {
+  constexpr int64_t between_checks = 1 << 20;
+  for (int64_t begin = 0; begin < size; begin += between_checks) {
+    if (begin > 0) check_interrupt();
+    for (int64_t i = begin, end = std::min(size, begin + between_checks); i < end; ++i) visit(i);
+  }
+}
+
+// Keeps the `count` smallest in order. Few items get past the largest of those, unless the lane is sorted backward.
+template <class T, class Key>
+void keep_smallest(const Lane<T> lane, int64_t count, Item<Key>* items) {
+  T bound = 0;
+  for_each_position(lane.size, [&](int64_t i) {
+    if (i >= count && lane.is_past(i, bound)) return;
+    const Item<Key> item = lane.item(i);
+    int64_t place = std::min(i, count);
+    for (; place > 0 && item.key < items[place - 1].key; --place) items[place] = items[place - 1];
+    items[place] = item;
+    bound = lane.values[items[std::min(i, count - 1)].position];
+  });
+}
+
+// Copies those between two bounds that a sample suggests, as Floyd and Rivest do. If that misses one of the wanted
+// ranks, which is rare, it copies them all.
+template <class T, class Key>
+Candidates copy_candidates(const Lane<T> lane, int64_t first, int64_t count, Item<Key>* items) {
+  const int64_t size = lane.size;
+  constexpr int64_t shortest_sampled = 256;
+  if (size >= shortest_sampled && count <= size / 4) {
+    const auto stride = static_cast<int64_t>(2 * std::cbrt(size));
+    const int64_t sampled = size / stride;
+    for (int64_t i = 0; i < sampled; ++i) items[i] = lane.item(i * stride + i % stride);
+    // Three standard deviations of a rank in the sample, and a little more for the skew near its ends.
+    const auto bound = [&](int64_t rank, int side, Item<Key> beyond) {
+      const double share = static_cast<double>(rank) / static_cast<double>(size);
+      const double expected = share * static_cast<double>(sampled);
+      const int64_t place = std::llround(expected + side * (3 * std::sqrt(expected * (1 - share)) + 2));
+      if (place < 0 || place >= sampled) return beyond;
+      partition_at(items, items + place, items + sampled);
+      return items[place];
+    };
+    const Item<Key> low = bound(first, -1, {0, 0});
+    const Item<Key> high = bound(first + count, 1, {~Key{0}, size});
+    Candidates found{0, 0};
+    for_each_position(size, [&](int64_t i) {
+      const Item<Key> item = lane.item(i);
+      items[found.count] = item;
+      const bool is_below = item < low;
+      found.below += static_cast<int>(is_below);
+      found.count += static_cast<int>(!is_below & (item < high));
+    });
+    if (found.below <= first && first + count <= found.below + found.count) return found;
+  }
+  for (int64_t i = 0; i < size; ++i) items[i] = lane.item(i);
+  return {size, 0};
+}
+
+// Where the wanted items stand, in order. There is room for the whole lane.
+template <class T, class Key>
+const Item<Key>* wanted_items(const Lane<T> lane, int64_t first, int64_t count, Item<Key>* items) {
+  constexpr int64_t few = 16;
+  if (first + count <= few) {
+    keep_smallest(lane, first + count, items);
+    return items + first;
+  }
+  const Candidates found = copy_candidates(lane, first, count, items);
+  select_items(items, found.count, first - found.below, count);
+  return items + (first - found.below);
 }
 
 }  // namespace
@@ -126,11 +238,10 @@ Tensor ranked(const Tensor& input, int64_t dim, bool descending, int64_t first, 
     const auto* values = lanes.read<decltype(zero)>();
     parallel_for(lane_count(positions), grain_for(32 * size), [&](int64_t begin, int64_t end) {
       const Buffer<Item<Key>> items(size);
-      const Key flip = descending ? ~Key{0} : 0;
       for (int64_t lane = begin; lane < end; ++lane) {
-        for (int64_t i = 0; i < size; ++i) items[i] = {key_of(values[lane * size + i]) ^ flip, i};
-        select_items(items.data(), size, first, count);
-        for (int64_t i = 0; i < count; ++i) out[lane * count + i] = items[first + i].position;
+        const Lane<decltype(zero)> row{values + lane * size, size, descending};
+        const Item<Key>* wanted = wanted_items(row, first, count, items.data());
+        for (int64_t i = 0; i < count; ++i) out[lane * count + i] = wanted[i].position;
       }
     });
   });

@@ -78,18 +78,27 @@ Tensor quantile(const Tensor& input, const Operand& q, std::optional<int64_t> di
   const int64_t size = lanes.size(last);
   if (size == 0) fail(Fault::shape, "a tensor of shape ", input.shape(), " has no elements to take a quantile of.");
   const DType dtype = result_type({input, q}) == DType::float128 ? DType::float128 : input.dtype();
-  const Tensor sorted = cast(pick(lanes, along(argsort(lanes, last, false, true), last)), compute_dtype(dtype));
+  // For more quantiles than this, one sort is faster than selecting each.
+  constexpr int64_t most_selected = 4;
+  const Tensor order = q.numel() > most_selected || q.numel() == 0 ? argsort(lanes, last, false, true) : Tensor();
   // A q that is rounded to a narrow dtype should still meet the rank that it stands for.
   const DType precise = promote_types(dtype, DType::float64);
   const bool narrow_q = !q.is_literal() && promote_types(q.dtype(), DType::float32) == DType::float32 && size < 1 << 24;
   const Tensor ranks = cast(flattened(cast(q, narrow_q ? DType::float32 : precise)) * (size - 1), precise);
-  const auto at = [&](In whole) { return pick(sorted, slabs(sorted.shape(), cast(whole, DType::int64), last)); };
+  const auto at = [&](In whole) {
+    const Tensor wanted = cast(whole, DType::int64);
+    Tensors selected;
+    for (int64_t i = 0; i < wanted.numel() && !order.defined(); ++i)
+      selected.push_back(cpu::ranked(lanes, last, false, select(wanted, 0, i).item().to<int64_t>(), 1));
+    const Tensor positions = order.defined() ? pick(order, slabs(order.shape(), wanted, last)) : cat(selected, last);
+    return cast(pick(lanes, along(positions, last)), compute_dtype(dtype));
+  };
   const Tensor below = floor(ranks.alias());
   const Tensor above = -floor(-ranks.alias());
   Tensor values;
   if (interpolation == "linear" || interpolation == "midpoint") {
     values = lerp(at(below), at(above),
-                  interpolation == "linear" ? Operand(cast(ranks - below, sorted.dtype())) : Operand(0.5));
+                  interpolation == "linear" ? Operand(cast(ranks - below, compute_dtype(dtype))) : Operand(0.5));
   } else if (interpolation == "lower" || interpolation == "higher" || interpolation == "nearest") {
     values = at(interpolation == "lower" ? below : interpolation == "higher" ? above : round(ranks.alias(), 0));
   } else {
@@ -97,7 +106,7 @@ Tensor quantile(const Tensor& input, const Operand& q, std::optional<int64_t> di
          "`interpolation` must be \"linear\", \"lower\", \"higher\", \"midpoint\" or \"nearest\", not \"",
          interpolation, "\".");
   }
-  const Tensor top = slice(sorted, last, size - 1, 1);
+  const Tensor top = at(counting(1) + (size - 1));
   values = movedim(where(isnan(top), top, values), {-1}, {0});
   Shape kept = input.shape();
   for (const int64_t d : dims) kept[d] = 1;
