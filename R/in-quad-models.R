@@ -45,11 +45,11 @@ replace_routine(
     parts <- pivoted_qr(quad_tensor(x), nearest_doubles(tol), lapack = FALSE)
     rank <- parts$rank
     note_factor_condition(corner(parts$qr, rank), power = 1)
-    q <- reflections(parts$qr, parts$qraux, rank, lapack = FALSE)
+    q <- reflections(parts$vectors$narrow(0, 0, rank))
     effects <- reflected(q, matrix_tensor(y, nrow(x)), transposed = TRUE)
     coefficients <- effects$new_zeros(ncol(x), ncol(effects))
     if (rank > 0) {
-      coefficients$narrow(0, 0, rank)$copy_(backsolve(parts$qr, effects, rank))
+      coefficients$narrow(0, 0, rank)$copy_(backsolve(corner(parts$R, rank), effects$narrow(0, 0, rank)))
     }
     unexplained <- effects$clone()
     unexplained$narrow(0, 0, rank)$zero_()

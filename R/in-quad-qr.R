@@ -79,25 +79,29 @@ with_reflections <- function(name, qr, y, compute, ..., count = qr$rank) {
   if (is.null(compact) || !is_finite_tensor(compact)) {
     return(left_to_base(name, by_base(nearest_doubles), call))
   }
-  q <- reflections(compact, quad_tensor(qr$qraux), count, lapack = isTRUE(attr(qr, "useLAPACK")))
-  shaped_as(template, compute(q, matrix_tensor(y, nrow(compact))))
+  vectors <- reflection_vectors(compact, quad_tensor(qr$qraux), count, lapack = isTRUE(attr(qr, "useLAPACK")))
+  shaped_as(template, compute(reflections(vectors), matrix_tensor(y, nrow(compact))))
 }
 
-# The first `count` reflections, in blocks. A block with vectors V is I - V T V', where the inverse of T is the upper
-# triangle of V'V with its diagonal halved (Puglisi, 1992).
-reflections <- function(compact, qraux, count, lapack) {
-  block_size <- 32
+# The vectors of the first `count` reflections, as rows.
+reflection_vectors <- function(compact, qraux, count, lapack) {
   # LINPACK does not reflect the last row, and either library marks a reflection that it skipped with a zero.
   count <- max(min(count, nrow(compact) - !lapack), 0)
   qraux <- qraux$narrow(0, 0, count)
-  vectors <- compact$narrow(1, 0, count)$tril(-1)
+  vectors <- compact$narrow(1, 0, count)$t()$triu(1)
   vectors$diagonal()$copy_(if (lapack) torch$ones_like(qraux) else qraux)
-  used <- which(as.logical(qraux != 0))
-  lapply(split(used, (seq_along(used) - 1) %/% block_size), function(columns) {
-    v <- if (length(columns) == count) vectors else vectors$index_select(1, columns - 1L)
-    gram <- v$t() %**% v
-    gram$diagonal()$div_(2)
-    list(v = v, gram = gram)
+  if (as.logical(any(qraux == 0))) vectors * (qraux != 0)$unsqueeze(1) else vectors
+}
+
+# Reflections in blocks. A block with vectors V is I - V T V', where the inverse of T
+# is the upper triangle of V'V with its diagonal halved (Puglisi, 1992). A vector of zeros does nothing.
+reflections <- function(vectors) {
+  block_size <- 32
+  lapply(seq_len(ceiling(nrow(vectors) / block_size)) - 1, function(block) {
+    v <- vectors$narrow(0, block * block_size, min(block_size, nrow(vectors) - block * block_size))
+    gram <- v %**% v$t()
+    gram$diagonal()$copy_(torch$where(gram$diagonal() == 0, 1, gram$diagonal() / 2))
+    list(v = v$t(), gram = gram)
   })
 }
 

@@ -47,7 +47,7 @@ qr.quadtorch_tensor <- function(x, tol = NULL, LAPACK = FALSE, ...) {
   )
 }
 
-# The parts of base R's decomposition, with the factors that `mode` asks for.
+# The parts of base R's decomposition, with the reflections' `vectors` and the factors that `mode` asks for.
 pivoted_qr <- function(x, tol, lapack, mode = "r") {
   parts <- if (!lapack) native("qr", x = x, mode = mode, lapack = FALSE)
   pivoting <- list(order = seq_len(ncol(x)) - 1L, rank = min(dim(x)))
@@ -55,7 +55,7 @@ pivoted_qr <- function(x, tol, lapack, mode = "r") {
     pivoting <- lapply(native("column_order", x = x, tol = if (!lapack) tol), as.integer)
     parts <- native("qr", x = x$index_select(1, pivoting$order), mode = mode, lapack = lapack)
   }
-  c(compact_qr(parts, lapack), list(rank = pivoting$rank, pivot = pivoting$order + 1L, Q = parts$Q, R = parts$R))
+  c(compact_qr(parts, lapack), list(rank = pivoting$rank, pivot = pivoting$order + 1L), parts)
 }
 
 # The columns of R are as long as those of the matrix.
@@ -66,12 +66,16 @@ has_shrunk_column <- function(r, tol) {
 
 # R with the reflections below it. LAPACK keeps each vector and its factor 2 / v'v, and LINPACK their product.
 compact_qr <- function(parts, lapack) {
-  v <- parts$vectors$t()
-  shape <- c(nrow(v), ncol(parts$R))
-  factors <- 2 * v$diagonal() / (v^2)$sum(0)$clamp(1)
-  compact <- v$new_zeros(shape)
-  compact$narrow(1, 0, ncol(v))$copy_((if (lapack) v else v * factors)$tril(-1))
-  compact$narrow(0, 0, ncol(v))$add_(parts$R$detach())
+  v <- parts$vectors
+  shape <- c(ncol(v), ncol(parts$R))
+  factors <- 2 * v$diagonal() / (v * v)$sum(1)$clamp(1)
+  # A tall matrix is passed over only once.
+  compact <- (if (lapack) v$clone() else v * factors$unsqueeze(1))$t()
+  if (shape[2] > shape[1]) {
+    compact <- torch$cat(list(compact, v$new_zeros(shape[1], shape[2] - shape[1])), 1)
+  }
+  top <- compact$narrow(0, 0, nrow(v))
+  top$copy_(top$tril(-1) + parts$R$detach())
   if (!lapack && shape[1] <= shape[2] && shape[1] > 0) {
     # LINPACK leaves the lengths of the columns that it did not reflect.
     factors <- torch$cat(list(factors$narrow(0, 0, shape[1] - 1), abs(parts$R$detach()[shape[1], shape[1]:shape[2]])))
