@@ -41,9 +41,19 @@ finished_glm <- function(fit, given) {
   # One more of R's own steps, which no longer moves, works out all the other parts.
   given[c("start", "etastart", "mustart")] <- list(start, NULL, NULL)
   last <- quiet_glm_fit(given)
+  if (!last$converged) {
+    return(fit)
+  }
   last$iter <- as.integer(min(fit$iter + last$iter, given$control$maxit))
-  if (last$converged) last else fit
+  if (last$iter < given$control$maxit && has_stopped_short(last, start)) finished_glm(last, given) else last
 }
+
+# R's test of the deviance is absolute below 0.1. So with a response in small units, it is met at once.
+has_stopped_short <- quad_code(function(fit, start) {
+  fit$deviance < 0.1 &&
+    !fit$family$family %in% c("binomial", "poisson") &&
+    max(abs(fit$coefficients - start), na.rm = TRUE) > scoring_tolerance * max(abs(start))
+})
 
 # R's own steps alone, for a problem whose warnings have been given.
 quiet_glm_fit <- function(given) {
@@ -89,7 +99,7 @@ iterated_to_rounding <- quad_code(function(value, step_from, size_of) {
   step <- step_from(value)
   for (count in seq_len(.Machine$double.digits)) {
     following <- step_from(value + step)
-    if (!isTRUE(size_of(following) < size_of(step) / 2)) {
+    if (!isTRUE(size_of(following) < size_of(step) / 4)) {
       break
     }
     value <- value + step

@@ -26,6 +26,11 @@ test_that("a tolerance or a limit that was typed is respected", {
   expect_true(in_quad(glm(am ~ wt, binomial("probit"), mtcars, epsilon = 1e-40))$converged)
 })
 
+test_that("the units of the response cost no digits", {
+  slope <- function(unit) in_quad(coef(glm(mpg * unit ~ wt, gaussian("log"), mtcars))[[2]])
+  expect_lt(abs(slope(1e-12) / slope(1) - 1), 1e-30)
+})
+
 test_that("a likelihood with no maximum gives R's warning", {
   x <- 1:10
   expect_warning(in_quad(glm(x > 5 ~ x, binomial)), "numerically 0 or 1")
