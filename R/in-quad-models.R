@@ -18,8 +18,9 @@
 #' * `confint()` of a `glm` interpolates between a few points of a profile, as in double, so it has that method's error.
 #' @section Outside in_quad():
 #' A model's numbers come out as [quadruple]s. You can print, summarise, plot and save it, and predict from it. Those
-#' methods then work partly in double, and say so if they drop digits. Prediction intervals fail where the design is
-#' too badly conditioned for double. `in_quad(summary(fit))` and `in_quad(predict(fit))` keep every digit.
+#' methods then work partly in double, and say so if they drop digits. With a badly conditioned design, a prediction
+#' then loses digits as it would in double, and its interval may be refused as singular. `in_quad(summary(fit))` and
+#' `in_quad(predict(fit))` keep every digit. A saved model takes at least 0.3 MB.
 #' @examples
 #' x <- 100:130
 #' y <- rowSums(outer(x, 0:7, "^")) # Each coefficient is 1.

@@ -32,8 +32,9 @@ as it is, with no further steps.
 \section{Outside in_quad()}{
 
 A model's numbers come out as \link{quadruple}s. You can print, summarise, plot and save it, and predict from it. Those
-methods then work partly in double, and say so if they drop digits. Prediction intervals fail where the design is
-too badly conditioned for double. \code{in_quad(summary(fit))} and \code{in_quad(predict(fit))} keep every digit.
+methods then work partly in double, and say so if they drop digits. With a badly conditioned design, a prediction
+then loses digits as it would in double, and its interval may be refused as singular. \code{in_quad(summary(fit))} and
+\code{in_quad(predict(fit))} keep every digit. A saved model takes at least 0.3 MB.
 }
 
 \examples{

@@ -28,6 +28,12 @@ test_that("splines of each kind and size follow R's rules", {
   )
 })
 
+test_that("an empirical distribution serves outside in_quad()", {
+  distribution <- in_quad(ecdf(precip / 3))
+  expect_identical(capture.output(distribution), capture.output(ecdf(precip / 3)))
+  expect_quad_digits(distribution(10), sum(precip <= 30) / exactly(70))
+})
+
 test_that("interpolation has all its digits", {
   set.seed(2)
   knots <- cumsum(sample(5, 1000, TRUE))
