@@ -156,7 +156,7 @@ local({
     })
     declare_replacement("base", name, function(original) with_prologue(original, code))
   }
-  lapply(c("besselI", "besselJ", "besselK", "besselY", "polyroot"), computing)
+  computing("polyroot")
 
   # Times, random draws and tests for NA need no more digits than a double has.
   quiet <- function(package, names) {

@@ -36,13 +36,6 @@ Factored beta_peak(Wide a, Wide b) {
   return last.peak;
 }
 
-// A product is head + rest. The head's last bit is clear, so a difference from a number near it is exact.
-std::pair<Wide, Wide> split_product(Wide a, Wide b) {
-  const auto [high, low] = multiply_full(a.fixed_point(127 - a.exponent()), b.fixed_point(127 - b.exponent()));
-  const int exponent = a.exponent() + b.exponent() - 126;
-  return {Wide(false, high >> 1, exponent + 1), Wide(false, high << 127 | low >> 1, exponent - 127)};
-}
-
 }  // namespace
 
 Wide poisson_deviance(Wide count, Wide mean, Wide excess) {

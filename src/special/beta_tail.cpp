@@ -10,56 +10,96 @@ namespace {
 // No sum comes near this many terms.
 constexpr int kMostBetaTerms = 2000;
 
-// first + n1 / (d1 + n2 / (d2 + ...)), by Wallis's recurrences, which do not divide.
-class Convergents {
- public:
-  explicit Convergents(Wide first) : top_{1, first} {}
-
-  // Returns whether the fraction has now settled to that many bits.
-  bool extend(Wide numerator, Wide denominator, int bits) {
-    top_ = {top_[1], denominator * top_[1] + numerator * top_[0]};
-    bottom_ = {bottom_[1], denominator * bottom_[1] + numerator * bottom_[0]};
-    determinant_ = determinant_ * numerator;
-    return determinant_.exponent() < top_[1].exponent() + bottom_[0].exponent() - bits;
-  }
-
-  Wide reciprocal() const { return bottom_[1] / top_[1]; }
-
- private:
-  std::array<Wide, 2> top_;
-  std::array<Wide, 2> bottom_ = {0, 1};
-  Wide determinant_ = 1;
+template <class T>
+struct FractionTerm {
+  T numerator;
+  T denominator;
 };
 
-// Legendre's fraction for the upper incomplete gamma function (DLMF 8.9.2), at x = a + excess.
-Wide legendre_fraction(Wide a, Wide excess, int bits) {
-  Convergents fraction(excess + 1);
-  for (int m = 1; m < kMostBetaTerms; ++m) {
-    if (fraction.extend((a - m) * m, excess + (2 * m + 1), bits)) break;
+// The terms of the beta function's fraction, in the form of DiDonato and Morris (1992). It takes the shortfall as
+// given, and so does not cancel for large shapes.
+template <class T>
+struct BetaTerms {
+  T a, x, bx;
+  T distance;  // 1 + shortfall + m (2 - x), after term m.
+  T inverse;   // 1 / (a + 2 m + 1).
+  T weight;    // (a + m) times that.
+
+  FractionTerm<T> next(int m) {
+    const T shared = (bx - x * m) * m * inverse;
+    const T numerator = weight * (bx + (a + (m - 1)) * x) * shared;
+    inverse = 1 / (a + (2 * m + 1));
+    weight = (a + m) * inverse;
+    distance = distance + (2 - x);
+    return {numerator, m + shared + weight * distance};
   }
-  return fraction.reciprocal();
+  BetaTerms<double> estimate() const {
+    return {a.estimate(), x.estimate(), bx.estimate(), distance.estimate(), inverse.estimate(), weight.estimate()};
+  }
+};
+
+// Their limit for the upper tail of the gamma distribution, which is Legendre's fraction (DLMF 8.9.2).
+template <class T>
+struct GammaTerms {
+  T shape;
+  T excess;
+
+  FractionTerm<T> next(int m) const { return {(shape - m) * m, excess + (2 * m + 1)}; }
+  GammaTerms<double> estimate() const { return {shape.estimate(), excess.estimate()}; }
+};
+
+// The bits that rest_of_fraction() can be trusted for.
+constexpr int kRestBits = 46;
+
+// The part of a fraction from term m on, by Steed's method. It is not finite if a term is too large for a double.
+template <class Terms>
+double rest_of_fraction(Terms terms, int m) {
+  const FractionTerm<double> first = terms.next(m);
+  double ratio = 1 / first.denominator;
+  double change = first.numerator * ratio;
+  double sum = change;
+  while (std::abs(change) > 0x1p-54 * std::abs(sum) && ++m < kMostBetaTerms) {
+    const auto [numerator, denominator] = terms.next(m);
+    const double carried = numerator * ratio;
+    ratio = 1 / (denominator + carried);
+    change *= -carried * ratio;
+    sum += change;
+  }
+  return sum;
+}
+
+// 1 / (first + n1 / (d1 + n2 / (d2 + ...))), by Wallis's recurrences, which do not divide. About half of the terms only
+// touch the last bits, and are left to doubles.
+template <class Terms>
+Wide evaluate_fraction(Wide first, Terms terms, int bits) {
+  std::array<Wide, 2> top = {0, 1};
+  std::array<Wide, 2> bottom = {1, first};
+  Wide determinant = 1;
+  for (int m = 1; m < kMostBetaTerms; ++m) {
+    const auto [numerator, denominator] = terms.next(m);
+    top = {top[1], denominator * top[1] + numerator * top[0]};
+    bottom = {bottom[1], denominator * bottom[1] + numerator * bottom[0]};
+    determinant = determinant * numerator;
+    const int settled = bottom[1].exponent() + top[0].exponent() - determinant.exponent();
+    if (settled > bits) break;
+    if (settled <= bits - kRestBits) continue;
+    const Quad rest = rest_of_fraction(terms.estimate(), m + 1);
+    if (rest.is_finite()) return (top[1] + Wide(rest) * top[0]) / (bottom[1] + Wide(rest) * bottom[0]);
+  }
+  return top[1] / bottom[1];
 }
 
 }  // namespace
 
-// The form of DiDonato and Morris (1992), which takes the shortfall as given, and so does not cancel for large shapes.
-Wide Beta::continued_fraction(const Point& point) const {
-  if (a_.exponent() > boundless().exponent() / 2) return legendre_fraction(b_, point.shortfall, bits_);
-  const Wide total = a_ + b_;
-  const Wide stride = 1 + point.y;
-  Wide distance = point.shortfall + 1;
-  Wide inverse = 1 / (a_ + 1);
-  Wide weight = a_ * inverse;
-  Convergents fraction(weight * distance);
-  for (int m = 1; m < kMostBetaTerms; ++m) {
-    const Wide shared = (b_ - m) * point.x * m * inverse;
-    const Wide numerator = weight * (total + (m - 1)) * point.x * shared;
-    inverse = 1 / (a_ + (2 * m + 1));
-    weight = (a_ + m) * inverse;
-    distance = distance + stride;
-    if (fraction.extend(numerator, m + shared + weight * distance, bits_)) break;
+// Inlining all the arithmetic saves a fifth of the time.
+[[gnu::flatten]] Wide Beta::continued_fraction(const Point& point) const {
+  const Wide distance = point.shortfall + 1;
+  if (a_.exponent() > boundless().exponent() / 2) {
+    return evaluate_fraction(distance, GammaTerms<Wide>{b_, point.shortfall}, bits_);
   }
-  return fraction.reciprocal();
+  const Wide inverse = 1 / (a_ + 1);
+  const BetaTerms<Wide> terms = {a_, point.x, b_ * point.x, distance, inverse, a_ * inverse};
+  return evaluate_fraction(terms.weight * distance, terms, bits_);
 }
 
 // Temme's method. Let w be the standardized distance below the mean, and z^2 / 2 the deviance. Then the tail is the

@@ -16,6 +16,14 @@ inline Wide widened(Quad x) { return x.is_inf() ? boundless().with_sign(x.is_neg
 
 inline bool is_less(Wide a, Wide b) { return (a - b).is_negative(); }
 
+// A product is head + rest. The head's last bit is clear, so a difference from a number near it is exact.
+inline std::pair<Wide, Wide> split_product(Wide a, Wide b) {
+  if (a.is_zero() || b.is_zero()) return {};
+  const auto [high, low] = multiply_full(a.fixed_point(127 - a.exponent()), b.fixed_point(127 - b.exponent()));
+  const int exponent = a.exponent() + b.exponent() - 126;
+  return {Wide(false, high >> 1, exponent + 1), Wide(false, high << 127 | low >> 1, exponent - 127)};
+}
+
 // factor * exp(exponent).
 struct Factored {
   Wide factor = 1;

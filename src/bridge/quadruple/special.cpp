@@ -9,6 +9,7 @@
 #include "bridge/quadruple/watch.h"
 #include "runtime/error.h"
 #include "runtime/threads.h"
+#include "special/bessel.h"
 #include "special/beta.h"
 
 namespace qt::bridge {
@@ -26,7 +27,24 @@ SpecialValue choose(const SpecialArguments& given) {
   return special::binomial_coefficient(given.x, math::nearbyint(given.a)).in({false, Logarithm});
 }
 
+// R takes memory in proportion to the order, even to give a limit, and misreads it if the order is infinite.
+constexpr int kLargeOrder = 10000;
+
+// The third argument is `expon.scaled`.
+template <special::Bessel Plain, special::Bessel Scaled = Plain>
+SpecialValue bessel_function(const SpecialArguments& given) {
+  const special::Bessel kind = given.b == 0 ? Plain : Scaled;
+  if (is_positive_number(given.x) && given.a.is_finite()) return special::wide_bessel(kind, Wide(given.a), given.x);
+  const Quad limit = given.x >= 0 && math::abs(given.a) > kLargeOrder ? bessel(kind, given.a, given.x) : Quad::nan();
+  return limit.is_nan() ? SpecialValue() : special::widened(limit);
+}
+
 SpecialFunction special_function(std::string_view name) {
+  using special::Bessel;
+  if (name == "besselI") return {bessel_function<Bessel::i, Bessel::scaled_i>, false, kLargeOrder};
+  if (name == "besselJ") return {bessel_function<Bessel::j>, false, kLargeOrder};
+  if (name == "besselK") return {bessel_function<Bessel::k, Bessel::scaled_k>, false, kLargeOrder};
+  if (name == "besselY") return {bessel_function<Bessel::y>, false, kLargeOrder};
   if (name == "beta") return {complete_beta<false>};
   if (name == "lbeta") return {complete_beta<true>};
   if (name == "choose") return {choose<false>, true};
@@ -85,14 +103,15 @@ double stand_in(Quad x) {
   return x.is_negative() ? -apart : apart;
 }
 
-// In an edge case, R's answer is a constant that a double holds, or log(1/2), or one of the parameters.
+// In an edge case, R's answer is one of the parameters, log(1/2), or a number that a double holds.
 std::optional<Quad> meaning_of(double answer, const SpecialCall& call, R_xlen_t i) {
   if (!std::isfinite(answer) || answer == 0 || std::abs(answer) == 1) return binary_value(answer);
   if (answer == -M_LN2) return math::log(Quad(0.5));
   for (int j = 1; j < call.count(); ++j) {
     if (answer == stand_in(call.value(i, j))) return call.value(i, j);
   }
-  return answer == 0.5 ? std::optional<Quad>(0.5) : std::nullopt;
+  const bool is_exact = std::abs(answer) < 0x1p50 && 2 * answer == std::trunc(2 * answer);
+  return is_exact ? std::optional<Quad>(answer) : std::nullopt;
 }
 
 // Base R gives the results at these places, and raises its warnings.
@@ -151,7 +170,7 @@ SEXP routines::apply_special(SEXP name, SEXP values, SEXP options) {
   std::vector<R_xlen_t> edges;
   StepLoss loss;
   for (R_xlen_t i = 0; i < count; ++i) {
-    if (out[i].is_nan() && !call.missing(i)) edges.push_back(i);
+    if (out[i].is_nan() && !call.missing(i) && math::abs(call.value(i, 1)) <= f.largest_for_base) edges.push_back(i);
     if (watch().losses) loss.add_range(call.value(i, 0), call.value(i, 1), out[i]);
   }
   loss.report();

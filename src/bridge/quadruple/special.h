@@ -24,6 +24,8 @@ struct SpecialFunction {
   SpecialValue (*compute)(const SpecialArguments&) = nullptr;
   // Whether its results are counts, which no rounding touches.
   bool counts = false;
+  // Past this size of `a`, base R is not asked, and what has no value is NaN.
+  Quad largest_for_base = Quad::infinity();
 };
 
 struct Distribution {

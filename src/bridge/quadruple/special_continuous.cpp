@@ -73,11 +73,13 @@ struct Shifted {
   Wide point(const Probability& p) const { return location + scale * standard.point(p); }
 };
 
+using Normal = Shifted<StandardNormal>;
+
 struct LogNormal {
-  Shifted<StandardNormal> normal;
+  Normal normal;
   Support support;
 
-  static bool takes(Given given) { return Shifted<StandardNormal>::takes(given); }
+  static bool takes(Given given) { return Normal::takes(given); }
   explicit LogNormal(Given given) : normal(given) {}
 
   Factored density(Wide x) const { return normal.density(math::log(x)) / x; }
@@ -228,6 +230,17 @@ SpecialValue quantile(Given given) {
   return p.is_none() ? widened(p.upper ? law.support.last : law.support.first) : law.point(p);
 }
 
+// With no spread, only the order of x and the mean matters, which the doubles near them may not have.
+bool is_beside_point_mass(Given given) { return given.b == 0 && given.a.is_finite() && given.x != given.a; }
+
+SpecialValue normal_mass(Given given) {
+  return is_beside_point_mass(given) ? Factored{0}.in(given.tail) : density<Normal>(given);
+}
+
+SpecialValue normal_probability(Given given) {
+  return is_beside_point_mass(given) ? Probability::none(given.x > given.a).in(given.tail) : cdf<Normal>(given);
+}
+
 // At its scale, the shape does not matter, even if it is infinite.
 SpecialValue weibull_cdf(Given given) {
   return cdf<Weibull>({given.x, given.x == given.b && given.a > 0 ? 1 : given.a, given.b, 0, given.tail});
@@ -246,7 +259,7 @@ constexpr Distribution row(std::string_view name) {
 }
 
 constexpr Distribution kTable[] = {
-    row<Shifted<StandardNormal>>("norm"),
+    {"norm", {normal_mass}, {normal_probability}, {quantile<Normal>}},
     row<Shifted<StandardLogistic>>("logis"),
     row<Shifted<Student>>("cauchy"),
     {"lnorm", {density<LogNormal>}, {cdf<LogNormal>}, {log_normal_quantile}},

@@ -3,6 +3,7 @@
 #include <Rversion.h>
 
 #include "bridge/quadruple/special.h"
+#include "runtime/threads.h"
 #include "special/beta.h"
 #include "special/counts.h"
 #include "special/normal.h"
@@ -165,6 +166,7 @@ SpecialValue quantile(Given given) {
   Quad fuzz = 8 * std::numeric_limits<Quad>::epsilon() * math::abs(given.x);
   if (!given.tail.logarithm) fuzz = std::min(fuzz, (1 - given.x) / 16);
   const auto enough = [&](Quad k) {
+    check_interrupt();
     const Quad reached = law.tail(Wide(k)).in(given.tail).rounded();
     return given.tail.upper ? reached <= given.x + fuzz : reached >= given.x - fuzz;
   };
