@@ -24,6 +24,10 @@ constexpr uint64_t low_word(Uint128 x) { return static_cast<uint64_t>(x); }
 constexpr Uint128 join_words(uint64_t high, uint64_t low) { return Uint128{high} << 64 | low; }
 constexpr Uint128 low_bits(int count) { return (Uint128{1} << count) - 1; }
 
+// A branch on the digits of a number goes the wrong way half the time. These choose without one.
+constexpr Uint128 mask_if(bool condition) { return static_cast<Uint128>(Int128{-int64_t{condition}}); }
+constexpr Uint128 choose(bool condition, Uint128 yes, Uint128 no) { return no ^ ((yes ^ no) & mask_if(condition)); }
+
 // Both counts need x != 0.
 inline int leading_zeros(Uint128 x) {
   return high_word(x) != 0 ? __builtin_clzll(high_word(x)) : 64 + __builtin_clzll(low_word(x));
@@ -45,7 +49,7 @@ struct Uint256 {
   Uint128 low;
 };
 
-inline Uint256 multiply_full(Uint128 a, Uint128 b) {
+[[gnu::always_inline]] inline Uint256 multiply_full(Uint128 a, Uint128 b) {
   const Uint128 bottom = Uint128{low_word(a)} * low_word(b);
   const Uint128 left = Uint128{high_word(a)} * low_word(b) + high_word(bottom);
   const Uint128 right = Uint128{low_word(a)} * high_word(b) + low_word(left);
@@ -53,19 +57,27 @@ inline Uint256 multiply_full(Uint128 a, Uint128 b) {
   return {top, join_words(low_word(right), low_word(bottom))};
 }
 
+// The high half of the product, without the carries from the low half. It is short by less than 3.
+[[gnu::always_inline]] inline Uint128 multiply_high(Uint128 a, Uint128 b) {
+  return Uint128{high_word(a)} * high_word(b) + high_word(Uint128{high_word(a)} * low_word(b)) +
+         high_word(Uint128{low_word(a)} * high_word(b));
+}
+
 // floor(numerator * 2^128 / divisor), with a sticky last bit. Needs numerator < divisor and the
 // divisor's top bit set. Knuth's algorithm D on 64-bit digits.
 inline Uint128 divide_fraction(Uint128 numerator, Uint128 divisor) {
   Uint128 quotient = 0;
   Uint128 remainder = numerator;
+#pragma GCC unroll 2
   for (int step = 0; step < 2; ++step) {
     uint64_t digit = high_word(remainder) >= high_word(divisor) ? UINT64_MAX : low_word(remainder / high_word(divisor));
-    Uint128 partial = remainder - Uint128{digit} * high_word(divisor);
-    while (high_word(partial) == 0 && Uint128{digit} * low_word(divisor) > partial << 64) {
-      --digit;
-      partial += high_word(divisor);
-    }
-    remainder = (partial << 64) - Uint128{digit} * low_word(divisor);
+    // The digit is too large by 0, 1 or 2.
+    const Uint128 partial = remainder - Uint128{digit} * high_word(divisor);
+    const Uint128 owed = Uint128{digit} * low_word(divisor);
+    const bool over = (high_word(partial) == 0) & (owed > partial << 64);
+    const bool far_over = over & (owed - (partial << 64) > divisor);
+    digit -= uint64_t{over} + uint64_t{far_over};
+    remainder = (remainder << 64) - digit * divisor;
     quotient = quotient << 64 | digit;
   }
   return quotient | (remainder != 0 ? 1 : 0);

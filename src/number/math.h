@@ -38,9 +38,15 @@ Quad ceil(Quad x);
 Quad nearbyint(Quad x);
 Quad fmod(Quad x, Quad y);
 Quad nextafter(Quad from, Quad to);
-Quad sqrt(Quad x);
 
-// Within one ulp: math_exponential.cpp.
+// Correctly rounded, as rounding.h explains: math_roots.cpp.
+Quad sqrt(Quad x);
+Quad rsqrt(Quad x);
+Quad hypot(Quad x, Quad y);
+inline float rsqrt(float x) { return 1 / sqrt(x); }
+inline double rsqrt(double x) { return 1 / sqrt(x); }
+
+// Correctly rounded: math_exponential.cpp.
 Quad exp(Quad x);
 Quad exp2(Quad x);
 Quad expm1(Quad x);
@@ -50,7 +56,7 @@ Quad log10(Quad x);
 Quad log1p(Quad x);
 Quad pow(Quad x, Quad y);
 
-// Within one ulp: math_trigonometric.cpp.
+// Correctly rounded: math_trigonometric.cpp.
 Quad sin(Quad x);
 Quad cos(Quad x);
 Quad tan(Quad x);
@@ -58,9 +64,8 @@ Quad asin(Quad x);
 Quad acos(Quad x);
 Quad atan(Quad x);
 Quad atan2(Quad y, Quad x);
-Quad hypot(Quad x, Quad y);
 
-// Within one ulp: math_hyperbolic.cpp.
+// Correctly rounded, but for logaddexp: math_hyperbolic.cpp.
 Quad sinh(Quad x);
 Quad cosh(Quad x);
 Quad tanh(Quad x);

@@ -1,6 +1,5 @@
-// Quad functions whose results are exact or correctly rounded.
+// Quad functions that move or drop bits.
 #include "number/math.h"
-#include "number/wide.h"
 
 namespace qt::math {
 
@@ -49,20 +48,6 @@ Quad nextafter(Quad from, Quad to) {
   if (from == to) return to;
   if (from.is_zero()) return copysign(Quad::from_bits(1), to);
   return Quad::from_bits((from < to) != from.is_negative() ? from.bits() + 1 : from.bits() - 1);
-}
-
-Quad sqrt(Quad x) {
-  if (x.is_zero()) return x;
-  if (x.is_negative() || x.is_nan()) return Quad::nan();
-  if (x.is_inf()) return x;
-  // The integer root of significand * 2^shift has 115 bits. The estimate is within one of it, so
-  // the remainder is small, and the low 128 bits of the radicand determine it.
-  const auto [significand, exponent] = x.parts();
-  const int shift = 116 + (exponent & 1);
-  Uint128 root = square_root(Wide(false, significand, shift)).fixed_point(0) - 1;
-  Uint128 remainder = (significand << shift) - root * root;
-  for (; remainder > 2 * root; ++root) remainder -= 2 * root + 1;
-  return Quad::round(false, root | (remainder != 0 ? 1 : 0), (exponent - Quad::kFractionBits - shift) / 2);
 }
 
 }  // namespace qt::math

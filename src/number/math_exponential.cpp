@@ -1,169 +1,189 @@
-// Quad exponentials, logarithms and powers: a table of 256 steps, then a short series.
+// Exponentials, logarithms and powers, from one table of 2^(j / 1024). Errors are in the units of fixed.h, and the
+// bounds that rounding is given are in 2^-127.
 #include <array>
 
+#include "number/fixed.h"
 #include "number/math.h"
 #include "number/math_wide.h"
+#include "number/rounding.h"
 #include "number/series.h"
 
 namespace qt::math {
 namespace {
 
-constexpr int kStepBits = 8;
-constexpr int kSteps = 1 << kStepBits;
-
-// The head has 96 bits, so its product with a step count is exact.
-Wide ln2_head() { return {false, join_words(0xb17217f7d1cf79ab, 0xc9e3b39800000000), -128}; }
-Wide ln2_tail() { return {false, join_words(0xfcbdabd03cd0c99c, 0xa62d8b628345d6e3), -230}; }
-Wide ln2() { return {false, join_words(0xb17217f7d1cf79ab, 0xc9e3b39803f2f6af), -128}; }
-Wide log2_e() { return {false, join_words(0xb8aa3b295c17f0bb, 0xbe87fed0691d3e89), -127}; }
-Wide log10_e() { return {false, join_words(0xde5bd8a937287195, 0x355baaafad33dc32), -129}; }
+constexpr int kStepBits = 10;
+static_assert(kPowerSteps == 1 << kStepBits);
+// The logarithm sorts its arguments into cells by this many bits after the leading one.
+constexpr int kCellBits = 12;
 
 struct ExpTables {
-  // expm1(r) / r, for |r| <= ln 2 / 512.
-  Series<11> series{[](int n) { return inverse_factorial(n + 1); }};
-  // 2^(j / 256) - 1, for j from -128 to 127.
-  std::array<Wide, kSteps> steps;
+  Spacing spacing{precise_ln2().scaled(-kStepBits)};
+  std::array<Fixed, kPowerSteps + 1> powers;
+  // For each cell of [1/2, 1), the first power that takes all of it to 1 or more.
+  std::array<uint16_t, 1 << kCellBits> reciprocals;
+  // (expm1(r) - r) / r^2 and (log(1 - r) + r) / -r^2, for r < 2^-10.
+  Series<9, 4> exp_rest{[](int n) { return inverse_factorial(n + 2); }};
+  Series<12, 5> log_rest{[](int n) { return Wide(1) / (n + 2); }};
+  // expm1(x) / x and log(1 - x) / -x, for |x| <= 2^-7.
+  Series<14, 9> exp_near_zero{[](int n) { return inverse_factorial(n + 1); }};
+  Series<19, 10> log_near_one{[](int n) { return Wide(1) / (n + 1); }};
 
   ExpTables() {
-    const Series<27> long_series([](int n) { return inverse_factorial(n + 1); });
-    for (int j = 0; j < kSteps; ++j) {
-      const Wide x = (ln2() * (j - kSteps / 2)).scaled(-kStepBits);
-      steps[j] = x * long_series(x);
+    const Precise ratio = exp(precise_ln2().scaled(-kStepBits));
+    Precise power = 1;
+    for (int j = 0; j < kPowerSteps; ++j, power = power * ratio) powers[j] = Fixed(power);
+    powers[kPowerSteps] = Fixed(Precise(2));
+    for (size_t cell = 0; cell < reciprocals.size(); ++cell) {
+      const double start = std::ldexp(reciprocals.size() + cell, -kCellBits);
+      reciprocals[cell] = static_cast<uint16_t>(std::ceil(kPowerSteps * (1 - std::log2(start))));
     }
   }
 };
 
-// exp(x) = 2^power * (1 + excess).
+[[gnu::always_inline]] inline const ExpTables& exp_tables() {
+  static const ExpTables tables;
+  return tables;
+}
+
+// exp(x) = 2^power * value, where the value is from 1 to just over 2.
 struct Exponential {
   int power;
-  Wide excess;
+  Fixed value;
+
+  [[gnu::always_inline]] Wide wide() const { return value.wide().scaled(power); }
 };
 
-Exponential exponential(Wide x) {
-  static const ExpTables tables;
-  constexpr double steps_per_unit = kSteps / 0.6931471805599453;
-  const auto count = static_cast<int>(std::lrint(x.estimate() * steps_per_unit));
-  const Wide steps = Wide(count).scaled(-kStepBits);
-  const Wide rest = x - steps * ln2_head() - steps * ln2_tail();
-  const Wide small = rest * tables.series(rest);
-  const int centred = count + kSteps / 2;
-  const Wide large = tables.steps[centred & (kSteps - 1)];
-  return {centred >> kStepBits, large + (small + large * small)};
+// The value is within 12 units, relatively: 3 from the rest, 5 from its series, and 4 from the entry and its product.
+[[gnu::always_inline]] inline Exponential exponential(Fixed x) {
+  const ExpTables& tables = exp_tables();
+  const auto [count, rest] = tables.spacing.split(x);
+  const Fixed entry = tables.powers[count & (kPowerSteps - 1)];
+  const Uint128 growth = rest + times_square(rest, tables.exp_rest.at<1>(rest >> Fixed::kSmallBits));
+  return {static_cast<int>(count >> kStepBits), entry + growth + multiply_high(entry.fraction(), growth)};
 }
 
-struct LogTables {
-  // The centres are j / 256, from 3/4 to 3/2.
-  static constexpr int kFirst = kSteps * 3 / 4;
-  struct Entry {
-    Wide inverse;
-    Wide logarithm;
-  };
-  // -log(1 - r) / r, for |r| <= 1 / 384.
-  Series<15> series{[](int n) { return Wide(1) / (n + 1); }};
-  std::array<Entry, kFirst + 1> entries;
+// Within 10 units. With x = m 2^e, and m 2^(j / 1024) = 1 + r, it is (e - j / 1024) log(2) + log(1 + r).
+[[gnu::always_inline]] inline Fixed logarithm(Wide x) {
+  const ExpTables& tables = exp_tables();
+  const int j = tables.reciprocals[high_word(x.significand()) << 1 >> (64 - kCellBits)];
+  const Fixed entry = tables.powers[j];
+  // The 1 overflows and is gone.
+  const Uint128 rest = multiply_high(x.significand(), entry.low) + x.significand() * static_cast<uint64_t>(entry.high);
+  const Uint128 small = rest - times_square(rest, tables.log_rest.at<-1>(rest >> Fixed::kSmallBits));
+  return tables.spacing.times(int64_t{x.exponent() + 1} * kPowerSteps - j) + small;
+}
 
-  LogTables() {
-    const Series<28> atanh_series([](int n) { return Wide(1) / (2 * n + 1); });
-    for (int j = kFirst; j <= 2 * kFirst; ++j) {
-      const Wide ratio = Wide(j - kSteps) / (j + kSteps);
-      entries[j - kFirst] = {Wide(kSteps) / j, (ratio * atanh_series(ratio * ratio)).scaled(1)};
-    }
+Wide small_log1p(Wide x) { return x * exp_tables().log_near_one(-x); }
+
+[[gnu::always_inline]] inline Wide wide_log(Wide x) {
+  // This counts steps of 2^-7 above 1, and of 2^-8 below it.
+  const int64_t place = int64_t{x.exponent() - 1} * 128 + static_cast<int64_t>(x.significand() >> 120);
+  return place >= -2 && place <= 0 ? small_log1p(x - 1) : logarithm(x).wide();
+}
+
+Quad log_of_special(Quad x) { return x.is_zero() ? Quad::infinity(true) : x > 0 ? x : Quad::nan(); }
+
+template <int Base>
+const Precise& inverse_log() {
+  static const Precise value = 1 / log(Precise(Base));
+  return value;
+}
+
+template <int Base>
+Quad log_to_base(Quad x) {
+  if (!is_positive_and_finite(x)) return log_of_special(x);
+  const auto formula = [](auto a) { return log(a) * like(a, inverse_log<Base>()); };
+  return correctly_rounded(5, formula, x);
+}
+
+// For a finite x > 0 and a finite y. The absolute error of y log(x) is the relative error of the result.
+[[gnu::always_inline]] inline Quad finite_power(Quad x, Quad y) {
+  const auto second = [x, y] { return exp(Precise(y) * log(Precise(x))); };
+  const auto out_of_range = [](bool negative) { return negative ? Quad::zero() : Quad::infinity(); };
+  constexpr int range_bits = 14;
+  if (y.biased_exponent() >= Quad::kBias + 16) {
+    const Wide exponent = Wide(y) * log(Wide(x));
+    if (exponent.exponent() >= range_bits) return out_of_range(exponent.is_negative());
+    return rounded_or(exp(exponent), 6 + 4 * low_word(exponent.fixed_point(0)), second);
   }
-};
-
-// log(1 + x), for x from -1/4 to 1/2.
-Wide log_near_one(Wide x) {
-  static const LogTables tables;
-  const auto step = static_cast<int>(std::lrint(x.estimate() * kSteps));
-  const LogTables::Entry& entry = tables.entries[step + kSteps - LogTables::kFirst];
-  const Wide rest = (x - Wide(step).scaled(-kStepBits)) * entry.inverse;
-  return entry.logarithm + rest * tables.series(-rest);
+  const Fixed base = logarithm(Wide(x));
+  const Fixed factor{Wide(y)};
+  const Fixed exponent = base * factor;
+  if (std::abs(exponent.high) >> (Fixed::kSmallBits + range_bits) != 0) return out_of_range(exponent.high < 0);
+  // Each factor's error is multiplied by the other factor. The 32 covers that of the product and the exponential.
+  const int64_t units = ((10 * std::abs(factor.high) + std::abs(base.high)) >> Fixed::kSmallBits) + 32;
+  return rounded_or(exponential(exponent).wide(), 2 + (units >> (Fixed::kFractionBits - 127)), second);
 }
 
-template <class F>
-Quad logarithm(Quad x, const F& finish) {
-  if (x.is_zero()) return Quad::infinity(true);
-  if (x.is_negative() || x.is_nan()) return Quad::nan();
-  return x.is_inf() ? x : finish(log(Wide(x))).rounded();
-}
-
-// Each squaring doubles the error, so this is for small counts. Exact results stay exact.
-Wide whole_power(Wide base, int64_t count) {
-  Wide result = 1;
-  for (int64_t rest = std::abs(count); rest != 0; rest >>= 1, base = base * base) {
-    if (rest % 2 != 0) result = result * base;
-  }
-  return count < 0 ? 1 / result : result;
-}
-
-Quad power_of_magnitude(Quad x, Quad y) {
-  constexpr int small_count = 256;
-  if (x == 1) return 1;
-  const Quad limit = (x > 1) == (y > 0) ? Quad::infinity() : Quad(0);
-  if (x.is_zero() || x.is_inf() || y.is_inf()) return limit;
-  if (abs(y) <= small_count && trunc(y) == y) return whole_power(Wide(x), static_cast<int64_t>(y)).rounded();
-  // The absolute error of y log x is the relative error of the result.
-  const Wide exponent = Wide(y) * log(Wide(x));
-  if (exponent.exponent() < 8) return exp(exponent).rounded();
-  return exponent.exponent() < 14 ? pow_precisely(x, y) : limit;
+Quad special_power(Quad x, Quad y) {
+  if (y.is_zero() || x == 1) return 1;
+  if (x.is_nan() || y.is_nan()) return Quad::nan();
+  if (!x.is_negative()) return (x > 1) == (y > 0) ? Quad::infinity() : Quad(0);
+  const bool whole = trunc(y) == y;
+  if (!whole && x.is_finite() && !x.is_zero()) return Quad::nan();
+  const bool odd = whole && trunc(ldexp(y, -1)) != ldexp(y, -1);
+  return odd ? -pow(-x, y) : pow(-x, y);
 }
 
 }  // namespace
 
-Wide exp(Wide x) {
-  const Exponential parts = exponential(x);
-  return (1 + parts.excess).scaled(parts.power);
-}
+const Fixed* power_table() { return exp_tables().powers.data(); }
+
+Wide exp(Wide x) { return x.exponent() < -128 ? 1 : exponential(Fixed(x)).wide(); }
 
 Wide expm1(Wide x) {
-  const Exponential parts = exponential(x);
-  return parts.power == 0 ? parts.excess : (1 + parts.excess).scaled(parts.power) - 1;
+  if (x.exponent() < Fixed::kLeastExponent) return x * exp_tables().exp_near_zero(x);
+  const auto [power, value] = exponential(Fixed(x));
+  constexpr int far = 40;
+  if (std::abs(power) > far) return value.wide().scaled(power) - 1;
+  return (value - Fixed(Wide(1).scaled(-power))).wide().scaled(power);
 }
 
-Wide log(Wide x) {
-  const bool past_three_halves = x.scaled(-x.exponent()).fixed_point(1) == 3;
-  const int power = x.exponent() + (past_three_halves ? 1 : 0);
-  return ln2() * power + log_near_one(x.scaled(-power) - 1);
+Wide log(Wide x) { return wide_log(x); }
+
+Wide log1p(Wide x) {
+  if (x.exponent() < Fixed::kLeastExponent) return small_log1p(x);
+  const Wide sum = 1 + x;
+  // The sum may drop the last bits of x, though not of a Quad, and they matter where the logarithm is small.
+  if (x.exponent() > 0 || low_word(x.significand()) % 256 == 0) return log(sum);
+  return (logarithm(sum) + Fixed((x - (sum - 1)) / sum)).wide();
 }
 
-Wide log1p(Wide x) { return x.exponent() < -2 ? log_near_one(x) : log(1 + x); }
-
-Quad exp(Quad x) { return x.is_nan() ? x : exp(saturated(x)).rounded(); }
+Quad exp(Quad x) {
+  if (x.is_nan()) return x;
+  return rounded_or(exponential(Fixed(saturated(x))).wide(), 2, [x] { return exp(Precise(x)); });
+}
 
 Quad exp2(Quad x) {
   if (x.is_nan()) return x;
-  const Wide exponent = saturated(x);
-  const auto whole = static_cast<int>(std::lrint(exponent.estimate()));
-  return exp((exponent - whole) * ln2()).scaled(whole).rounded();
+  const auto whole = static_cast<int>(static_cast<int64_t>(within_range(x)));
+  const auto formula = [whole](auto a) { return exp((a - whole) * like(a, precise_ln2())).scaled(whole); };
+  return correctly_rounded(3, formula, within_range(x));
 }
 
-Quad expm1(Quad x) { return x.is_nan() || x.is_zero() ? x : expm1(saturated(x)).rounded(); }
+Quad expm1(Quad x) {
+  if (x.is_nan()) return x;
+  const auto formula = [](auto a) { return expm1(a); };
+  return correctly_rounded(3, formula, within_range(x));
+}
 
 Quad log(Quad x) {
-  return logarithm(x, [](Wide natural) { return natural; });
+  if (!is_positive_and_finite(x)) return log_of_special(x);
+  return rounded_or(wide_log(Wide(x)), 3, [x] { return log(Precise(x)); });
 }
 
-Quad log2(Quad x) {
-  return logarithm(x, [](Wide natural) { return natural * log2_e(); });
-}
+Quad log2(Quad x) { return log_to_base<2>(x); }
 
-Quad log10(Quad x) {
-  return logarithm(x, [](Wide natural) { return natural * log10_e(); });
-}
+Quad log10(Quad x) { return log_to_base<10>(x); }
 
 Quad log1p(Quad x) {
-  if (x.is_zero()) return x;
-  return x > -1 && x.is_finite() ? log1p(Wide(x)).rounded() : log(x + 1);
+  if (!x.is_finite() || (x.is_negative() && x.biased_exponent() >= Quad::kBias)) return log_of_special(x + 1);
+  const auto formula = [](auto a) { return log1p(a); };
+  return correctly_rounded(3, formula, x);
 }
 
 Quad pow(Quad x, Quad y) {
-  if (y.is_zero() || x == 1) return 1;
-  if (x.is_nan() || y.is_nan()) return Quad::nan();
-  if (!x.is_negative()) return power_of_magnitude(x, y);
-  const bool whole = trunc(y) == y;
-  if (!whole && x.is_finite() && !x.is_zero()) return Quad::nan();
-  const bool odd = whole && trunc(ldexp(y, -1)) != ldexp(y, -1);
-  return odd ? -power_of_magnitude(-x, y) : power_of_magnitude(-x, y);
+  return is_positive_and_finite(x) && y.is_finite() ? finite_power(x, y) : special_power(x, y);
 }
 
 }  // namespace qt::math

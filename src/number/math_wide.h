@@ -2,13 +2,11 @@
 // results are within about 2^-123 of the truth, relatively.
 #pragma once
 
-#include <vector>
-
 #include "number/wide.h"
 
 namespace qt::math {
 
-// For |x| < 2^16.
+// The first is within 1.1 * 2^-127, and the other three within 3 * 2^-127. The first two are for |x| < 2^30.
 Wide exp(Wide x);
 Wide expm1(Wide x);
 Wide log(Wide x);
@@ -40,13 +38,12 @@ constexpr int kStirlingStart = 24;
 inline Wide wide_pi() { return {false, join_words(0xc90fdaa22168c234, 0xc4c6628b80dc1cd1), -126}; }
 
 // Past 2^15, every exponential has overflowed or vanished. The value must not be NaN.
-inline Wide saturated(Quad x) { return Wide(std::clamp<Quad>(x, -(1 << 15), 1 << 15)); }
-
-// These two are in math_precise.cpp.
-
-// x^y for x > 0, in 256-bit arithmetic. Slow.
-Quad pow_precisely(Quad x, Quad y);
-// floor(2^bits * 2 / pi), least significant word first.
-std::vector<uint64_t> two_over_pi(int bits);
+inline Quad within_range(Quad x) {
+  constexpr int limit = Quad::kBias + 15;
+  if (x.biased_exponent() < limit) return x;
+  const Quad edge = Quad::from_bits(Uint128{limit} << Quad::kFractionBits);
+  return x.is_negative() ? -edge : edge;
+}
+[[gnu::always_inline]] inline Wide saturated(Quad x) { return Wide(within_range(x)); }
 
 }  // namespace qt::math

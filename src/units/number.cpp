@@ -5,5 +5,7 @@
 #include "number/math_gamma.cpp"
 #include "number/math_hyperbolic.cpp"
 #include "number/math_precise.cpp"
+#include "number/math_roots.cpp"
 #include "number/math_trigonometric.cpp"
+#include "number/precise.cpp"
 #include "number/quad.cpp"
