@@ -1,6 +1,7 @@
 #' Arithmetic
 #'
-#' These work elementwise, with broadcasting and promotion. See also [operators].
+#' These work elementwise, with broadcasting and promotion. See also [operators]. In `float128`, `pow()` is correctly
+#' rounded, like the four basic operations, so a power that a quad can hold is exact.
 #' @eval op_docs("arithmetic")
 #' @examples
 #' x <- torch$tensor(c(-3, 4))

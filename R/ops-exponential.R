@@ -1,7 +1,7 @@
 #' Roots, exponentials and logarithms
 #'
-#' Integers come out in the default dtype. In `float128`, `sqrt()` is correctly rounded and the others are within
-#' two units in the last place.
+#' Integers come out in the default dtype. In `float128`, `logaddexp()` and `xlogy()` are within two units in the last
+#' place. The others are correctly rounded, subnormal results included, and so have the same bits on every machine.
 #' @eval op_docs("exponential")
 #' @examples
 #' print(exp(quad(1)), digits = 34)

@@ -1,6 +1,6 @@
 #' Hyperbolic and logistic functions
 #'
-#' In `float128` these are within one unit in the last place.
+#' In `float128` these are correctly rounded.
 #' @eval op_docs("hyperbolic")
 #' @examples
 #' x <- torch$tensor(c(-1, 0, 1))

@@ -1,6 +1,6 @@
 #' More elementwise functions
 #'
-#' These broadcast and promote, as [arithmetic] does.
+#' These broadcast and promote, as [arithmetic] does. In `float128`, `hypot()` is correctly rounded.
 #' @eval op_docs("pointwise")
 #' @examples
 #' x <- torch$tensor(c(-3, 0.5, NaN))

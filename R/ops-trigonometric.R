@@ -1,6 +1,6 @@
 #' Circular functions
 #'
-#' Angles are in radians. In `float128` these are within one unit in the last place, for angles of any size.
+#' Angles are in radians. In `float128` these are correctly rounded, for angles of any size.
 #' @eval op_docs("trigonometric")
 #' @examples
 #' print(4 * torch$atan(quad(1)), digits = 34)

@@ -10,8 +10,9 @@
 #' such a file, type `write.table(as.character(x), path, sep = ",", quote = FALSE, row.names = FALSE,
 #' col.names = FALSE)`.
 #'
-#' `+`, `-`, `*`, `/`, `sqrt()`, `sum()` and every entry of a matrix product are correctly rounded, and so
-#' have the same bits on every machine.
+#' `+`, `-`, `*`, `/`, `^`, `sum()` and every entry of a matrix product are correctly rounded, and so have the same bits
+#' on every machine. So are the roots, exponentials and logarithms, and the circular and hyperbolic functions with their
+#' inverses.
 #' @param x Numbers, strings, a data frame of either, or a tensor.
 #' @param requires_grad Whether to record operations on the result.
 #' @return A `float128` tensor.

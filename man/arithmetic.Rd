@@ -22,7 +22,8 @@
 \alias{torch$sign_}
 \title{Arithmetic}
 \description{
-These work elementwise, with broadcasting and promotion. See also \link{operators}.
+These work elementwise, with broadcasting and promotion. See also \link{operators}. In \code{float128}, \code{pow()} is correctly
+rounded, like the four basic operations, so a power that a quad can hold is exact.
 }
 \section{Functions}{
 

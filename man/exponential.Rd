@@ -25,8 +25,8 @@
 \alias{torch$xlogy_}
 \title{Roots, exponentials and logarithms}
 \description{
-Integers come out in the default dtype. In \code{float128}, \code{sqrt()} is correctly rounded and the others are within
-two units in the last place.
+Integers come out in the default dtype. In \code{float128}, \code{logaddexp()} and \code{xlogy()} are within two units in the last
+place. The others are correctly rounded, subnormal results included, and so have the same bits on every machine.
 }
 \section{Functions}{
 

@@ -20,7 +20,7 @@
 \alias{torch$logit_}
 \title{Hyperbolic and logistic functions}
 \description{
-In \code{float128} these are within one unit in the last place.
+In \code{float128} these are correctly rounded.
 }
 \section{Functions}{
 

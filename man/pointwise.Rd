@@ -26,7 +26,7 @@
 \alias{torch$nan_to_num_}
 \title{More elementwise functions}
 \description{
-These broadcast and promote, as \link{arithmetic} does.
+These broadcast and promote, as \link{arithmetic} does. In \code{float128}, \code{hypot()} is correctly rounded.
 }
 \section{Functions}{
 

@@ -25,8 +25,9 @@ leading \code{+}, a Fortran \code{D} exponent, \code{"pi"}, \code{"Inf"}, \code{
 past about 1e4932 is \code{Inf}, and one under about 1e-4966 is 0. \code{\link[=read_quad]{read_quad()}} reads a file with every digit. To write
 such a file, type \code{write.table(as.character(x), path, sep = ",", quote = FALSE, row.names = FALSE, col.names = FALSE)}.
 
-\code{+}, \code{-}, \code{*}, \code{/}, \code{sqrt()}, \code{sum()} and every entry of a matrix product are correctly rounded, and so
-have the same bits on every machine.
+\code{+}, \code{-}, \code{*}, \code{/}, \code{^}, \code{sum()} and every entry of a matrix product are correctly rounded, and so have the same bits
+on every machine. So are the roots, exponentials and logarithms, and the circular and hyperbolic functions with their
+inverses.
 }
 \examples{
 print(quad("pi"), digits = 34)

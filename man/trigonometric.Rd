@@ -18,7 +18,7 @@
 \alias{torch$atan2_}
 \title{Circular functions}
 \description{
-Angles are in radians. In \code{float128} these are within one unit in the last place, for angles of any size.
+Angles are in radians. In \code{float128} these are correctly rounded, for angles of any size.
 }
 \section{Functions}{
 

@@ -8,6 +8,7 @@
 #include "io/tensor_bytes.h"
 #include "number/decimal.h"
 #include "number/math.h"
+#include "number/rounding.h"
 #include "ops/linalg/linalg.h"
 #include "runtime/threads.h"
 
@@ -126,6 +127,50 @@ bool functions_give_known_constants() {
   });
 }
 
+// Each result follows from the function's series, whose first terms make a midpoint.
+bool hard_cases_reach_the_second_pass() {
+  const Quad one = 1;
+  const Quad odd = one * 0x1p38 - 1;
+  const std::tuple<const char*, std::vector<Quad>, Quad> cases[] = {
+      {"exp", {0x1p-113}, one + 0x1p-112},
+      {"exp", {-0x1p-114}, 1},
+      {"log", {one + 6 * 0x1p-112}, one * 6 * 0x1p-112 - 0x1p-220},
+      {"sqrt", {one + 0x1p-112}, 1},
+      {"cosh", {0x1p-56}, one + 0x1p-112},
+      {"sin", {21 * 0x1p-54}, one * 21 * 0x1p-54 - 1543 * 0x1p-162},
+      {"pow", {odd, 3}, odd * odd * odd},
+      {"atan2", {Quad::from_bits(3), 2}, Quad::from_bits(1)}};
+  return std::all_of(std::begin(cases), std::end(cases), [](const auto& each) {
+    const auto& [name, arguments, expected] = each;
+    constexpr int64_t copies = 11;
+    std::vector<Value> tensors;
+    for (const Quad x : arguments) {
+      const Tensor repeated = Tensor::uninitialized({copies}, DType::float128);
+      std::fill_n(repeated.write<Quad>(), copies, x);
+      tensors.emplace_back(repeated);
+    }
+    const int64_t before = math::second_passes();
+    const Tensor result = part(run(name, tensors));
+    return math::second_passes() - before == copies &&
+           std::count(result.read<Quad>(), result.read<Quad>() + copies, expected) == copies;
+  });
+}
+
+// The two first passes share only their tables. Nearly all arguments need no other.
+bool vector_functions_have_the_bits_of_single_ones() {
+  const std::pair<const char*, Quad (*)(Quad)> functions[] = {
+      {"sqrt", math::sqrt}, {"exp", math::exp},   {"log", math::log},   {"sin", math::sin},    {"tan", math::tan},
+      {"asin", math::asin}, {"atan", math::atan}, {"tanh", math::tanh}, {"asinh", math::asinh}};
+  const Tensor x = Draws().quads({5000}, 24, Quad::kBias - 12);
+  const int64_t before = math::second_passes();
+  bool same = true;
+  for (const auto& [name, single] : functions) {
+    const Tensor y = part(run(name, {x}));
+    for (int64_t i = 0; i < x.numel(); ++i) same = same && y.read<Quad>()[i].bits() == single(x.read<Quad>()[i]).bits();
+  }
+  return same && math::second_passes() - before < 100;
+}
+
 bool text_and_bytes_keep_every_bit() {
   const Tensor x = Draws().quads({200}, 0x7fff, 0);
   std::vector<std::byte> bytes(io::stored_size(x));
@@ -207,6 +252,8 @@ int main() {
       {"arithmetic has the compiler's bits", arithmetic_has_the_compilers_bits},
       {"quad products have the exact bits", quad_products_have_the_exact_bits},
       {"functions give known constants", functions_give_known_constants},
+      {"hard cases reach the second pass", hard_cases_reach_the_second_pass},
+      {"vector functions have the bits of single ones", vector_functions_have_the_bits_of_single_ones},
       {"text and bytes keep every bit", text_and_bytes_keep_every_bit},
       {"vector loops agree with quad", vector_loops_agree_with_quad},
       {"products of small integers are exact", products_of_small_integers_are_exact},

@@ -81,7 +81,6 @@ op_record(
   special$pow(ties)$detach(),
   special$nan_to_num(NaN, 9, -9)$pow(ties),
   mpfr = `^`,
-  ulps = 1,
   domain = list("positive", c(-300, 300))
 )
 op_record(torch$neg(x), special$neg(), mpfr = function(x) -x)
@@ -106,47 +105,44 @@ op_record(
 
 # Roots, exponentials and logarithms
 op_record(torch$sqrt(positive), special$sqrt(), mpfr = sqrt, domain = "positive")
-op_record(torch$exp(x), special$exp(), s$exp(), none$exp(), mpfr = exp, ulps = 1, domain = list(c(-11000, 11000)))
-op_record(torch$exp2(x), special$exp2(), mpfr = function(x) 2^x, ulps = 1, domain = list(c(-16000, 16000)))
-op_record(torch$expm1(x), special$expm1(), mpfr = expm1, ulps = 1, domain = list(c(-100, 100)))
-op_record(torch$log(positive), special$log(), mpfr = log, ulps = 1, domain = "positive")
-op_record(torch$log2(positive), special$log2(), mpfr = log2, ulps = 1, domain = "positive")
-op_record(torch$log10(positive), special$log10(), mpfr = log10, ulps = 1, domain = "positive")
-op_record(torch$log1p(positive), special$log1p(), mpfr = log1p, ulps = 1, domain = list(c(-1, 10)))
+op_record(torch$exp(x), special$exp(), s$exp(), none$exp(), mpfr = exp, domain = list(c(-11000, 11000)))
+op_record(torch$exp2(x), special$exp2(), mpfr = function(x) 2^x, domain = list(c(-16000, 16000)))
+op_record(torch$expm1(x), special$expm1(), mpfr = expm1, domain = list(c(-100, 100)))
+op_record(torch$log(positive), special$log(), mpfr = log, domain = "positive")
+op_record(torch$log2(positive), special$log2(), mpfr = log2, domain = "positive")
+op_record(torch$log10(positive), special$log10(), mpfr = log10, domain = "positive")
+op_record(torch$log1p(positive), special$log1p(), mpfr = log1p, domain = list(c(-1, 10)))
 
 # Circular functions
-op_record(torch$sin(x), special$sin(), mpfr = sin, ulps = 1)
-op_record(torch$cos(x), special$cos(), mpfr = cos, ulps = 1)
-op_record(torch$tan(unit), special$tan(), mpfr = tan, ulps = 1)
-op_record(torch$asin(unit), special$asin(), mpfr = asin, ulps = 1, domain = list(c(-1, 1)))
-op_record(torch$acos(unit), special$acos(), mpfr = acos, ulps = 1, domain = list(c(-1, 1)))
-op_record(torch$atan(x), special$atan(), mpfr = atan, ulps = 1)
+op_record(torch$sin(x), special$sin(), mpfr = sin)
+op_record(torch$cos(x), special$cos(), mpfr = cos)
+op_record(torch$tan(unit), special$tan(), mpfr = tan)
+op_record(torch$asin(unit), special$asin(), mpfr = asin, domain = list(c(-1, 1)))
+op_record(torch$acos(unit), special$acos(), mpfr = acos, domain = list(c(-1, 1)))
+op_record(torch$atan(x), special$atan(), mpfr = atan)
 op_record(
   torch$atan2(x, y),
   ties$atan2(ties$t()$reshape(3L, 4L)),
   special$atan2(special$roll(2L))$detach(),
-  mpfr = function(y, x) atan(y / x) + (x < 0) * sign(y) * Rmpfr::Const("pi", 600),
-  ulps = 1
+  mpfr = function(y, x) atan(y / x) + (x < 0) * sign(y) * Rmpfr::Const("pi", 600)
 )
 
 # Hyperbolic and logistic functions
-op_record(torch$sinh(x), special$sinh(), mpfr = sinh, ulps = 1, domain = list(c(-11000, 11000)))
-op_record(torch$cosh(x), special$cosh(), mpfr = cosh, ulps = 1, domain = list(c(-50, 50)))
-op_record(torch$tanh(x), special$tanh(), mpfr = tanh, ulps = 1, domain = list(c(-50, 50)))
-op_record(torch$asinh(x), special$asinh(), mpfr = asinh, ulps = 1)
+op_record(torch$sinh(x), special$sinh(), mpfr = sinh, domain = list(c(-11000, 11000)))
+op_record(torch$cosh(x), special$cosh(), mpfr = cosh, domain = list(c(-50, 50)))
+op_record(torch$tanh(x), special$tanh(), mpfr = tanh, domain = list(c(-50, 50)))
+op_record(torch$asinh(x), special$asinh(), mpfr = asinh)
 op_record(
   torch$acosh(positive$add(1L)),
   special$acosh()$detach(),
   mpfr = function(x) acosh(Rmpfr::roundMpfr(Rmpfr::roundMpfr(x + 1, 113), 600)),
-  ulps = 1,
   domain = list(c(0, 9))
 )
-op_record(torch$atanh(unit), special$atanh(), mpfr = atanh, ulps = 1, domain = list(c(-1, 1)))
+op_record(torch$atanh(unit), special$atanh(), mpfr = atanh, domain = list(c(-1, 1)))
 op_record(
   torch$sigmoid(x),
   special$sigmoid(),
   mpfr = function(x) 1 / (1 + exp(-x)),
-  ulps = 1,
   domain = list(c(-200, 200))
 )
 op_record(
@@ -154,7 +150,6 @@ op_record(
   special$logit(),
   x$logit(eps = 0.125),
   mpfr = function(x) log(x / (1 - x)),
-  ulps = 1,
   domain = list(c(0, 1))
 )
 
@@ -202,8 +197,7 @@ op_record(torch$addcdiv(x, y, v), x$addcdiv(y, s, value = -0.5))
 op_record(
   torch$hypot(x, y),
   special$hypot(v)$detach(),
-  mpfr = function(x, y) sqrt(x^2 + y^2),
-  ulps = 1
+  mpfr = function(x, y) sqrt(x^2 + y^2)
 )
 op_record(torch$copysign(x, y), x$copysign(-1), ties$copysign(special$narrow(1L, 1L, 1L)))
 op_record(
@@ -218,7 +212,7 @@ op_record(
   special$nan_to_num()$isfinite(),
   special$nan_to_num(nan = -1, neginf = 0, posinf = 9)
 )
-op_record(torch$rsqrt(positive), special$rsqrt(), mpfr = function(x) 1 / sqrt(x), ulps = 2, domain = "positive")
+op_record(torch$rsqrt(positive), special$rsqrt(), mpfr = function(x) 1 / sqrt(x), domain = "positive")
 op_record(
   torch$logaddexp(x, y),
   special$logaddexp(special)$detach(),

@@ -5,7 +5,7 @@ test_that("huge angles, and angles next to a multiple of pi / 2, are reduced exa
   set.seed(1)
   angles <- torch$cat(list(scattered_quads(40, 100:16380), quad("pi") / 2 * c(1:20, 1e10, 1e30)))
   for (f in c(sin, cos, tan)) {
-    expect_within_ulps(angles, f, 1)
+    expect_within_ulps(angles, f, 0.5)
   }
 })
 
@@ -13,16 +13,16 @@ test_that("functions keep their digits at the ends of their domains", {
   skip_if_not_installed("Rmpfr")
   near <- quad(2)^-c(3, 10, 50, 100, 112)
   for (f in c(asin, acos, atanh, log)) {
-    expect_within_ulps(1 - near, f, 1)
+    expect_within_ulps(1 - near, f, 0.5)
   }
-  expect_within_ulps(1 + near, acosh, 1)
-  expect_within_ulps(0.5 + near / 2, torch$logit, 1, function(x) log(x / (1 - x)))
+  expect_within_ulps(1 + near, acosh, 0.5)
+  expect_within_ulps(0.5 + near / 2, torch$logit, 0.5, function(x) log(x / (1 - x)))
   expect_within_ulps(torch$cat(list(1 + near, 1 - near, 2 - near, 2 + 2 * near, near - 3 + 0.01, 1 / near)), lgamma, 8)
   expect_within_ulps(quad(c(1.5, 2, 3, 5, 8, 26.7, 100.1)), torch$erfc, 1, Rmpfr::erfc)
   expect_within_ulps(quad(c(-20.3, -1e10 + 0.25, 1e-300, 1e300)), digamma, 8)
   expect_within_ulps(quad(c(-4.5, 0.1, 5, 30.7)), gamma, 8)
-  expect_within_ulps(1 + near, function(x) x^9000.5, 1)
-  expect_within_ulps(quad(c(1.4, 0.7)), function(x) x^30000.5, 1)
+  expect_within_ulps(1 + near, function(x) x^9000.5, 0.5)
+  expect_within_ulps(quad(c(1.4, 0.7)), function(x) x^30000.5, 0.5)
   expect_lt(relative_error(torch$erfc(torch$erfinv(1 - near)) / near, 1), 1e-31)
 })
 

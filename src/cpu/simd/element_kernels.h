@@ -1,4 +1,5 @@
-// The SIMD loops over runs of elements. math.h has their source, and quad.h that of the loops on quads.
+// The SIMD loops over runs of elements. math.h has their source, and quad.h and quad_functions.h that of the loops on
+// quads.
 #pragma once
 
 #include <cstdint>
@@ -42,11 +43,15 @@ struct HalfKernels {
 };
 
 using QuadLoop = void (*)(int64_t count, const Quad* a, const Quad* b, Quad* out);
+using UnaryQuadLoop = void (*)(int64_t count, const Quad* x, Quad* out);
 
+// All are correctly rounded.
 struct QuadKernels {
-  QuadLoop add;
-  QuadLoop subtract;
-  QuadLoop multiply;
+  QuadLoop add, subtract, multiply, divide;
+  QuadLoop hypot, pow, atan2;
+  UnaryQuadLoop sqrt, rsqrt, exp, exp2, expm1, log, log2, log10, log1p;
+  UnaryQuadLoop sin, cos, tan, asin, acos, atan;
+  UnaryQuadLoop sinh, cosh, tanh, asinh, acosh, atanh, sigmoid;
 };
 
 // Floats are added in double.
@@ -65,6 +70,7 @@ struct ElementKernels {
 };
 
 const ElementKernels& element_kernels();
+inline const QuadKernels& quad_kernels() { return element_kernels().quads; }
 
 template <class T>
 const FloatKernels<T>& float_kernels() {

@@ -192,13 +192,5 @@ void map_quads(int64_t count, const Quad* a, const Quad* b, Quad* out) {
   for (; i < count; ++i) out[i] = Slow(a[i], b[i]);
 }
 
-constexpr QuadKernels quad_table() {
-  QuadKernels table{};
-  table.add = map_quads<sum_of, (operator+)>;
-  table.subtract = map_quads<difference_of, (operator-)>;
-  table.multiply = map_quads<product_of, (operator*)>;
-  return table;
-}
-
 }  // namespace
 }  // namespace qt::cpu

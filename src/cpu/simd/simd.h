@@ -2,6 +2,7 @@
 // loops includes the *_kernels.h of their job instead.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -14,6 +15,8 @@
 #include "cpu/simd/product_kernels.h"
 #include "cpu/simd/quad_product_kernels.h"
 #include "cpu/simd/shuffle.h"
+#include "number/fixed.h"
+#include "number/math.h"
 
 // GCC on Windows does not align the stack for the spills of AVX registers.
 #if defined(__x86_64__) && (defined(__clang__) || !defined(_WIN32))

@@ -3,7 +3,7 @@
 
 #include "cpu/simd/math.h"
 #include "cpu/simd/products.h"
-#include "cpu/simd/quad.h"
+#include "cpu/simd/quad_functions.h"
 #include "cpu/simd/residue_gemm.h"
 #include "cpu/simd/residues.h"
 #include "cpu/simd/window.h"

@@ -13,6 +13,8 @@ using cpu::wrapping;
 
 namespace {
 
+constexpr auto kProduct = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) * wrapping(y)); };
+
 void refuse_bool(const Tensor& operand) {
   if (operand.dtype() == DType::boolean && !operand.is_literal()) {
     fail(Fault::dtype, "bool has no negative numbers. Use `!` or logical_xor(), or cast to an integer dtype.");
@@ -43,16 +45,15 @@ Tensor sub(const Operand& a, const Operand& b, const Scalar& alpha, const Out& o
     return add_scaled("SubBackward0", a, b, -factor_for(result_type({a, b}), alpha, "alpha").value(), out);
   const auto difference = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) - wrapping(y)); };
   return Record(a.is_literal() ? "RsubBackward1" : "SubBackward0",
-                cpu::map_arithmetic(result_type({a, b}), difference, cpu::element_kernels().quads.subtract, a, b, out))
+                cpu::map_arithmetic(result_type({a, b}), difference, cpu::quad_kernels().subtract, a, b, out))
       .passes_to(a)
       .wrt(b, [](In grad) { return -grad; });
 }
 
 Tensor mul(const Operand& a, const Operand& b, const Out& out) {
-  const auto product = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) * wrapping(y)); };
   const auto times = [](In grad, In other) { return grad * other; };
   return Record("MulBackward0",
-                cpu::map_arithmetic(result_type({a, b}), product, cpu::element_kernels().quads.multiply, a, b, out))
+                cpu::map_arithmetic(result_type({a, b}), kProduct, cpu::quad_kernels().multiply, a, b, out))
       .wrt(a, times, b)
       .wrt(b, times, a);
 }
@@ -79,12 +80,11 @@ Tensor power_values(const Operand& base, const Operand& exponent) {
     fail(Fault::value, "an integer cannot be raised to a negative integer power. Cast it to a floating dtype.");
   }
   if (exponent.rank() == 0 && exponent.item().value() == 2) {
-    return cpu::map(
-        dtype, [](auto x) { return static_cast<decltype(x)>(wrapping(x) * wrapping(x)); }, base);
+    return cpu::map_arithmetic(dtype, kProduct, cpu::quad_kernels().multiply, base, base, {});
   }
   if (!is_floating(dtype)) return cpu::map_as<int64_t>(dtype, &whole_power, base, exponent);
-  return cpu::map_floating(
-      dtype, [](auto x, auto y) { return math::pow(x, y); }, base, exponent);
+  return cpu::map_elementary(
+      dtype, [](auto x, auto y) { return math::pow(x, y); }, cpu::quad_kernels().pow, base, exponent);
 }
 
 Tensor power_gradient(const Tensor& grad, const Tensor& x, const Tensor& y) {
@@ -114,8 +114,8 @@ Tensor operator*(const Operand& a, const Operand& b) { return mul(a, b, {}); }
 
 Tensor operator/(const Operand& a, const Operand& b) {
   const DType dtype = floating_dtype(result_type({a, b}));
-  return Record("DivBackward0", cpu::map_floating(
-                                    dtype, [](auto x, auto y) { return x / y; }, a, b))
+  return Record("DivBackward0", cpu::map_elementary(
+                                    dtype, [](auto x, auto y) { return x / y; }, cpu::quad_kernels().divide, a, b))
       .wrt(
           a, [](In grad, In b) { return grad / b; }, b)
       .wrt(

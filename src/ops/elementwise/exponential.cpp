@@ -8,12 +8,12 @@ namespace qt::ops {
 
 Tensor sqrt(const Tensor& input) {
   return by_result(
-      "SqrtBackward0", input, [](auto x) { return math::sqrt(x); }, [](In grad, In y) { return grad / (2 * y); });
+      "SqrtBackward0", input, [](auto x) { return math::sqrt(x); }, quad_kernels().sqrt,
+      [](In grad, In y) { return grad / (2 * y); });
 }
 
 Tensor exp(const Tensor& input) {
-  const Tensor result = cpu::map_vectorized(
-      input, [](const auto& loops) { return loops.exp; }, math::exp);
+  const Tensor result = cpu::map_vectorized(input, [](const auto& loops) { return loops.exp; });
   return Record("ExpBackward0", result)
       .wrt(
           input, [](In grad, In y) { return grad * y; }, result);
@@ -21,17 +21,19 @@ Tensor exp(const Tensor& input) {
 
 Tensor log(const Tensor& input) {
   return by_input(
-      "LogBackward0", input, [](auto x) { return math::log(x); }, [](In grad, In x) { return grad / x; });
+      "LogBackward0", input, [](auto x) { return math::log(x); }, quad_kernels().log,
+      [](In grad, In x) { return grad / x; });
 }
 
 Tensor log1p(const Tensor& input) {
   return by_input(
-      "Log1PBackward0", input, [](auto x) { return math::log1p(x); }, [](In grad, In x) { return grad / (x + 1); });
+      "Log1PBackward0", input, [](auto x) { return math::log1p(x); }, quad_kernels().log1p,
+      [](In grad, In x) { return grad / (x + 1); });
 }
 
 Tensor rsqrt(const Tensor& input) {
   return by_result(
-      "RsqrtBackward0", input, [](auto x) { return 1 / math::sqrt(x); },
+      "RsqrtBackward0", input, [](auto x) { return math::rsqrt(x); }, quad_kernels().rsqrt,
       [](In grad, In y) { return grad * y * y * y * -0.5; });
 }
 
@@ -48,19 +50,19 @@ Tensor xlogy(const Operand& a, const Operand& b) {
 
 Tensor exp2(const Tensor& input) {
   return by_result(
-      "Exp2Backward0", input, [](auto x) { return math::exp2(x); },
+      "Exp2Backward0", input, [](auto x) { return math::exp2(x); }, quad_kernels().exp2,
       [](In grad, In y) { return grad * y * math::log(Quad(2)); });
 }
 
 Tensor log2(const Tensor& input) {
   return by_input(
-      "Log2Backward0", input, [](auto x) { return math::log2(x); },
+      "Log2Backward0", input, [](auto x) { return math::log2(x); }, quad_kernels().log2,
       [](In grad, In x) { return grad / x / math::log(Quad(2)); });
 }
 
 Tensor log10(const Tensor& input) {
   return by_input(
-      "Log10Backward0", input, [](auto x) { return math::log10(x); },
+      "Log10Backward0", input, [](auto x) { return math::log10(x); }, quad_kernels().log10,
       [](In grad, In x) { return grad / x / math::log(Quad(10)); });
 }
 
@@ -93,7 +95,8 @@ Tensor logaddexp(const Operand& a, const Operand& b) {
 
 Tensor expm1(const Tensor& input) {
   return by_input(
-      "Expm1Backward0", input, [](auto x) { return math::expm1(x); }, [](In grad, In x) { return grad * exp(x); });
+      "Expm1Backward0", input, [](auto x) { return math::expm1(x); }, quad_kernels().expm1,
+      [](In grad, In x) { return grad * exp(x); });
 }
 
 }  // namespace qt::ops

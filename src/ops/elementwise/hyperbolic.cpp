@@ -7,8 +7,7 @@
 namespace qt::ops {
 
 Tensor sigmoid(const Tensor& input) {
-  return Record("SigmoidBackward0", cpu::map_vectorized(
-                                        input, [](const auto& loops) { return loops.sigmoid; }, math::sigmoid))
+  return Record("SigmoidBackward0", cpu::map_vectorized(input, [](const auto& loops) { return loops.sigmoid; }))
       .wrt(
           input, [](In grad, In x) { return grad * (sigmoid(x) * sigmoid(-x)); }, input);
 }
@@ -19,12 +18,14 @@ Tensor cosh(const Tensor& input);
 
 Tensor sinh(const Tensor& input) {
   return by_input(
-      "SinhBackward0", input, [](auto x) { return math::sinh(x); }, [](In grad, In x) { return grad * cosh(x); });
+      "SinhBackward0", input, [](auto x) { return math::sinh(x); }, quad_kernels().sinh,
+      [](In grad, In x) { return grad * cosh(x); });
 }
 
 Tensor cosh(const Tensor& input) {
   return by_input(
-      "CoshBackward0", input, [](auto x) { return math::cosh(x); }, [](In grad, In x) { return grad * sinh(x); });
+      "CoshBackward0", input, [](auto x) { return math::cosh(x); }, quad_kernels().cosh,
+      [](In grad, In x) { return grad * sinh(x); });
 }
 
 Tensor tanh(const Tensor& input);
@@ -40,26 +41,26 @@ Tensor tanh_slope(const Tensor& input) {
 }
 
 Tensor tanh(const Tensor& input) {
-  return Record("TanhBackward0", cpu::map_vectorized(
-                                     input, [](const auto& loops) { return loops.tanh; }, math::tanh))
+  return Record("TanhBackward0", cpu::map_vectorized(input, [](const auto& loops) { return loops.tanh; }))
       .wrt(
           input, [](In grad, In x) { return grad * tanh_slope(x); }, input);
 }
 
 Tensor asinh(const Tensor& input) {
   return by_input(
-      "AsinhBackward0", input, [](auto x) { return math::asinh(x); }, [](In grad, In x) { return grad / hypot(x, 1); });
+      "AsinhBackward0", input, [](auto x) { return math::asinh(x); }, quad_kernels().asinh,
+      [](In grad, In x) { return grad / hypot(x, 1); });
 }
 
 Tensor acosh(const Tensor& input) {
   return by_input(
-      "AcoshBackward0", input, [](auto x) { return math::acosh(x); },
+      "AcoshBackward0", input, [](auto x) { return math::acosh(x); }, quad_kernels().acosh,
       [](In grad, In x) { return grad * rsqrt(x - 1) * rsqrt(x + 1); });
 }
 
 Tensor atanh(const Tensor& input) {
   return by_input(
-      "AtanhBackward0", input, [](auto x) { return math::atanh(x); },
+      "AtanhBackward0", input, [](auto x) { return math::atanh(x); }, quad_kernels().atanh,
       [](In grad, In x) { return grad / ((1 - x) * (1 + x)); });
 }
 

@@ -78,8 +78,9 @@ Tensor nan_to_num(const Tensor& input, const std::optional<Scalar>& nan, const s
 
 // The gradient at the origin is taken as zero, as that of a norm is.
 Tensor hypot(const Operand& a, const Operand& b) {
-  const Tensor result = cpu::map_floating(
-      floating_dtype(result_type({a, b})), [](auto x, auto y) { return math::hypot(x, y); }, a, b);
+  const Tensor result = cpu::map_elementary(
+      floating_dtype(result_type({a, b})), [](auto x, auto y) { return math::hypot(x, y); }, cpu::quad_kernels().hypot,
+      a, b);
   const auto share = [](In grad, In leg, In other, In length) {
     if (!cpu::any_infinite(length)) return grad * (leg / where(eq(length, 0), 1, length));
     // Halves have the same direction, and a length that does not overflow.

@@ -6,29 +6,32 @@ namespace {
 
 Tensor tan(const Tensor& input) {
   return by_result(
-      "TanBackward0", input, [](auto x) { return math::tan(x); }, [](In grad, In y) { return grad * (1 + y * y); });
+      "TanBackward0", input, [](auto x) { return math::tan(x); }, quad_kernels().tan,
+      [](In grad, In y) { return grad * (1 + y * y); });
 }
 
 Tensor asin(const Tensor& input) {
   return by_input(
-      "AsinBackward0", input, [](auto x) { return math::asin(x); },
+      "AsinBackward0", input, [](auto x) { return math::asin(x); }, quad_kernels().asin,
       [](In grad, In x) { return grad * rsqrt((1 - x) * (1 + x)); });
 }
 
 Tensor acos(const Tensor& input) {
   return by_input(
-      "AcosBackward0", input, [](auto x) { return math::acos(x); },
+      "AcosBackward0", input, [](auto x) { return math::acos(x); }, quad_kernels().acos,
       [](In grad, In x) { return grad * -rsqrt((1 - x) * (1 + x)); });
 }
 
 Tensor atan(const Tensor& input) {
   return by_input(
-      "AtanBackward0", input, [](auto x) { return math::atan(x); }, [](In grad, In x) { return grad / (1 + x * x); });
+      "AtanBackward0", input, [](auto x) { return math::atan(x); }, quad_kernels().atan,
+      [](In grad, In x) { return grad / (1 + x * x); });
 }
 
 Tensor atan2(const Operand& rise, const Operand& run) {
-  const Tensor angle = cpu::map_floating(
-      floating_dtype(result_type({rise, run})), [](auto y, auto x) { return math::atan2(y, x); }, rise, run);
+  const Tensor angle = cpu::map_elementary(
+      floating_dtype(result_type({rise, run})), [](auto y, auto x) { return math::atan2(y, x); }, quad_kernels().atan2,
+      rise, run);
   // As in PyTorch, the gradient at the origin is zero.
   const auto over_squared_radius = [](In leg, In other) {
     const Tensor radius = hypot(where(eq(leg, 0) & eq(other, 0), 1, leg), other);
@@ -55,12 +58,14 @@ const Family kTrigonometric{
 
 Tensor sin(const Tensor& input) {
   return by_input(
-      "SinBackward0", input, [](auto x) { return math::sin(x); }, [](In grad, In x) { return grad * cos(x); });
+      "SinBackward0", input, [](auto x) { return math::sin(x); }, quad_kernels().sin,
+      [](In grad, In x) { return grad * cos(x); });
 }
 
 Tensor cos(const Tensor& input) {
   return by_input(
-      "CosBackward0", input, [](auto x) { return math::cos(x); }, [](In grad, In x) { return grad * -sin(x); });
+      "CosBackward0", input, [](auto x) { return math::cos(x); }, quad_kernels().cos,
+      [](In grad, In x) { return grad * -sin(x); });
 }
 
 }  // namespace qt::ops

@@ -1,7 +1,7 @@
 // Real functions of one tensor. Integers come out in the default dtype.
 #pragma once
 
-#include "cpu/map/map.h"
+#include "cpu/map/vectorized.h"
 #include "number/math.h"
 #include "ops/ops.h"
 
@@ -19,6 +19,20 @@ Tensor by_input(std::string_view name, const Tensor& input, const F& f, UnaryRul
 template <class F>
 Tensor by_result(std::string_view name, const Tensor& input, const F& f, UnaryRule rule) {
   const Tensor result = cpu::map_floating(floating_dtype(input.dtype()), f, input);
+  return Record(name, result).wrt(input, rule, result);
+}
+
+// The same two, for a function that has a loop for float128.
+using cpu::quad_kernels;
+
+template <class F>
+Tensor by_input(std::string_view name, const Tensor& input, const F& f, cpu::UnaryQuadLoop on_quads, UnaryRule rule) {
+  return Record(name, cpu::map_elementary(floating_dtype(input.dtype()), f, on_quads, input)).wrt(input, rule, input);
+}
+
+template <class F>
+Tensor by_result(std::string_view name, const Tensor& input, const F& f, cpu::UnaryQuadLoop on_quads, UnaryRule rule) {
+  const Tensor result = cpu::map_elementary(floating_dtype(input.dtype()), f, on_quads, input);
   return Record(name, result).wrt(input, rule, result);
 }
 
