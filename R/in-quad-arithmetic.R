@@ -232,11 +232,11 @@ declare_summary <- function(name) {
   slowly <- group_member(name, "Summary", summary_default)
   primitive <- get(name, baseenv())
   replace_function("base", name, function(...) {
-    if (...length() == 1L && is.null(...names()) && !is.object(..1) && length(..1) > 0L) {
-      if (is.double(..1)) {
-        return(.Call(C_summarise, name, ..1, FALSE))
+    if (is.null(...names()) && ...length() > 0L && !is.object(..1) && length(..1) > 0L) {
+      if (is.double(..1) && (...length() == 1L || are_bare_numbers(list(...)))) {
+        return(.Call(C_summarise, name, if (...length() == 1L) ..1 else join_quads(list(...)), FALSE))
       }
-      if (is.logical(..1) && name != "prod") {
+      if (...length() == 1L && is.logical(..1) && name != "prod") {
         return(primitive(..1))
       }
     }

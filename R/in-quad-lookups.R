@@ -56,7 +56,18 @@ before_function("base", "eval", {
     .quad$entered_scope(if (is.null(enclos)) baseenv() else enclos, environment())
   }
 })
-before_function("base", "do.call", envir <- .quad$entered_scope(envir, environment()))
+before_function("base", "do.call", {
+  envir <- .quad$entered_scope(envir, environment())
+  args <- if (is.list(args)) .quad$map_items(unclass(args), .quad$enter_quad) else args
+})
+
+entered_function <- function(value) if (is.function(value)) followed_function(value) else value
+
+replace_function("base", "attr", function(x, which, exact = FALSE) {
+  is_safe <- is.character(which) && length(which) == 1L
+  entered_function(if (is_safe) attr(x, which, exact) else as_typed(attr(x, which, exact), sys.call()))
+})
+replace_function("base", "getOption", function(x, default = NULL) entered_function(getOption(x, default)))
 
 local({
   for (name in c("get", "get0", "match.fun", "getExportedValue")) {

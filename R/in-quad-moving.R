@@ -39,7 +39,7 @@ local({
       if (
         !missing(value) && (is.object(value) || is.list(value) || (is.double(value) && .Call(C_holds_quads, value)))
       ) {
-        return(combining(values, sys.call(), parent.frame()))
+        return(if (are_bare_numbers(values)) join_quads(values) else combining(values, sys.call(), parent.frame()))
       }
     }
     c(...)

@@ -27,8 +27,12 @@ quad_sequence <- function(plain, from, to, by, fixes_end) {
   if (count > 1 && (fixes_end || overshoots)) .Call(C_scatter, result, count, to) else result
 }
 
+is_small_whole <- function(x) {
+  is.numeric(x) && length(x) == 1L && !is.object(x) && !holds_quads(x) && !is.na(x) && abs(x) < 2^31 && x == trunc(x)
+}
+
 replace_function("base", ":", function(from, to) {
-  if (is.integer(from) && is.integer(to) && length(from) == 1L && length(to) == 1L && !anyNA(from) && !anyNA(to)) {
+  if (is_small_whole(from) && is_small_whole(to)) {
     return(from:to)
   }
   plain <- in_base(":", list(nearest_doubles(from), nearest_doubles(to)), sys.call())

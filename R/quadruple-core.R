@@ -12,6 +12,14 @@ any_quads <- function(values) {
 }
 
 is_number <- function(x) is.double(x) || is.logical(x) || typeof(x) == "integer"
+are_bare_numbers <- function(values) {
+  for (value in values) {
+    if (missing(value) || !is.null(attributes(value)) || !is_number(value)) {
+      return(FALSE)
+    }
+  }
+  is.null(names(values))
+}
 bare_quads <- function(x, binary = FALSE) .Call(C_to_quads, x, binary)
 # Unlike a read by R's own code, this does not count as dropping digits.
 nearest_doubles <- function(x) .Call(C_to_doubles, x)

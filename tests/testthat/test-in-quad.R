@@ -130,8 +130,13 @@ test_that("calls are followed into closures, methods, environments and sourced f
   size <- function(x) UseMethod("size")
   script <- withr::local_tempfile(lines = "1 / 3")
   holder <- list2env(list(f = third))
+  carrier <- structure(list(third), f = third)
+  withr::local_options(quadtorch.test_third = third)
   routes <- expression(
     third(),
+    attr(carrier, "f")(),
+    do.call(function(f) f(), carrier),
+    getOption("quadtorch.test_third")(),
     counter$add(),
     counter$total(),
     size(structure(3, class = "pretend")),

@@ -1,3 +1,4 @@
+#include <array>
 #include <atomic>
 
 #include "bridge/quadruple/functions.h"
@@ -136,14 +137,28 @@ SEXP compare_vectors(int comparison, const Recycled& a, const Recycled& b, R_xle
   return result;
 }
 
-// Whether it has attributes that R's operators match up, and do not simply copy.
-bool has_structure(SEXP x) {
-  return Rf_getAttrib(x, R_DimSymbol) != R_NilValue || Rf_getAttrib(x, R_NamesSymbol) != R_NilValue ||
-         Rf_getAttrib(x, R_TspSymbol) != R_NilValue;
+// The attributes that R's operators match up, and do not simply copy.
+std::array<SEXP, 3> structure_names() { return {R_DimSymbol, R_DimNamesSymbol, R_NamesSymbol}; }
+
+bool has_attribute(SEXP x, SEXP name) { return Rf_getAttrib(x, name) != R_NilValue; }
+bool has_structure(SEXP x) { return has_attribute(x, R_DimSymbol) || has_attribute(x, R_NamesSymbol); }
+
+// The operand whose structure the result takes, or null if R must decide.
+SEXP structure_source(SEXP a, SEXP b) {
+  const bool same_length = Rf_xlength(a) == Rf_xlength(b);
+  if (!has_structure(a) && !has_structure(b))
+    return same_length || std::min(Rf_xlength(a), Rf_xlength(b)) == 1 ? a : nullptr;
+  if (!has_structure(a)) std::swap(a, b);
+  if (Rf_xlength(a) == 0 || (has_attribute(a, R_DimSymbol) && has_attribute(a, R_NamesSymbol))) return nullptr;
+  if (!has_structure(b)) return same_length || Rf_xlength(b) == 1 ? a : nullptr;
+  for (SEXP name : structure_names()) {
+    if (R_compute_identical(Rf_getAttrib(a, name), Rf_getAttrib(b, name), 0) == FALSE) return nullptr;
+  }
+  return a;
 }
 
 bool is_simple_operand(SEXP x, bool method) {
-  if (!Rf_isVectorAtomic(x) || has_structure(x)) return false;
+  if (!Rf_isVectorAtomic(x) || has_attribute(x, R_TspSymbol)) return false;
   if (Rf_isObject(x) == FALSE) return true;
   SEXP classes = Rf_getAttrib(x, R_ClassSymbol);
   return method && Rf_xlength(classes) == 1 && name_in(classes) == "quadruple";
@@ -210,7 +225,8 @@ SEXP operate(SEXP name, SEXP a, SEXP b, SEXP method) {
   const bool is_method = LOGICAL_ELT(method, 0) == TRUE;
   if (!is_simple_operand(a, is_method) || !is_simple_operand(b, is_method)) return R_NilValue;
   const R_xlen_t counts[] = {Rf_xlength(a), Rf_xlength(b)};
-  if (counts[0] != counts[1] && std::min(counts[0], counts[1]) != 1) return R_NilValue;
+  SEXP shaped = structure_source(a, b);
+  if (shaped == nullptr) return R_NilValue;
   const std::string_view symbol = name_in(name);
   const bool compares = comparison_named(symbol) != 0;
   const bool has_quads = find_quads(a) != nullptr || find_quads(b) != nullptr;
@@ -219,6 +235,9 @@ SEXP operate(SEXP name, SEXP a, SEXP b, SEXP method) {
   // Doubles are in the same order as what they mean.
   if (!is_method && (compares ? !has_quads : !has_reals)) return operate_in_r(name, a, b, compares);
   const Protected result(combine(name, a, b));
+  if (has_structure(shaped)) {
+    for (SEXP attribute : structure_names()) Rf_setAttrib(result, attribute, Rf_getAttrib(shaped, attribute));
+  }
   if (compares) return result;
   if (counts[1] >= counts[0]) Rf_copyMostAttrib(b, result);
   if (counts[0] >= counts[1]) Rf_copyMostAttrib(a, result);

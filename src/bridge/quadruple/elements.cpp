@@ -1,3 +1,5 @@
+#include <climits>
+
 #include "bridge/quadruple/routines.h"
 #include "bridge/quadruple/watch.h"
 #include "runtime/memory.h"
@@ -28,6 +30,22 @@ R_xlen_t offset_of(SEXP x, SEXP i, SEXP j) {
 
 bool has_labels(SEXP x) {
   return Rf_getAttrib(x, R_NamesSymbol) != R_NilValue || Rf_getAttrib(x, R_DimNamesSymbol) != R_NilValue;
+}
+
+// Whether R's own x[i] can neither fail nor drop a digit. It reads quads through their method for subsets, but not
+// through a wrapper of its own.
+bool is_safe_subset(SEXP x, SEXP i) {
+  SEXP quads = find_quads(x);
+  if (Rf_isObject(x) != FALSE || Rf_isVector(x) == FALSE || (quads != nullptr && quads != x)) return false;
+  if (Rf_isObject(i) != FALSE || Rf_isArray(i) != FALSE) return false;
+  if (TYPEOF(i) == LGLSXP || TYPEOF(i) == STRSXP) return true;
+  if (!is_number_vector(i) || find_quads(i) != nullptr) return false;
+  const auto position = [i](R_xlen_t k) { return TYPEOF(i) == INTSXP ? INTEGER_ELT(i, k) : REAL_ELT(i, k); };
+  for (R_xlen_t k = 0; k < Rf_xlength(i); ++k) {
+    const double size = position(0) > 0 ? position(k) : -position(k);
+    if (!(size >= 1 && size <= INT_MAX)) return false;
+  }
+  return true;
 }
 
 // A vector of quads with the values and attributes of x, which is x itself if that is one.
@@ -106,13 +124,16 @@ SEXP element(SEXP x, SEXP i, SEXP j, SEXP double_brackets) {
   checkpoint();
   const bool extracts = LOGICAL_ELT(double_brackets, 0) == TRUE;
   const R_xlen_t at = offset_of(x, i, j);
-  if (at < 0 || at >= Rf_xlength(x) || (!extracts && has_labels(x))) return R_NilValue;
+  if (at < 0 || at >= Rf_xlength(x) || (!extracts && (has_labels(x) || TYPEOF(x) == VECSXP))) {
+    const bool is_safe = !extracts && j == R_NilValue && is_safe_subset(x, i);
+    return is_safe ? Rf_eval(Protected(Rf_lang3(R_BracketSymbol, x, i)), R_BaseEnv) : R_NilValue;
+  }
   switch (TYPEOF(x)) {
     case REALSXP: return find_quads(x) != nullptr ? quad_scalar(quad_element(x, at)) : Rf_ScalarReal(REAL_ELT(x, at));
     case INTSXP: return Rf_ScalarInteger(INTEGER_ELT(x, at));
     case LGLSXP: return Rf_ScalarLogical(LOGICAL_ELT(x, at));
     case STRSXP: return Rf_ScalarString(STRING_ELT(x, at));
-    case VECSXP: return extracts ? VECTOR_ELT(x, at) : R_NilValue;
+    case VECSXP: return VECTOR_ELT(x, at);
     default: return R_NilValue;
   }
 }

@@ -28,9 +28,10 @@ SEXP join(SEXP vectors);
 SEXP ranks(SEXP x);
 // A list with one number in each item.
 SEXP items(SEXP x);
-// x[i] or x[i, j], or with `double_brackets` x[[i]], for one element that exists. `j` may be NULL.
+// x[i] or x[i, j], or with `double_brackets` x[[i]], for one element that exists, and x[i] where that cannot fail.
+// `j` may be NULL.
 SEXP element(SEXP x, SEXP i, SEXP j, SEXP double_brackets);
-// The same for assignment. It changes x, which the caller must own, or returns a new vector.
+// Assigns to one element. It changes x, which the caller must own, or returns a new vector.
 SEXP assign_element(SEXP x, SEXP i, SEXP j, SEXP value, SEXP double_brackets);
 // Writes recycled values, likewise, at positions that exist.
 SEXP scatter(SEXP x, SEXP positions, SEXP values);
