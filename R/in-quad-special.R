@@ -8,7 +8,7 @@
 #' * The `d`, `p` and `q` functions of `norm`, `lnorm`, `t`, `chisq`, `f`, `gamma`, `beta`, `exp`, `weibull`, `logis`,
 #'   `cauchy`, `unif`, `binom`, `pois`, `nbinom`, `geom` and `hyper`.
 #' * `beta()`, `lbeta()`, `choose()` and `lchoose()`. A whole coefficient is exact wherever a quad can hold it.
-#' * `besselI()`, `besselJ()`, `besselK()` and `besselY()`, which are those of [special]. They also take the large
+#' * `besselI()`, `besselJ()`, `besselK()` and `besselY()`, whose errors are in `?bessel`. They also take the large
 #'   orders and arguments for which R gives up.
 #'
 #' For a small probability, use `lower.tail = FALSE`, not `1 - p`. Under 1e-4932, use `log.p = TRUE`.
@@ -34,7 +34,7 @@
 #' * The quantile of a count allows for an error of 1.5e-33 in its probability, relatively. Whether a count is whole is
 #'   decided as in double.
 #' * A density or tail takes microseconds, whatever the shape. The exception is `phyper()`, which takes up to about
-#'   50 ms once all four counts of its table pass 1e8. `qhyper()` calls it a few times, or far into a tail, hundreds.
+#'   0.1 s once all four counts of its table pass 1e8. `qhyper()` calls it a few times, or far into a tail, hundreds.
 #' @examples
 #' in_quad(pgamma(100, 2.5, lower.tail = FALSE))
 #' in_quad(pnorm(-1000, log.p = TRUE))
@@ -69,7 +69,7 @@ core_call <- function(key, arguments, without = NULL) {
 
 central_call <- function(name, arguments) {
   bquote(
-    if (missing(ncp) || identical(ncp, 0)) {
+    if (missing(ncp) || is_single_zero(ncp)) {
       .(core_call(name, arguments, "ncp"))
     } else {
       stayed_in_double(.(name))
@@ -77,6 +77,8 @@ central_call <- function(name, arguments) {
     }
   )
 }
+
+is_single_zero <- function(x) is_number(x) && length(x) == 1 && isTRUE(.Call(C_combine, "==", x, 0))
 
 # For two arguments that say the same thing in different ways. Given both, R stops or warns.
 either_call <- function(usual, other) {

@@ -13,7 +13,7 @@ Outside it, they are R's, and compute in double.
 \item The \code{d}, \code{p} and \code{q} functions of \code{norm}, \code{lnorm}, \code{t}, \code{chisq}, \code{f}, \code{gamma}, \code{beta}, \code{exp}, \code{weibull}, \code{logis},
 \code{cauchy}, \code{unif}, \code{binom}, \code{pois}, \code{nbinom}, \code{geom} and \code{hyper}.
 \item \code{beta()}, \code{lbeta()}, \code{choose()} and \code{lchoose()}. A whole coefficient is exact wherever a quad can hold it.
-\item \code{besselI()}, \code{besselJ()}, \code{besselK()} and \code{besselY()}, which are those of \link{special}. They also take the large
+\item \code{besselI()}, \code{besselJ()}, \code{besselK()} and \code{besselY()}, whose errors are in \code{?bessel}. They also take the large
 orders and arguments for which R gives up.
 }
 
@@ -46,7 +46,7 @@ distribution with a shape of 1e20, the last digit of \code{x} changes the 24th o
 \item The quantile of a count allows for an error of 1.5e-33 in its probability, relatively. Whether a count is whole is
 decided as in double.
 \item A density or tail takes microseconds, whatever the shape. The exception is \code{phyper()}, which takes up to about
-50 ms once all four counts of its table pass 1e8. \code{qhyper()} calls it a few times, or far into a tail, hundreds.
+0.1 s once all four counts of its table pass 1e8. \code{qhyper()} calls it a few times, or far into a tail, hundreds.
 }
 }
 
