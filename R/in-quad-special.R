@@ -18,11 +18,11 @@
 #'
 #' | family | density | either tail | quantile |
 #' |---|---|---|---|
-#' | `norm`, `lnorm` | 4e-34 | 4e-34 | 2e-34 |
-#' | `t`, `f`, `chisq`, `beta` | 3e-34 | 3e-34 | 2e-34 |
+#' | `norm`, `lnorm` | 2e-34 | 2e-34 | 2e-34 |
+#' | `t`, `f`, `chisq`, `beta` | 2e-34 | 2e-34 | 2e-34 |
 #' | `gamma`, `weibull` | 2e-33 | 2e-33 | 2e-34 |
 #' | `exp`, `logis`, `cauchy`, `unif` | 1e-34 | 1e-34 | 2e-34 |
-#' | `binom`, `pois`, `geom` | 7e-34 | 4e-34 | exact |
+#' | `binom`, `pois`, `geom` | 6e-34 | 3e-34 | exact |
 #' | `nbinom`, `hyper` | 2e-33 | 2e-33 | exact |
 #'
 #' They hold on the log scale too, where the error of a density is absolute if its logarithm is between -1 and 1. A

@@ -24,11 +24,11 @@ For a small probability, use \code{lower.tail = FALSE}, not \code{1 - p}. Under 
 These are the worst relative errors beside mpmath in 9,500 random cases, with shapes from 1e-300 to 1e300. Rounding
 alone costs up to 1e-34.\tabular{llll}{
    family \tab density \tab either tail \tab quantile \cr
-   \code{norm}, \code{lnorm} \tab 4e-34 \tab 4e-34 \tab 2e-34 \cr
-   \code{t}, \code{f}, \code{chisq}, \code{beta} \tab 3e-34 \tab 3e-34 \tab 2e-34 \cr
+   \code{norm}, \code{lnorm} \tab 2e-34 \tab 2e-34 \tab 2e-34 \cr
+   \code{t}, \code{f}, \code{chisq}, \code{beta} \tab 2e-34 \tab 2e-34 \tab 2e-34 \cr
    \code{gamma}, \code{weibull} \tab 2e-33 \tab 2e-33 \tab 2e-34 \cr
    \code{exp}, \code{logis}, \code{cauchy}, \code{unif} \tab 1e-34 \tab 1e-34 \tab 2e-34 \cr
-   \code{binom}, \code{pois}, \code{geom} \tab 7e-34 \tab 4e-34 \tab exact \cr
+   \code{binom}, \code{pois}, \code{geom} \tab 6e-34 \tab 3e-34 \tab exact \cr
    \code{nbinom}, \code{hyper} \tab 2e-33 \tab 2e-33 \tab exact \cr
 }
 
