@@ -193,7 +193,7 @@ declare_assignment <- function(name, double) {
 
 # An atomic vector takes only the numbers of a classed value.
 unclass_number <- function(value, x) {
-  if (is.object(value) && is.double(value) && is.atomic(x) && !is.null(x)) unclass(value) else value
+  if (is.object(value) && is_number(value) && is.atomic(x) && !is.null(x)) unclass(value) else value
 }
 
 # R's own errors show the assignment as it was typed, but the call that we get has lost the target's name.

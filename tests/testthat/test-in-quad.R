@@ -201,6 +201,7 @@ test_that("`$` reads from anything that it does in R", {
 test_that("unusual arguments have the outcome that they have in R", {
   calls <- expression(
     `*`(v),
+    `[<-`(v, 1:3, value = factor(1:2)),
     !named,
     !ts(v),
     abs(v, w),
