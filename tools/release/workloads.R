@@ -32,6 +32,24 @@ workloads <- list(
     y$sum()$backward()
     as.numeric(x$grad)
   },
+  subscripts = function() {
+    x <- torch$ones(2, 2)
+    i <- 2
+    x[i, ] <- x[1, i - 1] * 3
+    as.numeric(x[, i])
+  },
+  in_quad = function() {
+    result <- in_quad({
+      x <- c(a = 1, b = 2) / 3
+      x[3] <- sqrt(x[[1]])
+      x[1:2] <- cumsum(x)[-1] * x["b"]
+      for (each in x) {
+        last <- pnorm(each)
+      }
+      c(sum(x), x > 1, rank(x), last, as.numeric("0.1"), crossprod(x))
+    })
+    as.character(unserialize(serialize(result, NULL)))
+  },
   tracing = function() as.numeric(torch$fx$symbolic_trace(torch$nn$ReLU(), torch$ones(2, 2))(torch$ones(3, 2))),
   linear_algebra = function() {
     a <- hilbert(5)$requires_grad_()
