@@ -34,7 +34,8 @@ in_quad <- function(expr, strict = FALSE) {
   check_flag(strict)
   result <- run_in_quad(substitute(expr), parent.frame())
   warn_of_double(result$in_double, strict)
-  if (result$visible) result$value else invisible(result$value)
+  value <- if (is.function(result$value) && !flag("inside")) staying_in_quad(result$value) else result$value
+  if (result$visible) value else invisible(value)
 }
 
 #' @rdname in_quad
@@ -121,6 +122,16 @@ leave_quad <- function(x) {
   } else {
     x
   }
+}
+
+# A function that is the whole result computes in quad, even if it came from outside.
+staying_in_quad <- function(f) {
+  if (is_shadowed(environment(f)) || is.object(f)) {
+    return(f)
+  }
+  mirror <- sync_mirror(new_shadow(list2env(list(.original = f), parent = baseenv()), engine$base))
+  wrapper <- left_function(eval(quote(function(...) .original(...)), new.env(parent = mirror)))
+  `formals<-`(wrapper, value = formals(f) %||% formals(wrapper))
 }
 
 # It calls no method of the list's class.

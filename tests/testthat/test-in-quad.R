@@ -178,6 +178,10 @@ test_that("a function that is returned goes on computing in quad", {
   scaled <- in_quad(function(x, by = 3) x / by)
   expect_same(quad(scaled(1)), quad(1) / 3)
   expect_same(quad(scaled(by = 7, quadruple(2))), quad(2) / 7)
+  ratio <- function(x, by = 3) x / by
+  expect_same(quad(in_quad(ratio)(by = 7, 2)), quad(2) / 7)
+  expect_same(quad(in_quad(sqrt)(2)), sqrt(quad(2)))
+  expect_same(quad(in_quad(dexp)(1)), exp(quad(-1)))
   expect_same(quad(unserialize(serialize(scaled, NULL))(1)), quad(1) / 3)
 })
 
