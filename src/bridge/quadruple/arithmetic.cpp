@@ -97,15 +97,10 @@ class Recycled {
   R_xlen_t count_;
 };
 
-cpu::QuadLoop vector_loop(const RFunction& f) {
-  const cpu::QuadKernels& loops = cpu::element_kernels().quads;
-  return f.name == "+" ? loops.add : f.name == "-" ? loops.subtract : f.name == "*" ? loops.multiply : nullptr;
-}
-
 SEXP combine_vectors(const RFunction& f, const Recycled& a, const Recycled& b, R_xlen_t count) {
   Quad* out = nullptr;
   const Protected result(new_quads(count, out));
-  const cpu::QuadLoop loop = vector_loop(f);
+  const cpu::QuadLoop loop = f.binary_loop != nullptr ? cpu::quad_kernels().*f.binary_loop : nullptr;
   std::atomic<bool> made_nan = false;
   parallel_each(divide_up(count, Recycled::kBlock), grain_for(Recycled::kBlock * (loop != nullptr ? 4 : 64)),
                 [&](int64_t block) {
@@ -255,9 +250,17 @@ SEXP apply_function(SEXP name, SEXP x) {
   Quad* out = &single;
   const Protected vector(count == 1 ? R_NilValue : new_quads(count, out));
   std::atomic<bool> made_nan = false;
-  parallel_each(count, grain_for(f.transcendental ? 200 : 16), [&](int64_t i) {
-    out[i] = given[i].is_nan() ? given[i] : f.unary(given[i]);
-    if (out[i].is_nan() && !given[i].is_nan()) made_nan = true;
+  const cpu::UnaryQuadLoop loop = f.unary_loop != nullptr ? cpu::quad_kernels().*f.unary_loop : nullptr;
+  const int64_t cost = f.transcendental ? 200 : 16;
+  parallel_each(divide_up(count, Recycled::kBlock), grain_for(Recycled::kBlock * cost), [&](int64_t block) {
+    const R_xlen_t first = block * Recycled::kBlock;
+    const R_xlen_t size = std::min(Recycled::kBlock, count - first);
+    if (loop != nullptr) loop(size, given.block(first, size, nullptr), out + first);
+    for (R_xlen_t i = first; i < first + size; ++i) {
+      if (loop != nullptr && out[i].is_finite()) continue;
+      out[i] = given[i].is_nan() ? given[i] : f.unary(given[i]);
+      if (out[i].is_nan() && !given[i].is_nan()) made_nan = true;
+    }
   });
   if (is_watched()) {
     StepLoss loss;

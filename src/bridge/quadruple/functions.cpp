@@ -97,21 +97,31 @@ Quad psi_gamma(Quad x, Quad derivative) {
   return math::polygamma(static_cast<int>(static_cast<int64_t>(order)), x);
 }
 
-constexpr RFunction exact(std::string_view name, Quad (*f)(Quad)) { return {name, f, nullptr, false}; }
-constexpr RFunction rounded(std::string_view name, Quad (*f)(Quad)) { return {name, f, nullptr, true}; }
-constexpr RFunction of_two(std::string_view name, Quad (*f)(Quad, Quad)) { return {name, nullptr, f, false}; }
+using Loops = cpu::QuadKernels;
+
+constexpr RFunction exact(std::string_view name, Quad (*f)(Quad), cpu::UnaryQuadLoop Loops::*loop = nullptr) {
+  return {name, f, nullptr, false, loop};
+}
+constexpr RFunction rounded(std::string_view name, Quad (*f)(Quad), cpu::UnaryQuadLoop Loops::*loop = nullptr) {
+  return {name, f, nullptr, true, loop};
+}
+constexpr RFunction of_two(std::string_view name, Quad (*f)(Quad, Quad), cpu::QuadLoop Loops::*loop = nullptr) {
+  return {name, nullptr, f, false, nullptr, loop};
+}
 
 // The most used come first.
 constexpr RFunction kFunctions[] = {
-    {"+", [](Quad x) { return x; }, [](Quad x, Quad y) { return x + y; }, false},
-    {"-", [](Quad x) { return -x; }, [](Quad x, Quad y) { return x - y; }, false},
-    of_two("*", [](Quad x, Quad y) { return x * y; }),
-    of_two("/", [](Quad x, Quad y) { return x / y; }),
+    {"+", [](Quad x) { return x; }, [](Quad x, Quad y) { return x + y; }, false, nullptr, &Loops::add},
+    {"-", [](Quad x) { return -x; }, [](Quad x, Quad y) { return x - y; }, false, nullptr, &Loops::subtract},
+    of_two(
+        "*", [](Quad x, Quad y) { return x * y; }, &Loops::multiply),
+    of_two(
+        "/", [](Quad x, Quad y) { return x / y; }, &Loops::divide),
     of_two("^", power),
     exact("abs", math::abs),
-    exact("sqrt", math::sqrt),
-    rounded("exp", math::exp),
-    {"log", math::log, log_to_base, true},
+    exact("sqrt", math::sqrt, &Loops::sqrt),
+    rounded("exp", math::exp, &Loops::exp),
+    {"log", math::log, log_to_base, true, &Loops::log},
     of_two("%%", modulo),
     of_two("%/%", whole_quotient),
     exact("floor", math::floor),
@@ -122,26 +132,26 @@ constexpr RFunction kFunctions[] = {
                                                    : 0); }),
     of_two("round", round_to_decimals),
     of_two("signif", round_to_digits),
-    rounded("expm1", math::expm1),
-    rounded("log1p", math::log1p),
-    rounded("log2", math::log2),
-    rounded("log10", math::log10),
-    rounded("sin", math::sin),
-    rounded("cos", math::cos),
-    rounded("tan", math::tan),
+    rounded("expm1", math::expm1, &Loops::expm1),
+    rounded("log1p", math::log1p, &Loops::log1p),
+    rounded("log2", math::log2, &Loops::log2),
+    rounded("log10", math::log10, &Loops::log10),
+    rounded("sin", math::sin, &Loops::sin),
+    rounded("cos", math::cos, &Loops::cos),
+    rounded("tan", math::tan, &Loops::tan),
     rounded("sinpi", sin_pi),
     rounded("cospi", cos_pi),
     rounded("tanpi", tan_pi),
-    rounded("asin", math::asin),
-    rounded("acos", math::acos),
-    rounded("atan", math::atan),
-    {"atan2", nullptr, math::atan2, true},
-    rounded("sinh", math::sinh),
-    rounded("cosh", math::cosh),
-    rounded("tanh", math::tanh),
-    rounded("asinh", math::asinh),
-    rounded("acosh", math::acosh),
-    rounded("atanh", math::atanh),
+    rounded("asin", math::asin, &Loops::asin),
+    rounded("acos", math::acos, &Loops::acos),
+    rounded("atan", math::atan, &Loops::atan),
+    {"atan2", nullptr, math::atan2, true, nullptr, &Loops::atan2},
+    rounded("sinh", math::sinh, &Loops::sinh),
+    rounded("cosh", math::cosh, &Loops::cosh),
+    rounded("tanh", math::tanh, &Loops::tanh),
+    rounded("asinh", math::asinh, &Loops::asinh),
+    rounded("acosh", math::acosh, &Loops::acosh),
+    rounded("atanh", math::atanh, &Loops::atanh),
     exact("gamma", gamma_function),
     rounded("lgamma", math::lgamma),
     rounded("digamma", [](Quad x) { return psi_gamma(x, 0); }),
