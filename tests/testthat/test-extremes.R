@@ -101,7 +101,7 @@ test_that("long loops of small steps can be interrupted", {
     list(
       outcome_of(torch$zeros(1)$expand(2, 1e12)$unique(dim = 0)),
       outcome_of(torch$nn$functional$avg_pool2d(torch$zeros(1, 2000, 2000), 1000, stride = 1)),
-      outcome_of(qr(torch$zeros(1, 1e6)))
+      outcome_of(qr(torch$zeros(1, 2e7)))
     )
   })
   expect_identical(outcomes, rep(list("interrupted"), 3))
