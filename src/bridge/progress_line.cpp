@@ -12,6 +12,12 @@ namespace {
 
 ProgressLine* innermost = nullptr;
 
+std::string bar(int percent) {
+  constexpr int width = 20;
+  const int filled = percent * width / 100;
+  return " [" + std::string(filled, '=') + std::string(width - filled, ' ') + "]";
+}
+
 }  // namespace
 
 ProgressLine::ProgressLine(std::string_view op) : op_(op), outer_(std::exchange(innermost, this)) {
@@ -36,6 +42,7 @@ void ProgressLine::refresh() {
   std::string words =
       text(line.op_, "(): ", now.step == nullptr ? "" : text(now.step, ", ", int64_t{now.percent}, "%, "),
            static_cast<int64_t>(seconds), " s");
+  if (now.step != nullptr) words += bar(now.percent);
   std::replace(words.begin(), words.begin() + static_cast<int64_t>(line.op_.size()), '.', '$');
   if (words.size() < line.shown_.size()) words.resize(line.shown_.size(), ' ');
   if (words != line.shown_) REprintf("\r%s", words.c_str());

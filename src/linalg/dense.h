@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "cpu/gemm/gemm.h"
+#include "cpu/quad_product/guards.h"
 #include "number/math.h"
 #include "number/wide.h"
 #include "runtime/memory.h"
@@ -13,7 +14,7 @@
 
 namespace qt::linalg {
 
-using cpu::ConstMatrix, cpu::gemm, cpu::Matrix, cpu::Update;
+using cpu::ConstMatrix, cpu::gemm, cpu::Guards, cpu::Matrix, cpu::subtract_product, cpu::Update;
 
 enum class Order { by_rows, by_columns };
 
@@ -68,6 +69,9 @@ template <class T>
 T scaled_by(T x, int power) {
   if constexpr (!std::is_same_v<T, Quad>) {
     if (std::abs(power) < 1023) return static_cast<T>(x * bit_cast<double>(static_cast<uint64_t>(power + 1023) << 52));
+  } else if (const int biased = x.biased_exponent();
+             std::min(biased, biased + power) > 0 && std::max(biased, biased + power) < Quad::kMaxBiased) {
+    return Quad::from_bits(x.bits() + (static_cast<Uint128>(power) << Quad::kFractionBits));
   }
   return power == 0 ? x : math::ldexp(x, power);
 }
@@ -77,6 +81,8 @@ int exponent_of(T x) {
   if constexpr (!std::is_same_v<T, Quad>) {
     const auto biased = static_cast<int>(bit_cast<uint64_t>(double{x}) >> 52) & 0x7ff;
     if (biased != 0) return biased - 1023;
+  } else if (x.biased_exponent() != 0 && x.is_finite()) {
+    return x.biased_exponent() - Quad::kBias;
   }
   return x == 0 ? kNoExponent : math::ilogb(x);
 }
@@ -117,13 +123,13 @@ constexpr int64_t kLowerLeaf = 144;
 
 // C -= A B on and below the diagonal. Entries up to kLowerLeaf above it may change too.
 template <class T>
-void subtract_lower(Matrix<T> c, ConstMatrix<T> a, ConstMatrix<T> b) {
-  if (c.rows <= kLowerLeaf) return gemm<T>(c, a, b, Update::subtract);
+void subtract_lower(Matrix<T> c, ConstMatrix<T> a, ConstMatrix<T> b, const Guards<T>& guards = {}) {
+  if (c.rows <= kLowerLeaf) return subtract_product(c, a, b, guards);
   const int64_t top = round_up(c.rows / 2, 24);
   const int64_t rest = c.rows - top;
-  subtract_lower<T>(c.block(0, 0, top, top), a.row_range(0, top), b.column_range(0, top));
-  gemm<T>(c.block(top, 0, rest, top), a.row_range(top, rest), b.column_range(0, top), Update::subtract);
-  subtract_lower<T>(c.block(top, top, rest, rest), a.row_range(top, rest), b.column_range(top, rest));
+  subtract_lower(c.block(0, 0, top, top), a.row_range(0, top), b.column_range(0, top), guards);
+  subtract_product(c.block(top, 0, rest, top), a.row_range(top, rest), b.column_range(0, top), guards);
+  subtract_lower(c.block(top, top, rest, rest), a.row_range(top, rest), b.column_range(top, rest), guards);
 }
 
 // Whether the first of a column's largest entries is negative. It settles the sign of a singular or eigenvector.

@@ -7,10 +7,11 @@ namespace qt::linalg {
 
 using cpu::kLanes;
 
-void RepeatedProduct<double>::multiply(int64_t row, int64_t column, Matrix<const double> x, Matrix<double> y) const {
+void RepeatedProduct<double>::multiply(int64_t row, int64_t column, Matrix<const double> x, Matrix<double> y,
+                                       Update update) const {
   const Matrix<const double> a = a_.block(row, column, y.rows, x.rows);
   count_work(a.rows * a.columns);
-  if (!symmetric_) return gemm<double>(y, a, x);
+  if (!symmetric_) return gemm<double>(y, a, x, update);
   // Bands of equal area each add into their own vector. Their number depends on the size alone.
   const int64_t n = a.rows;
   const int64_t bands = n < 192 ? 1 : n < 1536 ? 2 : 8;
@@ -31,25 +32,40 @@ void RepeatedProduct<double>::multiply(int64_t row, int64_t column, Matrix<const
 }
 
 RepeatedProduct<Quad>::RepeatedProduct(Matrix<const Quad> a, bool symmetric)
-    : rows_(a.rows, a.columns), vector_(1, a.columns) {
-  parallel_each(divide_up(a.rows, kLanes), grain_for(64 * a.columns), [&](int64_t group) {
-    for (int64_t j = 0; j < a.columns; ++j) {
-      for (int64_t i = group * kLanes; i < (group + 1) * kLanes; ++i) {
-        rows_.set(i, j, i >= a.rows ? Quad::zero() : symmetric && j > i ? a(j, i) : a(i, j));
-      }
+    : a_(a), rows_(a.rows, a.columns), vector_(1, a.columns) {
+  parallel_each(divide_up(a.rows, kLanes), grain_for(32 * a.columns), [&](int64_t group) {
+    const int64_t first = group * kLanes;
+    const int64_t end = std::min(a.rows, first + kLanes);
+    rows_.load(group, 0, a.block(first, 0, end - first, symmetric ? end : a.columns));
+    if (!symmetric) return;
+    rows_.load(group, end, a.transposed().block(first, end, end - first, a.columns - end));
+    for (int64_t j = first; j < end; ++j) {
+      for (int64_t i = first; i < j; ++i) rows_(i, j).set(a(j, i));
     }
   });
 }
 
-void RepeatedProduct<Quad>::multiply(int64_t row, int64_t column, Matrix<const Quad> x, Matrix<Quad> y) const {
-  for (int64_t p = 0; p < x.rows; ++p) vector_.set(0, p, x(p, 0));
-  const int64_t end = row + y.rows;
-  parallel_each(divide_up(end, kLanes) - row / kLanes, grain_for(16 * x.rows + 400), [&](int64_t index) {
-    const int64_t group = row / kLanes + index;
-    const cpu::WindowDot dot(x.rows, vector_.terms(0), rows_.terms(group, column));
-    for (int64_t i = std::max(row, group * kLanes); i < std::min(end, (group + 1) * kLanes); ++i) {
-      y(i - row, 0) = dot.sum(static_cast<int>(i % kLanes)).rounded();
-    }
+void RepeatedProduct<Quad>::reload_row(int64_t i) const {
+  for (int64_t j = 0; j < a_.columns; ++j) rows_(i, j).set(a_(i, j));
+}
+
+void RepeatedProduct<Quad>::reload_column(int64_t j) const {
+  for (int64_t i = 0; i < a_.rows; i += kLanes)
+    rows_.load(i / kLanes, j, a_.block(i, j, std::min<int64_t>(kLanes, a_.rows - i), 1));
+}
+
+void RepeatedProduct<Quad>::multiply(int64_t row, int64_t column, Matrix<const Quad> x, Matrix<Quad> y,
+                                     Update update) const {
+  vector_.load(0, 0, x.transposed());
+  const auto window_dot = cpu::quad_product_kernels().window_dot;
+  const Guards<Quad> rounding;
+  cpu::for_each_group(row, row + y.rows, x.rows, [&](int64_t group, int64_t begin, int64_t end) {
+    cpu::WindowNumbers<kLanes> sums;
+    const Matrix<Quad> entries = y.row_range(begin - row, end - begin).transposed();
+    if (entries.columns < kLanes) sums.clear(1);
+    if (update == Update::subtract) rounding.read(entries, sums.terms(), begin % kLanes);
+    window_dot(x.rows, vector_.terms(0), rows_.terms(group, column), sums.terms(), update);
+    rounding.write(entries, sums.terms(), begin % kLanes);
   });
   count_work(y.rows * x.rows);
 }

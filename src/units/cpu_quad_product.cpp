@@ -1,5 +1,7 @@
 #include "cpu/quad_product/product_sum.cpp"
+#include "cpu/quad_product/quad_gemm.cpp"
 #include "cpu/quad_product/quad_product.cpp"
 #include "cpu/quad_product/residue_basis.cpp"
 #include "cpu/quad_product/residues.cpp"
+#include "cpu/quad_product/tile.cpp"
 #include "cpu/quad_product/window_route.cpp"

@@ -263,7 +263,8 @@ test_that("a Gaussian process needs no jitter in quad", {
 test_that("quad least squares fits a polynomial that double cannot", {
   design <- torch$vander(quad(-(30:90)) / 10, 11, increasing = TRUE)
   truth <- quad(1:11) / 7
-  expect_lt(max(abs(linalg$lstsq(design, design %**% truth)$solution / truth - 1))$item(), 1e-20)
+  # Rounding the right-hand side alone moves the exact fit by 3e-20.
+  expect_lt(max(abs(linalg$lstsq(design, design %**% truth)$solution / truth - 1))$item(), 3e-19)
   # In a batch, a matrix of lower rank gets the shortest solution, and leaves the other alone.
   fit <- linalg$lstsq(quad(array(c(1, 1, 0, 1, 0, 1, 2, 1), c(2, 2, 2))), quad(matrix(2, 2, 2)))
   expect_lt(relative_error(fit$solution, rbind(c(2, 1), c(1, 1))), 1e-32)
@@ -283,7 +284,7 @@ test_that("a long operation shows its progress when asked, and wipes the line", 
   a <- random_quads(200, 200)
   withr::local_options(quadtorch.progress = 0)
   shown <- paste(capture.output(invisible(linalg$svd(a)), type = "message"), collapse = "")
-  expect_match(shown, "linalg\\$svd\\(\\): SVD, [0-9]+%, [0-9]+ s.*\r +\r$")
+  expect_match(shown, "linalg\\$svd\\(\\): SVD, [0-9]+%, [0-9]+ s \\[[= ]{20}\\].*\r +\r$")
   withr::local_options(quadtorch.progress = Inf)
   expect_identical(capture.output(invisible(linalg$svd(a)), type = "message"), character())
 })

@@ -19,8 +19,8 @@ void gemm(Matrix<T> c, ConstMatrix<T> a, ConstMatrix<T> b, Update update = Updat
 // C = A B by a kernel that gives the elements of A and B its own meaning. No size is 0, and C is stored by rows.
 void gemm_with(const GemmKernel<float>& kernel, Matrix<float> c, Matrix<const float> a, Matrix<const float> b);
 
-// For factorizations, whose entries are finite. Each sum is accurate to far below an ulp of its largest term, but
-// is not always correctly rounded, as those of quad_product() are.
+// For factorizations. Each sum is accurate to far below an ulp of its largest term, and has the same bits on any CPU,
+// but is not always correctly rounded, as those of quad_product() are.
 template <>
 void gemm<Quad>(Matrix<Quad> c, Matrix<const Quad> a, Matrix<const Quad> b, Update update);
 

@@ -6,123 +6,21 @@
 // Each settles an entry only with its correctly rounded value, so a plan decides the time and never the bits.
 #include "cpu/quad_product/quad_product.h"
 
-#include <limits>
 #include <vector>
 
-#include "cpu/quad_product/residue_basis.h"
+#include "cpu/quad_product/costs.h"
 #include "cpu/quad_product/tile.h"
-#include "cpu/reduce/exact_sum.h"
 #include "cpu/simd/quad_product_kernels.h"
-#include "runtime/memory.h"
 #include "runtime/threads.h"
 
 namespace qt::cpu {
 namespace {
 
-// Each tile converts its own rows and columns, so a large one is faster, but takes 8 MB of scratch for each modulus.
-// Operands that need many moduli get tiles of half this side.
-constexpr int64_t kTileSide = 1024;
-constexpr int kFewModuli = 16;
-// The most bits that residues can keep of a row or column.
-constexpr int kMaxWidth = kMaxOperandLimbs * kLimbBits;
-// What they keep of wider ones: room for a result of 113 bits, as many cancelled, and 60 of spread among the terms that
-// matter.
+// Bounds the scratch memory of residues. Tiles of 1024 by 1024 fit with 16 moduli.
+constexpr int64_t kScratchBytes = int64_t{128} << 20;
+// What residues keep of wide rows and columns: room for a result of 113 bits, as many cancelled, and 60 of spread among
+// the terms that matter.
 constexpr int kCutWidth = 11 * kLimbBits;
-
-// Rough times in nanoseconds on one thread with AVX-512, for a result of `rows` by `columns` whose entries each sum
-// `depth` terms. Only their ratios matter.
-class Costs {
- public:
-  Costs(int64_t rows, int64_t columns, int64_t depth)
-      : rows_(static_cast<double>(rows)),
-        columns_(static_cast<double>(columns)),
-        depth_(static_cast<double>(depth)),
-        lanes_(static_cast<double>(round_up(columns, kLanes))) {}
-
-  double exact_entry() const {
-    constexpr double per_term = 10;
-    constexpr double rounding = 50;
-    return per_term * depth_ + rounding;
-  }
-  double exact() const { return rows_ * columns_ * exact_entry(); }
-
-  double window() const {
-    constexpr double per_term = 1.2;
-    constexpr double rounding = 30;
-    constexpr double unpacking = 12;  // For each entry of A and B.
-    return rows_ * lanes_ * (per_term * depth_ + rounding) + unpacking * (rows_ + lanes_) * depth_ + kStart;
-  }
-
-  double residues(double moduli) const {
-    const ResidueGemm& gemm = quad_product_kernels().residue_gemm;
-    // Rows, columns and depth are padded to whole strips, by about half of one on average.
-    const double entries = (rows_ + 0.5 * gemm.tile_rows) * (columns_ + 0.5 * gemm.tile_columns);
-    constexpr double vector_padding = 16;
-    constexpr double depth_padding = 8;
-    const double operand_entries = (rows_ + columns_ + vector_padding) * (depth_ + depth_padding);
-
-    const double per_term = gemm.by_factors ? 0.03 : 0.05;  // In 16-bit integers, or in doubles.
-    const double splitting = 8 + moduli;     // An entry of A or B is cut into limbs, and then reduced by each modulus.
-    const double joining = 15 + 2 * moduli;  // An entry of C is joined from each residue, and then rounded.
-    return moduli * (per_term * entries * depth_ + kStart) + splitting * operand_entries + joining * entries;
-  }
-
- private:
-  static constexpr double kStart = 1000;  // To take scratch memory and begin a loop.
-
-  double rows_;
-  double columns_;
-  double depth_;
-  double lanes_;  // The columns, with the lanes of the window dot that they leave idle.
-};
-
-[[gnu::always_inline]] inline void extend(BitSpan& span, Quad x) {
-  const int biased = x.biased_exponent();
-  const uint64_t low = low_word(x.bits());
-  if (biased > 0 && biased < Quad::kMaxBiased && low != 0) {  // Nearly every entry of a full-precision matrix.
-    span.top = std::max(span.top, biased - Quad::kBias + 1);
-    span.bottom = std::min(span.bottom, biased - Quad::kBias - Quad::kFractionBits + __builtin_ctzll(low));
-  } else if (!x.is_finite()) {
-    span.finite = false;
-  } else if (!x.is_zero()) {
-    const auto [significand, exponent] = x.parts();
-    span.top = std::max(span.top, exponent + 1);
-    span.bottom = std::min(span.bottom, exponent - Quad::kFractionBits + trailing_zeros(significand));
-  }
-}
-
-std::vector<BitSpan> bit_spans(Matrix<const Quad> vectors) {
-  std::vector<BitSpan> spans(vectors.rows);
-  // Vectors that lie across memory are walked together, a few steps at a time, so that each cache line is read once.
-  constexpr int64_t walked_together = 256;
-  constexpr int64_t steps_together = 4;
-  constexpr int64_t between_checks = 4096;
-  const bool across = vectors.row_stride < vectors.column_stride;
-  const int64_t group = across ? walked_together : 1;
-  parallel_for(vectors.rows, std::max(group, grain_for(4 * vectors.columns)), [&](int64_t begin, int64_t end) {
-    const int64_t run = across ? steps_together : between_checks;
-    for (int64_t first = 0; first < vectors.columns; first += run) {
-      if (first > 0 && first % between_checks == 0) check_interrupt();
-      const int64_t last = std::min(vectors.columns, first + run);
-      for (int64_t i = begin; i < end; ++i) {
-        BitSpan span = spans[i];
-        for (int64_t p = first; p < last; ++p) extend(span, vectors(i, p));
-        spans[i] = span;
-      }
-    }
-  });
-  return spans;
-}
-
-Quad exact_dot(const Quad* x, int64_t x_stride, const Quad* y, int64_t y_stride, int64_t depth) {
-  constexpr int64_t between_checks = 1 << 16;
-  ExactSum sum;
-  for (int64_t p = 0; p < depth && !sum.is_nan(); ++p) {
-    sum.add_product(x[p * x_stride], y[p * y_stride]);
-    if (p % between_checks == between_checks - 1) check_interrupt();
-  }
-  return sum.rounded();
-}
 
 bool all_terms_negative(const ProductTile& tile, int64_t i, int64_t j) {
   for (int64_t p = 0; p < tile.depth(); ++p) {
@@ -140,7 +38,7 @@ void finish_exactly(const ProductTile& tile) {
       Quad& entry = tile.c(i, j);
       if (entry.is_nan() || !tile.a.spans[i].finite || !tile.b.spans[j].finite) {
         check_interrupt();
-        entry = exact_dot(&a(i, 0), a.column_stride, &b(j, 0), b.column_stride, tile.depth());
+        entry = exact_dot(a.row_range(i, 1), b.row_range(j, 1));
       } else if (entry.is_zero() && all_terms_negative(tile, i, j)) {
         entry = Quad::zero(true);
       }
@@ -195,7 +93,7 @@ Cut cut_for(const ProductTile& tile) {
 struct Plan {
   bool window_first;
   // Residues make the whole tile at a fixed cost, so they beat exact dots if more entries than this are unsettled.
-  double break_even;
+  int64_t break_even;
   Cut cut;
 };
 
@@ -203,9 +101,9 @@ Plan plan_for(const ProductTile& tile, ProductRoute route) {
   const Cut cut = cut_for(tile);
   const bool window_reaches = tile.depth() <= kMaxWindowDepth;
   if (route == ProductRoute::residues) return {false, 0, cut};
-  if (route == ProductRoute::window) return {window_reaches, std::numeric_limits<double>::infinity(), cut};
+  if (route == ProductRoute::window) return {window_reaches, INT64_MAX, cut};
   const Costs costs(tile.c.rows, tile.c.columns, tile.depth());
-  const double residue_cost = costs.residues(cut.widths.moduli(tile.depth()));
+  const int64_t residue_cost = costs.residues(cut.widths.moduli(tile.depth()));
   const bool window_suits = cut.loss == Cut::Loss::too_wide || costs.window() < residue_cost;
   return {window_reaches && window_suits, residue_cost / costs.exact_entry(), cut};
 }
@@ -213,7 +111,7 @@ Plan plan_for(const ProductTile& tile, ProductRoute route) {
 void multiply_tile(const ProductTile& tile, const Plan& plan) {
   if (plan.window_first) multiply_by_window(tile);
   const int64_t unsettled = plan.window_first ? count_unsettled(tile.c) : tile.c.rows * tile.c.columns;
-  const bool by_residues = static_cast<double>(unsettled) > plan.break_even;
+  const bool by_residues = unsettled > plan.break_even;
   // The tile holds nothing yet, unless the window dot wrote it. Marking it is needless if residues will write it all.
   if (!plan.window_first && !(by_residues && plan.cut.loss == Cut::Loss::none)) mark_unsettled(tile.c);
   if (by_residues) multiply_by_residues(tile, plan.cut.widths);
@@ -231,30 +129,14 @@ void quad_product(Matrix<Quad> c, Matrix<const Quad> a, Matrix<const Quad> b, Pr
   const Costs costs(c.rows, c.columns, depth);
   const bool small = costs.exact() < costs.window();
   if (depth == 0 || route == ProductRoute::exact || (route == ProductRoute::automatic && small)) {
-    parallel_each(c.rows * c.columns, grain_for(static_cast<int64_t>(costs.exact_entry())), [&](int64_t entry) {
+    parallel_each(c.rows * c.columns, grain_for(costs.exact_entry()), [&](int64_t entry) {
       const int64_t i = entry / c.columns;
       const int64_t j = entry % c.columns;
-      c(i, j) = exact_dot(&a(i, 0), a.column_stride, &b(0, j), b.row_stride, depth);
+      c(i, j) = exact_dot(a.row_range(i, 1), b.transposed().row_range(j, 1));
     });
     return;
   }
-  const std::vector<BitSpan> row_spans = bit_spans(a);
-  const std::vector<BitSpan> column_spans = bit_spans(b.transposed());
-  const ResidueWidths widths{ProductSide{a, row_spans.data()}.width(),
-                             ProductSide{b.transposed(), column_spans.data()}.width()};
-  const int64_t side = widths.moduli(depth) <= kFewModuli ? kTileSide : kTileSide / 2;
-  // The fewest tiles of at most that side, made about equal.
-  const int64_t rows = divide_up(c.rows, divide_up(c.rows, side));
-  const int64_t columns = divide_up(c.columns, divide_up(c.columns, side));
-  for (int64_t i = 0; i < c.rows; i += rows) {
-    for (int64_t j = 0; j < c.columns; j += columns) {
-      const Matrix<Quad> target = c.block(i, j, std::min(rows, c.rows - i), std::min(columns, c.columns - j));
-      const ProductTile tile{target,
-                             {a.row_range(i, target.rows), &row_spans[i]},
-                             {b.column_range(j, target.columns).transposed(), &column_spans[j]}};
-      multiply_tile(tile, plan_for(tile, route));
-    }
-  }
+  for_each_tile(c, a, b, kScratchBytes, [&](const ProductTile& tile) { multiply_tile(tile, plan_for(tile, route)); });
 }
 
 }  // namespace qt::cpu

@@ -116,7 +116,7 @@ ResidueBasis::ResidueBasis(int count) : factored_(choose_moduli(count)), limbs_(
 
 // From its weighted residues y_i, x = sum(y_i M / m_i) - q M, where q = round(sum(y_i / m_i)). Each limb of that is a
 // sum of at most kMaxModuli + 1 products under 2^47.5, which a double holds exactly.
-void ResidueBasis::join(int64_t count, const float* residues, int64_t stride, LongSum* integers) const {
+void ResidueBasis::join(int64_t count, const float* residues, int64_t stride, WindowTerms integers) const {
   const ResidueKernels& kernels = quad_product_kernels().residues;
   alignas(64) double rows[(kMaxModuli + 1) * kJoinBatch];
   alignas(64) double limbs[kMaxSumLimbs * kJoinBatch];

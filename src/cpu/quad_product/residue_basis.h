@@ -39,7 +39,7 @@ class ResidueBasis {
 
   // From `count` weighted residues for each modulus, `stride` apart, to the integers. The count is at most kJoinBatch.
   static constexpr int64_t kJoinBatch = 192;
-  void join(int64_t count, const float* residues, int64_t stride, LongSum* integers) const;
+  void join(int64_t count, const float* residues, int64_t stride, WindowTerms integers) const;
 
  private:
   std::vector<Modulus> factored_;

@@ -56,10 +56,10 @@ struct Parts {
   int64_t depth;
 };
 
-Parts parts_of(const ProductTile& tile) {
-  const int64_t count = std::min({tile.c.rows, tile.c.columns, tile.depth()}) >= kStrassenSide ? 2 : 1;
-  const int64_t runs = divide_up(tile.depth(), count * kResidueDepth);
-  return {count, round_up(divide_up(tile.depth(), count * runs), kSteps)};
+Parts parts_of(int64_t rows, int64_t columns, int64_t depth) {
+  const int64_t count = std::min({rows, columns, depth}) >= kStrassenSide ? 2 : 1;
+  const int64_t runs = divide_up(depth, count * kResidueDepth);
+  return {count, round_up(divide_up(depth, count * runs), kSteps)};
 }
 
 // The residues of a run of one side's depth: for each modulus, strips of a few vectors, each with depth outermost.
@@ -164,11 +164,14 @@ class SideResidues {
 
 class ResidueProduct {
  public:
-  ResidueProduct(const ProductTile& tile, ResidueWidths widths)
+  ResidueProduct(const ProductTile& tile, ResidueWidths widths, Update update, const Guards<Quad>& guards)
       : tile_(tile),
+        update_(update),
+        guards_(guards),
+        is_cut_(tile.a.width() > widths.a || tile.b.width() > widths.b),
         widths_(widths),
         basis_(ResidueBasis::with_moduli(widths.moduli(tile.depth()))),
-        parts_(parts_of(tile)),
+        parts_(parts_of(tile.c.rows, tile.c.columns, tile.depth())),
         a_(tile.a, widths.a, gemm_.tile_rows, parts_, basis_,
            gemm_.by_factors ? Weights::joined_by_factors : Weights::joined),
         b_(tile.b, widths.b, gemm_.tile_columns, parts_, basis_, Weights::plain),
@@ -233,32 +236,66 @@ class ResidueProduct {
   }
 
   void join_patch(int64_t down, int64_t across) const {
-    constexpr int64_t batch = ResidueBasis::kJoinBatch;
-    LongSum sums[2 * batch];  // The largest patch, 8 by 48 with VNNI, is two batches.
-    for (int64_t e = 0; e < patch_size_; e += batch)
-      basis_.join(std::min(batch, patch_size_ - e), patch(down, across, 0) + e, patch_size_, sums + e);
     const int64_t top = down * gemm_.tile_rows;
     const int64_t left = across * gemm_.tile_columns;
-    for (int64_t i = top; i < std::min(tile_.c.rows, top + gemm_.tile_rows); ++i) {
-      for (int64_t j = left; j < std::min(tile_.c.columns, left + gemm_.tile_columns); ++j) {
-        LongSum& sum = sums[(i - top) * gemm_.tile_columns + j - left];
-        const int unit = a_.unit(i) + b_.unit(j);
-        sum.exponent += unit;
-        // A cut vector is off by under a unit in each entry, and each is multiplied by under 2^width units.
-        // Both vectors may be cut, which takes one more bit, and the depth counts the entries.
-        const int lost = std::max(a_.is_cut(i) ? widths_.b : 0, b_.is_cut(j) ? widths_.a : 0);
-        if (lost == 0) {
-          tile_.c(i, j) = sum.rounded();
-        } else if (const std::optional<Quad> value = sum.settled(unit + lost + 1 + bits_of(tile_.depth()))) {
-          tile_.c(i, j) = *value;
-        }
+    const int64_t width = gemm_.tile_columns;
+    if (top >= tile_.c.rows || left >= tile_.c.columns) return;
+    const Matrix<Quad> c = tile_.c.block(top, left, std::min<int64_t>(gemm_.tile_rows, tile_.c.rows - top),
+                                         std::min(width, tile_.c.columns - left));
+    // Calls visit(entries, index) for each piece of a row, with its place in the patch.
+    const auto for_each_piece = [&](const auto& visit) {
+      for (int64_t i = 0; i < c.rows; ++i) {
+        for (int64_t j = 0; j < c.columns; j += kLanes)
+          visit(c.block(i, j, 1, std::min<int64_t>(kLanes, c.columns - j)), i * width + j);
       }
+    };
+    for_each_piece([&](Matrix<Quad> piece, int64_t /*index*/) { guards_.prefetch(piece); });
+
+    constexpr int64_t batch = ResidueBasis::kJoinBatch;
+    // The largest patch, 8 by 48 with VNNI, is two batches.
+    WindowNumbers<kLanes, 2 * batch> sums;
+    for (int64_t e = 0; e < patch_size_; e += batch)
+      basis_.join(std::min(batch, patch_size_ - e), patch(down, across, 0) + e, patch_size_, sums.terms(e / kLanes));
+    for (int64_t i = 0; i < c.rows; ++i) {
+      const int row_unit = a_.unit(top + i);
+      for (int64_t j = 0; j < c.columns; ++j) sums.terms().exponents[i * width + j] += row_unit + b_.unit(left + j);
     }
+
+    if (is_cut_) {
+      for (int64_t i = 0; i < c.rows; ++i) {
+        for (int64_t j = 0; j < c.columns; ++j) settle(top + i, left + j, sums[i * width + j]);
+      }
+    } else if (update_ == Update::assign) {
+      for_each_piece([&](Matrix<Quad> piece, int64_t index) { guards_.write(piece, sums.terms(), index); });
+    } else {
+      // Subtracting is a window dot of one term.
+      WindowNumbers<kLanes, 2 * batch> entries;
+      WindowNumbers<1> one;
+      one[0].set(Quad(1));
+      if (c.rows * c.columns < patch_size_) entries.clear(patch_size_ / kLanes);
+      for_each_piece([&](Matrix<Quad> piece, int64_t index) { guards_.read(piece, entries.terms(), index); });
+      const auto window_dot = quad_product_kernels().window_dot;
+      for (int64_t group = 0; group * kLanes < c.rows * width; ++group)
+        window_dot(1, one.terms(), sums.terms(group), entries.terms(group), Update::subtract);
+      for_each_piece([&](Matrix<Quad> piece, int64_t index) { guards_.write(piece, entries.terms(), index); });
+    }
+  }
+
+  void settle(int64_t i, int64_t j, Unpacked<kLanes> sum) const {
+    // A cut vector is off by under a unit in each entry, and each is multiplied by under 2^width units.
+    // Both vectors may be cut, which takes one more bit, and the depth counts the entries.
+    const int lost = std::max(a_.is_cut(i) ? widths_.b : 0, b_.is_cut(j) ? widths_.a : 0);
+    const int error_exponent = a_.unit(i) + b_.unit(j) + lost + 1 + bits_of(tile_.depth());
+    Quad& entry = tile_.c(i, j);
+    entry = lost == 0 ? sum.rounded() : sum.long_sum().settled(error_exponent).value_or(entry);
   }
 
   const ResidueGemm& gemm_ = quad_product_kernels().residue_gemm;
   const int64_t patch_size_ = int64_t{gemm_.tile_rows} * gemm_.tile_columns;
   const ProductTile& tile_;
+  Update update_;
+  const Guards<Quad>& guards_;
+  bool is_cut_;
   ResidueWidths widths_;
   const ResidueBasis& basis_;
   Parts parts_;
@@ -272,6 +309,13 @@ class ResidueProduct {
 // A sum has the bits of both factors, and log2(depth) more, rounded up and at least 1.
 int ResidueWidths::moduli(int64_t depth) const { return ResidueBasis::moduli_for(a + b + bits_of((depth - 1) | 1)); }
 
-void multiply_by_residues(const ProductTile& tile, ResidueWidths widths) { ResidueProduct(tile, widths).run(); }
+int64_t ResidueWidths::scratch_bytes(int64_t rows, int64_t columns, int64_t depth) const {
+  const Parts parts = parts_of(rows, columns, depth);
+  return moduli(depth) * (rows * columns + (rows + columns) * parts.count * parts.depth) * int64_t{sizeof(float)};
+}
+
+void multiply_by_residues(const ProductTile& tile, ResidueWidths widths, Update update, const Guards<Quad>& guards) {
+  ResidueProduct(tile, widths, update, guards).run();
+}
 
 }  // namespace qt::cpu

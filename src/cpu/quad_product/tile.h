@@ -1,10 +1,12 @@
-// One tile of a quad product, as the routes of quad_product.cpp pass it on.
+// One tile of a quad product, and the routes that make it.
 #pragma once
 
 #include <climits>
 
-#include "cpu/matrix.h"
-#include "number/quad.h"
+#include "cpu/gemm/gemm.h"
+#include "cpu/quad_product/guards.h"
+#include "cpu/quad_product/residue_basis.h"
+#include "runtime/function_ref.h"
 
 namespace qt::cpu {
 
@@ -29,9 +31,12 @@ struct ProductSide {
     for (int64_t i = 0; i < count(); ++i) widest = std::max(widest, spans[i].width());
     return widest;
   }
+  bool is_finite() const {
+    return std::all_of(spans, spans + count(), [](const BitSpan& span) { return span.finite; });
+  }
 };
 
-// Routes read Inf and NaN as zero. An entry whose rounding is not yet settled holds NaN.
+// An entry whose rounding is not yet settled holds NaN.
 struct ProductTile {
   Matrix<Quad> c;
   ProductSide a;
@@ -40,8 +45,21 @@ struct ProductTile {
   int64_t depth() const { return a.vectors.columns; }
 };
 
+// Cuts a product that is not empty into tiles whose residues take at most that much memory, which is 1 MB or more.
+void for_each_tile(Matrix<Quad> c, Matrix<const Quad> a, Matrix<const Quad> b, int64_t scratch_bytes,
+                   FunctionRef<void(const ProductTile&)> visit);
+
+// Of two rows.
+Quad exact_dot(Matrix<const Quad> x, Matrix<const Quad> y);
+
 // Writes every entry. The depth is at most kMaxWindowDepth.
 void multiply_by_window(const ProductTile& tile);
+// As gemm() does, from B's transpose.
+void update_by_window(Matrix<Quad> c, Matrix<const Quad> a, Matrix<const Quad> b, Update update,
+                      const Guards<Quad>& guards);
+
+// The most bits that residues can keep of a row or column.
+constexpr int kMaxWidth = kMaxOperandLimbs * kLimbBits;
 
 // How many leading bits of each row and column the residues keep.
 struct ResidueWidths {
@@ -50,9 +68,12 @@ struct ResidueWidths {
 
   // How many moduli a sum of that many products needs.
   int moduli(int64_t depth) const;
+  int64_t scratch_bytes(int64_t rows, int64_t columns, int64_t depth) const;
 };
 
-// Writes the entries that it settles: all of them, if the widths cut nothing off.
-void multiply_by_residues(const ProductTile& tile, ResidueWidths widths);
+// Writes the entries that it settles: all of them, if the widths cut nothing off. Inf and NaN are read as zero.
+// To subtract, they must cut nothing.
+void multiply_by_residues(const ProductTile& tile, ResidueWidths widths, Update update = Update::assign,
+                          const Guards<Quad>& guards = {});
 
 }  // namespace qt::cpu

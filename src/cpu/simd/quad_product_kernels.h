@@ -3,31 +3,31 @@
 
 #include <cstdint>
 
-#include "cpu/matrix.h"
-#include "cpu/simd/long_sum.h"
+#include "cpu/gemm/gemm.h"
 
 namespace qt::cpu {
 
 // The window dot makes this many sums at once, on every level.
 constexpr int kLanes = 8;
 
-// A quad as (limb 0 + limb 1 + limb 2) * 2^exponent, with 53, 52 and 8 bits in the limbs.
+// A number as (limb 0 + limb 1 + limb 2) * 2^exponent. The first limb is in [1, 2), and each has the next 48 bits of
+// the fraction, and the number's sign. A quad leaves the last 32 bits zero. In a sum, the very last is sticky.
 constexpr int kWindowLimbs = 3;
+constexpr int kWindowLimbBits = 48;
+constexpr double kWindowLimbLeads[] = {1, 0x1p-48, 0x1p-96};  // The bit above each limb's 48.
 struct WindowTerms {
-  const double* limbs;
-  const int32_t* exponents;
+  double* limbs;
+  int32_t* exponents;
 };
+// The exponent of a zero is so low that its term is never the largest. Inf and NaN have limbs of zero too, and an
+// exponent so high that their term always is. A sum that meets one gets that exponent.
+constexpr int32_t kZeroExponent = -(1 << 20);
+constexpr int32_t kInfiniteExponent = 1 << 22;
 
-// Lane i sums to (high * 2^kHighUnit + middle * 2^kMiddleUnit + low * 2^kLowUnit) * 2^top, where no term reaches
-// 2^(top + 2).
-struct WindowSums {
-  static constexpr int kHighUnit = -44;
-  static constexpr int kMiddleUnit = -90;
-  static constexpr int kLowUnit = -134;
+constexpr int kGuardBits = kWindowLimbs * kWindowLimbBits - Quad::kFractionBits;
 
-  int64_t high[kLanes];
-  int64_t middle[kLanes];
-  int64_t low[kLanes];
+// No term of a lane reached 2^(top + 2).
+struct WindowTops {
   int32_t top[kLanes];
 
   // A lane's error is under 2 to this power. window.h derives the bound, (depth + 4) 2^(top - 136).
@@ -80,8 +80,8 @@ struct ResidueKernels {
   void (*widen)(int64_t count, const float* residues, double* out);
   // out = weights * rows.
   void (*combine)(int64_t count, Matrix<const double> weights, const double* rows, double* out);
-  // From an even number of signed limbs, each under 2^53.
-  void (*gather_sums)(int64_t count, int64_t limb_count, const double* limbs, LongSum* sums);
+  // From an even number of signed limbs, each under 2^53, to terms of kLanes sums.
+  void (*gather_sums)(int64_t count, int64_t limb_count, const double* limbs, WindowTerms sums);
 };
 
 // Products of residues: in doubles, or in 16-bit integers for each factor of the modulus.
@@ -98,8 +98,13 @@ struct ResidueGemm {
 };
 
 struct QuadProductKernels {
-  // `shared` has one term for each step of depth, and `lanes` has kLanes, limb by limb.
-  void (*window_dot)(int64_t depth, WindowTerms shared, WindowTerms lanes, WindowSums& sums);
+  // Writes the dot products to one term of sums, or subtracts them from it. `shared` has one term for each step of
+  // depth, and `lanes` has kLanes, limb by limb. The depth is at most kMaxWindowDepth.
+  WindowTops (*window_dot)(int64_t depth, WindowTerms shared, WindowTerms lanes, WindowTerms sums, Update update);
+  // Between kLanes quads and one term, as Unpacked has it. They give up unless every number is normal or zero. If the
+  // guards are null, pack() rounds, and then leaves the rounded values in the term too.
+  bool (*unpack)(const Quad* quads, const uint32_t* guards, int64_t stride, WindowTerms to);
+  bool (*pack)(WindowTerms from, Quad* quads, uint32_t* guards, int64_t stride);
   ResidueKernels residues;
   ResidueGemm residue_gemm;
 };

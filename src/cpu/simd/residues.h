@@ -1,14 +1,12 @@
 // The loops of the quad product's residue route: from quads to limbs to residues, and back.
 #pragma once
 
-#include "cpu/simd/quad.h"
+#include "cpu/simd/window_terms.h"
 
 namespace qt::cpu {
 namespace {
 
-// A chunk is two limbs in one 64-bit integer, which leaves room for a carry and a sign.
-inline constexpr int64_t kChunkBits = int64_t{2} * kLimbBits;
-inline constexpr int64_t kChunkMask = (int64_t{1} << kChunkBits) - 1;
+static_assert(kChunkBits == int64_t{2} * kLimbBits);
 inline constexpr double kLimbBase = 1 << kLimbBits;
 
 // x * 2^count, truncated, modulo 2^64, for a count of any size and sign.
@@ -93,24 +91,12 @@ inline void widen_residues(int64_t count, const float* residues, double* out) {
   for (int64_t e = 0; e < count; e += kWidth<double>) store(out + e, load_residues(residues + e));
 }
 
-// Leaves each chunk but the last in [0, 2^52).
-[[gnu::always_inline]] inline void carry_up(Words* chunks, int64_t count) {
-  for (int64_t j = 0; j + 1 < count; ++j) {
-    chunks[j + 1] += chunks[j] >> kChunkBits;
-    chunks[j] &= kChunkMask;
-  }
-}
-
 // Joins limbs, which overlap and have signs of their own, into one integer, and keeps its leading bits.
-inline void gather_sums(int64_t count, int64_t limb_count, const double* limbs, LongSum* sums) {
-  // The top chunk may hold a single bit, so it takes three more to fill a LongSum.
-  constexpr int kept_chunks = 4;
-  constexpr int64_t padding = kept_chunks - 1;  // Zeros under the lowest chunk, so that there are always that many.
+inline void gather_sums(int64_t count, int64_t limb_count, const double* limbs, WindowTerms sums) {
   const int64_t chunk_count = limb_count / 2 + 1;
   for (int64_t e = 0; e < count; e += kWidth<double>) {
-    Words padded[padding + kMaxSumLimbs / 2 + 1];
-    Words* chunks = padded + padding;
-    padded[0] = padded[1] = padded[2] = chunks[0] = Words{};
+    Words chunks[kMaxSumLimbs / 2 + 1];
+    chunks[0] = Words{};
     for (int64_t j = 0; j + 1 < chunk_count; ++j) {
       // Each limb is cut at 26 bits. The top of the even one joins the odd one, whose own top starts the next chunk.
       const auto even = load<Doubles>(limbs + 2 * j * count + e);
@@ -121,45 +107,8 @@ inline void gather_sums(int64_t count, int64_t limb_count, const double* limbs, 
                    bits_as<Words>(bits_as<Unsigned>(as_words(odd - odd_high * kLimbBase + even_high)) << kLimbBits);
       chunks[j + 1] = as_words(odd_high);
     }
-    carry_up(chunks, chunk_count);
-    // The last chunk now has the sign of the whole. Negating each chunk and carrying again gives the magnitude.
-    const Words negative = chunks[chunk_count - 1] < 0;
-    for (int64_t j = 0; j < chunk_count; ++j) chunks[j] = (chunks[j] ^ negative) - negative;
-    carry_up(chunks, chunk_count);
-
-    // The top chunk that is not zero, the three under it, and whether anything is left below those.
-    Words top[kept_chunks] = {};
-    Words index{};
-    Words below{};
-    Words seen{};
-    for (int64_t j = 0; j < chunk_count; ++j) {
-      const Words nonzero = chunks[j] != 0;
-#pragma GCC unroll 4
-      for (int k = 0; k < kept_chunks; ++k) top[k] = nonzero ? chunks[j - k] : top[k];
-      index = nonzero ? Words{} + j : index;
-      below = nonzero ? seen : below;
-      seen |= chunks[j - padding];
-    }
-    // The top chunk is shifted by `place`, which its exponent as a double gives, and each other by a chunk less.
-    Words place = LongSum::kTopPlace + kDoubleBias -
-                  bits_as<Words>(bits_as<Unsigned>(as_doubles(bits_as<Unsigned>(top[0] | 1))) >> kDoubleFractionBits);
-    const Words exponent = index * kChunkBits - place;
-    Unsigned high{};
-    Unsigned low{};
-#pragma GCC unroll 4
-    for (int k = 0; k < kept_chunks; ++k, place -= kChunkBits) {
-      const auto chunk = bits_as<Unsigned>(top[k]);
-      // Only these chunks can reach the high word, the low word, and the 64 bits that are lost under it.
-      if (k < 3) high |= shifted(chunk, place - 64);
-      if (k > 0) low |= shifted(chunk, place);
-      if (k > 1) below |= bits_as<Words>(shifted(chunk, place + 64));
-    }
-    // The last chunk may lie wholly under those 64 lost bits.
-    below |= place < -kChunkBits - 64 ? top[kept_chunks - 1] : Words{};
-    low |= one_if(below != 0);
-    for (int lane = 0; lane < kWidth<double>; ++lane) {
-      sums[e + lane] = {Uint128{high[lane]} << 64 | low[lane], static_cast<int>(exponent[lane]), negative[lane] != 0};
-    }
+    store(sums.exponents + e,
+          store_integers(chunks, chunk_count, sums.limbs + e / kLanes * kLanes * kWindowLimbs + e % kLanes));
   }
 }
 

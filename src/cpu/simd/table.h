@@ -25,6 +25,8 @@ constexpr ElementKernels element_table() {
 constexpr QuadProductKernels quad_product_table() {
   QuadProductKernels table{};
   table.window_dot = window_dot;
+  table.unpack = unpack_lanes;
+  table.pack = pack_lanes;
   table.residues = residue_table();
   table.residue_gemm = residue_gemm_table<Level::ResidueStep>();
   return table;

@@ -1,31 +1,30 @@
 // The loop of the window dot, which cpu/quad_product/window.h describes.
+//
+// Factorizations use its sums as they are, so every level must give the same bits. A compiler may fuse a product into
+// the sum that follows it. Each product below is therefore exact, or an explicit FMA, or else runs on a CPU that has
+// none to fuse into.
 #pragma once
 
-#include "cpu/simd/vector.h"
+#include "cpu/simd/window_terms.h"
 
 namespace qt::cpu {
 namespace {
 
-// A compiler may fuse a product into the sum that follows it. The exact steps below are therefore
-// explicit FMAs, or else run on a CPU that has none to fuse into.
+[[gnu::always_inline]] inline Doubles rounded_product(Doubles a, Doubles b) {
+  if constexpr (Level::kHasFma) return Level::fma(a, b, Doubles{});
+  return a * b;
+}
 
-// a b = rounded + error, exactly.
-[[gnu::always_inline]] inline Doubles two_product(Doubles a, Doubles b, Doubles& error) {
-  if constexpr (Level::kHasFma) {
-    const Doubles rounded = Level::fma(a, b, Doubles{});
-    error = Level::fma(a, b, -rounded);
-    return rounded;
-  } else {
-    // Dekker (1971): each factor is split into halves of 26 bits, whose products are exact.
-    constexpr double splitter = 0x1p27 + 1;
-    const Doubles a_high = a * splitter - (a * splitter - a);
-    const Doubles b_high = b * splitter - (b * splitter - b);
-    const Doubles a_low = a - a_high;
-    const Doubles b_low = b - b_high;
-    const Doubles rounded = a * b;
-    error = a_high * b_high - rounded + a_high * b_low + a_low * b_high + a_low * b_low;
-    return rounded;
-  }
+// a b - rounded, exactly.
+[[gnu::always_inline]] inline Doubles product_error(Doubles a, Doubles b, Doubles rounded) {
+  if constexpr (Level::kHasFma) return Level::fma(a, b, -rounded);
+  // Dekker (1971): each factor is split into halves of 26 bits, whose products are exact.
+  constexpr double splitter = 0x1p27 + 1;
+  const Doubles a_high = a * splitter - (a * splitter - a);
+  const Doubles b_high = b * splitter - (b * splitter - b);
+  const Doubles a_low = a - a_high;
+  const Doubles b_low = b - b_high;
+  return a_high * b_high - rounded + a_high * b_low + a_low * b_high + a_low * b_low;
 }
 
 // Adds x to a sum that is kept within one binade, and returns exactly what did not fit.
@@ -35,17 +34,21 @@ namespace {
   return x - (sum - before);
 }
 
-// The same for a product. What did not fit is rounded.
+// The same for x times a power of two.
+[[gnu::always_inline]] inline Doubles absorb_scaled(Doubles& sum, Doubles x, Doubles scale) {
+  if constexpr (!Level::kHasFma) return absorb(sum, x * scale);
+  const Doubles before = sum;
+  sum = Level::fma(x, scale, sum);
+  return Level::fma(x, scale, before - sum);
+}
+
+// The same for a product, where a double holds what did not fit.
 [[gnu::always_inline]] inline Doubles absorb_product(Doubles& sum, Doubles a, Doubles b) {
-  if constexpr (Level::kHasFma) {
-    const Doubles before = sum;
-    sum = Level::fma(a, b, sum);
-    return Level::fma(a, b, before - sum);
-  } else {
-    Doubles error;
-    const Doubles rest = absorb(sum, two_product(a, b, error));
-    return rest + error;
-  }
+  if constexpr (Level::kHasFma) return absorb_scaled(sum, a, b);
+  const Doubles rounded = a * b;
+  const Doubles rest = absorb(sum, rounded) + product_error(a, b, rounded);
+  // The second turn mends a double rounding, and leaves the sum that an FMA gives.
+  return absorb(sum, rest);
 }
 
 // A sum that starts here can move far either way within one binade, where its last bit is worth 2^unit. Its bits, less
@@ -56,87 +59,144 @@ constexpr double offset_for(int unit) {
   return offset;
 }
 
-// A first pass finds each lane's largest exponent, `top`. A second scales each term by 2^-top, which puts it under 4,
-// and adds the six products of limbs that matter into three sums of fixed weight. For a run of 32 terms:
-//   `high` takes the leading product, stays in [2^8, 2^9), and passes on at most 2^-45;
-//   `middle` takes that and the products near 2^-51, stays in [2^-38, 2^-37), and passes on four
-//   remainders of at most 2^-91;
-//   `low` takes those and the products near 2^-103, and stays under 2^-83.
-// After each run they are flushed into integers. Only `low` rounds: by 2^-137 for a term, by under 2^-140 in forming
-// what it adds, and by 2^-135 when it is flushed. Products under 2^-154 are left out, and so are runs whose terms are
-// all under 2^-140. The sum is thus within (depth + 4) 2^-136, which is WindowSums::error_exponent().
-inline void window_dot(int64_t depth, WindowTerms shared, WindowTerms lanes, WindowSums& sums) {
-  constexpr int64_t run = 32;
-  // A term that is scaled by 2 to this power is under 2^-140.
-  constexpr int negligible = -142;
-  // Smaller scales are raised to this, so that no subnormal appears.
-  constexpr int smallest_scale = -300;
+// The product of two significands, to within 2^-143: parts under 4, 2^-45.9 and 2^-93.
+struct ProductParts {
+  Doubles high;
+  Doubles middle;
+  Doubles low;
+};
+
+[[gnu::always_inline]] inline ProductParts multiply_limbs(const double* shared, const double* lanes) {
+  const Doubles a[] = {splat(shared[0]), splat(shared[1]), splat(shared[2])};
+  const Doubles b[] = {load<Doubles>(lanes), load<Doubles>(lanes + kLanes), load<Doubles>(lanes + 2 * int64_t{kLanes})};
+  // The leading product, and so its error, is a multiple of this unit.
+  constexpr double offset = offset_for(-2 * kWindowLimbBits);
+  const Doubles high = rounded_product(a[0], b[0]);
+  Doubles middle = product_error(a[0], b[0], high) + offset;
+  Doubles low = absorb_product(middle, a[0], b[1]);
+  low += absorb_product(middle, a[1], b[0]);
+  low += rounded_product(a[0], b[2]) + rounded_product(a[1], b[1]) + rounded_product(a[2], b[0]);
+  return {high, middle - offset, low};
+}
+
+// The sum of a run of up to 32 terms, each scaled to under 4, in three parts of fixed weight:
+//   `high` takes a term's high part, stays in [2^8, 2^9), and passes on at most 2^-45;
+//   `middle` takes that and the middle part, stays in [2^-38, 2^-37), and passes on two remainders of at most 2^-91;
+//   `low` takes those and the low part, and stays under 2^-84.
+// Only `low` rounds: by 2^-137 for a term, by under 2^-141 in forming what it adds, and by 2^-135 when it is flushed.
+class RunSum {
+ public:
+  static constexpr int64_t kTerms = 32;
+  static constexpr int kUnits[] = {-44, -90, -134};
+
+  [[gnu::always_inline]] RunSum() : high_(splat(kOffsets[0])), middle_(splat(kOffsets[1])), low_() {}
+
+  // The power is biased, as in a double.
+  [[gnu::always_inline]] void add(const ProductParts& term, Exponents power) {
+    // Smaller scales are raised to this, so that no subnormal appears.
+    constexpr int smallest_scale = -300;
+    const Exponents biased = larger(power, Exponents{} + (kDoubleBias + smallest_scale));
+    const auto scale = bits_as<Doubles>(Level::widen(biased) << kDoubleFractionBits);
+    low_ += absorb_scaled(middle_, term.middle, scale) + term.low * scale;
+    low_ += absorb(middle_, absorb_scaled(high_, term.high, scale));
+  }
+
+  // Adds each part to its count of units.
+  [[gnu::always_inline]] void flush(Words (&units)[3]) const {
+    units[0] += bits_as<Words>(high_) - bits_as<Words>(splat(kOffsets[0]));
+    units[1] += bits_as<Words>(middle_) - bits_as<Words>(splat(kOffsets[1]));
+    units[2] += bits_as<Words>(low_ + kOffsets[2]) - bits_as<Words>(splat(kOffsets[2]));
+  }
+
+ private:
+  static constexpr double kOffsets[] = {offset_for(kUnits[0]), offset_for(kUnits[1]), offset_for(kUnits[2])};
+
+  Doubles high_;
+  Doubles middle_;
+  Doubles low_;
+};
+
+// GCC broadcasts from memory into a whole vector, but takes half of one through a general register.
+[[gnu::always_inline]] inline Exponents repeated(const int32_t* exponent) {
+  return bits_as<Exponents>(splat(*exponent));
+}
+
+// A first pass finds each lane's largest exponent, `top`. A second scales each term by 2^-top, and adds it to its run.
+// Runs whose terms are all under 2^-141 would flush nothing, and are left out. The sum is thus within
+// (depth + 4) 2^-136, which is WindowTops::error_exponent().
+inline WindowTops window_dot(int64_t depth, WindowTerms shared, WindowTerms lanes, WindowTerms sums, Update update) {
+  constexpr int64_t run = RunSum::kTerms;
+  // A term that is scaled by 2 to this power is under 2^-141.
+  constexpr int negligible = -143;
   constexpr int width = kWidth<double>;
-  using Exponents = typename VectorType<int32_t, width * sizeof(int32_t)>::Type;
-  constexpr double offsets[] = {offset_for(WindowSums::kHighUnit), offset_for(WindowSums::kMiddleUnit),
-                                offset_for(WindowSums::kLowUnit)};
-  const Doubles high_offset = splat(offsets[0]);
-  const Doubles middle_offset = splat(offsets[1]);
-  const Doubles low_offset = splat(offsets[2]);
+  const bool subtract = update == Update::subtract;
+  WindowTops tops;
+  Words lane_units[kLanes / width][3];
 
   for (int first = 0; first < kLanes; first += width) {
     const int32_t* exponents = lanes.exponents + first;
     Exponents run_tops[kMaxWindowDepth / run];
-    Exponents top = load<Exponents>(exponents) + shared.exponents[0];
+    Exponents top = Exponents{} + kZeroExponent;
     for (int64_t begin = 0; begin < depth; begin += run) {
       const int64_t end = begin + run < depth ? begin + run : depth;
-      Exponents run_top = load<Exponents>(exponents + begin * kLanes) + shared.exponents[begin];
+      Exponents run_top = load<Exponents>(exponents + begin * kLanes) + repeated(shared.exponents + begin);
 #pragma GCC unroll 4
       for (int64_t p = begin + 1; p < end; ++p) {
-        run_top = larger(run_top, load<Exponents>(exponents + p * kLanes) + shared.exponents[p]);
+        run_top = larger(run_top, load<Exponents>(exponents + p * kLanes) + repeated(shared.exponents + p));
       }
       run_tops[begin / run] = run_top;
       top = larger(top, run_top);
     }
+    if (subtract) top = larger(top, load<Exponents>(sums.exponents + first));
+    store(tops.top + first, top);
 
     const Exponents bias = kDoubleBias - top;
-    const Exponents lowest = Exponents{} + (kDoubleBias + smallest_scale);
-    Words high_units{};
-    Words middle_units{};
-    Words low_units{};
+    // A lane whose terms are all zero needs no run.
+    const Exponents least = larger(top + negligible, Exponents{} + kZeroExponent / 2);
+    Words units[3] = {};
     for (int64_t begin = 0; begin < depth; begin += run) {
-      const Exponents matters = run_tops[begin / run] - top > negligible;
+      const Exponents matters = run_tops[begin / run] > least;
       const auto flags = bits_as<typename VectorType<int64_t, sizeof matters>::Type>(matters);
       int64_t any = 0;
       for (int i = 0; i < width / 2; ++i) any |= flags[i];
       if (any == 0) continue;
 
       const int64_t end = begin + run < depth ? begin + run : depth;
-      Doubles high = high_offset;
-      Doubles middle = middle_offset;
-      Doubles low{};
+      RunSum sum;
       for (int64_t p = begin; p < end; ++p) {
-        const Exponents biased = larger(load<Exponents>(exponents + p * kLanes) + shared.exponents[p] + bias, lowest);
-        const auto scale = bits_as<Doubles>(Level::widen(biased) << kDoubleFractionBits);
-        const double* limbs = lanes.limbs + kWindowLimbs * p * kLanes + first;
-        const Doubles b0 = load<Doubles>(limbs) * scale;
-        const Doubles b1 = load<Doubles>(limbs + kLanes) * scale;
-        const Doubles b2 = load<Doubles>(limbs + 2 * int64_t{kLanes}) * scale;
-        const Doubles a0 = splat(shared.limbs[kWindowLimbs * p]);
-        const Doubles a1 = splat(shared.limbs[kWindowLimbs * p + 1]);
-        const Doubles a2 = splat(shared.limbs[kWindowLimbs * p + 2]);
-        Doubles error;
-        const Doubles carried = absorb(high, two_product(a0, b0, error));
-        Doubles rest = absorb_product(middle, a0, b1) + a0 * b2 + a1 * b1 + a2 * b0;
-        rest += absorb_product(middle, a1, b0);
-        rest += absorb(middle, error);
-        rest += absorb(middle, carried);
-        low += rest;
+        sum.add(multiply_limbs(shared.limbs + kWindowLimbs * p, lanes.limbs + kWindowLimbs * p * kLanes + first),
+                load<Exponents>(exponents + p * kLanes) + repeated(shared.exponents + p) + bias);
       }
-      high_units += bits_as<Words>(high) - bits_as<Words>(high_offset);
-      middle_units += bits_as<Words>(middle) - bits_as<Words>(middle_offset);
-      low_units += bits_as<Words>(low + low_offset) - bits_as<Words>(low_offset);
+      sum.flush(units);
     }
-    store(sums.high + first, high_units);
-    store(sums.middle + first, middle_units);
-    store(sums.low + first, low_units);
-    store(sums.top + first, top);
+    if (subtract) {
+      for (Words& count : units) count = -count;
+      const double* limbs = sums.limbs + first;
+      RunSum start;
+      start.add({load<Doubles>(limbs), load<Doubles>(limbs + kLanes), load<Doubles>(limbs + 2 * int64_t{kLanes})},
+                load<Exponents>(sums.exponents + first) + bias);
+      start.flush(units);
+    }
+    for (int k = 0; k < 3; ++k) lane_units[first / width][k] = units[k];
   }
+
+  // Finishing a sum is one long chain of steps, so they go side by side.
+#pragma GCC unroll 2
+  for (int first = 0; first < kLanes; first += width) {
+    const auto& [high, middle, low] = lane_units[first / width];
+    // Where the last bits of those fall in their chunks.
+    constexpr int middle_place = RunSum::kUnits[1] - RunSum::kUnits[2];
+    constexpr int high_place = RunSum::kUnits[0] - RunSum::kUnits[2] - kChunkBits;
+    Words chunks[] = {
+        low + (bits_as<Words>(bits_as<Unsigned>(middle) << middle_place) & kChunkMask),
+        (middle >> (kChunkBits - middle_place)) + (bits_as<Words>(bits_as<Unsigned>(high) << high_place) & kChunkMask),
+        high >> (kChunkBits - high_place)};
+    const auto top = load<Exponents>(tops.top + first);
+    const Exponents place = store_integers(chunks, 3, sums.limbs + first);
+    const Exponents exponent = place < 0 ? place : place + top + RunSum::kUnits[2];
+    store(sums.exponents + first, top > kInfiniteExponent / 2 ? Exponents{} + kInfiniteExponent : exponent);
+  }
+  return tops;
 }
 
 }  // namespace

@@ -3,9 +3,28 @@
 #include "linalg/orthogonal/divide_and_conquer.h"
 
 #include "linalg/orthogonal/secular.h"
+#include "linalg/runs.h"
 
 namespace qt::linalg {
 namespace {
+
+// An entry of a unit vector, without the bits that lie far under epsilon. Tiny entries would keep a product from the
+// residue route, and deflation has already dropped much larger ones.
+Quad coarsened(Quad x) {
+  constexpr int finest_place = -134;
+  const int dropped = finest_place - (x.biased_exponent() - Quad::kBias - Quad::kFractionBits);
+  if (dropped > Quad::kFractionBits) return Quad::zero();
+  return dropped > 0 ? Quad::from_bits(x.bits() & ~low_bits(dropped)) : x;
+}
+double coarsened(double x) { return x; }
+
+// Small halves take a thread each. Large ones go in turn, and use the threads themselves.
+template <class F>
+void for_each_half(int64_t n, const F& solve) {
+  constexpr int64_t least = 32;
+  constexpr int64_t most = 160;
+  parallel_each(2, n >= least && n <= most ? 1 : 2, solve);
+}
 
 // The vectors of two halves, as the rows of a block diagonal matrix. Products skip the zeros that remain.
 template <class T>
@@ -24,11 +43,12 @@ class Basis {
     }
   }
 
-  // Replaces the chosen rows by their combinations. The rows of `weights` need not have length 1.
+  // Replaces the chosen rows by their combinations. It scales the rows of `weights` to length 1.
   void combine(const std::vector<int64_t>& chosen, Matrix<T> weights) const {
-    std::vector<T> scales(weights.rows);
-    parallel_each(weights.rows, grain_for(static_cast<int64_t>(sizeof(T)) * weights.rows),
-                  [&](int64_t i) { scales[i] = 1 / column_length(weights.row_range(i, 1).transposed()); });
+    parallel_each(weights.rows, grain_for(static_cast<int64_t>(sizeof(T)) * weights.rows), [&](int64_t i) {
+      multiply_runs(weights.rows, &weights(i, 0), 1 / column_length(weights.row_range(i, 1).transposed()),
+                    &weights(i, 0));
+    });
     for (const int half : {kFirst, kSecond}) {
       const Matrix<T> part =
           half == kFirst ? rows_.column_range(0, split_) : rows_.column_range(split_, rows_.columns - split_);
@@ -39,8 +59,8 @@ class Basis {
       const Dense<T> a(weights.rows, static_cast<int64_t>(used.size()));
       const Dense<T> b(a.columns, part.columns);
       const Dense<T> product(a.rows, b.columns);
-      for_each_entry(a, [&](int64_t i, int64_t k) { a(i, k) = weights(i, used[k]) * scales[i]; });
-      for_each_entry(b, [&](int64_t k, int64_t j) { b(k, j) = part(chosen[used[k]], j); });
+      for_each_entry(a, [&](int64_t i, int64_t k) { a(i, k) = coarsened(weights(i, used[k])); });
+      for_each_entry(b, [&](int64_t k, int64_t j) { b(k, j) = coarsened(part(chosen[used[k]], j)); });
       gemm<T>(product, a, b);
       for_each_entry(product, [&](int64_t i, int64_t j) { part(chosen[i], j) = product(i, j); });
     }
@@ -105,8 +125,11 @@ void eigen(T* d, const T* beside, Matrix<T> vectors) {
   const T coupling = math::abs(link);
   d[split - 1] -= coupling;
   d[split] -= coupling;
-  eigen(d, beside, vectors.block(0, 0, split, split));
-  eigen(d + split, beside + split, vectors.block(split, split, n - split, n - split));
+  for_each_half(n, [&](int64_t half) {
+    const int64_t first = half * split;
+    const int64_t size = half == 0 ? split : n - split;
+    eigen(d + first, beside + first, vectors.block(first, first, size, size));
+  });
 
   std::vector<T> z(n);
   for (int64_t j = 0; j < n; ++j)
@@ -156,10 +179,13 @@ void join_singular(T* d, std::vector<T>& z, int64_t k, Basis<T>& left, Basis<T>&
   }
   const std::vector<T> roots = solve_secular<T>(problem, weights);
   for (int64_t i = 0; i < weights.rows; ++i) d[kept[i]] = scaled_by(roots[i], power);
+  const Dense<T> left_weights(weights.rows, weights.rows);
+  parallel_each(weights.rows, grain_for(4 * weights.rows), [&](int64_t i) {
+    multiply_runs(weights.rows, &weights(i, 0), problem.poles.data(), &left_weights(i, 0));
+    left_weights(i, 0) = -1;
+  });
   right.combine(kept, weights);
-  for_each_entry(weights,
-                 [&](int64_t i, int64_t j) { weights(i, j) = j == 0 ? -1 : weights(i, j) * problem.poles[j]; });
-  left.combine(kept, weights);
+  left.combine(kept, left_weights);
 }
 
 // The matrix may have one more column than rows. The last row of `right` is then its null vector.
@@ -170,11 +196,12 @@ void singular(T* d, const T* beside, Matrix<T> left, Matrix<T> right) {
   check_interrupt();
   const int64_t k = n / 2;
   const int64_t after = k + 1;
-  singular(d, beside, left.block(0, 0, k, k), right.block(0, 0, after, after));
-  if (after < n) {
+  for_each_half(n, [&](int64_t half) {
+    if (half == 0) return singular(d, beside, left.block(0, 0, k, k), right.block(0, 0, after, after));
+    if (after == n) return;
     singular(d + after, beside + after, left.block(after, after, n - after, n - after),
              right.block(after, after, right.rows - after, right.rows - after));
-  }
+  });
 
   std::vector<T> z(right.rows);
   for (int64_t j = 0; j < right.rows; ++j) z[j] = j <= k ? d[k] * right(j, k) : beside[k] * right(j, after);

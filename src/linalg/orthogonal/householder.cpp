@@ -1,5 +1,6 @@
 #include "linalg/orthogonal/householder.h"
 
+#include "linalg/runs.h"
 #include "linalg/solve/triangular.h"
 
 namespace qt::linalg {
@@ -43,7 +44,11 @@ T make_reflector(ConstMatrix<T> x, Matrix<T> v, Aligned aligned) {
   const T landing = -math::copysign(math::hypot(head, tail), head);
   const T divisor = head - landing;
   v(0, 0) = 1;
-  for (int64_t i = 1; i < x.rows; ++i) v(i, 0) = x(i, 0) / divisor;
+  if (x.row_stride == 1 && v.row_stride == 1) {
+    divide_runs(x.rows - 1, x.data + 1, divisor, v.data + 1);
+  } else {
+    for (int64_t i = 1; i < x.rows; ++i) v(i, 0) = x(i, 0) / divisor;
+  }
   return landing;
 }
 

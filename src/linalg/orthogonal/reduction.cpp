@@ -4,11 +4,14 @@
 
 #include "linalg/orthogonal/householder.h"
 #include "linalg/repeated_product.h"
+#include "linalg/runs.h"
 
 namespace qt::linalg {
 namespace {
 
-constexpr int64_t kPanelSteps = 24;
+// A quad product must be deep to repay converting its entries.
+template <class T>
+constexpr int64_t kPanelSteps = std::is_same_v<T, Quad> ? 48 : 24;
 
 template <class T>
 Matrix<T> tail(Matrix<T> a, int64_t row, int64_t column) {
@@ -22,42 +25,69 @@ T dot(Matrix<T> x, Matrix<T> y) {
   return sum;
 }
 
-// A - L R', where only the first `terms` columns of L and R count.
+// Two columns of zeros for each step.
+template <class T>
+Dense<T> thin_factor(int64_t rows, int64_t steps) {
+  Dense<T> factor(rows, 2 * steps, Order::by_columns);
+  std::fill_n(factor.data, 2 * steps * rows, T{});
+  return factor;
+}
+
+// A - L R', where only the first `terms` columns of L and R count. They do not change once they do.
 template <class T>
 class Delayed {
  public:
   Delayed(Matrix<T> a, Matrix<T> left, Matrix<T> right, bool symmetric)
-      : a_(a), left_(left), right_(right), product_(a, symmetric), scratch_(a.rows, 1), weights_(left.columns, 1) {}
+      : a_(a),
+        right_(right),
+        by_a_(a, symmetric),
+        by_left_(left, false),
+        by_right_(right.transposed(), false),
+        scratch_(a.rows, 1),
+        weights_(left.columns, 1) {}
 
   // A column from a row on. It lasts until the next call.
-  Matrix<T> column(int64_t row, int64_t j, int64_t terms) const {
+  Matrix<T> column(int64_t row, int64_t j, int64_t terms) {
     const Matrix<T> x = tail<T>(scratch_, row, 0);
+    const Matrix<T> weights = weights_for(terms);
     for (int64_t i = 0; i < x.rows; ++i) x(i, 0) = a_(row + i, j);
-    gemm<T>(x, left_.block(row, 0, x.rows, terms), right_.block(j, 0, 1, terms).transposed(), Update::subtract);
+    for (int64_t p = 0; p < terms; ++p) weights(p, 0) = right_(j, p);
+    by_left_.multiply(row, 0, weights, x, Update::subtract);
     return x;
   }
 
   // Sets y to the bottom right block times v, times 2 / v'v, and returns that factor. Reflecting the rows of that
   // block subtracts y v'.
-  T reflection_update(Matrix<T> v, Matrix<T> y, int64_t terms) const {
+  T reflection_update(Matrix<T> v, Matrix<T> y, int64_t terms) {
     const int64_t row = a_.rows - y.rows;
     const int64_t first = a_.columns - v.rows;
-    const Matrix<T> weights = weights_.row_range(0, terms);
-    product_.multiply(row, first, v, y);
-    gemm<T>(weights, right_.block(first, 0, v.rows, terms).transposed(), v);
-    gemm<T>(y, left_.block(row, 0, y.rows, terms), weights, Update::subtract);
+    const Matrix<T> weights = weights_for(terms);
+    by_a_.multiply(row, first, v, y, Update::assign);
+    by_right_.multiply(0, first, v, weights, Update::assign);
+    by_left_.multiply(row, 0, weights, y, Update::subtract);
     const T factor = v(0, 0) == 0 ? T{} : 2 / dot(v, v);
-    for (int64_t i = 0; i < y.rows; ++i) y(i, 0) *= factor;
+    multiply_runs(y.rows, y.data, factor, y.data);
     return factor;
   }
 
  private:
+  // Takes in the new terms, and returns room for a weight for each term.
+  Matrix<T> weights_for(int64_t terms) {
+    for (; terms_ < terms; ++terms_) {
+      by_left_.reload_column(terms_);
+      by_right_.reload_row(terms_);
+    }
+    return weights_.row_range(0, terms);
+  }
+
   Matrix<T> a_;
-  Matrix<T> left_;
   Matrix<T> right_;
-  RepeatedProduct<T> product_;
+  RepeatedProduct<T> by_a_;
+  RepeatedProduct<T> by_left_;
+  RepeatedProduct<T> by_right_;
   Dense<T> scratch_;
   Dense<T> weights_;
+  int64_t terms_ = 0;
 };
 
 }  // namespace
@@ -66,13 +96,13 @@ template <class T>
 TwoDiagonals<T> tridiagonalize(Matrix<T> a, Matrix<T> v) {
   TwoDiagonals<T> result{std::vector<T>(a.rows), std::vector<T>(a.rows)};
   set_diagonal(v, 0);
-  for (int64_t first = 0; first < a.rows; first += kPanelSteps) {
+  for (int64_t first = 0; first < a.rows; first += kPanelSteps<T>) {
     const int64_t n = a.rows - first;
-    const int64_t steps = std::min(kPanelSteps, n);
+    const int64_t steps = std::min(kPanelSteps<T>, n);
     const Matrix<T> rest = a.block(first, first, n, n);
-    const Dense<T> left(n, 2 * steps, Order::by_columns);
-    const Dense<T> right(n, 2 * steps, Order::by_columns);
-    const Delayed<T> delayed(rest, left, right, true);
+    const Dense<T> left = thin_factor<T>(n, steps);
+    const Dense<T> right = thin_factor<T>(n, steps);
+    Delayed<T> delayed(rest, left, right, true);
     for (int64_t j = 0; j < steps; ++j) {
       check_interrupt();
       const Matrix<T> column = delayed.column(j, j, 2 * j);
@@ -84,10 +114,12 @@ TwoDiagonals<T> tridiagonalize(Matrix<T> a, Matrix<T> v) {
       // Reflecting both sides subtracts u w' + w u'.
       const T factor = delayed.reflection_update(u, w, 2 * j);
       const T overlap = factor * dot(u, w) / 2;
-      for (int64_t i = 0; i < u.rows; ++i) {
-        left(j + 1 + i, 2 * j + 1) = w(i, 0) -= overlap * u(i, 0);
-        left(j + 1 + i, 2 * j) = right(j + 1 + i, 2 * j + 1) = u(i, 0);
-      }
+      T* w_again = &left(j + 1, 2 * j + 1);
+      multiply_runs(u.rows, overlap, u.data, w_again);
+      subtract_runs(u.rows, w.data, w_again, w.data);
+      std::copy_n(w.data, u.rows, w_again);
+      std::copy_n(u.data, u.rows, &left(j + 1, 2 * j));
+      std::copy_n(u.data, u.rows, &right(j + 1, 2 * j + 1));
     }
     subtract_lower<T>(rest.block(steps, steps, n - steps, n - steps), left.row_range(steps, n - steps),
                       right.row_range(steps, n - steps).transposed());
@@ -100,15 +132,15 @@ TwoDiagonals<T> bidiagonalize(Matrix<T> a, Matrix<T> left_vectors, Matrix<T> rig
   TwoDiagonals<T> result{std::vector<T>(a.columns), std::vector<T>(a.columns)};
   set_diagonal(left_vectors, 0);
   set_diagonal(right_vectors, 0);
-  for (int64_t first = 0; first < a.columns; first += kPanelSteps) {
+  for (int64_t first = 0; first < a.columns; first += kPanelSteps<T>) {
     const int64_t m = a.rows - first;
     const int64_t n = a.columns - first;
-    const int64_t steps = std::min(kPanelSteps, n);
+    const int64_t steps = std::min(kPanelSteps<T>, n);
     const Matrix<T> rest = a.block(first, first, m, n);
-    const Dense<T> left(m, 2 * steps, Order::by_columns);
-    const Dense<T> right(n, 2 * steps, Order::by_columns);
-    const Delayed<T> upright(rest, left, right, false);
-    const Delayed<T> turned(rest.transposed(), right, left, false);
+    const Dense<T> left = thin_factor<T>(m, steps);
+    const Dense<T> right = thin_factor<T>(n, steps);
+    Delayed<T> upright(rest, left, right, false);
+    Delayed<T> turned(rest.transposed(), right, left, false);
     for (int64_t j = 0; j < steps; ++j) {
       check_interrupt();
       const Matrix<T> u = tail(left_vectors, first + j, first + j);

@@ -1,5 +1,5 @@
 // Reductions to two diagonals by reflections from both sides. Each destroys A, which is stored by rows, and writes
-// reflectors as householder.h describes. T is double or Quad.
+// reflectors as householder.h describes, stored by columns. T is double or Quad.
 #pragma once
 
 #include <vector>

@@ -1,20 +1,22 @@
 // Halving the matrix turns nearly all of the work into products.
 #include "linalg/solve/cholesky.h"
 
+#include <vector>
+
 #include "cpu/map/transpose.h"
 #include "linalg/solve/crout.h"
+#include "linalg/solve/triangular.h"
 
 namespace qt::linalg {
 namespace {
 
-// Crout's order rounds each quad entry once, and is the faster while its unpacked rows fit in cache.
 template <class T>
-constexpr int64_t kLeafSize = std::is_same_v<T, Quad> ? 512 : 16;
+constexpr int64_t kLeafSize = std::is_same_v<T, Quad> ? kCroutSteps : 16;
 
 // Each of these returns the order of the largest leading minor that it could factor.
 
 template <class T>
-int64_t factor_leaf(Matrix<T> a) {
+int64_t factor_leaf(Matrix<T> a, const Guards<T>& /*guards*/) {
   for (int64_t j = 0; j < a.rows; ++j) {
     if (!(a(j, j) > 0) || math::isinf(a(j, j))) return j;
     const T root = a(j, j) = math::sqrt(a(j, j));
@@ -26,30 +28,30 @@ int64_t factor_leaf(Matrix<T> a) {
   return a.rows;
 }
 
-int64_t factor_leaf(Matrix<Quad> a) {
-  CroutSide lower(a.transposed(), a.rows);
+int64_t factor_leaf(Matrix<Quad> a, const Guards<Quad>& guards) {
+  CroutSide lower(a.transposed(), a.rows, guards);
   for (int64_t j = 0; j < a.rows; ++j) {
-    check_interrupt();
-    const Wide pivot = lower.eliminate(j, j, a)[j];
+    lower.eliminate(j, j, a);
+    const Wide pivot = lower.sum(j, j).is_finite() ? lower.sum(j, j).long_sum().widened() : Wide();
     if (pivot.is_zero() || pivot.is_negative()) return j;
     a(j, j) = square_root(pivot).rounded();
-    lower.store(j, 1 / Wide(a(j, j)));
+    lower.divide(j, j + 1, a(j, j));
   }
   return a.rows;
 }
 
 template <class T>
-int64_t factor_by_halves(Matrix<T> a) {
-  if (a.rows <= kLeafSize<T>) return factor_leaf(a);
+int64_t factor_by_halves(Matrix<T> a, const Guards<T>& guards) {
+  if (a.rows <= kLeafSize<T>) return factor_leaf(a, guards);
   const int64_t top = round_up(a.rows / 2, 8);
   const int64_t rest = a.rows - top;
   const Matrix<T> corner = a.block(0, 0, top, top);
   const Matrix<T> side = a.block(0, top, top, rest);
   const Matrix<T> bottom = a.block(top, top, rest, rest);
-  if (const int64_t reached = factor_by_halves(corner); reached < top) return reached;
-  solve_triangular(corner.transposed(), Triangle::lower, Diagonal::stored, side);
-  subtract_lower<T>(bottom.transposed(), side.transposed(), side);
-  return top + factor_by_halves(bottom);
+  if (const int64_t reached = factor_by_halves(corner, guards); reached < top) return reached;
+  solve_triangular<T>(corner.transposed(), Triangle::lower, Diagonal::stored, side, guards);
+  subtract_lower(bottom.transposed(), side.transposed(), side, guards);
+  return top + factor_by_halves(bottom, guards);
 }
 
 // What lies below the diagonal is scratch, but must hold numbers.
@@ -69,15 +71,6 @@ void copy_upper(Matrix<T> u, Matrix<const T> a) {
       for (int64_t j = i; j < copied; ++j) u(i, j) = a(i, j);
     }
   });
-}
-
-// Inf and NaN spoil a later pivot in hardware types, but the window dot reads them as zero.
-template <class T>
-int64_t finite_order(Matrix<T> a, int64_t order) {
-  for (int64_t i = 0; std::is_same_v<T, Quad> && i < order; ++i) {
-    for (int64_t j = i; j < order; ++j) order = math::isfinite(a(i, j)) ? order : j;
-  }
-  return order;
 }
 
 // Powers of two for the rows and columns whose diagonal entries are so small that their products would underflow. It is
@@ -103,8 +96,7 @@ int64_t factor_cholesky(ConstMatrix<T> a, Matrix<T> u) {
   const std::vector<int> powers = lifting_powers(u);
   if (!powers.empty())
     for_each_entry(u, [&](int64_t i, int64_t j) { u(i, j) = scaled_by(u(i, j), powers[i] + powers[j]); });
-  int64_t order = finite_order(u, u.rows);
-  order = finite_order(u, factor_by_halves(u.block(0, 0, order, order)));
+  const int64_t order = factor_by_halves(u, u.rows > kLeafSize<T> ? Guards<T>(u) : Guards<T>());
   for (int64_t i = 0; i < u.rows; ++i) {
     const int64_t touched = std::min(i, kLowerLeaf);
     std::fill_n(&u(i, i - touched), touched, T{});

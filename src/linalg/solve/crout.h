@@ -1,57 +1,41 @@
-// One triangular factor in Crout's order, on the window dot. LU and Cholesky are built on it.
+// The leaves of the quad LU, Cholesky and triangular solve. In Crout's order, each entry is finished by one window
+// dot, and rounded once.
 #pragma once
 
-#include <vector>
-
 #include "cpu/quad_product/window.h"
-#include "linalg/solve/lu.h"
-#include "runtime/progress.h"
+#include "linalg/dense.h"
 
 namespace qt::linalg {
 
-// The rows of L, or, on the transposed matrix, the columns of U.
+// Under this size, the window dot is as fast as residues.
+constexpr int64_t kCroutSteps = 64;
+
+// The rows of L, or, on the transposed matrix, the columns of U or of a solution. Step j finishes their entries j.
 class CroutSide {
  public:
-  CroutSide(Matrix<Quad> a, int64_t steps) : a_(a), vectors_(a.rows, steps), shared_(1, steps), sums_(a.rows) {}
+  CroutSide(Matrix<Quad> a, int64_t steps, const Guards<Quad>& guards)
+      : a_(a), guards_(guards), vectors_(a.rows, steps), shared_(1, steps) {}
 
-  // sums[i] = a(i, j) - the sum over p < j of a(i, p) other(p, j), for i from `first` on. The entry
-  // itself is the last term, and stands at position j until store() replaces it.
-  std::vector<Wide>& eliminate(int64_t j, int64_t first, Matrix<const Quad> other) {
-    for (int64_t p = 0; p < j; ++p) shared_.set(0, p, -other(p, j));
-    shared_.set(0, j, 1);
-    const int64_t first_group = first / cpu::kLanes;
-    parallel_each(divide_up(a_.rows, cpu::kLanes) - first_group, grain_for(16 * j + 800), [&](int64_t index) {
-      const int64_t group = first_group + index;
-      const int64_t begin = std::max(first, group * cpu::kLanes);
-      const int64_t end = std::min(a_.rows, (group + 1) * cpu::kLanes);
-      for (int64_t i = group * cpu::kLanes; i < (group + 1) * cpu::kLanes; ++i)
-        vectors_.set(i, j, i >= begin && i < end ? a_(i, j) : Quad::zero());
-      const cpu::WindowDot dot(j + 1, shared_.terms(0), vectors_.terms(group));
-      for (int64_t i = begin; i < end; ++i) sums_[i] = dot.sum(static_cast<int>(i % cpu::kLanes)).widened();
-    });
-    count_work((a_.rows - first) * j);
-    return sums_;
-  }
+  // Makes the sums a(i, j) - a(i, p) other(p, j), over p < j, for i from `first` on.
+  void eliminate(int64_t j, int64_t first, Matrix<const Quad> other);
+  // Writes those sums from `first` on, over the divisor.
+  void divide(int64_t j, int64_t first, Quad divisor);
 
-  void store(int64_t j, Wide factor) {
-    parallel_each(a_.rows - j - 1, grain_for(256), [&](int64_t index) {
-      const int64_t i = j + 1 + index;
-      a_(i, j) = sums_[i].is_zero() ? Quad::zero() : (sums_[i] * factor).rounded();
-      vectors_.set(i, j, a_(i, j));
-    });
-  }
-
-  void swap(int64_t j, int64_t other) {
-    swap_rows(a_, j, other);
-    vectors_.swap(j, other, j);
-    std::swap(sums_[j], sums_[other]);
-  }
+  // These are for the time between those two.
+  cpu::Unpacked<cpu::kLanes> sum(int64_t i, int64_t j) const { return vectors_(i, j); }
+  Quad rounded_sum(int64_t i, int64_t j) const { return sum(i, j).is_finite() ? sum(i, j).rounded() : a_(i, j); }
+  void swap(int64_t j, int64_t other);
 
  private:
+  Matrix<Quad> entries(int64_t j, int64_t begin, int64_t end) const {
+    return a_.transposed().block(j, begin, 1, end - begin);
+  }
+
   Matrix<Quad> a_;
+  const Guards<Quad>& guards_;
+  // Position j holds the sums, until the entries replace them. A sum that is Inf or NaN is in the matrix.
   cpu::LaneVectors vectors_;
   cpu::SharedVectors shared_;
-  std::vector<Wide> sums_;
 };
 
 }  // namespace qt::linalg

@@ -31,12 +31,17 @@ int centring_power(Matrix<T> column, const std::vector<int>& powers) {
   return std::min({-(lowest + highest) / 2, std::max(limit / 2 - highest, keeps_lowest), limit - 8 - highest});
 }
 
-bool is_odd(std::vector<int64_t> permutation) {
-  bool odd = false;
-  for (size_t i = 0; i < permutation.size(); ++i) {
-    for (; permutation[i] != static_cast<int64_t>(i); odd = !odd)
-      std::swap(permutation[i], permutation[permutation[i]]);
+// Calls exchange(i, j) for swaps that take each item i to places[i].
+template <class F>
+void for_each_exchange(std::vector<int64_t> places, const F& exchange) {
+  for (int64_t i = 0; i < static_cast<int64_t>(places.size()); ++i) {
+    for (; places[i] != i; std::swap(places[i], places[places[i]])) exchange(i, places[i]);
   }
+}
+
+bool is_odd(const std::vector<int64_t>& permutation) {
+  bool odd = false;
+  for_each_exchange(permutation, [&](int64_t /*i*/, int64_t /*j*/) { odd = !odd; });
   return odd;
 }
 
@@ -244,16 +249,19 @@ void Solver<T>::solve(Matrix<T> b, bool transposed) const {
 
 template <class T>
 void Solver<T>::invert(Matrix<T> inverse) const {
-  const Dense<T> x(size_, size_);
-  const std::vector<int64_t> columns = invert_scaled(x);
+  const std::vector<int64_t> columns = invert_scaled(inverse);
   std::vector<int64_t> places(size_);
   for (int64_t j = 0; j < size_; ++j) places[j] = scaling_.row_order[columns[j]];
-  parallel_each(size_, grain_for(size_ * sizeof(T) / 4), [&, size = size_](int64_t i) {
-    const Matrix<T> row = inverse.row_range(scaling_.column_order[i], 1);
-    const int power = scaling_.columns[scaling_.column_order[i]];
-    const T* from = &x(i, 0);
-    for (int64_t j = 0; j < size; ++j) row(0, places[j]) = scaled_by(from[j], power + scaling_.rows[places[j]]);
+  parallel_for(size_, grain_for(size_ * sizeof(T) / 4), [&, size = size_](int64_t begin, int64_t end) {
+    const Buffer<T> from(size);
+    for (int64_t i = begin; i < end; ++i) {
+      T* row = &inverse(i, 0);
+      const int power = scaling_.columns[scaling_.column_order[i]];
+      std::copy_n(row, size, from.data());
+      for (int64_t j = 0; j < size; ++j) row[places[j]] = scaled_by(from[j], power + scaling_.rows[places[j]]);
+    }
   });
+  for_each_exchange(scaling_.column_order, [&](int64_t i, int64_t j) { swap_rows(inverse, i, j); });
 }
 
 template <class T>

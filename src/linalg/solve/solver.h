@@ -26,7 +26,7 @@ class Solver {
 
   // Overwrites B, which is stored by rows, with the solution of A X = B or of A' X = B.
   void solve(Matrix<T> b, bool transposed) const;
-  void invert(Matrix<T> inverse) const;
+  void invert(Matrix<T> inverse) const;  // It is stored by rows.
   Wide determinant() const;
   void cofactors(Matrix<T> result) const;
 

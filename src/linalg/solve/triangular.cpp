@@ -1,54 +1,101 @@
-// Halving the triangle turns nearly all of the work into GEMM. Each thread takes its own slabs of columns.
+// Halving the triangle turns nearly all of the work into products.
 #include "linalg/solve/triangular.h"
 
 #include "cpu/simd/product_kernels.h"
+#include "linalg/solve/crout.h"
 
 namespace qt::linalg {
 namespace {
 
 template <class T>
-void solve_slab(Matrix<const T> a, Triangle triangle, Diagonal diagonal, Matrix<T> b) {
+constexpr int64_t kLeafRows = std::is_same_v<T, Quad> ? kCroutSteps : cpu::kSubstitutionRows;
+// Blocks of columns start at multiples of this, to fill whole vectors.
+constexpr int64_t kColumnStep = 32;
+
+// These two solve with a lower triangle.
+template <class T>
+void substitute(Matrix<const T> a, Diagonal diagonal, Matrix<T> b, const Guards<T>& /*guards*/) {
+  cpu::gemm_kernel<T>().substitute(a, diagonal == Diagonal::unit, b);
+}
+
+void substitute(Matrix<const Quad> a, Diagonal diagonal, Matrix<Quad> b, const Guards<Quad>& guards) {
+  parallel_for(b.columns, kColumnStep, [&](int64_t begin, int64_t end) {
+    CroutSide columns(b.column_range(begin, end - begin).transposed(), b.rows, guards);
+    for (int64_t i = 0; i < b.rows; ++i) {
+      columns.eliminate(i, 0, a.transposed());
+      columns.divide(i, 0, diagonal == Diagonal::unit ? 1 : a(i, i));
+    }
+  });
+}
+
+// How many columns are left without the zero ones at the end.
+template <class T>
+int64_t occupied_columns(Matrix<T> b) {
+  int64_t count = 0;
+  for (int64_t i = b.rows - 1; i >= 0 && count < b.columns; --i) {
+    int64_t end = b.columns;
+    while (end > count && b(i, end - 1) == T{}) --end;
+    count = end;
+  }
+  return std::min(b.columns, round_up(count, kColumnStep));
+}
+
+template <class T>
+void solve_by_halves(Matrix<const T> a, Triangle triangle, Diagonal diagonal, Matrix<T> b, const Guards<T>& guards,
+                     bool skips_zeros) {
   const int64_t n = a.rows;
   const bool lower = triangle == Triangle::lower;
-  if (n <= cpu::kSubstitutionRows) {
-    const Matrix<T> upside_down{&b(n - 1, 0), n, b.columns, -b.row_stride, 1};
-    return cpu::gemm_kernel<T>().substitute(lower ? a : a.reversed(), diagonal == Diagonal::unit,
-                                            lower ? b : upside_down);
+  if (n <= kLeafRows<T>) {
+    const Matrix<T> upside_down{&b(n - 1, 0), n, b.columns, -b.row_stride, b.column_stride};
+    return substitute(lower ? a : a.reversed(), diagonal, lower ? b : upside_down, guards);
   }
   const int64_t top = round_up(n / 2, cpu::kSubstitutionRows);
   const int64_t first = lower ? 0 : top;
   const int64_t first_count = lower ? top : n - top;
   const int64_t second = lower ? top : 0;
   const int64_t second_count = n - first_count;
-  const Matrix<T> known = b.row_range(first, first_count);
+  const int64_t columns = skips_zeros ? occupied_columns(b.row_range(first, first_count)) : b.columns;
+  const Matrix<T> known = b.block(first, 0, first_count, columns);
   const Matrix<T> rest = b.row_range(second, second_count);
-  solve_slab(a.block(first, first, first_count, first_count), triangle, diagonal, known);
-  gemm<T>(rest, a.block(second, first, second_count, first_count), known, Update::subtract);
-  solve_slab(a.block(second, second, second_count, second_count), triangle, diagonal, rest);
+  if (columns > 0) {
+    solve_by_halves(a.block(first, first, first_count, first_count), triangle, diagonal, known, guards, skips_zeros);
+    subtract_product(rest.column_range(0, columns), a.block(second, first, second_count, first_count), known, guards);
+  }
+  solve_by_halves(a.block(second, second, second_count, second_count), triangle, diagonal, rest, guards, skips_zeros);
+}
+
+// In hardware types, each thread takes its own slabs of columns: an even number, which depends on the shape alone. A
+// quad product has work enough for all the threads, and is the faster the wider it is.
+template <class T>
+int64_t slab_count(Matrix<T> b) {
+  if (std::is_same_v<T, Quad>) return 1;
+  return b.columns < 96 || b.rows < 32 ? divide_up(b.columns, 4096) : round_up(divide_up(b.columns, 288), 2);
 }
 
 }  // namespace
 
 template <class T>
-void solve_triangular(ConstMatrix<T> a, Triangle triangle, Diagonal diagonal, Matrix<T> b) {
+void solve_triangular(ConstMatrix<T> a, Triangle triangle, Diagonal diagonal, Matrix<T> b, const Guards<T>& guards) {
   if (b.rows == 0 || b.columns == 0) return;
-  // An even number of slabs, which depends on the shape alone.
-  const int64_t slabs =
-      b.columns < 96 || b.rows < 32 ? divide_up(b.columns, 4096) : round_up(divide_up(b.columns, 288), 2);
-  parallel_for(b.columns, round_up(divide_up(b.columns, slabs), 32), [&](int64_t begin, int64_t end) {
-    // The solution starts with zeros where B does, as the columns of an identity do.
-    const auto is_zero = [&](int64_t i) {
-      return std::all_of(&b(i, begin), &b(i, begin) + (end - begin), [](T x) { return x == 0; });
-    };
-    int64_t skipped = 0;
-    while (triangle == Triangle::lower && diagonal == Diagonal::unit && skipped + 1 < b.rows && is_zero(skipped))
-      ++skipped;
-    const int64_t n = b.rows - skipped;
-    solve_slab<T>(a.block(skipped, skipped, n, n), triangle, diagonal, b.block(skipped, begin, n, end - begin));
+  // The solution starts with zeros where B does, as the columns of an identity do, unless one is divided by zero.
+  bool skips_zeros = triangle == Triangle::lower;
+  for (int64_t i = 0; skips_zeros && diagonal == Diagonal::stored && i < a.rows; ++i)
+    skips_zeros = math::abs(a(i, i)) > T{};
+  parallel_for(b.columns, round_up(divide_up(b.columns, slab_count(b)), kColumnStep), [&](int64_t begin, int64_t end) {
+    solve_by_halves<T>(a, triangle, diagonal, b.column_range(begin, end - begin), guards, skips_zeros);
   });
+}
+
+template <class T>
+void solve_triangular(ConstMatrix<T> a, Triangle triangle, Diagonal diagonal, Matrix<T> b) {
+  solve_triangular<T>(a, triangle, diagonal, b, b.rows > kLeafRows<T> && b.columns > 0 ? Guards<T>(b) : Guards<T>());
 }
 
 template void solve_triangular<float>(ConstMatrix<float>, Triangle, Diagonal, Matrix<float>);
 template void solve_triangular<double>(ConstMatrix<double>, Triangle, Diagonal, Matrix<double>);
+template void solve_triangular<Quad>(ConstMatrix<Quad>, Triangle, Diagonal, Matrix<Quad>);
+template void solve_triangular<float>(ConstMatrix<float>, Triangle, Diagonal, Matrix<float>, const Guards<float>&);
+template void solve_triangular<double>(ConstMatrix<double>, Triangle, Diagonal, Matrix<double>, const Guards<double>&);
+template void solve_triangular<Quad>(ConstMatrix<Quad>, Triangle, Diagonal, Matrix<Quad>, const Guards<Quad>&);
 
 }  // namespace qt::linalg

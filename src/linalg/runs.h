@@ -1,0 +1,60 @@
+// Arithmetic on contiguous runs of doubles or quads. SIMD makes it several times as fast on quads as a plain loop, with
+// the same bits. An operand is a pointer, or one value for the whole run. The result may replace an operand.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "cpu/simd/element_kernels.h"
+
+namespace qt::linalg {
+
+template <class A, class B, class F>
+void map_runs(int64_t count, A a, B b, double* out, const F& f, cpu::QuadLoop cpu::QuadKernels::* /*loop*/) {
+  const auto at = [](auto operand, [[maybe_unused]] int64_t i) {
+    if constexpr (std::is_pointer_v<decltype(operand)>) {
+      return operand[i];
+    } else {
+      return operand;
+    }
+  };
+  for (int64_t i = 0; i < count; ++i) out[i] = f(at(a, i), at(b, i));
+}
+
+template <class A, class B, class F>
+void map_runs(int64_t count, A a, B b, Quad* out, const F& /*f*/, cpu::QuadLoop cpu::QuadKernels::*loop) {
+  constexpr int64_t piece = 64;
+  Quad repeated[piece];
+  const auto from = [&](auto operand, int64_t first) -> const Quad* {
+    if constexpr (std::is_pointer_v<decltype(operand)>) {
+      return operand + first;
+    } else {
+      if (first == 0) std::fill_n(repeated, std::min(count, piece), operand);
+      return repeated;
+    }
+  };
+  const cpu::QuadLoop apply = cpu::quad_kernels().*loop;
+  for (int64_t i = 0; i < count; i += piece) apply(std::min(piece, count - i), from(a, i), from(b, i), out + i);
+}
+
+template <class A, class B, class T>
+void add_runs(int64_t count, A a, B b, T* out) {
+  map_runs(count, a, b, out, std::plus<>(), &cpu::QuadKernels::add);
+}
+
+template <class A, class B, class T>
+void subtract_runs(int64_t count, A a, B b, T* out) {
+  map_runs(count, a, b, out, std::minus<>(), &cpu::QuadKernels::subtract);
+}
+
+template <class A, class B, class T>
+void multiply_runs(int64_t count, A a, B b, T* out) {
+  map_runs(count, a, b, out, std::multiplies<>(), &cpu::QuadKernels::multiply);
+}
+
+template <class A, class B, class T>
+void divide_runs(int64_t count, A a, B b, T* out) {
+  map_runs(count, a, b, out, std::divides<>(), &cpu::QuadKernels::divide);
+}
+
+}  // namespace qt::linalg
