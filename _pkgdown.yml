@@ -28,7 +28,7 @@ reference:
   - title: Shapes and indices
     contents: [views, rearranging, joining, indexing]
   - title: Elementwise functions
-    contents: [arithmetic, rounding, pointwise, exponential, trigonometric, hyperbolic, special, logic]
+    contents: [arithmetic, rounding, pointwise, exponential, trigonometric, hyperbolic, special, tails, bessel, logic]
   - title: Reductions and statistics
     contents: [reductions, extremes, scans, ordering, softmax, norms, statistics, distributions]
   - title: Linear algebra

@@ -24,42 +24,19 @@ standardized <- function(p, x) {
   at$offset / at$scale
 }
 
+# The formulas `cdf` and `icdf` take `upper`, which chooses the tail. In a symmetric family that only changes a sign.
+mirrored_if <- function(upper, x) if (upper) -x else x
+
+# Between a tail and the cumulative hazard, whose negative is the logarithm of the upper tail.
+tail_of_hazard <- function(hazard, upper) if (upper) exp(-hazard) else -expm1(-hazard)
+hazard_of_tail <- function(q, upper) if (upper) 0 - log(q) else -log1p(-q)
+
 half_square <- function(z) z * (z / 2)
 normal_entropy <- function(p) 0.5 + log_two_pi(p$scale) / 2 + log(p$scale)
 normal_log_prob <- function(p, x) -half_square(standardized(p, x)) - (log(p$scale) + log_two_pi(x) / 2)
-normal_cdf <- function(p, x) standard_normal_cdf(standardized(p, x))
+normal_cdf <- function(p, x, upper) torch$special$ndtr(mirrored_if(upper, standardized(p, x)))
+normal_icdf <- function(p, q, upper) p$loc + p$scale * mirrored_if(upper, torch$special$ndtri(q))
 normal_rsample <- function(p, shape) p$loc + p$scale * normal_draws(shape, p$scale)
-
-# The lower tail magnifies the rounding of erfc()'s argument by its square, so the second factor takes that back.
-standard_normal_cdf <- function(z) {
-  t <- -z / sqrt(number_like(z, 2))
-  lost <- finite_part(product_less(t, t, half_square(z)) - native("product_error", a = z, b = z / 2))
-  torch$erfc(t) / 2 * (1 + torch$where(t > 1 & t < 1000, lost, 0))
-}
-
-# The logarithm of the standard CDF over the density. Laplace's continued fraction serves before the CDF underflows.
-log_mills_ratio <- function(z) {
-  either(
-    z < -30,
-    -log(Reduce(function(k, rest) k / rest - z, 1:20, -z, right = TRUE)),
-    log(standard_normal_cdf(z)) + half_square(z) + log_two_pi(z) / 2
-  )
-}
-
-# erfinv() has no digits for the lower tail, so Newton's steps on the logarithm of the CDF find it.
-normal_tail_quantile <- function(q) {
-  z <- -sqrt(-2 * log(q) - log(-4 * pi_like(q) * log(q)))
-  for (step in 1:6) {
-    log_ratio <- log_mills_ratio(z)
-    z <- z - (log_ratio - half_square(z) - log_two_pi(q) / 2 - log(q)) * exp(log_ratio)
-  }
-  z
-}
-
-normal_icdf <- function(p, q) {
-  z <- either(q > 0 & q < 0.05, normal_tail_quantile(q), sqrt(number_like(q, 2)) * torch$erfinv(2 * q - 1))
-  p$loc + p$scale * z
-}
 
 location_scale <- function(loc = required, scale = required) NULL
 
@@ -94,15 +71,15 @@ distribution(
   rounded_draw = kept_positive,
   rsample = function(p, shape) exp(normal_rsample(p, shape)),
   log_prob = function(p, x) normal_log_prob(p, log(x)) - log(x),
-  cdf = function(p, x) normal_cdf(p, log(x)),
-  icdf = function(p, q) exp(normal_icdf(p, q)),
+  cdf = function(p, x, upper) normal_cdf(p, log(x), upper),
+  icdf = function(p, q, upper) exp(normal_icdf(p, q, upper)),
   mean = function(p) exp(p$loc + p$scale^2 / 2),
   variance = function(p) log_normal_stddev(p)^2,
   stddev = log_normal_stddev,
   entropy = function(p) normal_entropy(p) + p$loc
 )
 
-cauchy_icdf <- function(p, q) p$loc - p$scale * cospi(q) / abs(sinpi(q))
+cauchy_icdf <- function(p, q, upper = FALSE) p$loc - mirrored_if(upper, p$scale) * cospi(q) / abs(sinpi(q))
 
 # (df + 1) / 2 * log1p(z^2 / df), for the standardized z. Its first form also holds at an infinite `df`.
 student_kernel <- function(p, x, df) {
@@ -128,9 +105,9 @@ distribution(
   support = anywhere,
   rsample = function(p, shape) cauchy_icdf(p, uniform_draws(shape, p$scale)),
   log_prob = function(p, x) -log(pi_like(x)) - log(p$scale) - student_kernel(p, x, number_like(x, 1)),
-  cdf = function(p, x) {
+  cdf = function(p, x, upper) {
     at <- offset_and_scale(p, x)
-    torch$atan2(at$scale, -at$offset) / pi_like(x)
+    torch$atan2(at$scale, mirrored_if(!upper, at$offset)) / pi_like(x)
   },
   icdf = cauchy_icdf,
   mean = function(p) filled_like(p$loc, NaN),
@@ -140,7 +117,9 @@ distribution(
 )
 
 log_twice <- function(x) sharpened(log(x) + log(number_like(x, 2)), log(2 * x), is.finite(2 * x))
-laplace_icdf <- function(p, q) p$loc + p$scale * torch$where(q < 0.5, 1, -1) * log(2 * torch$where(q < 0.5, q, 1 - q))
+laplace_icdf <- function(p, q, upper = FALSE) {
+  p$loc + mirrored_if(upper, p$scale) * torch$where(q < 0.5, 1, -1) * log(2 * torch$where(q < 0.5, q, 1 - q))
+}
 
 distribution(
   "Laplace",
@@ -151,8 +130,8 @@ distribution(
   ends = whole_line,
   rsample = function(p, shape) laplace_icdf(p, uniform_draws(shape, p$scale)),
   log_prob = function(p, x) -log_twice(p$scale) - abs(standardized(p, x)),
-  cdf = function(p, x) {
-    z <- standardized(p, x)
+  cdf = function(p, x, upper) {
+    z <- mirrored_if(upper, standardized(p, x))
     tail <- exp(torch$where(z < 0, z, -z)) / 2
     torch$where(z < 0, tail, 1 - tail)
   },
@@ -191,6 +170,8 @@ distribution(
     p$loc + times_exp(p$scale * normal_draws(shape, p$df), -log_gamma_draws(shape, p$df / 2) / 2)
   },
   log_prob = function(p, x) student_log_peak(p) - student_kernel(p, x, p$df),
+  cdf = function(p, x, upper) torch$special$stdtr(p$df, mirrored_if(upper, standardized(p, x))),
+  icdf = function(p, q, upper) p$loc + p$scale * mirrored_if(upper, torch$special$stdtrit(p$df, q)),
   mean = function(p) torch$where(p$df > 1, p$loc, NaN),
   variance = function(p) student_spread(p, function(p) p$scale * (p$scale * (1 + 2 / (p$df - 2)))),
   stddev = function(p) student_spread(p, function(p) p$scale * sqrt(1 + 2 / (p$df - 2))),
@@ -203,7 +184,11 @@ with_finite_width <- function(p, f) {
   f(p$low * factor, p$high * factor, factor)
 }
 
-uniform_icdf <- function(p, q) with_finite_width(p, function(low, high, factor) torch$lerp(low, high, q) / factor)
+uniform_icdf <- function(p, q, upper = FALSE) {
+  with_finite_width(p, function(low, high, factor) {
+    (if (upper) torch$lerp(high, low, q) else torch$lerp(low, high, q)) / factor
+  })
+}
 uniform_entropy <- function(p) with_finite_width(p, function(low, high, factor) log(high - low) - log(factor))
 midpoint <- function(low, high) torch$where(is.infinite(low + high), low / 2 + high / 2, (low + high) / 2)
 uniform_stddev <- function(p) {
@@ -234,8 +219,10 @@ distribution(
   rsample = function(p, shape) uniform_icdf(p, torch$rand(shape, dtype = p$low$dtype, device = p$low$device)),
   rounded_draw = function(p, x) torch$where(x < p$high, x, p$low$to(x$dtype)),
   log_prob = function(p, x) torch$where(x >= p$low & x < p$high, -uniform_entropy(p), -Inf),
-  cdf = function(p, x) {
-    with_finite_width(p, function(low, high, factor) ((x * factor - low) / (high - low))$clamp(0, 1))
+  cdf = function(p, x, upper) {
+    with_finite_width(p, function(low, high, factor) {
+      ((if (upper) high - x * factor else x * factor - low) / (high - low))$clamp(0, 1)
+    })
   },
   icdf = uniform_icdf,
   mean = function(p) midpoint(p$low, p$high),
@@ -283,8 +270,8 @@ distribution(
     log_slope <- log_quotient(p$concentration, p$scale) + weighted(p$concentration - 1, log_quotient(x, p$scale))
     torch$where(hazard == Inf, -Inf, log_slope - hazard)
   },
-  cdf = function(p, x) -expm1(-weibull_hazard(p, x)),
-  icdf = function(p, q) weibull_from_exponential(p, -log1p(-q)),
+  cdf = function(p, x, upper) tail_of_hazard(weibull_hazard(p, x), upper),
+  icdf = function(p, q, upper) weibull_from_exponential(p, hazard_of_tail(q, upper)),
   mean = function(p) {
     growth <- gamma(1 + 1 / p$concentration)
     sharpened(times_exp(p$scale, lgamma(1 + 1 / p$concentration)), p$scale * growth)

@@ -25,6 +25,14 @@ with_chances <- function(p) {
   )
 }
 
+# A tail of a count from 0 to `last`. f() gives it at the whole numbers before the last, and is told which those are.
+count_tail <- function(x, last, upper, f) {
+  k <- floor(x$detach())
+  inside <- k >= 0 & k < last
+  outside <- torch$where(is.na(k), k, if (upper) k < 0 else k >= 0)
+  torch$where(inside, f(torch$where(inside, k, 0), inside), outside)
+}
+
 trials_log_prob <- function(p, successes, failures) {
   weighted(successes, p$log_success) + weighted(failures, p$log_failure)
 }
@@ -40,6 +48,7 @@ distribution(
   support = function(p, x) x == 0 | x == 1,
   sample = function(p, shape) torch$bernoulli(p$probs$expand(shape)),
   log_prob = function(p, x) trials_log_prob(p, x, 1 - x),
+  cdf = function(p, x, upper) count_tail(x, 1, upper, function(...) if (upper) p$probs else p$failure),
   mean = function(p) p$probs,
   variance = function(p) p$probs * p$failure,
   stddev = trial_stddev,
@@ -59,6 +68,9 @@ distribution(
   support = is_count,
   sample = function(p, shape) floor(exponential_draws(shape, p$probs) / abs(p$log_failure)),
   log_prob = function(p, x) trials_log_prob(p, torch$ones_like(x), x),
+  cdf = function(p, x, upper) {
+    count_tail(x, Inf, upper, function(k, ...) tail_of_hazard(-(k + 1) * p$log_failure, upper))
+  },
   mean = function(p) p$failure / p$probs,
   variance = function(p) p$failure / p$probs / p$probs,
   stddev = function(p) root_of(p$failure, p$log_failure) / p$probs,
@@ -108,6 +120,16 @@ binomial_mean_of <- function(p, f) {
   weighted(torch$where(inside, step * exp(log_prob), 0), f(p, count, excess, log_prob))$sum(-1)
 }
 
+# The rarer outcome has the more exact chance.
+binomial_cdf <- function(p, x, upper) {
+  count_tail(x, p$total_count, upper, function(k, inside) {
+    probs <- p$probs
+    failure <- p$failure
+    rest <- torch$where(inside, p$total_count - k, 1)
+    either(probs <= 0.5, beta_tail(k + 1, rest, probs, !upper), beta_tail(rest, k + 1, failure, upper))
+  })
+}
+
 binomial_variance <- function(p) p$total_count * p$probs * p$failure
 binomial_stddev <- function(p) sqrt(p$total_count) * trial_stddev(p)
 
@@ -121,6 +143,7 @@ distribution(
   support = function(p, x) is_count(p, x) & x <= p$total_count,
   sample = function(p, shape) binomial_draws(shape, p$total_count, p$probs, p$failure),
   log_prob = binomial_log_prob,
+  cdf = binomial_cdf,
   mean = function(p) p$total_count * p$probs,
   variance = binomial_variance,
   stddev = binomial_stddev,
@@ -135,6 +158,9 @@ distribution(
   support = is_count,
   sample = function(p, shape) torch$poisson(p$rate$expand(shape)),
   log_prob = function(p, x) log_poisson(x, p$rate),
+  cdf = function(p, x, upper) {
+    count_tail(x, Inf, upper, function(k, ...) (if (upper) torch$igamma else torch$igammac)(k + 1, p$rate))
+  },
   mean = function(p) p$rate,
   variance = function(p) p$rate,
   stddev = function(p) sqrt(p$rate)
@@ -155,6 +181,19 @@ with_category_chances <- function(p) {
 }
 
 category_entropy <- function(p) -weighted(p$probs, p$logits)$sum(-1)
+at_category <- function(values, x) {
+  both <- torch$broadcast_tensors(x$unsqueeze(-1), values)
+  both[[2]]$gather(-1, both[[1]]$narrow(-1, 0, 1)$long())$squeeze(-1)
+}
+
+category_cdf <- function(p, x, upper) {
+  last <- p$probs$size(-1) - 1
+  count_tail(x, last, upper, function(k, ...) {
+    sums <- if (upper) p$probs$flip(-1)$cumsum(-1) else p$probs$cumsum(-1)
+    at_category(sums, if (upper) (last - 1 - k)$clamp(0) else k)$clamp(max = 1)
+  })
+}
+
 undefined_moment <- function(p) filled_like(p$probs$sum(-1), NaN)
 
 distribution(
@@ -174,10 +213,8 @@ distribution(
       torch$multinomial(rows, prod(shape) / nrow(rows), TRUE)$t()$reshape(shape)
     }
   },
-  log_prob = function(p, x) {
-    both <- torch$broadcast_tensors(x$unsqueeze(-1), p$logits)
-    both[[2]]$gather(-1, both[[1]]$narrow(-1, 0, 1)$long())$squeeze(-1)
-  },
+  log_prob = function(p, x) at_category(p$logits, x),
+  cdf = category_cdf,
   mean = undefined_moment,
   variance = undefined_moment,
   stddev = undefined_moment,

@@ -18,34 +18,6 @@ gamma_entropy <- function(a) {
   stirling_remainder(a) + (log_two_pi(a) + log(a)) / 2 + (1 / a - 1) * (stirling_remainder(a, 1L) - 0.5)
 }
 
-# The sum over k of x^k / ((a + 1) ... (a + k)). The lower incomplete gamma ratio is that times x^a e^-x / a!
-# (DLMF 8.7.1).
-gamma_series <- function(a, x) native("gamma_series", shape = a, x = x)
-
-gamma_cdf <- function(p, x) {
-  a <- p$concentration
-  excess <- product_less(p$rate, x, a)
-  # Past this, the upper tail is under 1e-35.
-  certain <- excess >= 13 * sqrt(a) + 90
-  slow <- a > 1e13 & excess > -a / 100 & !certain
-  if (is.null(current$tracer) && any(slow)) {
-    abort("unsupported", "cdf() cannot sum its series near the mean for a concentration above 1e13.")
-  }
-  inside <- x > 0 & !certain & !slow
-  below <- function(p, x) {
-    log_first <- log_poisson(
-      p$concentration,
-      p$rate * x,
-      product_less(p$rate, x, p$concentration),
-      log(p$rate) + log(x)
-    )
-    times_exp(gamma_series(p$concentration, torch$where(inside, p$rate * x, 0)), log_first)$clamp(max = 1)
-  }
-  # At 0 only a concentration of 1 has a slope that is finite and not zero.
-  at_zero <- torch$where(x == 0 & a == 1, p$rate * x, filled_like(excess, 0))
-  either(inside, below(p, x), torch$where(certain, 1, torch$where(x <= 0, at_zero, NaN)))
-}
-
 # Gamma, and its special cases. Each gets `concentration` and `rate` among its parameters.
 gamma_distribution <- function(name, usage, about, checks, prepare = identity, ...) {
   formulas <- list(
@@ -54,7 +26,12 @@ gamma_distribution <- function(name, usage, about, checks, prepare = identity, .
     rounded_draw = kept_positive,
     rsample = function(p, shape) times_exp(p$concentration / p$rate, log_gamma_draws(shape, p$concentration)),
     log_prob = function(p, x) gamma_log_density(p$concentration, p$rate, x),
-    cdf = gamma_cdf,
+    cdf = function(p, x, upper) {
+      native("gamma_tail", shape = p$concentration, rate = p$rate, x = x$clamp(0), upper = upper)
+    },
+    icdf = function(p, q, upper) {
+      (if (upper) torch$special$gammainccinv else torch$special$gammaincinv)(p$concentration, q) / p$rate
+    },
     mean = function(p) p$concentration / p$rate,
     variance = function(p) p$concentration / p$rate / p$rate,
     stddev = function(p) sqrt(p$concentration) / p$rate,
@@ -87,8 +64,8 @@ gamma_distribution(
   prepare = function(p) c(p, list(concentration = torch$ones_like(p$rate))),
   rsample = function(p, shape) exponential_draws(shape, p$rate) / p$rate,
   log_prob = function(p, x) torch$where(p$rate * x == Inf, -Inf, log(p$rate) - p$rate * x),
-  cdf = function(p, x) -expm1(-p$rate * x),
-  icdf = function(p, q) -log1p(-q) / p$rate,
+  cdf = function(p, x, upper) tail_of_hazard(p$rate * x, upper),
+  icdf = function(p, q, upper) hazard_of_tail(q, upper) / p$rate,
   entropy = function(p) 1 - log(p$rate)
 )
 
@@ -199,6 +176,10 @@ distribution(
     torch$sigmoid(log_quotient(p$concentration1, p$concentration0) + logs)
   },
   log_prob = beta_log_density,
+  cdf = function(p, x, upper) beta_tail(p$concentration1, p$concentration0, x$clamp(0, 1), upper),
+  icdf = function(p, q, upper) {
+    (if (upper) torch$special$betainccinv else torch$special$betaincinv)(p$concentration1, p$concentration0, q)
+  },
   mean = function(p) shares_of(as_dirichlet(p)$concentration)$value$select(-1, 0),
   variance = function(p) dirichlet_variance(as_dirichlet(p))$select(-1, 0),
   stddev = function(p) dirichlet_stddev(as_dirichlet(p))$select(-1, 0),

@@ -136,6 +136,8 @@ log_poisson <- function(k, m, excess = m - k, log_m = safe_log(m), shift = 0) {
   )
 }
 
+beta_tail <- function(a, b, x, upper) (if (upper) torch$special$betaincc else torch$special$betainc)(a, b, x)
+
 # The integral from 0 to 1 of f, which gets its points along a new last dim. Gauss's rule, from the eigenvalues of
 # Legendre's recurrence, gains 5 bits with each point if f is analytic within 2 of 0.
 unit_integral <- function(f, like) {

@@ -52,11 +52,12 @@ log_gamma_draws <- function(shape, concentration) {
 
 # Zero, with the slope of log(x / a) in a. By implicit reparameterisation (Figurnov, Mohamed and Mnih, 2018), the draw
 # moves so as to keep its CDF value. `kept` is that value over a constant, and `kept / a` over the density of log(x).
+# The series (DLMF 8.7.1) is many times as quick as the derivative of gammainc(), and a draw is never far in a tail.
 gamma_draw_motion <- function(a, logs) {
   fixed <- a$detach()
   x <- times_exp(fixed, logs)
   log_first <- log_poisson(a, x, x - a, log(fixed) + logs)
-  kept <- exp(log_first - log_first$detach()) * gamma_series(a, x)
+  kept <- exp(log_first - log_first$detach()) * native("gamma_series", shape = a, x = x)
   -(kept - kept$detach() + (a - fixed)) / fixed
 }
 

@@ -9,8 +9,14 @@
 #' * `d$sample(sample_shape)` and `d$sample_n(n)`. The time does not grow with the parameters. The draws follow
 #'   `torch$manual_seed()`, but are not PyTorch's;
 #' * `d$rsample(sample_shape)`, which has first derivatives in the parameters;
-#' * `d$log_prob(value)`, `d$cdf(value)`, `d$icdf(value)` and `d$entropy()`, all differentiable;
+#' * `d$log_prob(value)` and `d$entropy()`, which are differentiable;
 #' * `d$mean`, `d$variance` and `d$stddev`.
+#'
+#' @section Tails and quantiles:
+#' Every distribution of one variable has `d$cdf(value)`, the chance of a draw of at most `value`, and `d$sf(value)`,
+#' the chance of a greater one. Use `sf()` for a p-value: `1 - d$cdf(value)` is 0 once the tail is under the dtype's
+#' epsilon. The continuous distributions also have the inverses of these two, `d$icdf(value)` and `d$isf(value)`. For a
+#' discrete one, `value` may be any number. All four have first and second derivatives: see [tails].
 #'
 #' @section Accuracy:
 #' The formulas keep their digits at huge and tiny parameters, so they differ from PyTorch's where those cancel or
@@ -18,9 +24,6 @@
 #'
 #' * A log density, an entropy or a divergence between two families is a sum of logarithms. Where those cancel, its
 #'   error is a few roundings of the largest.
-#' * The `cdf()` of `Gamma` and `Chi2` takes time in proportion to the root of the concentration. Above 1e13, it
-#'   refuses values within 1% of the mean that are not far in the upper tail.
-#' * Its slopes far in the upper tail are right to a few roundings of 1, and not of their own size.
 #' * Where concentrations add up to more than the dtype holds, the log density of `Beta` and `Dirichlet` is NaN.
 #' * Above a concentration of 1e10, the slope of a gamma draw has a relative error of about 1 / concentration.
 #' @eval op_docs("distributions")
@@ -28,6 +31,7 @@
 #' d <- torch$distributions$Gamma(quad(c(0.5, 2)), 3)
 #' d$sample(2)
 #' print(d$log_prob(1), digits = 30)
+#' torch$distributions$Gamma(quad(2.5), 1)$sf(100)
 #' torch$distributions$kl_divergence(d, torch$distributions$Exponential(quad(1)))
 #' @include objects.R registry.R distr-numerics.R
 NULL
@@ -62,6 +66,7 @@ anywhere <- function(p, x) !is.na(x)
 #   prepare:  completes or further checks the list of parameters.
 #   wide:     whether float64 computes in float128, because large counts magnify the rounding of a chance.
 #   ...:      functions of the parameters `p`. `support` tests a value. `rsample` or `sample` takes the whole shape.
+#             `cdf` and `icdf` also take `upper`, for sf() and isf().
 #             `rounded_draw` puts a draw back in the support once it has its dtype.
 distribution <- function(
   name,
@@ -194,7 +199,7 @@ formula_of <- function(self, name, p = working_parameters(self)) {
   }
 }
 
-at_value <- function(self, name, value) {
+at_value <- function(self, name, value, ...) {
   if (is_tensor(value)) {
     warn_if_rounded(c(if (self$dtype == torch$float128) list(quad(0)), list(value), Filter(is_narrow, self$given)))
     self$dtype <- torch$promote_types(self$dtype, value$dtype)
@@ -213,17 +218,18 @@ at_value <- function(self, name, value) {
       "."
     )
   }
-  if (self$validate && name != "icdf") {
+  continuous <- is.null(kind_of(self)$sample)
+  if (self$validate && (name == "log_prob" || name == "cdf" && continuous)) {
     check_constraint(kind_of(self)$support(p, x), x, "`value`", paste("in the support of", self$name))
   }
-  if (name == "cdf" && any(vapply(c(p, list(x)), may_need_gradient, NA))) {
+  if (name == "cdf" && continuous && any(vapply(c(p, list(x)), may_need_gradient, NA))) {
     # Where the density is far under every number, the slopes are zero. The chain rule would make them 0 * Inf.
     log_density <- kind_of(self)$log_prob(lapply(p, torch$detach), x$detach())
     sloped <- !(is.infinite(x) | log_density < 3 * log(torch$finfo(x$dtype)$tiny))
     p <- with_gradient_where(p, sloped)
     x <- with_gradient_where(x, sloped)
   }
-  formula(p, x)$to(self$dtype)
+  formula(p, x, ...)$to(self$dtype)
 }
 
 draw <- function(self, sample_shape, name) {
@@ -249,8 +255,10 @@ object_kind(
     sample_n = function(self, n = required) sample_from(self, list(n)),
     rsample = function(self, sample_shape = list()) draw(self, sample_shape, "rsample"),
     log_prob = function(self, value = required) at_value(self, "log_prob", value),
-    cdf = function(self, value = required) at_value(self, "cdf", value),
-    icdf = function(self, value = required) at_value(self, "icdf", value),
+    cdf = function(self, value = required) at_value(self, "cdf", value, upper = FALSE),
+    sf = function(self, value = required) at_value(self, "cdf", value, upper = TRUE),
+    icdf = function(self, value = required) at_value(self, "icdf", value, upper = FALSE),
+    isf = function(self, value = required) at_value(self, "icdf", value, upper = TRUE),
     entropy = function(self) formula_of(self, "entropy")()
   ),
   properties = list(

@@ -54,10 +54,18 @@ A distribution \code{d} has its parameters, \code{d$batch_shape} and \code{d$eve
 \item \code{d$sample(sample_shape)} and \code{d$sample_n(n)}. The time does not grow with the parameters. The draws follow
 \code{torch$manual_seed()}, but are not PyTorch's;
 \item \code{d$rsample(sample_shape)}, which has first derivatives in the parameters;
-\item \code{d$log_prob(value)}, \code{d$cdf(value)}, \code{d$icdf(value)} and \code{d$entropy()}, all differentiable;
+\item \code{d$log_prob(value)} and \code{d$entropy()}, which are differentiable;
 \item \code{d$mean}, \code{d$variance} and \code{d$stddev}.
 }
 }
+\section{Tails and quantiles}{
+
+Every distribution of one variable has \code{d$cdf(value)}, the chance of a draw of at most \code{value}, and \code{d$sf(value)},
+the chance of a greater one. Use \code{sf()} for a p-value: \code{1 - d$cdf(value)} is 0 once the tail is under the dtype's
+epsilon. The continuous distributions also have the inverses of these two, \code{d$icdf(value)} and \code{d$isf(value)}. For a
+discrete one, \code{value} may be any number. All four have first and second derivatives: see \link{tails}.
+}
+
 \section{Accuracy}{
 
 The formulas keep their digits at huge and tiny parameters, so they differ from PyTorch's where those cancel or
@@ -65,9 +73,6 @@ overflow. \code{StudentT} with \code{df = Inf} is \code{Normal}, and a logit may
 \itemize{
 \item A log density, an entropy or a divergence between two families is a sum of logarithms. Where those cancel, its
 error is a few roundings of the largest.
-\item The \code{cdf()} of \code{Gamma} and \code{Chi2} takes time in proportion to the root of the concentration. Above 1e13, it
-refuses values within 1\% of the mean that are not far in the upper tail.
-\item Its slopes far in the upper tail are right to a few roundings of 1, and not of their own size.
 \item Where concentrations add up to more than the dtype holds, the log density of \code{Beta} and \code{Dirichlet} is NaN.
 \item Above a concentration of 1e10, the slope of a gamma draw has a relative error of about 1 / concentration.
 }
@@ -103,5 +108,6 @@ refuses values within 1\% of the mean that are not far in the upper tail.
 d <- torch$distributions$Gamma(quad(c(0.5, 2)), 3)
 d$sample(2)
 print(d$log_prob(1), digits = 30)
+torch$distributions$Gamma(quad(2.5), 1)$sf(100)
 torch$distributions$kl_divergence(d, torch$distributions$Exponential(quad(1)))
 }

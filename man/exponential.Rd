@@ -23,6 +23,10 @@
 \alias{torch$logaddexp}
 \alias{torch$xlogy}
 \alias{torch$xlogy_}
+\alias{torch$special$exp2}
+\alias{torch$special$expm1}
+\alias{torch$special$log1p}
+\alias{torch$special$xlogy}
 \title{Roots, exponentials and logarithms}
 \description{
 Integers come out in the default dtype. In \code{float128}, \code{logaddexp()} and \code{xlogy()} are within two units in the last
@@ -42,6 +46,10 @@ place. The others are correctly rounded, subnormal results included, and so have
 \item \code{torch$rsqrt(input)}, \code{x$rsqrt()}, \code{x$rsqrt_()}\cr \code{1 / sqrt(input)}.
 \item \code{torch$logaddexp(input, other)}, \code{x$logaddexp()}\cr \code{log(exp(input) + exp(other))}, with no overflow on the way.
 \item \code{torch$xlogy(input, other)}, \code{x$xlogy()}, \code{x$xlogy_()}\cr \code{input * log(other)}, and 0 where \code{input} is 0.
+\item \code{torch$special$exp2(input)}\cr Another name for \code{exp2()}.
+\item \code{torch$special$expm1(input)}\cr Another name for \code{expm1()}.
+\item \code{torch$special$log1p(input)}\cr Another name for \code{log1p()}.
+\item \code{torch$special$xlogy(input, other)}\cr Another name for \code{xlogy()}.
 }
 }
 

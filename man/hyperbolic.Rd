@@ -18,6 +18,8 @@
 \alias{torch$sigmoid_}
 \alias{torch$logit}
 \alias{torch$logit_}
+\alias{torch$special$expit}
+\alias{torch$special$logit}
 \title{Hyperbolic and logistic functions}
 \description{
 In \code{float128} these are correctly rounded.
@@ -33,6 +35,8 @@ In \code{float128} these are correctly rounded.
 \item \code{torch$atanh(input)}, \code{x$atanh()}, \code{x$atanh_()}\cr The inverse of \code{tanh()}.
 \item \code{torch$sigmoid(input)}, \code{x$sigmoid()}, \code{x$sigmoid_()}\cr \code{1 / (1 + exp(-input))}.
 \item \code{torch$logit(input, eps = NULL)}, \code{x$logit()}, \code{x$logit_()}\cr Its inverse, after clamping to \code{eps} from 0 and from 1.
+\item \code{torch$special$expit(input)}\cr Another name for \code{sigmoid()}.
+\item \code{torch$special$logit(input, eps = NULL)}\cr Another name for \code{logit()}.
 }
 }
 

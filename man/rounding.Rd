@@ -18,6 +18,7 @@
 \alias{torch$remainder_}
 \alias{torch$fmod}
 \alias{torch$fmod_}
+\alias{torch$special$round}
 \title{Rounding and remainders}
 \description{
 Integer division by zero is an error.
@@ -33,6 +34,7 @@ Integer division by zero is an error.
 \item \code{torch$floor_divide(input, other)}, \code{x$floor_divide()}, \code{x$floor_divide_()}\cr The quotient, rounded down. That of an infinity is infinite, as in R.
 \item \code{torch$remainder(input, other)}, \code{x$remainder()}, \code{x$remainder_()}\cr What that leaves. It has the sign of \code{other}.
 \item \code{torch$fmod(input, other)}, \code{x$fmod()}, \code{x$fmod_()}\cr The remainder with the sign of \code{input}.
+\item \code{torch$special$round(input, decimals = 0)}\cr Another name for \code{round()}.
 }
 }
 

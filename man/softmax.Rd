@@ -5,6 +5,9 @@
 \alias{torch$softmax}
 \alias{torch$log_softmax}
 \alias{torch$logsumexp}
+\alias{torch$special$softmax}
+\alias{torch$special$log_softmax}
+\alias{torch$special$logsumexp}
 \title{Sums of exponentials}
 \description{
 None of these overflows on large inputs, and a result near zero keeps its digits. An infinite term takes the whole
@@ -17,6 +20,9 @@ gradient even where every term is \code{-Inf}. PyTorch gives NaN for both.
 \item \code{torch$softmax(input, dim, dtype = NULL)}, \code{x$softmax()}\cr \code{exp(input)}, scaled to sum to 1 along a dim.
 \item \code{torch$log_softmax(input, dim, dtype = NULL)}, \code{x$log_softmax()}\cr Its logarithm.
 \item \code{torch$logsumexp(input, dim, keepdim = FALSE)}, \code{x$logsumexp()}\cr \code{log(sum(exp(input)))}.
+\item \code{torch$special$softmax(input, dim, dtype = NULL)}\cr Another name for \code{softmax()}.
+\item \code{torch$special$log_softmax(input, dim, dtype = NULL)}\cr Another name for \code{log_softmax()}.
+\item \code{torch$special$logsumexp(input, dim, keepdim = FALSE)}\cr Another name for \code{logsumexp()}.
 }
 }
 

@@ -4,30 +4,64 @@
 \alias{special}
 \alias{torch$erf}
 \alias{torch$erf_}
+\alias{torch$special$erf}
 \alias{torch$erfc}
 \alias{torch$erfc_}
+\alias{torch$special$erfc}
 \alias{torch$erfinv}
 \alias{torch$erfinv_}
+\alias{torch$special$erfinv}
 \alias{torch$lgamma}
 \alias{torch$lgamma_}
+\alias{torch$special$gammaln}
 \alias{torch$digamma}
 \alias{torch$digamma_}
-\title{Error and gamma functions}
+\alias{torch$special$digamma}
+\alias{torch$special$psi}
+\alias{torch$polygamma}
+\alias{torch$special$polygamma}
+\alias{torch$mvlgamma}
+\alias{torch$mvlgamma_}
+\alias{torch$special$multigammaln}
+\alias{torch$special$betaln}
+\alias{torch$special$lchoose}
+\alias{torch$special$zeta}
+\title{Error, gamma and zeta functions}
 \description{
-In \code{float128} these are within 8 units in the last place, away from their zeros.
+Integers come out in the default dtype. In \code{float128} the error functions, \code{lgamma()} and \code{digamma()} are within 8
+units in the last place, away from their zeros. See also \link{tails} and \link{bessel}.
+}
+\details{
+Against mpmath, over a seeded sweep with tiny and huge arguments, the worst error of \code{polygamma()}, \code{zeta()},
+\code{betaln()} and \code{lchoose()} was under the dtype's epsilon. Where the last two are under 1, that error is absolute.
+\code{zeta()} has first and second derivatives, as described in \link{tails}. The others have them of every order.
 }
 \section{Functions}{
 
 \itemize{
 \item \code{torch$erf(input)}, \code{x$erf()}, \code{x$erf_()}\cr The error function.
+\item \code{torch$special$erf(input)}\cr The same.
 \item \code{torch$erfc(input)}, \code{x$erfc()}, \code{x$erfc_()}\cr \code{1 - erf(input)}, accurate in the tail.
+\item \code{torch$special$erfc(input)}\cr The same.
 \item \code{torch$erfinv(input)}, \code{x$erfinv()}, \code{x$erfinv_()}\cr The inverse of \code{erf()}.
+\item \code{torch$special$erfinv(input)}\cr The same.
 \item \code{torch$lgamma(input)}, \code{x$lgamma()}, \code{x$lgamma_()}\cr The logarithm of the magnitude of the gamma function.
+\item \code{torch$special$gammaln(input)}\cr The same.
 \item \code{torch$digamma(input)}, \code{x$digamma()}, \code{x$digamma_()}\cr Its derivative.
+\item \code{torch$special$digamma(input)}\cr The same.
+\item \code{torch$special$psi(input)}\cr The same.
+\item \code{torch$polygamma(n, input)}, \code{x$polygamma()}\cr The derivative of order \code{n} of \code{digamma()}. The time does not grow with \code{n}.
+\item \code{torch$special$polygamma(n, input)}\cr The same.
+\item \code{torch$mvlgamma(input, p)}, \code{x$mvlgamma()}, \code{x$mvlgamma_()}\cr The logarithm of the multivariate gamma function in \code{p} dimensions, for \code{input > (p - 1) / 2}.
+\item \code{torch$special$multigammaln(input, p)}\cr The same.
+\item \code{torch$special$betaln(a, b)}\cr The logarithm of the beta function, for \code{a} and \code{b} of at least 0.
+\item \code{torch$special$lchoose(n, k)}\cr The logarithm of the binomial coefficient's magnitude. Unless \code{k} is whole, \code{n}, \code{k} and \code{n - k} must exceed -1.
+\item \code{torch$special$zeta(input, other = NULL)}\cr Hurwitz's zeta function, which is NaN for \code{input < 1}. Without \code{other} it is Riemann's, on the whole line.
 }
 }
 
 \examples{
 print(-torch$digamma(quad(1)), digits = 34)
 torch$erfc(quad(100))
+print(torch$special$zeta(quad(3)), digits = 34)
 }

@@ -35,6 +35,7 @@
 \alias{torch$nn$utils}
 \alias{torch$optim}
 \alias{torch$optim$lr_scheduler}
+\alias{torch$special}
 \alias{torchvision$datasets}
 \alias{torchvision$transforms}
 \alias{torchvision$utils}

@@ -16,7 +16,8 @@ enum class Bessel { i, scaled_i, j, k, scaled_k, y };
 template <class T>
 T bessel(Bessel kind, T order, T x);
 
-// The same before rounding, for a finite x > 0. Far outside the range of Quad, it is only huge or tiny.
-Wide wide_bessel(Bessel kind, Wide order, Quad x);
+// The same before rounding, for x >= 0. For J and Y, x must be a Quad. Far outside the range of Quad, the result is
+// only huge or tiny.
+Wide wide_bessel(Bessel kind, Wide order, Wide x);
 
 }  // namespace qt::special

@@ -104,7 +104,6 @@ Pair after_turning_point(const Offset& at, bool derivative, int bits) {
     phase = half_turns(at.order * (t.exponent() < -1 ? cubic_rest(t, true) : t - math::atan(t)) / math::wide_pi() -
                        quarter);
   } else {
-    // Here x is a Quad, whose whole turns are taken away exactly.
     const Wide rest = at.order * (math::atan(at.order / at.root) - at.order / (at.x + at.root));
     phase = added(added(math::sine_cosine(at.x.rounded()), half_turns(-at.order.scaled(-1))),
                   radians(rest - math::wide_pi() * quarter));
@@ -175,9 +174,9 @@ Wide modified_by_debye(Wide order, Wide x, bool second_kind, Wide shift, int bit
                      : size * (even + odd) * bounded_exp(exponent);
 }
 
-Pair by_debye(Wide order, Quad x, int bits) {
-  const Wide offset = Wide(x) - order;
-  const Offset at(order, Wide(x), offset);
+Pair by_debye(Wide order, Wide x, int bits) {
+  const Wide offset = x - order;
+  const Offset at(order, x, offset);
   return offset.is_negative() ? before_turning_point(at, false, bits) : after_turning_point(at, false, bits);
 }
 

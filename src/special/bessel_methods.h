@@ -28,7 +28,8 @@ bool is_far_from_origin(Wide order, Wide x, int bits);
 bool is_far_from_turning_point(Wide order, Wide x, int bits);
 // exp(shift - x) I, or exp(x - shift) K.
 Wide modified_by_debye(Wide order, Wide x, bool second_kind, Wide shift, int bits);
-Pair by_debye(Wide order, Quad x, int bits);
+// Here x must be a Quad, whose whole turns can be taken away exactly.
+Pair by_debye(Wide order, Wide x, int bits);
 // J or Y where Debye's expansions do not serve, for an order of at least 500.
 Wide near_turning_point(Wide order, Wide x, bool second_kind, int bits);
 

@@ -6,6 +6,12 @@
 #include "number/math_wide.h"
 #include "special/probability.h"
 
+// GCC 12.2 concludes that Beta::at_odds() does not read its object, whose members it only passes to Wide's operators,
+// and deletes the stores that built it. Whether later versions do so is not known.
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 12
+#pragma GCC optimize("no-ipa-modref")
+#endif
+
 namespace qt::special {
 
 // So far past every Quad that a formula takes its limit there. It rounds to infinity.

@@ -3,8 +3,7 @@
 
 #include <type_traits>
 
-#include "number/math.h"
-#include "number/math_wide.h"
+#include "special/factored.h"
 
 namespace qt::special {
 
@@ -19,7 +18,7 @@ inline bool is_negligible(Wide term, Wide sum, int bits) {
 }
 
 // exp(x), which saturates far outside the range of Quad.
-inline Wide bounded_exp(Wide x) { return math::exp(x.exponent() < 15 ? x : Wide(1 << 15).with_sign(x.is_negative())); }
+inline Wide bounded_exp(Wide x) { return Factored{1, x}.value(); }
 
 // Of the angle pi x. Both are exact at multiples of 1/2.
 inline math::SineCosine half_turns(Wide x) {

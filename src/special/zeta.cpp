@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "special/beta.h"
 #include "special/working.h"
 
 namespace qt::special {
@@ -59,6 +60,35 @@ Wide hurwitz_anywhere(Wide s, Quad q, Wide log_factor, int bits) {
   return (odd && fraction.is_negative() ? -both_ways : both_ways) - mirrored(1 - Wide(q));
 }
 
+// (x + step)^-power - x^-power.
+Wide power_change(Wide x, Wide step, int power) {
+  const Wide inverse = 1 / x;
+  const Wide first = -step / (x + step);
+  Wide scale = 1;
+  Wide change = 0;
+  for (int i = 0; i < power; ++i) {
+    scale = scale * inverse;
+    change = change + first * (1 + change);
+  }
+  return scale * change;
+}
+
+// zeta(s, q + step) - zeta(s, q), for a whole s and a step of at least 0. Each term of the sum changes by a fraction of
+// itself. At s = 1 it is the limit.
+Wide hurwitz_change(int s, Wide q, Wide step, int bits) {
+  Wide sum = 0;
+  for (; (q - s).estimate() < bits / 5.0; q = q + 1) sum = sum + power_change(q, step, s);
+  sum = sum + (s == 1 ? -math::log1p(step / q) : power_change(q, step, s - 1) / (s - 1)) + power_change(q, step, s) / 2;
+  Wide factor = s;
+  for (int k = 0; k < kMaclaurinTerms; ++k) {
+    const Wide term = factor * maclaurin_weights()[k] * power_change(q, step, s + 2 * k + 1);
+    if (is_negligible(term, sum, bits)) break;
+    sum = sum + term;
+    factor = factor * (s + 2 * k + 1) * (s + 2 * k + 2);
+  }
+  return sum;
+}
+
 // Below zero, by the functional equation (DLMF 25.4.2).
 Wide riemann(Wide s, int bits) {
   if (s.estimate() > -0.5) return hurwitz_sum(s, 1, 0, bits);
@@ -100,12 +130,34 @@ T polygamma(int64_t order, T x) {
   return static_cast<T>(order % 2 == 0 ? -magnitude : magnitude);
 }
 
+template <class T>
+T polygamma_change(int order, T x, T step) {
+  if (!(x > 0 && x + step > 0) || math::isinf(x + step)) return polygamma(order, x + step) - polygamma(order, x);
+  const Wide low = step < 0 ? widened(x) + widened(step) : widened(x);
+  Wide change = hurwitz_change(order + 1, low, widened(math::abs(step)), kWorkingBits<T>);
+  for (int factor = 2; factor <= order; ++factor) change = change * factor;
+  return static_cast<T>(((order % 2 == 0) == (step < 0) ? change : -change).rounded());
+}
+
+template <class T>
+T log_binomial(T n, T k) {
+  if (k == math::trunc(k)) return log_choose(n, k);
+  if (!(k > -1 && n > -1 && n - k > -1)) return std::numeric_limits<T>::quiet_NaN();
+  if (math::isinf(n)) return k * n;
+  const Factored inverse = Beta(widened(n) - widened(k) + 1, widened(k) + 1).complete() * (widened(n) + 1);
+  return static_cast<T>(-inverse.logarithm().rounded());
+}
+
 template double zeta(double);
 template Quad zeta(Quad);
 template double zeta(double, double);
 template Quad zeta(Quad, Quad);
 template double polygamma(int64_t, double);
 template Quad polygamma(int64_t, Quad);
+template double polygamma_change(int, double, double);
+template Quad polygamma_change(int, Quad, Quad);
+template double log_binomial(double, double);
+template Quad log_binomial(Quad, Quad);
 
 Wide wide_zeta(Wide s, Wide q) {
   return s.is_negative() ? riemann(s, kWorkingBits<Quad>) : hurwitz_sum(s, q, 0, kWorkingBits<Quad>);

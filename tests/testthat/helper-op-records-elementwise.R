@@ -176,6 +176,58 @@ op_record(
   rough = TRUE
 )
 
+op_record(torch$polygamma(2L, positive), positive$polygamma(5L), dtypes = "float64")
+op_record(torch$mvlgamma(positive$add(1L), 3L), dtypes = c("float32", "float64"))
+op_record(torch$special$zeta(positive$add(1L)$detach(), unit), torch$special$zeta(3, positive), smooth = FALSE)
+
+# Tails. PyTorch has no gradient in the shape.
+op_record(torch$special$erfcx(x), torch$special$erfcx(special)$detach())
+op_record(torch$special$ndtr(x), torch$special$ndtr(special)$detach())
+op_record(torch$special$log_ndtr(x), torch$special$log_ndtr(special)$detach())
+op_record(torch$special$ndtri(unit), torch$special$ndtri(special)$detach())
+op_record(torch$igamma(positive$detach(), unit), special$igamma(special$t()$reshape(3L, 4L))$detach(), smooth = FALSE)
+op_record(torch$igammac(positive$detach(), unit), ties$igammac(special)$detach(), smooth = FALSE)
+
+# Bessel's functions. PyTorch's J and Y are good to 7 digits even in float64.
+op_record(torch$i0(x))
+op_record(torch$special$i1(x), torch$special$i1(ties))
+op_record(torch$special$i0e(x), torch$special$i0e(ties))
+op_record(torch$special$i1e(x), torch$special$i1e(ties))
+op_record(torch$special$bessel_j0(x), dtypes = "float32")
+op_record(torch$special$bessel_j1(x), dtypes = "float32")
+op_record(torch$special$bessel_y0(positive), dtypes = "float32")
+op_record(torch$special$bessel_y1(positive), dtypes = "float32")
+op_record(torch$special$modified_bessel_k0(positive))
+op_record(torch$special$modified_bessel_k1(positive))
+op_record(torch$special$scaled_modified_bessel_k0(positive))
+op_record(torch$special$scaled_modified_bessel_k1(positive))
+
+# Other names, in torch$special
+alias_record <- function(...) op_record(..., smooth = FALSE, dtypes = "float64")
+alias_record(torch$special$erf(x))
+alias_record(torch$special$erfc(x))
+alias_record(torch$special$erfinv(unit))
+alias_record(torch$special$gammaln(positive))
+alias_record(torch$special$digamma(positive$detach()))
+alias_record(torch$special$psi(positive$detach()))
+alias_record(torch$special$polygamma(2L, positive))
+alias_record(torch$special$multigammaln(positive$add(1L), 2L))
+alias_record(torch$special$gammainc(positive$detach(), unit))
+alias_record(torch$special$gammaincc(positive$detach(), unit))
+alias_record(torch$special$i0(x))
+alias_record(torch$special$modified_bessel_i0(x))
+alias_record(torch$special$modified_bessel_i1(x))
+alias_record(torch$special$exp2(x))
+alias_record(torch$special$expm1(x))
+alias_record(torch$special$log1p(positive))
+alias_record(torch$special$xlogy(x, positive))
+alias_record(torch$special$expit(x))
+alias_record(torch$special$logit(unit))
+alias_record(torch$special$round(x))
+alias_record(torch$special$softmax(x, 0L))
+alias_record(torch$special$log_softmax(x, 1L))
+alias_record(torch$special$logsumexp(x, 1L))
+
 # Other functions of elements
 op_record(torch$reciprocal(x), special$reciprocal(), mpfr = function(x) 1 / x)
 op_record(torch$square(x), special$square())

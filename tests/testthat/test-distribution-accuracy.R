@@ -111,14 +111,19 @@ test_that("the ends of a range give the limits", {
   expect_same(distributions$MultivariateNormal(doubles(0, 0), diag(2))$log_prob(c(Inf, 1)), -Inf)
 })
 
-test_that("the gamma CDF holds at a large shape, and refuses a series without end", {
+test_that("the gamma CDF and its slope hold at large shapes", {
   x <- 1e6 + seq(-5000, 5000, length.out = 2000)
   df <- leaf(1e6)
   chances <- distributions$Chi2(df)$cdf(x)
   expect_lt(max(abs(as.numeric(chances) / pchisq(x, 1e6) - 1)), 1e-12)
   slope <- sum(pchisq(x, 1e6 + 0.5) - pchisq(x, 1e6 - 0.5))
   expect_equal(torch$autograd$grad(sum(chances), df)[[1]]$item(), slope, tolerance = 1e-8)
-  expect_refused(distributions$Gamma(doubles(1e20), 1)$cdf(1e20), "unsupported", "above 1e13")
+  # At the mean, the CDF is 1/2 and a third of the density, whose slope in the shape is the density's negative.
+  a <- leaf(c("1e40", "1e300", "1e4000"), torch$float128)
+  density <- 1 / sqrt(2 * quad("pi") * a$detach())
+  chances <- distributions$Gamma(a, 1)$cdf(a$detach())
+  expect_lt(relative_error(chances, 0.5 + density / 3), 1e-33)
+  expect_lt(relative_error(torch$autograd$grad(sum(chances), a)[[1]] / density, -1), 1e-31)
 })
 
 test_that("draws keep their spread at huge parameters, and stay in the support", {

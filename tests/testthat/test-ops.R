@@ -60,6 +60,12 @@ test_that("every op on the help pages of ops has a record", {
   )
   declared <- vapply(do.call(c, mget(pages, help_entries)), function(entry) entry$names[1], "")
   # PyTorch's empty tensors hold arbitrary values, and it has no quad() or R arrays.
+  # Nor has it these of SciPy's, which test-ops-special.R compares with mpmath.
+  scipy <- c(
+    outer(c("gammainc", "gammaincc", "betainc", "betaincc"), c("log_%s", "%sinv"), function(x, y) sprintf(y, x)),
+    c("betainc", "betaincc", "stdtr", "stdtrit", "betaln", "lchoose", "iv", "ive", "jv", "kv", "kve", "yv")
+  )
+  declared <- setdiff(declared, paste0("special$", scipy))
   expect_setequal(
     setdiff(grep("Loss$", declared, invert = TRUE, value = TRUE), names(op_records)),
     c("empty", "empty_like", "quad", "from_numpy", paste0("nn$functional$", c("scaled_cosine", "kan")))

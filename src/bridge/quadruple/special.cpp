@@ -34,7 +34,8 @@ constexpr int kLargeOrder = 10000;
 template <special::Bessel Plain, special::Bessel Scaled = Plain>
 SpecialValue bessel_function(const SpecialArguments& given) {
   const special::Bessel kind = given.b == 0 ? Plain : Scaled;
-  if (is_positive_number(given.x) && given.a.is_finite()) return special::wide_bessel(kind, Wide(given.a), given.x);
+  if (is_positive_number(given.x) && given.a.is_finite())
+    return special::wide_bessel(kind, Wide(given.a), Wide(given.x));
   const Quad limit = given.x >= 0 && math::abs(given.a) > kLargeOrder ? bessel(kind, given.a, given.x) : Quad::nan();
   return limit.is_nan() ? SpecialValue() : special::widened(limit);
 }

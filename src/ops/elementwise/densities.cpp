@@ -11,13 +11,6 @@
 namespace qt::ops {
 namespace {
 
-// Distributions compute in these two dtypes only.
-template <class F, class... Rest>
-Tensor map_precisely(const F& f, const Tensor& first, const Rest&... rest) {
-  if (first.dtype() == DType::float128) return cpu::map_as<Quad>(DType::float128, f, first, rest...);
-  return cpu::map_as<double>(DType::float64, f, first, rest...);
-}
-
 // Whether a sum still changes by this term. A NaN ends the sum.
 template <class T>
 bool matters(T term, T sum) {

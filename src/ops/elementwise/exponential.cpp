@@ -78,6 +78,10 @@ const Family kExponential{
     {"rsqrt(input)", rsqrt, kInPlace},
     {"logaddexp(input, other)", logaddexp},
     {"xlogy(input, other)", xlogy, kInPlace},
+    {"special.exp2(input)", SameAs{"exp2"}},
+    {"special.expm1(input)", SameAs{"expm1"}},
+    {"special.log1p(input)", SameAs{"log1p"}},
+    {"special.xlogy(input, other)", SameAs{"xlogy"}},
 };
 
 }  // namespace

@@ -88,6 +88,8 @@ const Family kHyperbolic{
     {"sigmoid(input)", sigmoid, kInPlace | kPerElement},
     {"nn.functional.sigmoid(input)", SameAs{"sigmoid"}},
     {"logit(input, eps = none)", logit, kInPlace},
+    {"special.expit(input)", SameAs{"sigmoid"}},
+    {"special.logit(input, eps = none)", SameAs{"logit"}},
 };
 
 }  // namespace

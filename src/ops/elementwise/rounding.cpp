@@ -98,6 +98,7 @@ const Family kRounding{
     {"ceil(input)", ceil, kInPlace},
     {"trunc(input)", trunc, kInPlace},
     {"round(input, decimals = 0)", round, kInPlace},
+    {"special.round(input, decimals = 0)", SameAs{"round"}},
     {"frac(input)", frac, kInPlace},
     {"floor_divide(input, other)", floor_divide, kInPlace},
     {"remainder(input, other)", leftover<true>, kInPlace},

@@ -36,4 +36,11 @@ Tensor by_result(std::string_view name, const Tensor& input, const F& f, cpu::Un
   return Record(name, result).wrt(input, rule, result);
 }
 
+// For a function that has only forms for double and Quad. Narrower dtypes are rounded from the first.
+template <class F, class... Inputs>
+Tensor map_precisely(const F& f, const Inputs&... inputs) {
+  const DType dtype = floating_dtype(result_type({inputs...}));
+  return dtype == DType::float128 ? cpu::map_as<Quad>(dtype, f, inputs...) : cpu::map_as<double>(dtype, f, inputs...);
+}
+
 }  // namespace qt::ops

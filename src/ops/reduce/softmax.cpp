@@ -108,6 +108,9 @@ const Family kSoftmax{
     {"log_softmax(input, dim, dtype = none)", log_softmax},
     {"nn.functional.log_softmax(input, dim, dtype = none)", SameAs{"log_softmax"}},
     {"logsumexp(input, dim, keepdim = false)", logsumexp},
+    {"special.softmax(input, dim, dtype = none)", SameAs{"softmax"}},
+    {"special.log_softmax(input, dim, dtype = none)", SameAs{"log_softmax"}},
+    {"special.logsumexp(input, dim, keepdim = false)", SameAs{"logsumexp"}},
 };
 
 }  // namespace
