@@ -63,7 +63,7 @@ then <- function(f) {
 helper_scope <- function() {
   if (is.null(engine$helpers)) {
     scope <- new_shadow(topenv(), engine$base)
-    own <- setdiff(names(topenv()), c(names(baseenv()), ".__NAMESPACE__.", ".packageName"))
+    own <- setdiff(c(names(topenv()), "%||%"), c(names(baseenv()), ".__NAMESPACE__.", ".packageName"))
     lapply(own, function(name) delayedAssign(name, get(name, topenv()), assign.env = scope))
     engine$helpers <- scope
   }
