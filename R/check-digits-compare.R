@@ -13,17 +13,42 @@ path_steps <- function(x) {
 
 has_parts <- function(x) typeof(x) == "list" && !is_tensor(x)
 is_real <- function(x) typeof(x) %in% c("double", "integer") && !is.factor(x)
-is_fitted_model <- function(x) is.object(x) && !is.data.frame(x) && is_real(unclass(x)[["coefficients"]])
 
-# The leaves of a value, named by their paths. Each has its `value`, and whether it `is_main`. Of a fitted model only
-# the coefficients are, since its tolerances, counts and workspace differ between the runs for good reasons.
+# The parts by which the result of each of R's solvers is known. The first is the solution.
+solver_parts <- list(
+  c("value", "abs.error", "subdivisions"),
+  c("root", "f.root", "iter", "estim.prec"),
+  c("minimum", "objective"),
+  c("maximum", "objective"),
+  c("par", "value", "counts", "convergence"),
+  c("estimate", "minimum", "code", "iterations"),
+  c("par", "objective", "convergence", "evaluations")
+)
+
+# The name of the estimates in a fitted model or a solver's result, or else NULL.
+estimates_name <- function(x, elements) {
+  if (is.data.frame(x)) {
+    NULL
+  } else if (is.object(x) && is_real(elements[["coefficients"]])) {
+    "coefficients"
+  } else {
+    Find(function(parts) all(parts %in% names(elements)), solver_parts)[1]
+  }
+}
+
+# The elements of a list. A fit by nls() keeps its coefficients inside a function, and gets them as one more.
+elements_of <- function(x) if (inherits(x, "nls")) c(unclass(x), list(coefficients = stats::coef(x))) else unclass(x)
+
+# The leaves of a value, named by their paths. Each has its `value`, and whether it `is_main`. Where there are estimates
+# only they are, since tolerances, counts and workspace differ between the runs for good reasons.
 value_parts <- function(x, path = "", is_main = TRUE) {
   if (!has_parts(x)) {
     return(stats::setNames(list(list(value = x, is_main = is_main)), paste0("value", path)))
   }
-  elements <- unclass(x)
+  elements <- elements_of(x)
   steps <- path_steps(elements)
-  is_main <- is_main & (!is_fitted_model(x) | steps == "$coefficients")
+  estimates <- estimates_name(x, elements)
+  is_main <- is_main & (is.null(estimates) | steps == paste0("$", estimates))
   do.call(c, unname(Map(value_parts, unname(elements), sprintf("%s%s", path, steps), is_main)))
 }
 
@@ -32,6 +57,7 @@ shaped_like <- function(x, numbers, paths) {
   by_path <- as_table(split(numbers, paths))
   fill <- function(x, path) {
     if (has_parts(x)) {
+      x <- if (is.data.frame(x)) x else elements_of(x)
       filled <- Map(fill, unclass(x), sprintf("%s%s", path, path_steps(unclass(x))))
     } else if (is.atomic(x) && !is.null(x) && !is_tensor(x)) {
       filled <- by_path[[path]] %||% rep(NA_real_, length(x))

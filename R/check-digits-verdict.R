@@ -19,16 +19,22 @@ likely_causes <- function(losses, comparison) {
     digits_in_double - numbers$digits
   )
   seen <- max(0, seen, if (nrow(comparison$differences) > 0) digits_in_quad)
+  is_early <- endsWith(losses$kind, " tolerance")
+  # A solver's own differences cancel by design.
+  losses$digits[!is_early & losses$call %in% losses$call[is_early]] <- 0
   is_range <- losses$kind %in% c("overflow", "underflow")
   # A step may lose more than is seen where its result is a small term, and less where several steps add up.
   gap <- abs(pmin(losses$digits, digits_in_quad) - seen)
   is_notable <- seen > digits_in_double - usual_digits
   fits <- !is_range & is_notable & losses$digits >= min(seen, digits_in_double) / 2
-  fits <- which(fits & (gap <= 4 | seen >= digits_in_double))
+  early <- intersect(order(-losses$digits), which(fits & is_early))
+  fits <- which(fits & !is_early & (gap <= 4 | seen >= digits_in_double))
   fits <- fits[gap[fits] <= min(gap[fits], Inf) + 2]
   # Leaving double's range costs every digit, or some of them in the subnormal numbers.
   out_of_range <- which(is_range & (any(is_gone) | (losses$kind == "underflow" & is_notable & length(fits) == 0)))
-  chosen <- c(out_of_range, fits[order(gap[fits])])
+  # A solver's loss is measured, and so needs no rival once it accounts for nearly all.
+  is_settled <- any(losses$digits[early] >= min(seen, digits_in_double) - 2)
+  chosen <- c(early, if (!is_settled) c(out_of_range, fits[order(gap[fits])]))
   losses$is_likely <- seq_len(nrow(losses)) %in% chosen
   # Only the worst loss of each call is known, so a far larger one may hide the one that counts, as in x - mean(x).
   if (length(chosen) == 0 && is_notable) {
@@ -66,7 +72,7 @@ digits_verdict <- function(comparison, causes, double, quad) {
     } else if (double$failed) {
       "Quad gives an answer, in `$quad`, but its digits could not be checked."
     },
-    if (comparison$has_model) "Of a fitted model, this covers the coefficients. `$digits` has the other parts.",
+    if (comparison$has_model) "This covers the coefficients or the solution. `$digits` has the other parts.",
     if (length(comparison$unread) > 0) {
       paste0("Complex numbers, tensors and S4 objects are not compared: ", listed(path_text(comparison$unread)), ".")
     },
@@ -229,7 +235,7 @@ cause_lines <- function(causes, digits) {
     underflow = ", which underflows in double",
     condition = ", where the matrix is badly conditioned"
   )
-  paste0(
+  lines <- paste0(
     c(
       if (causes$is_likely[1]) "Most are lost in `" else "Digits may be lost in `",
       rep("Others may be lost in `", nrow(causes) - 1)
@@ -240,6 +246,9 @@ cause_lines <- function(causes, digits) {
     reasons[causes$kind],
     "."
   )
+  solvers <- sub(" tolerance$", "", causes$kind)
+  early <- paste0("The digits are limited by `", solvers, "`'s tolerance, not by rounding.")
+  unique(ifelse(solvers == causes$kind, lines, early))
 }
 
 in_double_line <- function(functions) {

@@ -4,7 +4,11 @@
 #' the usual result are right, and in which calls the others were lost.
 #'
 #' The digits right are minus the logarithm of the relative error, from 0 to the 15.95 that a double holds. In the
-#' printed verdict, a bar sets off the wrong ones. The verdict on a fitted model is about its coefficients.
+#' printed verdict, a bar sets off the wrong ones. The verdict on a fitted model is about its coefficients, and that on
+#' the result of a solver about its solution.
+#'
+#' R's [solvers][quadruple-solvers] stop long before they run out of digits. In the quad run they go on to the end, even
+#' past a tolerance that you typed, and the verdict says where the result is limited by one's tolerance.
 #'
 #' @section The runs:
 #' Each run starts from the same random seed, in a fresh environment as with [local()]. Only the output, messages,
@@ -22,8 +26,8 @@
 #' * The errors of functions that stay in double, such as compiled code. The verdict names them.
 #' * The error of the method: a series that is cut short, or a step that is too long, is as wrong in quad.
 #' * Errors in the inputs, among them whatever was computed before the call, and constants that were typed to 16 digits.
-#' * An error that all the runs share: an unstable iteration that settles on one wrong answer, a test with `==` that
-#'   fails under each rounding, or a number below 1e-4966, which is 0 in quad too.
+#' * An error that all the runs share: an unstable iteration that settles on one wrong answer, or a test with `==`
+#'   that fails under each rounding.
 #' @param expr R code. Put several lines in braces.
 #' @param x A result of `check_digits()`.
 #' @param ... For `plot()`, graphical parameters.
@@ -37,7 +41,8 @@
 #' * `in_double`: the names of the functions that stayed in double. If there are any, `digits` may be too high;
 #' * `quad_digits`: after a further run, how many of quad's digits can be trusted, shaped like `digits`;
 #' * `causes`: a data frame of the calls that account for the loss, with the function that each is `within`, the `kind`
-#'   of loss, the most `digits` that it lost, and whether it `is_likely`, because that fits the loss in the result;
+#'   of loss (such as `"cancellation"` or `"uniroot tolerance"`), the most `digits` that it lost, and whether it
+#'   `is_likely`, because that fits the loss in the result;
 #' * `verdict`: the lines that are printed.
 #' @seealso `vignette("is-my-result-right")`, and [precision_report()] for code on tensors.
 #' @examples

@@ -6,9 +6,10 @@ NULL
 
 before_function("stats", "glm.fit", {
   control <- do.call("glm.control", control)
-  if (.quad$wants_all_digits(control)) {
+  if (.quad$wants_all_digits(control) || .quad$is_checking_digits()) {
+    .asked <- control$epsilon
     control$epsilon <- .quad$scoring_tolerance
-    .quad$then(.quad$finishing_glm(environment()))
+    .quad$then(.quad$finishing_glm(environment(), .asked))
   }
 })
 
@@ -30,10 +31,17 @@ wants_all_digits <- quad_code(function(control) {
 scoring_tolerance <- 1000 * rank_tolerance
 
 # The arguments are read before glm.fit() has changed them.
-finishing_glm <- function(frame) {
+finishing_glm <- function(frame, asked) {
   is_given <- function(name) name %in% c("family", "control") || !eval(call("missing", as.name(name)), frame)
   given <- mget(Filter(is_given, names(formals(stats::glm.fit))), frame)
-  function(fit) if (fit$converged && !fit$boundary && fit$rank > 0) finished_glm(fit, given) else fit
+  function(fit) {
+    if (fit$converged && !fit$boundary && fit$rank > 0) {
+      fit <- finished_glm(fit, given)
+      in_double <- list(control = list(epsilon = max(nearest_doubles(asked), stats::glm.control()$epsilon)))
+      note_early_stop("glm", quiet_glm_fit(utils::modifyList(given, in_double))$coefficients, fit$coefficients)
+    }
+    fit
+  }
 }
 
 finished_glm <- function(fit, given) {

@@ -28,7 +28,8 @@ stayed in double;
 \item \code{in_double}: the names of the functions that stayed in double. If there are any, \code{digits} may be too high;
 \item \code{quad_digits}: after a further run, how many of quad's digits can be trusted, shaped like \code{digits};
 \item \code{causes}: a data frame of the calls that account for the loss, with the function that each is \code{within}, the \code{kind}
-of loss, the most \code{digits} that it lost, and whether it \code{is_likely}, because that fits the loss in the result;
+of loss (such as \code{"cancellation"} or \code{"uniroot tolerance"}), the most \code{digits} that it lost, and whether it
+\code{is_likely}, because that fits the loss in the result;
 \item \code{verdict}: the lines that are printed.
 }
 }
@@ -38,7 +39,11 @@ the usual result are right, and in which calls the others were lost.
 }
 \details{
 The digits right are minus the logarithm of the relative error, from 0 to the 15.95 that a double holds. In the
-printed verdict, a bar sets off the wrong ones. The verdict on a fitted model is about its coefficients.
+printed verdict, a bar sets off the wrong ones. The verdict on a fitted model is about its coefficients, and that on
+the result of a solver about its solution.
+
+R's \link[=quadruple-solvers]{solvers} stop long before they run out of digits. In the quad run they go on to the end, even
+past a tolerance that you typed, and the verdict says where the result is limited by one's tolerance.
 }
 \section{The runs}{
 
@@ -60,8 +65,8 @@ If the code fails both in double and in quad, the error of the double run is rai
 \item The errors of functions that stay in double, such as compiled code. The verdict names them.
 \item The error of the method: a series that is cut short, or a step that is too long, is as wrong in quad.
 \item Errors in the inputs, among them whatever was computed before the call, and constants that were typed to 16 digits.
-\item An error that all the runs share: an unstable iteration that settles on one wrong answer, a test with \code{==} that
-fails under each rounding, or a number below 1e-4966, which is 0 in quad too.
+\item An error that all the runs share: an unstable iteration that settles on one wrong answer, or a test with \code{==}
+that fails under each rounding.
 }
 }
 

@@ -235,3 +235,29 @@ test_that("the plot has a bar for each of a few numbers, and points for many", {
   plot(check_digits(one_minus_cos(1:100 / 1e5)))
   expect_gt(graphics::par("usr")[2], 100)
 })
+
+test_that("a solver that stopped early is the cause, and is judged by its solution", {
+  bowl <- as_users(function(x) sum(exp(x) - 2 * x))
+  checks <- list(
+    uniroot = check_digits(uniroot(cos, c(0, 2), tol = 1e-3)),
+    integrate = check_digits(integrate(dnorm, -Inf, Inf)),
+    optimize = check_digits(optimize(cos, c(0, 6))),
+    optim = check_digits(optim(c(0, 0), bowl)),
+    nlm = check_digits(nlm(bowl, 0)),
+    nlminb = check_digits(nlminb(c(0, 3), bowl)),
+    nls = check_digits(nls(mpg ~ a * exp(b * wt), mtcars, list(a = 40, b = -0.2))),
+    glm = check_digits(glm(am ~ wt, binomial("probit"), mtcars))
+  )
+  for (name in names(checks)) {
+    expect_match(verdict_of(checks[[name]]), paste0("limited by `", name, "`'s tolerance"), fixed = TRUE)
+    expect_no_match(verdict_of(checks[[name]]), "no digit|differ|lost in")
+  }
+  expect_equal(checks$uniroot$digits$root, -log10(abs(checks$uniroot$double$root / (pi / 2) - 1)), tolerance = 1e-3)
+  expect_named(checks$nls$digits$coefficients, c("a", "b"))
+})
+
+test_that("a solver is not blamed for what rounding lost", {
+  cubic <- as_users(function(x) x^3 - 3 * x^2 + 3 * x - 1)
+  expect_identical(check_digits(uniroot(cubic, c(0, 2.3), tol = 1e-14)$root)$causes$kind[1], "cancellation")
+  expect_match(verdict_of(check_digits(integrate(sin, 0, 1))), "all 15 digits are right")
+})
