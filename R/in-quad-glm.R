@@ -7,9 +7,8 @@ NULL
 before_function("stats", "glm.fit", {
   control <- do.call("glm.control", control)
   if (.quad$wants_all_digits(control) || .quad$is_checking_digits()) {
-    .asked <- control$epsilon
+    .quad$then(.quad$finishing_glm(environment()))
     control$epsilon <- .quad$scoring_tolerance
-    .quad$then(.quad$finishing_glm(environment(), .asked))
   }
 })
 
@@ -31,20 +30,33 @@ wants_all_digits <- quad_code(function(control) {
 scoring_tolerance <- 1000 * rank_tolerance
 
 # The arguments are read before glm.fit() has changed them.
-finishing_glm <- function(frame, asked) {
+finishing_glm <- function(frame) {
   is_given <- function(name) name %in% c("family", "control") || !eval(call("missing", as.name(name)), frame)
   given <- mget(Filter(is_given, names(formals(stats::glm.fit))), frame)
   function(fit) {
     if (fit$converged && !fit$boundary && fit$rank > 0) {
       fit <- finished_glm(fit, given)
-      in_double <- list(control = list(epsilon = max(nearest_doubles(asked), stats::glm.control()$epsilon)))
-      note_early_stop("glm", quiet_glm_fit(utils::modifyList(given, in_double))$coefficients, fit$coefficients)
+      if (is_watching()) note_glm_tolerance(fit, given)
     }
     fit
   }
 }
 
+# Where R's own test would have stopped, at the tolerance of the run in double.
+note_glm_tolerance <- function(fit, given) {
+  if (wants_all_digits(given$control)) {
+    given$control$epsilon <- stats::glm.control()$epsilon
+  }
+  early <- quiet_glm_fit(given)
+  gaps <- nearest_doubles(.Call(C_combine, "/", early$coefficients, fit$coefficients)) - 1
+  # The note would hide the conditioning, which is to blame for a column that is dropped.
+  if (early$rank == fit$rank && any(abs(gaps) > 10^-usual_digits, na.rm = TRUE)) {
+    note_early_stop("glm", early$coefficients, fit$coefficients)
+  }
+}
+
 finished_glm <- function(fit, given) {
+  given$control$epsilon <- scoring_tolerance
   start <- suppressWarnings(root_of_score(fit, bare_matrix(given$x), given$offset %||% 0))
   # One more of R's own steps, which no longer moves, works out all the other parts.
   given[c("start", "etastart", "mustart")] <- list(start, NULL, NULL)

@@ -31,6 +31,14 @@ test_that("the units of the response cost no digits", {
   expect_lt(abs(slope(1e-12) / slope(1) - 1), 1e-30)
 })
 
+test_that("check_digits() tells a glm's tolerance from its conditioning", {
+  verdict <- function(checked) toString(capture.output(checked))
+  expect_match(verdict(check_digits(glm(am ~ wt, binomial("probit"), mtcars))), "limited by `glm`'s tolerance")
+  expect_match(verdict(check_digits(glm(am ~ wt, binomial, mtcars, epsilon = 0.01))), "limited by `glm`'s tolerance")
+  data <- data.frame(x = 100:130, y = (100:130 * 37) %% 11)
+  expect_match(verdict(check_digits(glm(y ~ poly(x, 4, raw = TRUE), gaussian, data))), "badly conditioned")
+})
+
 test_that("a likelihood with no maximum gives R's warning", {
   x <- 1:10
   expect_warning(in_quad(glm(x > 5 ~ x, binomial)), "numerically 0 or 1")
