@@ -73,12 +73,16 @@ struct Exponential {
   return tables.spacing.times(int64_t{x.exponent() + 1} * kPowerSteps - j) + small;
 }
 
+// 1 - |x|, for 1/2 <= |x| < 1. Wide's own subtraction would drop the last bit of x.
+Wide gap_under_one(Wide x) { return {false, -x.significand(), -128}; }
+
 Wide small_log1p(Wide x) { return x * exp_tables().log_near_one(-x); }
 
 [[gnu::always_inline]] inline Wide wide_log(Wide x) {
   // This counts steps of 2^-7 above 1, and of 2^-8 below it.
   const int64_t place = int64_t{x.exponent() - 1} * 128 + static_cast<int64_t>(x.significand() >> 120);
-  return place >= -2 && place <= 0 ? small_log1p(x - 1) : logarithm(x).wide();
+  if (place < -2 || place > 0) return logarithm(x).wide();
+  return small_log1p(place == 0 ? x - 1 : -gap_under_one(x));
 }
 
 Quad log_of_special(Quad x) { return x.is_zero() ? Quad::infinity(true) : x > 0 ? x : Quad::nan(); }
@@ -143,6 +147,7 @@ Wide log(Wide x) { return wide_log(x); }
 
 Wide log1p(Wide x) {
   if (x.exponent() < Fixed::kLeastExponent) return small_log1p(x);
+  if (x.is_negative() && x.exponent() == -1) return log(gap_under_one(x));
   const Wide sum = 1 + x;
   // The sum may drop the last bits of x, though not of a Quad, and they matter where the logarithm is small.
   if (x.exponent() > 0 || low_word(x.significand()) % 256 == 0) return log(sum);

@@ -8,7 +8,7 @@ namespace qt::cpu {
 namespace {
 
 // A first pass has at most a dozen steps of about 2^-137 that its later factors do not damp. The late terms of a
-// series, in doubles or left out, add under 2^-134. The worst total that MPFR has shown is a tenth of this bound.
+// series, in doubles or left out, add under 2^-134. The worst total that MPFR has shown is about a tenth of this bound.
 inline constexpr double kTripleError = 0x1p-131;
 
 struct Approximation {

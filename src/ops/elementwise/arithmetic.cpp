@@ -127,7 +127,9 @@ Tensor product_over(const Tensor& a, const Tensor& b, const Tensor& c) {
   const auto quick = [](auto x, auto y, auto z) {
     using T = decltype(x);
     const T quotient = x / z;
-    const bool lost = (math::abs(quotient) < cpu::smallest_normal<T>()) & (x != 0);
+    const bool is_tiny = math::abs(quotient) < cpu::smallest_normal<T>();
+    const bool is_nonzero = x != 0;
+    const bool lost = is_tiny & is_nonzero;
     return quotient * y + (lost ? std::numeric_limits<T>::quiet_NaN() : T{-0.0F});
   };
   const auto careful = [](auto x, auto y, auto z) { return (cpu::LongProduct(x) / z * y).value(); };
