@@ -15,8 +15,8 @@ positive_definite <- function(n) {
   )
 }
 
-# An entry that is rounded once leaves a residual of half an ulp of its own term, `last`, besides the error of the window
-# dot. Rounding a partial sum would leave half an ulp of that. addmm() gives the residual exactly.
+# An entry that is rounded once leaves a residual of half an ulp of its own term, `last`, besides the error of the
+# window dot. Rounding a partial sum would leave half an ulp of that. addmm() gives the residual exactly.
 expect_rounded_once <- function(a, left, right, last, label) {
   residual <- abs(torch$addmm(a, left, right, alpha = -1))
   bound <- 1.001 * 2^-113 * abs(last) + 2^-128 * (abs(left) %**% abs(right))
@@ -88,4 +88,32 @@ test_that("an inverse takes at most 2.5 times its own size in scratch memory", {
   expect_lt(native("memory_use")[[2]] - before, (1 + 2.5) * 16 * length(a))
   x <- random_quads(1024, 1)
   expect_lt(relative_error(inverse %**% (a %**% x), x), 1e-28)
+})
+
+test_that("tall, wide and singular matrices are rebuilt from their factors", {
+  set.seed(6)
+  singular <- random_quads(150, 150)
+  singular[, 70] <- 0
+  for (a in list(random_quads(300, 70), random_quads(70, 300), singular)) {
+    f <- linalg$lu(a)
+    expect_lt(max(abs(f$P %**% f$L %**% f$U - a))$item(), 1e-31)
+  }
+  # Its products are deeper than the window dot takes at a time.
+  tall <- random_quads(5000, 9)
+  f <- linalg$qr(tall)
+  expect_lt(max(abs(f$Q %**% f$R - tall))$item(), 1e-31)
+})
+
+test_that("a blocked substitution keeps its digits up to both ends of the range", {
+  set.seed(7)
+  n <- 200
+  l <- (random_quads(n, n) / n)$tril(-1) + torch$eye(n)
+  b <- quad(matrix(sample(1000, n * n, replace = TRUE), n))
+  x <- linalg$solve_triangular(l, b, upper = FALSE)
+  large <- quad(2)^16370
+  expect_true(torch$equal(linalg$solve_triangular(l, b * large, upper = FALSE), x * large))
+  # Subnormal numbers are 2^-16494 apart, and each of the two updates and the last step may round to that.
+  small <- quad(2)^-16400
+  error <- linalg$solve_triangular(l, b * small, upper = FALSE) / small - x
+  expect_lt(max(abs(error))$item(), 2 * 2^(16400 - 16494))
 })

@@ -8,7 +8,8 @@
 
 namespace qt::cpu {
 
-// The guard bits of a matrix, and of any block or transpose of it. Floats and doubles have none.
+// The guard bits of a matrix. An entry finds its own by its address, so they serve any block or transpose. Floats and
+// doubles have none.
 template <class T>
 class Guards {
  public:

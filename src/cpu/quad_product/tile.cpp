@@ -26,7 +26,7 @@ namespace {
 std::vector<BitSpan> bit_spans(Matrix<const Quad> vectors) {
   std::vector<BitSpan> spans(vectors.rows);
   // Vectors that lie across memory are walked together, a few steps at a time, so that each cache line is read once.
-  constexpr int64_t walked_together = 256;
+  constexpr int64_t walked_together = 64;
   constexpr int64_t steps_together = 4;
   constexpr int64_t between_checks = 4096;
   const bool across = vectors.row_stride < vectors.column_stride;
@@ -54,14 +54,14 @@ void for_each_tile(Matrix<Quad> c, Matrix<const Quad> a, Matrix<const Quad> b, i
   const std::vector<BitSpan> column_spans = bit_spans(b.transposed());
   const ResidueWidths widths{std::min(kMaxWidth, ProductSide{a, row_spans.data()}.width()),
                              std::min(kMaxWidth, ProductSide{b.transposed(), column_spans.data()}.width())};
-  // Each tile converts its own rows and columns, so the fewest that fit are the fastest.
-  int64_t rows = c.rows;
-  int64_t columns = c.columns;
-  for (int64_t down = 1, across = 1; widths.scratch_bytes(rows, columns, a.columns) > scratch_bytes;) {
-    ++(rows > columns ? down : across);
-    rows = divide_up(c.rows, down);
-    columns = divide_up(c.columns, across);
-  }
+  // Each tile converts its own rows and columns, so a large one is faster, up to this side.
+  constexpr int64_t side = 1024;
+  int64_t down = divide_up(c.rows, side);
+  int64_t across = divide_up(c.columns, side);
+  while (widths.scratch_bytes(divide_up(c.rows, down), divide_up(c.columns, across), a.columns) > scratch_bytes)
+    ++(c.rows * across > c.columns * down ? down : across);
+  const int64_t rows = divide_up(c.rows, down);
+  const int64_t columns = divide_up(c.columns, across);
   for (int64_t i = 0; i < c.rows; i += rows) {
     for (int64_t j = 0; j < c.columns; j += columns) {
       const Matrix<Quad> target = c.block(i, j, std::min(rows, c.rows - i), std::min(columns, c.columns - j));

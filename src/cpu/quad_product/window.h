@@ -19,7 +19,7 @@ class Unpacked {
  public:
   // An index past the last lane goes on into the next term.
   Unpacked(WindowTerms terms, uint64_t index)
-      : limbs_(terms.limbs + index / Lanes * Lanes * kWindowLimbs + index % Lanes), exponent_(terms.exponents[index]) {}
+      : limbs_(terms.limbs + first_limb<Lanes>(index)), exponent_(terms.exponents[index]) {}
 
   [[gnu::always_inline]] void set(Quad x, uint32_t guard = 0) const {
     if (x.biased_exponent() != 0 && x.is_finite())
@@ -35,8 +35,6 @@ class Unpacked {
     if (x.is_zero()) return set(Quad::zero());
     set(x.is_negative(), bits >> spare_bits, static_cast<uint32_t>(bits << (kGuardBits - spare_bits)), x.exponent());
   }
-
-  void scale(int power) const { exponent_ += power; }
 
   void swap(const Unpacked& other) const {
     std::swap(exponent_, other.exponent_);

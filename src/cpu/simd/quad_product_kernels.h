@@ -19,6 +19,11 @@ struct WindowTerms {
   double* limbs;
   int32_t* exponents;
 };
+// Where a number's limbs start, if the terms have that many lanes and it is counted through them all.
+template <int64_t Lanes>
+constexpr int64_t first_limb(uint64_t index) {
+  return static_cast<int64_t>(index / Lanes * Lanes * kWindowLimbs + index % Lanes);
+}
 // The exponent of a zero is so low that its term is never the largest. Inf and NaN have limbs of zero too, and an
 // exponent so high that their term always is. A sum that meets one gets that exponent.
 constexpr int32_t kZeroExponent = -(1 << 20);
@@ -101,6 +106,8 @@ struct QuadProductKernels {
   // Writes the dot products to one term of sums, or subtracts them from it. `shared` has one term for each step of
   // depth, and `lanes` has kLanes, limb by limb. The depth is at most kMaxWindowDepth.
   WindowTops (*window_dot)(int64_t depth, WindowTerms shared, WindowTerms lanes, WindowTerms sums, Update update);
+  // Subtracts each of the terms from its partner, as accurately. The count of numbers is a multiple of kLanes.
+  void (*subtract)(int64_t count, WindowTerms from, WindowTerms terms);
   // Between kLanes quads and one term, as Unpacked has it. They give up unless every number is normal or zero. If the
   // guards are null, pack() rounds, and then leaves the rounded values in the term too.
   bool (*unpack)(const Quad* quads, const uint32_t* guards, int64_t stride, WindowTerms to);

@@ -52,27 +52,35 @@ inline void split(int64_t count, QuadWords quads, int limb_count, double* limbs)
   store(to, __builtin_convertvector(residues, Floats));
 }
 
-// Calls put(i, e, sums) with each vector of weights * rows, a product of few terms.
+// Calls put(i, e, sums) with each vector of weights * rows, a product of few terms, for that many i from `first` on.
+template <int Rows, class Put>
+[[gnu::always_inline]] inline void for_each_sum(int64_t count, Matrix<const double> weights, int64_t first,
+                                                const double* rows, const Put& put) {
+  constexpr int ways = 4;
+  const double* own = weights.data + first * weights.row_stride;
+  for (int64_t e = 0; e < count; e += ways * kWidth<double>) {
+    Doubles sums[Rows * ways];
+#pragma GCC unroll 12
+    for (int t = 0; t < Rows * ways; ++t) sums[t] = Doubles{};
+    for (int64_t p = 0; p < weights.columns; ++p) {
+#pragma GCC unroll 12
+      for (int t = 0; t < Rows * ways; ++t)
+        sums[t] +=
+            load<Doubles>(rows + p * count + e + t / Rows * kWidth<double>) * own[t % Rows * weights.row_stride + p];
+    }
+#pragma GCC unroll 12
+    for (int t = 0; t < Rows * ways; ++t)
+      put(first + t / ways, e + t % ways * kWidth<double>, sums[t % ways * Rows + t / ways]);
+  }
+}
+
+// The same for every i. Three at a time fill the registers of AVX2.
 template <class Put>
 [[gnu::always_inline]] inline void for_each_sum(int64_t count, Matrix<const double> weights, const double* rows,
                                                 const Put& put) {
-  constexpr int ways = 4;
-  for (int64_t e = 0; e < count; e += ways * kWidth<double>) {
-    for (int64_t i = 0; i < weights.rows; i += 2) {
-      // An odd last row is made twice.
-      const int64_t pair[2] = {i, i + 1 < weights.rows ? i + 1 : i};
-      Doubles sums[2 * ways] = {};
-      for (int64_t p = 0; p < weights.columns; ++p) {
-#pragma GCC unroll 8
-        for (int t = 0; t < 2 * ways; ++t) {
-          sums[t] += load<Doubles>(rows + p * count + e + t % ways * kWidth<double>) *
-                     weights.data[pair[t / ways] * weights.row_stride + p];
-        }
-      }
-#pragma GCC unroll 8
-      for (int t = 0; t < 2 * ways; ++t) put(pair[t / ways], e + t % ways * kWidth<double>, sums[t]);
-    }
-  }
+  int64_t i = 0;
+  for (; i + 3 <= weights.rows; i += 3) for_each_sum<3>(count, weights, i, rows, put);
+  for (; i < weights.rows; ++i) for_each_sum<1>(count, weights, i, rows, put);
 }
 
 inline void combine(int64_t count, Matrix<const double> weights, const double* rows, double* out) {
@@ -107,8 +115,7 @@ inline void gather_sums(int64_t count, int64_t limb_count, const double* limbs, 
                    bits_as<Words>(bits_as<Unsigned>(as_words(odd - odd_high * kLimbBase + even_high)) << kLimbBits);
       chunks[j + 1] = as_words(odd_high);
     }
-    store(sums.exponents + e,
-          store_integers(chunks, chunk_count, sums.limbs + e / kLanes * kLanes * kWindowLimbs + e % kLanes));
+    store(sums.exponents + e, store_integers(chunks, chunk_count, sums.limbs + first_limb<kLanes>(e)));
   }
 }
 

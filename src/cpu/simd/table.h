@@ -25,6 +25,7 @@ constexpr ElementKernels element_table() {
 constexpr QuadProductKernels quad_product_table() {
   QuadProductKernels table{};
   table.window_dot = window_dot;
+  table.subtract = subtract_terms;
   table.unpack = unpack_lanes;
   table.pack = pack_lanes;
   table.residues = residue_table();

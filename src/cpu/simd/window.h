@@ -79,6 +79,19 @@ struct ProductParts {
   return {high, middle - offset, low};
 }
 
+// A sum, as counts of the three units of a RunSum.
+struct Units {
+  Words high;
+  Words middle;
+  Words low;
+};
+[[gnu::always_inline]] inline Units operator+(const Units& a, const Units& b) {
+  return {a.high + b.high, a.middle + b.middle, a.low + b.low};
+}
+[[gnu::always_inline]] inline Units operator-(const Units& a, const Units& b) {
+  return {a.high - b.high, a.middle - b.middle, a.low - b.low};
+}
+
 // The sum of a run of up to 32 terms, each scaled to under 4, in three parts of fixed weight:
 //   `high` takes a term's high part, stays in [2^8, 2^9), and passes on at most 2^-45;
 //   `middle` takes that and the middle part, stays in [2^-38, 2^-37), and passes on two remainders of at most 2^-91;
@@ -101,11 +114,10 @@ class RunSum {
     low_ += absorb(middle_, absorb_scaled(high_, term.high, scale));
   }
 
-  // Adds each part to its count of units.
-  [[gnu::always_inline]] void flush(Words (&units)[3]) const {
-    units[0] += bits_as<Words>(high_) - bits_as<Words>(splat(kOffsets[0]));
-    units[1] += bits_as<Words>(middle_) - bits_as<Words>(splat(kOffsets[1]));
-    units[2] += bits_as<Words>(low_ + kOffsets[2]) - bits_as<Words>(splat(kOffsets[2]));
+  [[gnu::always_inline]] Units flushed() const {
+    return {bits_as<Words>(high_) - bits_as<Words>(splat(kOffsets[0])),
+            bits_as<Words>(middle_) - bits_as<Words>(splat(kOffsets[1])),
+            bits_as<Words>(low_ + kOffsets[2]) - bits_as<Words>(splat(kOffsets[2]))};
   }
 
  private:
@@ -121,6 +133,29 @@ class RunSum {
   return bits_as<Exponents>(splat(*exponent));
 }
 
+// Writes units * 2^top to some lanes of a term.
+[[gnu::always_inline]] inline void store_units(const Units& units, Exponents top, double* limbs, int32_t* exponents) {
+  // Where the last bits of the counts fall in their chunks.
+  constexpr int middle_place = RunSum::kUnits[1] - RunSum::kUnits[2];
+  constexpr int high_place = RunSum::kUnits[0] - RunSum::kUnits[2] - kChunkBits;
+  const auto middle = bits_as<Words>(bits_as<Unsigned>(units.middle) << middle_place);
+  const auto high = bits_as<Words>(bits_as<Unsigned>(units.high) << high_place);
+  Words chunks[] = {units.low + (middle & kChunkMask),
+                    (units.middle >> (kChunkBits - middle_place)) + (high & kChunkMask),
+                    units.high >> (kChunkBits - high_place)};
+  const Exponents place = store_integers(chunks, 3, limbs);
+  const Exponents exponent = place < 0 ? place : place + top + RunSum::kUnits[2];
+  store(exponents, top > kInfiniteExponent / 2 ? Exponents{} + kInfiniteExponent : exponent);
+}
+
+// Some lanes of a term, times 2^-top.
+[[gnu::always_inline]] inline Units units_of(const double* limbs, const int32_t* exponents, Exponents top) {
+  RunSum sum;
+  sum.add({load<Doubles>(limbs), load<Doubles>(limbs + kLanes), load<Doubles>(limbs + 2 * int64_t{kLanes})},
+          load<Exponents>(exponents) + kDoubleBias - top);
+  return sum.flushed();
+}
+
 // A first pass finds each lane's largest exponent, `top`. A second scales each term by 2^-top, and adds it to its run.
 // Runs whose terms are all under 2^-141 would flush nothing, and are left out. The sum is thus within
 // (depth + 4) 2^-136, which is WindowTops::error_exponent().
@@ -131,12 +166,12 @@ inline WindowTops window_dot(int64_t depth, WindowTerms shared, WindowTerms lane
   constexpr int width = kWidth<double>;
   const bool subtract = update == Update::subtract;
   WindowTops tops;
-  Words lane_units[kLanes / width][3];
+  Units totals[kLanes / width];
 
   for (int first = 0; first < kLanes; first += width) {
     const int32_t* exponents = lanes.exponents + first;
     Exponents run_tops[kMaxWindowDepth / run];
-    Exponents top = Exponents{} + kZeroExponent;
+    Exponents top = subtract ? load<Exponents>(sums.exponents + first) : Exponents{} + kZeroExponent;
     for (int64_t begin = 0; begin < depth; begin += run) {
       const int64_t end = begin + run < depth ? begin + run : depth;
       Exponents run_top = load<Exponents>(exponents + begin * kLanes) + repeated(shared.exponents + begin);
@@ -147,56 +182,39 @@ inline WindowTops window_dot(int64_t depth, WindowTerms shared, WindowTerms lane
       run_tops[begin / run] = run_top;
       top = larger(top, run_top);
     }
-    if (subtract) top = larger(top, load<Exponents>(sums.exponents + first));
     store(tops.top + first, top);
 
     const Exponents bias = kDoubleBias - top;
     // A lane whose terms are all zero needs no run.
     const Exponents least = larger(top + negligible, Exponents{} + kZeroExponent / 2);
-    Words units[3] = {};
+    Units total{Words{}, Words{}, Words{}};
     for (int64_t begin = 0; begin < depth; begin += run) {
-      const Exponents matters = run_tops[begin / run] > least;
-      const auto flags = bits_as<typename VectorType<int64_t, sizeof matters>::Type>(matters);
-      int64_t any = 0;
-      for (int i = 0; i < width / 2; ++i) any |= flags[i];
-      if (any == 0) continue;
-
+      if (!any_of(run_tops[begin / run] > least)) continue;
       const int64_t end = begin + run < depth ? begin + run : depth;
       RunSum sum;
       for (int64_t p = begin; p < end; ++p) {
         sum.add(multiply_limbs(shared.limbs + kWindowLimbs * p, lanes.limbs + kWindowLimbs * p * kLanes + first),
                 load<Exponents>(exponents + p * kLanes) + repeated(shared.exponents + p) + bias);
       }
-      sum.flush(units);
+      total = total + sum.flushed();
     }
-    if (subtract) {
-      for (Words& count : units) count = -count;
-      const double* limbs = sums.limbs + first;
-      RunSum start;
-      start.add({load<Doubles>(limbs), load<Doubles>(limbs + kLanes), load<Doubles>(limbs + 2 * int64_t{kLanes})},
-                load<Exponents>(sums.exponents + first) + bias);
-      start.flush(units);
-    }
-    for (int k = 0; k < 3; ++k) lane_units[first / width][k] = units[k];
+    totals[first / width] = subtract ? units_of(sums.limbs + first, sums.exponents + first, top) - total : total;
   }
-
   // Finishing a sum is one long chain of steps, so they go side by side.
 #pragma GCC unroll 2
-  for (int first = 0; first < kLanes; first += width) {
-    const auto& [high, middle, low] = lane_units[first / width];
-    // Where the last bits of those fall in their chunks.
-    constexpr int middle_place = RunSum::kUnits[1] - RunSum::kUnits[2];
-    constexpr int high_place = RunSum::kUnits[0] - RunSum::kUnits[2] - kChunkBits;
-    Words chunks[] = {
-        low + (bits_as<Words>(bits_as<Unsigned>(middle) << middle_place) & kChunkMask),
-        (middle >> (kChunkBits - middle_place)) + (bits_as<Words>(bits_as<Unsigned>(high) << high_place) & kChunkMask),
-        high >> (kChunkBits - high_place)};
-    const auto top = load<Exponents>(tops.top + first);
-    const Exponents place = store_integers(chunks, 3, sums.limbs + first);
-    const Exponents exponent = place < 0 ? place : place + top + RunSum::kUnits[2];
-    store(sums.exponents + first, top > kInfiniteExponent / 2 ? Exponents{} + kInfiniteExponent : exponent);
-  }
+  for (int first = 0; first < kLanes; first += width)
+    store_units(totals[first / width], load<Exponents>(tops.top + first), sums.limbs + first, sums.exponents + first);
   return tops;
+}
+
+inline void subtract_terms(int64_t count, WindowTerms from, WindowTerms terms) {
+  for (int64_t e = 0; e < count; e += kWidth<double>) {
+    const int64_t limb = first_limb<kLanes>(e);
+    const Exponents top = larger(load<Exponents>(from.exponents + e), load<Exponents>(terms.exponents + e));
+    store_units(
+        units_of(from.limbs + limb, from.exponents + e, top) - units_of(terms.limbs + limb, terms.exponents + e, top),
+        top, from.limbs + limb, from.exponents + e);
+  }
 }
 
 }  // namespace

@@ -12,6 +12,10 @@ inline constexpr int64_t kChunkMask = (int64_t{1} << kChunkBits) - 1;
 
 using Exponents = VectorType<int32_t, Level::kBytes / 2>::Type;  // As many as Doubles has.
 
+[[gnu::always_inline]] inline bool any_of(Exponents condition) {
+  return Level::any_negative(bits_as<Unsigned>(Level::widen(condition)) << 32);
+}
+
 // The low half of each word.
 template <int32_t... Lane>
 [[gnu::always_inline]] inline Exponents narrowed(Words x, std::integer_sequence<int32_t, Lane...> /*lanes*/) {
@@ -23,7 +27,7 @@ template <int32_t... Lane>
 }
 
 // The fraction of a double has this many bits under those of a limb.
-inline constexpr int kUnderLimb = kDoubleFractionBits - kWindowLimbBits;
+inline constexpr int64_t kUnderLimb = kDoubleFractionBits - kWindowLimbBits;
 inline constexpr uint64_t kLimbField = ((uint64_t{1} << kWindowLimbBits) - 1) << kUnderLimb;
 
 // Writes some lanes of a term, from the bits of each limb in the place of kLimbField, and a sign in the top bit.
@@ -75,7 +79,7 @@ inline bool pack_lanes(WindowTerms from, Quad* quads, uint32_t* guards, int64_t 
     const auto exponent = load<Exponents>(from.exponents + first);
     trouble |= (exponent >= Quad::kBias) | ((exponent <= -Quad::kBias) & (exponent > kZeroExponent / 2));
   }
-  if (Level::any_negative(bits_as<Unsigned>(Level::widen(trouble)) << 32)) return false;
+  if (any_of(trouble)) return false;
 #pragma GCC unroll 2
   for (int first = 0; first < kLanes; first += kWidth<double>) {
     Unsigned fields[kWindowLimbs];

@@ -22,11 +22,12 @@ void apply_block(Matrix<const T> v, Matrix<T> b, bool transposed) {
 // Starting from the identity, a block meets only zeros in the columns before its own.
 template <class T>
 void apply_blocks(Matrix<const T> v, Matrix<T> b, bool transposed, bool from_identity) {
-  const int64_t blocks = divide_up(v.columns, kReflectorBlock);
+  const int64_t block = reflector_block<T>(b.columns);
+  const int64_t blocks = divide_up(v.columns, block);
   for (int64_t step = 0; step < blocks; ++step) {
-    const int64_t first = (transposed ? step : blocks - 1 - step) * kReflectorBlock;
+    const int64_t first = (transposed ? step : blocks - 1 - step) * block;
     const int64_t skipped = from_identity ? first : 0;
-    apply_block(v.block(first, first, v.rows - first, std::min(kReflectorBlock, v.columns - first)),
+    apply_block(v.block(first, first, v.rows - first, std::min(block, v.columns - first)),
                 b.block(first, skipped, b.rows - first, b.columns - skipped), transposed);
   }
 }

@@ -23,7 +23,12 @@ void apply_reflectors(ConstMatrix<T> v, Matrix<T> b, bool transposed = false);
 template <class T>
 void form_reflectors(ConstMatrix<T> v, Matrix<T> q);
 
-// Reflections are applied this many at a time.
-constexpr int64_t kReflectorBlock = 64;
+// Reflections are applied this many at a time, to a matrix with that many columns. A deep quad product is much the
+// faster for each term, but a large block adds work of its own.
+template <class T>
+int64_t reflector_block(int64_t columns) {
+  constexpr int64_t least = 64;
+  return std::is_same_v<T, Quad> ? least * std::clamp<int64_t>(columns / (5 * least), 1, 4) : least;
+}
 
 }  // namespace qt::linalg

@@ -11,7 +11,7 @@ namespace {
 // Blocks of columns, which are halved in their turn (Elmroth and Gustavson, 2000).
 template <class T>
 void triangularize(Matrix<T> a, Matrix<T> v, Aligned aligned) {
-  const int64_t block = std::min(kReflectorBlock, divide_up(v.columns, 2));
+  const int64_t block = std::min(reflector_block<T>(a.columns), divide_up(v.columns, 2));
   for (int64_t first = 0; first < v.columns; first += block) {
     check_interrupt();
     const int64_t width = std::min(block, v.columns - first);

@@ -10,8 +10,9 @@
 namespace qt::linalg {
 namespace {
 
+// A product wastes work above the diagonal, so Crout's order leads for longer here than in LU.
 template <class T>
-constexpr int64_t kLeafSize = std::is_same_v<T, Quad> ? kCroutSteps : 16;
+constexpr int64_t kLeafSize = std::is_same_v<T, Quad> ? 4 * kCroutSteps : 16;
 
 // Each of these returns the order of the largest leading minor that it could factor.
 

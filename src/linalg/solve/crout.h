@@ -7,7 +7,7 @@
 
 namespace qt::linalg {
 
-// Under this size, the window dot is as fast as residues.
+// Up to this many steps, halving would leave products too shallow for residues.
 constexpr int64_t kCroutSteps = 64;
 
 // The rows of L, or, on the transposed matrix, the columns of U or of a solution. Step j finishes their entries j.

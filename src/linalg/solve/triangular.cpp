@@ -19,7 +19,8 @@ void substitute(Matrix<const T> a, Diagonal diagonal, Matrix<T> b, const Guards<
 }
 
 void substitute(Matrix<const Quad> a, Diagonal diagonal, Matrix<Quad> b, const Guards<Quad>& guards) {
-  parallel_for(b.columns, kColumnStep, [&](int64_t begin, int64_t end) {
+  // Each slab unpacks the triangle again, so they are as wide as leaves work for a few threads.
+  parallel_for(b.columns, b.columns < 8 * kColumnStep ? kColumnStep : 2 * kColumnStep, [&](int64_t begin, int64_t end) {
     CroutSide columns(b.column_range(begin, end - begin).transposed(), b.rows, guards);
     for (int64_t i = 0; i < b.rows; ++i) {
       columns.eliminate(i, 0, a.transposed());
