@@ -1,8 +1,7 @@
-// The loops of the elementary functions on quads. Each makes the first pass of number/rounding.h on whole vectors. An
-// element that this cannot settle goes to the function of one Quad, so the result is correctly rounded either way.
+// The elementary functions of a vector of quads, as formulas in those of quad_math.h.
 #pragma once
 
-#include "cpu/simd/quad_math.h"
+#include "cpu/simd/quad_passes.h"
 
 namespace qt::cpu {
 namespace {
@@ -33,8 +32,8 @@ inline Scaled magnitude(const Scaled& x) { return {x.value * sign_of(x.value.hea
 inline Scaled root_of(const Scaled& x) { return root(x).number; }
 
 // An odd function at x, from its value at |x|.
-inline Approximation odd_in(const Scaled& x, const Scaled& y) {
-  return approximately(y.value * sign_of(x.value.head), y.exponent);
+inline Approximation odd_in(const Scaled& x, const Approximation& y) {
+  return {{y.number.value * sign_of(x.value.head), y.number.exponent}, y.error};
 }
 
 // The absolute error of the product is the relative error of the result.
@@ -50,11 +49,17 @@ inline Approximation log_to_base(const Scaled& x) {
   return approximately(natural.value * triple_of(factor), natural.exponent);
 }
 
+// Of an argument that has an error, which matters more the nearer it is to 1.
+inline Approximation log_of_inexact(const Scaled& x) {
+  const Scaled y = logarithm(x).number;
+  return {y, two_to(larger(-y.exponent, Doubles{})) * kTripleError};
+}
+
 // (exp(|x|) + sign exp(-|x|)) / 2.
-inline Scaled half_sum(const Scaled& x, double sign) {
+inline Approximation half_sum(const Scaled& x, double sign) {
   const Scaled growth = exponential(magnitude(x)).number;
   const Triple decay = at_exponent({short_triple(splat(sign)) / growth.value, -growth.exponent}, growth.exponent);
-  return {growth.value + decay, growth.exponent - 1};
+  return approximately(growth.value + decay, growth.exponent - 1);
 }
 
 inline Scaled other_leg(const Scaled& x) { return root_of((one() - x) * (one() + x)); }
@@ -72,7 +77,7 @@ inline Approximation exp2(const Scaled& x) {
   return exp_of_product({triple_of(ln2), Doubles{}}, x);
 }
 inline Approximation expm1(const Scaled& x) { return approximately(plain_sum(exponential(x).number, -one())); }
-inline Approximation log1p(const Scaled& x) { return logarithm(one() + x); }
+inline Approximation log1p(const Scaled& x) { return log_of_inexact(one() + x); }
 
 inline Approximation sin(const Scaled& x) { return sine(x, 0); }
 inline Approximation cos(const Scaled& x) { return sine(x, 1); }
@@ -86,87 +91,48 @@ inline Approximation acos(const Scaled& x) { return angle(other_leg(x), x); }
 inline Approximation atan(const Scaled& x) { return angle(x, one()); }
 
 inline Approximation sinh(const Scaled& x) { return odd_in(x, half_sum(x, -1)); }
-inline Approximation cosh(const Scaled& x) { return approximately(half_sum(x, 1)); }
+inline Approximation cosh(const Scaled& x) { return half_sum(x, 1); }
 inline Approximation tanh(const Scaled& x) {
   const Triple decay = at_exponent(exponential({-magnitude(x).value, x.exponent + 1}).number, Doubles{});
-  return odd_in(x, {(one().value + -decay) / (one().value + decay), Doubles{}});
+  return odd_in(x, approximately((one().value + -decay) / (one().value + decay)));
 }
 inline Approximation sigmoid(const Scaled& x) { return quotient(one(), plain_sum(one(), exponential(-x).number)); }
-inline Approximation asinh(const Scaled& x) {
-  return odd_in(x, logarithm(magnitude(x) + hypot(x, one()).number).number);
-}
-inline Approximation acosh(const Scaled& x) { return logarithm(x + root_of((x - one()) * (x + one()))); }
+inline Approximation asinh(const Scaled& x) { return odd_in(x, log_of_inexact(magnitude(x) + hypot(x, one()).number)); }
+inline Approximation acosh(const Scaled& x) { return log_of_inexact(x + root_of((x - one()) * (x + one()))); }
 inline Approximation atanh(const Scaled& x) {
-  const Scaled twice = logarithm(normalized(quotient(one() + x, one() - x).number)).number;
-  return approximately(twice.value, twice.exponent - 1);
+  const Approximation twice = log_of_inexact(normalized(quotient(one() + x, one() - x).number));
+  return {{twice.number.value, twice.number.exponent - 1}, twice.error};
 }
 
 }  // namespace first
 
-// A function is a long chain of steps that wait for each other. So a block of vectors is unpacked, then computed, then
-// rounded, in loops that are short enough for the CPU to overlap their turns.
-inline constexpr int64_t kBlockVectors = 8;
+// The formulas above have an absolute error, which is too much for a small result. These are f(x) / x, for |x| < 2^-12.
+namespace ratio {
 
-[[gnu::noinline]] inline std::array<Scaled, kBlockVectors> unpack_block(int64_t vectors, const Quad* x) {
-  std::array<Scaled, kBlockVectors> block;
-  for (int64_t v = 0; v < vectors; ++v, x += kWidth<double>) {
-    block[v] = unpack(woven(load<Unsigned>(x), load<Unsigned>(x + kWidth<double> / 2)));
-  }
-  return block;
-}
+inline Triple of_sine(Triple square) { return series<6, 4, factorials<1, 2>>(square); }
+inline Triple of_tangent(Triple square) { return of_sine(square) / series<6, 4, factorials<0, 2>>(square); }
+inline Triple of_arctangent(Triple square) { return series<6, 4, whole_numbers<1, 2>>(square); }
 
-// Returns a bit for each element that is not settled.
-[[gnu::noinline]] inline uint64_t round_block(int64_t vectors, const Approximation* block, Quad* out) {
-  constexpr int64_t width = kWidth<double>;
-  uint64_t unsettled = 0;
-  for (int64_t v = 0; v < vectors; ++v, out += width) {
-    Unsigned trouble;
-    const Uint128s result = round(block[v].number, block[v].error, trouble);
-    const Uint128s stored = woven(result.low, result.high);
-    store(out, stored.low);
-    store(out + width / 2, stored.high);
-    if (!Level::any_negative(trouble)) continue;
-    // Weaving has interleaved the two halves of the elements.
-    for (int i = 0; i < width; ++i) unsettled |= (trouble[i] & 1) << (v * width + i / 2 + i % 2 * width / 2);
-  }
-  return unsettled;
-}
+inline Triple expm1(Triple x) { return series<10, 7, factorials<1, 1>>(x); }
+inline Triple log1p(Triple x) { return series<12, 8, whole_numbers<1, 1>>(-x); }
+inline Triple sin(Triple x) { return of_sine(-x * x); }
+inline Triple sinh(Triple x) { return of_sine(x * x); }
+inline Triple tan(Triple x) { return of_tangent(-x * x); }
+inline Triple tanh(Triple x) { return of_tangent(x * x); }
+inline Triple atan(Triple x) { return of_arctangent(-x * x); }
+inline Triple atanh(Triple x) { return of_arctangent(x * x); }
 
-template <auto Fast, class... Blocks>
-[[gnu::always_inline]] inline uint64_t first_pass(int64_t vectors, Quad* out, const Blocks&... in) {
-  Approximation block[kBlockVectors];
-  for (int64_t v = 0; v < vectors; ++v) block[v] = Fast(in[v]...);
-  return round_block(vectors, block, out);
-}
+}  // namespace ratio
 
-// The output may be one of the inputs.
-template <auto Fast, class Slow, class... Inputs>
-[[gnu::always_inline]] inline void map_in_passes(int64_t count, Quad* out, Slow slow, const Inputs*... in) {
-  constexpr int64_t width = kWidth<double>;
-  int64_t i = 0;
-  if constexpr (Level::kHasFma) {
-    while (count - i >= width) {
-      const int64_t vectors = std::min((count - i) / width, kBlockVectors);
-      Quad results[kBlockVectors * width];
-      for (uint64_t left = first_pass<Fast>(vectors, results, unpack_block(vectors, in + i)...); left != 0;
-           left &= left - 1) {
-        results[__builtin_ctzll(left)] = slow(in[i + __builtin_ctzll(left)]...);
-      }
-      std::copy_n(results, vectors * width, out + i);
-      i += vectors * width;
-    }
-  }
-  for (; i < count; ++i) out[i] = slow(in[i]...);
-}
-
-template <Approximation (*Fast)(const Scaled&), Quad (*Slow)(Quad)>
-void map_one(int64_t count, const Quad* x, Quad* out) {
-  map_in_passes<Fast>(count, out, Slow, x);
-}
-
-template <Approximation (*Fast)(const Scaled&, const Scaled&), Quad (*Slow)(Quad, Quad)>
-void map_two(int64_t count, const Quad* a, const Quad* b, Quad* out) {
-  map_in_passes<Fast>(count, out, Slow, a, b);
+template <Approximation (*Formula)(const Scaled&), Triple (*Ratio)(Triple)>
+inline Approximation with_ratio(const Scaled& x) {
+  const Words is_small = x.exponent < -12;
+  if (!Level::any_negative(is_small)) return Formula(x);
+  const Triple value = x.value * Ratio(at_exponent(x, Doubles{}));
+  if (!Level::any_negative(~is_small)) return approximately(value, x.exponent);
+  const auto [number, error] = Formula(x);
+  return {{choose(is_small, value, number.value), is_small ? x.exponent : number.exponent},
+          is_small ? splat(kTripleError) : error};
 }
 
 constexpr QuadKernels quad_table() {
@@ -182,23 +148,23 @@ constexpr QuadKernels quad_table() {
   table.rsqrt = map_one<first::rsqrt, math::rsqrt>;
   table.exp = map_one<exponential, math::exp>;
   table.exp2 = map_one<first::exp2, math::exp2>;
-  table.expm1 = map_one<first::expm1, math::expm1>;
+  table.expm1 = map_one<with_ratio<first::expm1, ratio::expm1>, math::expm1>;
   table.log = map_one<logarithm, math::log>;
   table.log2 = map_one<log_to_base<2>, math::log2>;
   table.log10 = map_one<log_to_base<10>, math::log10>;
-  table.log1p = map_one<first::log1p, math::log1p>;
-  table.sin = map_one<first::sin, math::sin>;
+  table.log1p = map_one<with_ratio<first::log1p, ratio::log1p>, math::log1p>;
+  table.sin = map_one<with_ratio<first::sin, ratio::sin>, math::sin>;
   table.cos = map_one<first::cos, math::cos>;
-  table.tan = map_one<first::tan, math::tan>;
+  table.tan = map_one<with_ratio<first::tan, ratio::tan>, math::tan>;
   table.asin = map_one<first::asin, math::asin>;
   table.acos = map_one<first::acos, math::acos>;
-  table.atan = map_one<first::atan, math::atan>;
-  table.sinh = map_one<first::sinh, math::sinh>;
+  table.atan = map_one<with_ratio<first::atan, ratio::atan>, math::atan>;
+  table.sinh = map_one<with_ratio<first::sinh, ratio::sinh>, math::sinh>;
   table.cosh = map_one<first::cosh, math::cosh>;
-  table.tanh = map_one<first::tanh, math::tanh>;
+  table.tanh = map_one<with_ratio<first::tanh, ratio::tanh>, math::tanh>;
   table.asinh = map_one<first::asinh, math::asinh>;
   table.acosh = map_one<first::acosh, math::acosh>;
-  table.atanh = map_one<first::atanh, math::atanh>;
+  table.atanh = map_one<with_ratio<first::atanh, ratio::atanh>, math::atanh>;
   table.sigmoid = map_one<first::sigmoid, math::sigmoid>;
   return table;
 }

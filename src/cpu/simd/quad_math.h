@@ -114,11 +114,12 @@ inline Approximation logarithm(const Scaled& x) {
   const Triple entry = look_up<math::power_table>(in_units(j, 1));
   const Triple half = aligned(only_where(x.value.head > 0, x.value) * splat(0.5));
   const Triple rest = multiply_add(half, entry, short_triple(splat(-1.0)));
-  // The result is scaled so that it is under 2.
+  // The result is scaled to be near 1. Next to x = 1 that costs no accuracy, since the rest of a quad is then exact.
   const Doubles twos = x.exponent + 1 - j / kPowerSteps;
-  const Doubles exponent = larger(exponent_of(twos), Doubles{});
+  const Doubles exponent =
+      twos == 0 ? larger(exponent_of(rest.estimate()), splat(-40.0)) : larger(exponent_of(twos), Doubles{});
   const Doubles scale = two_to(-exponent);
-  const Triple small = aligned(rest * scale) * series<11, 7, whole_numbers<1, 1>>(-rest);
+  const Triple small = aligned(rest * scale) * series<12, 8, whole_numbers<1, 1>>(-rest);
   return approximately(multiply_add(short_triple(twos * scale), triple_of(ln2), small), exponent);
 }
 
