@@ -19,13 +19,21 @@ minimise <- quad_code(function(problem, x) {
     return(start)
   }
   found <- newton_iteration(problem, start)
-  if (found$status != "failed" && found$is_rough && !problem$is_tolerant) {
+  # A function that computes in double is rough too, but does not see so small a change.
+  is_kinked <- found$is_rough && problem$value(found$x + 1e-20 * inward(problem, found$x)) != found$value
+  if (found$status != "failed" && is_kinked && !problem$is_tolerant) {
     found <- searched_nearby(problem, found)
     # The search may have left the kink behind.
     again <- newton_iteration(problem, found)
     if (again$status == "converged") found[c("x", "value", "status")] <- again[c("x", "value", "status")]
   }
   found
+})
+
+# A change of the size of each variable, away from its nearer bound. The shares differ, so as not to follow a ridge.
+inward <- quad_code(function(problem, x) {
+  room <- pmin(abs(x) + problem$typical * (x == 0), problem$upper - problem$lower)
+  room / sqrt(seq_along(x)) * ifelse(problem$upper - x < x - problem$lower, -1, 1)
 })
 
 # As minimise(), and says whether it ended where the function `is_rough`.

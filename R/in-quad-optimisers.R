@@ -2,8 +2,8 @@
 #' @include in-quad-newton.R
 NULL
 
-# Enough for Newton's method to reach a quad's last digit even where the Hessian is singular.
-default_iterations <- 500L
+# Newton's method needs hundreds of steps only where the Hessian is singular. With many variables, they would take long.
+default_iterations <- function(count) max(30, min(500, 40000 %/% count^2))
 
 # The user's functions as minimise() wants them. They see the names of `start`, and their calls are counted.
 new_problem <- quad_code(function(start, value, gradient = NULL, hessian = NULL, scale = 1, typical = NULL) {
@@ -45,7 +45,7 @@ refined_minimum <- quad_code(function(
   problem$upper <- rep_len(as.double(upper), length(early))
   problem$lower[is.na(problem$lower)] <- -Inf
   problem$upper[is.na(problem$upper)] <- Inf
-  problem$limit <- as.integer(max(min(limit, default_iterations), 0))
+  problem$limit <- as.integer(max(min(limit, default_iterations(length(early))), 0))
   problem$is_tolerant <- any(unlist(tolerances) > 1e-16)
   problem$is_enough <- function(place, slope, move, gain) {
     reached <- list(
