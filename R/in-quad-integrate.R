@@ -112,7 +112,7 @@ refined_panels <- quad_code(function(f, range, panels, allowed, limit) {
     }
     children <- split_panels(f, range, panels[chosen, , drop = FALSE])
     is_futile <- are_futile(range, panels[chosen, , drop = FALSE], children)
-    panels[chosen[is_futile], "is_final"] <- is_noisy
+    panels[chosen[is_futile], "is_final"] <- is_exhausted
     places <- c(
       replace(seq_len(nrow(panels)), chosen[!is_futile], NA),
       rep(replace(chosen, is_futile, NA), each = pieces)
@@ -124,7 +124,9 @@ refined_panels <- quad_code(function(f, range, panels, allowed, limit) {
 
 # There is no point in making the other errors far smaller than those that cannot shrink.
 worth_splitting <- quad_code(function(panels, errors, allowed) {
-  is_open <- panels[, "is_final"] == 0 & errors > panels[, "rounding"]
+  # A jump may hide at the edge of a noisy panel too.
+  is_open <- panels[, "is_final"] == 0 | panels[, "is_final"] == is_noisy & errors > 100 * panels[, "error"]
+  is_open <- is_open & errors > panels[, "rounding"]
   goal <- max(allowed, sum(errors[!is_open]), .Machine$double.eps * sum(panels[, "mass"]))
   if (!isTRUE(sum(errors[is_open]) > goal)) {
     return(integer())

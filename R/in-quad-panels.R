@@ -204,7 +204,8 @@ split_panels <- quad_code(function(f, range, parents) {
 are_futile <- quad_code(function(range, parents, children) {
   growth <- colSums(matrix(children[, "error"], pieces)) / parents[, "error"]
   is_touching <- parents[, "left"] %in% range$anchors | parents[, "right"] %in% range$anchors
-  (is_touching & growth > 2 & growth < 1e6 & parents[, "error"] < 1e-18 * parents[, "mass"]) %in% TRUE
+  is_small <- parents[, "error"] > parents[, "rounding"] & parents[, "error"] < 1e-18 * parents[, "mass"]
+  (is_touching & is_small & growth > 2 & growth < 1e6) %in% TRUE
 })
 
 # The cuts of a panel that reaches an anchor or infinity, from its near edge on. Each split squares its depth.

@@ -18,7 +18,7 @@
 #'   [deriv()] keep the digits of their constants.
 #'
 #' @section Digits:
-#' These are the fewest right digits in the package's tests, which have closed forms for answers.
+#' The package's tests reach at least these on well-conditioned problems, against closed forms.
 #'
 #' | | digits |
 #' |---|---|
@@ -38,7 +38,8 @@
 #' * `integrate()` can miss a peak that no point comes near. It stops at 10,000 panels, of which a jump takes about 150,
 #'   so a tail that oscillates and decays slowly is an error. Where R's own succeeds, it is only a warning.
 #' * While refining, an error or a warning from your function only rules out that point.
-#' * Without a gradient, a Hessian takes `n^2` values of the function. Kinks are searched in up to 20 variables.
+#' * Without a gradient, a Hessian takes `n^2` values of the function. The refinement takes at most 500 steps, and
+#'   fewer in many variables, down to 30. Kinks are searched in up to 20 variables.
 #' @name quadruple-solvers
 #' @seealso [check_digits()], which says when a result in double is limited by a solver's tolerance.
 #' @examples

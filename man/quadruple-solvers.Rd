@@ -27,7 +27,7 @@ models that R does not, such as those with no residuals. \code{\link[=nls.contro
 
 \section{Digits}{
 
-These are the fewest right digits in the package's tests, which have closed forms for answers.\tabular{ll}{
+The package's tests reach at least these on well-conditioned problems, against closed forms.\tabular{ll}{
     \tab digits \cr
    \code{integrate()}, \code{uniroot()} \tab 30 \cr
    a minimiser, with a gradient \tab 30 \cr
@@ -50,7 +50,8 @@ and \code{abs.error} shows it. Without a gradient, \code{1 + (x - 1)^4} is too f
 \item \code{integrate()} can miss a peak that no point comes near. It stops at 10,000 panels, of which a jump takes about 150,
 so a tail that oscillates and decays slowly is an error. Where R's own succeeds, it is only a warning.
 \item While refining, an error or a warning from your function only rules out that point.
-\item Without a gradient, a Hessian takes \code{n^2} values of the function. Kinks are searched in up to 20 variables.
+\item Without a gradient, a Hessian takes \code{n^2} values of the function. The refinement takes at most 500 steps, and
+fewer in many variables, down to 30. Kinks are searched in up to 20 variables.
 }
 }
 

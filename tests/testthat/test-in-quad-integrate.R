@@ -63,6 +63,8 @@ test_that("kinks, jumps and narrow peaks are found", {
     # This jump lies between the edge of a panel and its first node.
     integrate(function(x) as.numeric(x > 0.5 + 1e-9), 0, 1),
     0.5 - 1e-9,
+    integrate(function(x) abs(x - 0.1848823)^3 + (x > 0.702374), 0, 1),
+    (0.1848823^4 + 0.8151177^4) / 4 + 0.297626,
     integrate(function(x) 1 / (1e-12 + (x - 0.3)^2), 0, 1),
     1e6 * (atan(7e5) + atan(3e5)),
     integrate(dnorm, -Inf, Inf, mean = 1000),
