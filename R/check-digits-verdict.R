@@ -173,6 +173,8 @@ unsteady_line <- function(comparison, rows) {
   }
   row <- rows[1]
   shown <- floor(comparison$numbers$trusted[row]) + 7
+  further <- comparison$further_error %||% figure_text(comparison$further[row], shown)
+  further <- if (is.character(further)) further else "no answer"
   c(
     paste0("Neither double nor quad can be trusted", share_of_numbers(comparison, rows), "."),
     paste0(
@@ -182,7 +184,7 @@ unsteady_line <- function(comparison, rows) {
       ". Quad gives ",
       figure_text(comparison$quad[row], shown),
       ", and ",
-      if (is.null(comparison$further_error)) figure_text(comparison$further[row], shown) else "no answer",
+      further,
       " when it rounds differently."
     )
   )

@@ -17,8 +17,10 @@
 #'
 #' Quad can run out of digits too. So a further run, which rounds differently, tests quad's own digits if the double
 #' run fails, if some number has no right digit, if the runs give different kinds of result, if a step loses more digits
-#' than a double has, if no step accounts for the loss, or if the runs agree to the last bit. It is given up if it takes
-#' far longer than the quad run, and the limit that does so replaces any set by [setTimeLimit()].
+#' than a double has, if no step accounts for the loss, if the runs agree to the last bit, or if there are many sums and
+#' some cancel. It compares the sizes of those sums too, since an unstable iteration can settle on one wrong answer
+#' under every rounding. It is given up if it takes far longer than the quad run, and the limit that does so replaces
+#' any set by [setTimeLimit()].
 #'
 #' If the code fails both in double and in quad, the error of the double run is raised.
 #'
@@ -26,8 +28,8 @@
 #' * The errors of functions that stay in double, such as compiled code. The verdict names them.
 #' * The error of the method: a series that is cut short, or a step that is too long, is as wrong in quad.
 #' * Errors in the inputs, among them whatever was computed before the call, and constants that were typed to 16 digits.
-#' * An error that all the runs share: an unstable iteration that settles on one wrong answer, or a test with `==`
-#'   that fails under each rounding.
+#' * An error that all the runs share: a test with `==` that fails under each rounding, or an unstable iteration
+#'   whose values are tiny beside the other sums in the code.
 #' @param expr R code. Put several lines in braces.
 #' @param x A result of `check_digits()`.
 #' @param ... For `plot()`, graphical parameters.
@@ -72,7 +74,9 @@ check_digits <- function(expr) {
   on.exit(restore_random_state(end))
   rerun <- function(..., seconds = NULL) {
     restore_random_state(start)
-    unseen(attempt(within_cpu_time(seconds, run_in_quad(expr, env, ...))))
+    .Call(C_take_trail)
+    run <- unseen(attempt(within_cpu_time(seconds, run_in_quad(expr, env, ...))))
+    c(run, stats::setNames(as.list(.Call(C_take_trail)), c("sums", "trail")))
   }
   began <- cpu_time()
   quad <- rerun(watch = TRUE)
@@ -84,6 +88,9 @@ check_digits <- function(expr) {
     # A loop that waits for two iterates to be equal may never end under another rounding.
     further <- rerun(perturb = TRUE, seconds = 2 + 10 * (cpu_time() - began))
     comparison <- compare_runs(double, quad, further)
+    if (has_strayed(comparison, quad, further)) {
+      comparison <- compare_runs(double, quad, list(failed = TRUE, value = "gets there by other values"))
+    }
   }
   causes <- likely_causes(quad$losses, comparison)
   shape <- if (double$failed) quad$value else double$value
@@ -164,7 +171,23 @@ is_in_doubt <- function(comparison, quad) {
     (nrow(comparison$differences) > 0 ||
       any(numbers$digits < 1, quad$losses$digits > digits_in_double, na.rm = TRUE) ||
       all(numbers$is_same) ||
+      may_stray(quad) ||
       is_unexplained(likely_causes(quad$losses, comparison), numbers$digits))
+}
+
+# An unstable iteration may settle on one wrong answer under every rounding, as Muller's recurrence does. To lose all of
+# quad's digits on the way, it takes many sums, some of which cancel. The steps of a solver differ for good reasons.
+may_stray <- function(quad) {
+  kinds <- quad$losses$kind
+  quad$sums >= 30 && "cancellation" %in% kinds && !any(endsWith(kinds, " tolerance"))
+}
+
+# Whether two quad runs that agree in the end took the same steps through values that were not the same.
+has_strayed <- function(comparison, quad, further) {
+  may_stray(quad) &&
+    all(comparison$numbers$state[comparison$numbers$is_main] == "measured") &&
+    quad$sums == further$sums &&
+    isTRUE(abs(further$trail / quad$trail - 1) > 1e-6)
 }
 
 #' @export

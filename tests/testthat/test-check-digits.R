@@ -123,7 +123,15 @@ test_that("an unstable recurrence is not vouched for while quad follows it astra
   }
   muller <- as_users(muller)
   expect_match(verdict_of(check_digits(muller(23))), "no digit is right: 100 against 6.01")
-  expect_identical(check_digits(muller(40))$digits, NA_real_)
+  for (steps in c(40, 50, 80, 1000)) {
+    expect_identical(check_digits(muller(steps))$digits, NA_real_)
+  }
+  expect_match(verdict_of(check_digits(muller(80))), "Neither double nor quad.*gets there by other values")
+})
+
+test_that("an iteration that runs on past convergence is still vouched for", {
+  root <- as_users(function(a) Reduce(function(x, step) x - (x^2 - a) / (2 * x), 1:100, a))
+  expect_match(verdict_of(check_digits(root(3))), "all 15 digits are right")
 })
 
 test_that("a true value of 0 is told from a wrong answer", {

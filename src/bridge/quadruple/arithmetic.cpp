@@ -47,6 +47,8 @@ Quad watched(const RFunction& f, Quad a, Quad b, Quad result, StepLoss& loss) {
   loss.add_range(a, b, result);
   if (f.name != "+" && f.name != "-") return watch().perturbs ? rounded_otherwise(f, a, b, result) : result;
   if (!result.is_finite()) return result;
+  ++watch().sums;
+  watch().trail += static_cast<double>(math::abs(result));
   cpu::CompensatedSum<Quad> sum{a};
   sum.add(f.name == "+" ? b : -b, 0);
   loss.add_sum(std::max(math::abs(a), math::abs(b)), !fits_double(a) || !fits_double(b), result);

@@ -53,10 +53,18 @@ SEXP routines::flag(SEXP name, SEXP value) {
   for (const auto& [known, flag] : flags) {
     if (known != name_in(name)) continue;
     const bool before = value == R_NilValue ? *flag : std::exchange(*flag, Rf_asLogical(value) == TRUE);
-    if (flag == &state.losses && !before) state = {state.inside, state.has_reader, state.losses, state.perturbs};
+    if (flag == &state.losses && *flag && !before)
+      state = {state.inside, state.has_reader, state.losses, state.perturbs};
     return Rf_ScalarLogical(static_cast<int>(before));
   }
   fail(Fault::argument, "there is no such flag.");
+}
+
+SEXP routines::take_trail() {
+  SEXP result = Rf_allocVector(REALSXP, 2);
+  REAL(result)[0] = std::exchange(watch().sums, 0);
+  REAL(result)[1] = std::exchange(watch().trail, 0);
+  return result;
 }
 
 SEXP routines::evaluate(SEXP code, SEXP env) { return Rf_eval(code, env); }
@@ -86,6 +94,7 @@ const R_CallMethodDef* quadruple_routines() {
       routine<to_text>("to_text"),
       routine<from_tensor>("from_tensor"),
       routine<flag>("flag"),
+      routine<take_trail>("take_trail"),
       row("evaluate", evaluate),
       {nullptr, nullptr, 0},
   };

@@ -47,6 +47,8 @@ SEXP to_text(SEXP x, SEXP style, SEXP digits);
 SEXP from_tensor(SEXP tensor);
 
 // control.cpp
+// The `sums` and the `trail` of the Watch, which start again from 0.
+SEXP take_trail();
 // Sets one flag of the Watch, or "dropped", and returns what it was. NULL only reads it.
 SEXP flag(SEXP name, SEXP value);
 // As eval(), but with no frame of its own, so that return(), break and parent.frame() act as in `env` itself.

@@ -14,6 +14,9 @@ struct Watch {
   bool absorbed = false;
   int64_t reports = 0;
   double worst_reported = 0;
+  // How many sums and differences were watched, and the total of their sizes.
+  double sums = 0;
+  double trail = 0;
 };
 Watch& watch();
 
