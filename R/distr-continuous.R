@@ -71,7 +71,7 @@ distribution(
   rounded_draw = kept_positive,
   rsample = function(p, shape) exp(normal_rsample(p, shape)),
   log_prob = function(p, x) normal_log_prob(p, log(x)) - log(x),
-  cdf = function(p, x, upper) normal_cdf(p, log(x), upper),
+  cdf = function(p, x, upper) normal_cdf(p, log(x$clamp(0)), upper),
   icdf = function(p, q, upper) exp(normal_icdf(p, q, upper)),
   mean = function(p) exp(p$loc + p$scale^2 / 2),
   variance = function(p) log_normal_stddev(p)^2,
@@ -270,7 +270,7 @@ distribution(
     log_slope <- log_quotient(p$concentration, p$scale) + weighted(p$concentration - 1, log_quotient(x, p$scale))
     torch$where(hazard == Inf, -Inf, log_slope - hazard)
   },
-  cdf = function(p, x, upper) tail_of_hazard(weibull_hazard(p, x), upper),
+  cdf = function(p, x, upper) tail_of_hazard(weibull_hazard(p, x$clamp(0)), upper),
   icdf = function(p, q, upper) weibull_from_exponential(p, hazard_of_tail(q, upper)),
   mean = function(p) {
     growth <- gamma(1 + 1 / p$concentration)

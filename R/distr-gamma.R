@@ -64,7 +64,7 @@ gamma_distribution(
   prepare = function(p) c(p, list(concentration = torch$ones_like(p$rate))),
   rsample = function(p, shape) exponential_draws(shape, p$rate) / p$rate,
   log_prob = function(p, x) torch$where(p$rate * x == Inf, -Inf, log(p$rate) - p$rate * x),
-  cdf = function(p, x, upper) tail_of_hazard(p$rate * x, upper),
+  cdf = function(p, x, upper) tail_of_hazard(p$rate * x$clamp(0), upper),
   icdf = function(p, q, upper) hazard_of_tail(q, upper) / p$rate,
   entropy = function(p) 1 - log(p$rate)
 )

@@ -91,7 +91,8 @@ shares_of <- function(x) {
   scale <- torch$where(is.infinite(x$sum(-1, TRUE)), filled_like(x, 2^-64), 1)
   scaled <- x * scale
   total <- scaled$sum(-1, TRUE)
-  value <- scaled / total
+  # A lone infinity has it all.
+  value <- torch$where(is.infinite(x) & is.infinite(x)$sum(-1, TRUE) == 1, 1, scaled / total)
   error <- quotient_error(scaled, total) - finite_part(value * sum_error(scaled, total) / total)
   rough_log <- safe_log(x) + log(scale) - log(total)
   c(with_rest(value, sharpened(rough_log, log(value), is_normal(value))), list(error = error))

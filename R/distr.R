@@ -15,8 +15,9 @@
 #' @section Tails and quantiles:
 #' Every distribution of one variable has `d$cdf(value)`, the chance of a draw of at most `value`, and `d$sf(value)`,
 #' the chance of a greater one. Use `sf()` for a p-value: `1 - d$cdf(value)` is 0 once the tail is under the dtype's
-#' epsilon. The continuous distributions also have the inverses of these two, `d$icdf(value)` and `d$isf(value)`. For a
-#' discrete one, `value` may be any number. All four have first and second derivatives: see [tails].
+#' epsilon. The continuous distributions also have the inverses of these two, `d$icdf(value)` and `d$isf(value)`, which
+#' are NaN for a chance outside 0 to 1. For a discrete one, `value` may be any number. All four have first and second
+#' derivatives: see [tails].
 #'
 #' @section Accuracy:
 #' The formulas keep their digits at huge and tiny parameters, so they differ from PyTorch's where those cancel or
@@ -217,6 +218,9 @@ at_value <- function(self, name, value, ...) {
       shape_text(event),
       "."
     )
+  }
+  if (name == "icdf") {
+    x <- torch$where(x < 0 | x > 1, NaN, x)
   }
   continuous <- is.null(kind_of(self)$sample)
   if (self$validate && (name == "log_prob" || name == "cdf" && continuous)) {

@@ -62,8 +62,9 @@ A distribution \code{d} has its parameters, \code{d$batch_shape} and \code{d$eve
 
 Every distribution of one variable has \code{d$cdf(value)}, the chance of a draw of at most \code{value}, and \code{d$sf(value)},
 the chance of a greater one. Use \code{sf()} for a p-value: \code{1 - d$cdf(value)} is 0 once the tail is under the dtype's
-epsilon. The continuous distributions also have the inverses of these two, \code{d$icdf(value)} and \code{d$isf(value)}. For a
-discrete one, \code{value} may be any number. All four have first and second derivatives: see \link{tails}.
+epsilon. The continuous distributions also have the inverses of these two, \code{d$icdf(value)} and \code{d$isf(value)}, which
+are NaN for a chance outside 0 to 1. For a discrete one, \code{value} may be any number. All four have first and second
+derivatives: see \link{tails}.
 }
 
 \section{Accuracy}{

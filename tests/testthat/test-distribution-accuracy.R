@@ -100,6 +100,7 @@ test_that("second derivatives are those of the closed forms", {
 })
 
 test_that("the ends of a range give the limits", {
+  expect_same(distributions$Beta(doubles(Inf, 1), doubles(1, Inf))$mean, c(1, 0))
   expect_same(distributions$Cauchy(doubles(0), 1)$icdf(c(0, 1)), c(-Inf, Inf))
   expect_same(distributions$Normal(doubles(0), 1)$icdf(c(0, 1)), c(-Inf, Inf))
   expect_same(distributions$Gamma(doubles(0.5, 3), 1)$log_prob(Inf), c(-Inf, -Inf))

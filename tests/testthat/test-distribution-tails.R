@@ -59,6 +59,21 @@ test_that("both tails of a discrete distribution are R's, at any number", {
   expect_same(distributions$Poisson(doubles(0, Inf))$cdf(3), c(1, 0))
 })
 
+test_that("past the ends, quantiles are NaN, and tails that are not validated are 0 or 1", {
+  for (case in continuous_cases) {
+    d <- case[[1]](doubles(2.5))
+    expect_true(all(is.nan(as.numeric(cbind(d$icdf(c(-0.1, 1.2)), d$isf(c(-0.1, 1.2)))))), label = case[[2]])
+  }
+  for (d in list(
+    distributions$Exponential(2, validate_args = FALSE),
+    distributions$Weibull(1, 2, validate_args = FALSE),
+    distributions$LogNormal(1, 2, validate_args = FALSE),
+    distributions$Gamma(1, 2, validate_args = FALSE)
+  )) {
+    expect_identical(as.numeric(cbind(d$cdf(c(-1, 0)), d$sf(c(-1, 0)))), c(0, 0, 1, 1))
+  }
+})
+
 test_that("tails and quantiles have the slopes of their differences, in float128", {
   step <- quad(2)^-38
   for (case in c(continuous_cases, discrete_cases)) {
