@@ -125,9 +125,8 @@ node_values <- function(self, ..., nodes = NULL) {
 example_outputs <- function(graph) {
   module <- graph$owner
   known <- graph$outputs
-  if (
-    identical(known$revision, module_revision()) && identical(known$forms, native("forms", tensors = known$tensors))
-  ) {
+  revision <- function() list(module_revision(), native("form_changes"))
+  if (identical(known$revision, revision())) {
     return(known$found)
   }
   tensors <- unname(c(list(), named_tensors(module, c("parameter", "buffer"))))
@@ -147,7 +146,7 @@ example_outputs <- function(graph) {
     }))
     outputs$found <- as_table(stats::setNames(found, names(records_of(graph))[seq_along(found)]))
   }
-  graph$outputs <- c(outputs, list(tensors = tensors, revision = module_revision()))
+  graph$outputs <- c(outputs, list(revision = revision()))
   outputs$found
 }
 

@@ -1,5 +1,6 @@
 #include "autograd/graph.h"
 
+#include "autograd/form_changes.h"
 #include "autograd/views.h"
 
 namespace qt::autograd {
@@ -144,6 +145,7 @@ void set_data(const Tensor& tensor, const Tensor& data) {
          data.device(), ".");
   }
   tensor.adopt_data(data);
+  if (!same_kind) ++form_changes;
   if (!tensor.autograd()) return;
   tensor.autograd()->base = {};
   if (same_kind) return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "autograd/form_changes.h"
 #include "autograd/primitives.h"
 #include "autograd/record.h"
 #include "backend/copy.h"
@@ -159,6 +160,7 @@ void rearrange_in_place(const Tensor& target, const Tensor& view) {
   }
   Edge edge = edge_of(view);
   target.adopt_data(view);
+  ++form_changes;
   state_of(target).grad = {};
   if (edge.node) set_edge(target, std::move(edge));
 }

@@ -219,4 +219,9 @@ test_that("users and shapes follow edits, and changes to the parameters", {
     parameter$data <- parameter$detach()$narrow(0, 0, 2)
   }
   expect_identical(unclass(nodes$add$shape), c(1L, 2L))
+
+  traced <- trace(module_of(function(x) x * self$w, w = nn$Parameter(torch$ones(2), FALSE)), torch$ones(1, 1))
+  expect_identical(unclass(traced$graph$nodes$mul$shape), c(1L, 2L))
+  traced$w$unsqueeze_(1)
+  expect_identical(unclass(traced$graph$nodes$mul$shape), c(2L, 1L))
 })

@@ -2,6 +2,7 @@
 #include "api/literal.h"
 #include "api/op.h"
 #include "autograd/engine.h"
+#include "autograd/form_changes.h"
 #include "autograd/graph.h"
 #include "ops/ops.h"
 
@@ -105,6 +106,7 @@ const Family kGradients{
     {"data<-(input, value)", set_data, kSetter | kAnyDevices},
     {"detach(input)", +[](In input) { return input.alias(); }, kPerElement},
     {"detach_(input)", detach_in_place, kPerElement},
+    {"form_changes()", +[] { return autograd::form_changes; }, kInternal | kUntraced},
     {"grad_fn(input)", grad_fn, kInternal | kReadsNoValues},
     {"is_leaf(input)", autograd::is_leaf, kProperty | kReadsNoValues},
     {"retain_grad(input)", autograd::retain_grad, kMethod},
