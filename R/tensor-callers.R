@@ -79,7 +79,7 @@ c.quadtorch_tensor <- function(...) {
   parts <- list(...)
   is_numbers <- function(part) is_tensor(part) || is.numeric(part) || is.logical(part) || is.null(part)
   if (author_of_call() == "R" && all(vapply(parts, is_numbers, NA))) {
-    return(joined(parts))
+    return(joined(parts[!rlang::names2(parts) %in% c("recursive", "use.names")]))
   }
   do.call(base::c, lapply(parts, function(part) if (is_tensor(part)) list(part) else part))
 }

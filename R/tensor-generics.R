@@ -6,9 +6,9 @@
 #'
 #' * the `Math` group (`abs()`, `sqrt()`, `exp()`, `log()`, `round()`, ...);
 #' * the `Summary` group (`sum()`, `min()`, `max()`, ...) and `mean()`. As in rTorch, `all()` and `any()` give a
-#'   `uint8` tensor and take a `dim` that counts from 0;
-#' * `t()`, `aperm()`, `cbind()`, `rbind()`, `diff()`, `na.omit()`, `is.na()`, `is.nan()`, `is.finite()` and
-#'   `is.infinite()`. `diff()` of integers is `int64`;
+#'   `uint8` tensor and take a `dim` that counts from 0. A sum or product of integers is `int64`, and warns if it wraps;
+#' * `t()`, `aperm()`, `cbind()`, `rbind()`, `diff()`, `unique()`, `na.omit()`, `is.na()`, `is.nan()`, `is.finite()`
+#'   and `is.infinite()`. `diff()` of integers is `int64`;
 #' * `seq()`, in the floating dtype of its arguments, or `float64` for integers;
 #' * `rev()`, `rep()`, `sort()`, `median()`, `quantile()`, `as.list()` and `cumsum()` and its kin, which read a
 #'   matrix in column order, as base R does.
@@ -16,8 +16,9 @@
 #' R picks these methods by the first argument, so type `max(x, 1)` and not `max(1, x)`, and `seq(quad(0), x)` and not
 #' `seq(0, x)`.
 #'
-#' `plot()` and `image()` draw a vector or a matrix. `dim()`, `length()`, `anyNA()`,
-#' `order()`, `is.unsorted()`, `isSymmetric()`, `summary()` and `all.equal()` return R values. `summary()` is of all the
+#' `plot()` and `image()` draw a vector or a matrix. `dim()`, `length()`, `anyNA()`, `order()`, `is.unsorted()`,
+#' `duplicated()`, `factor()`, `table()`, `isSymmetric()`, `summary()` and `all.equal()` return R values. The labels of
+#' a factor are those of `as.character()`, so quads that differ stay apart. `summary()` is of all the
 #' elements, not of each column. `all.equal()` compares shapes and values, with a default tolerance that is the square
 #' root of the dtype's epsilon. `c(x, y)` is a list, which `torch$cat()` takes, and `sapply()` and `unlist()` leave
 #' tensors in a list too. `is.numeric()`, `is.matrix()` and their kin are `FALSE`: ask `is_tensor()` and `x$dtype`.

@@ -34,8 +34,8 @@ math_methods <- list(
   sinpi = function(x) sin_pi(x * 1),
   cospi = function(x) cos_pi(x * 1),
   tanpi = function(x) torch$where(cos_pi(x * 1) == 0, NaN, sin_pi(x * 1) / cos_pi(x * 1)),
-  cumsum = function(x) as_column(x)$cumsum(0),
-  cumprod = function(x) as_column(x)$cumprod(0),
+  cumsum = function(x) accumulated(as_column(x), "cumsum", 0),
+  cumprod = function(x) accumulated(as_column(x), "cumprod", 0),
   cummax = function(x) native("cummax", x = as_column(x)),
   cummin = function(x) native("cummin", x = as_column(x))
 )
@@ -73,7 +73,18 @@ Summary.quadtorch_tensor <- function(..., na.rm = FALSE) {
   }
   x <- if (...length() == 1) ..1 else joined(list(...))
   x <- without_missing(x, na.rm)
-  if (.Generic == "range") torch$stack(list(x$min(), x$max())) else `$.quadtorch_tensor`(x, .Generic)()
+  switch(.Generic, range = torch$stack(list(x$min(), x$max())), min = x$min(), max = x$max(), accumulated(x, .Generic))
+}
+
+# A sum or a product. R's own integers never wrap in silence. One that has wrapped is off by at least 2^64.
+accumulated <- function(x, name, ...) {
+  method <- `$.quadtorch_tensor`(x, name)
+  result <- method(...)
+  may_wrap <- !x$is_floating_point() && x$dtype != torch$bool && is.null(current$tracer)
+  if (may_wrap && any(abs(method(..., dtype = torch$float64) - result) > 2^63)) {
+    warn("precision", name, "() passes the range of int64, and wraps. Type `", name, "(quad(x))`.")
+  }
+  result
 }
 
 # all(x), all(x, dim) and all(x, y).

@@ -35,6 +35,10 @@ as.character.quadtorch_tensor <- function(x, ...) {
   if (is_called_by(sprintf)) {
     check_one_for_sprintf(x)
   }
+  # factor() matches values by their text, and the two zeros are one value.
+  if (is_called_by(factor) && x$is_floating_point()) {
+    x <- x + 0
+  }
   if (is_building_message()) native("print", x = x, digits = NULL) else format(x)
 }
 

@@ -68,6 +68,23 @@ xtfrm.quadtorch_tensor <- function(x) {
 }
 
 #' @export
+duplicated.quadtorch_tensor <- function(x, incomparables = FALSE, ...) {
+  unknown <- setdiff(c(if (!isFALSE(incomparables)) "incomparables", ...names()), c("", "fromLast", "nmax"))
+  if (length(unknown) > 0) {
+    abort("unsupported", "There is no argument `", unknown[1], "` for a tensor.")
+  }
+  codes <- xtfrm(x)
+  as.vector(duplicated(if (x$ndim > 1) array(codes, dim(x)) else codes, ...))
+}
+
+# factor() and table() build on this.
+#' @export
+unique.quadtorch_tensor <- function(x, incomparables = FALSE, ...) {
+  kept <- which(!duplicated(x, incomparables, ...))
+  (if (x$ndim == 0) x$reshape(1) else x)$index_select(0, array(kept - 1))
+}
+
+#' @export
 diff.quadtorch_tensor <- function(x, lag = 1, differences = 1, ...) {
   check_dots_empty(...)
   check_count(lag, 1, Inf)

@@ -11,9 +11,9 @@ These return tensors with gradients:
 \itemize{
 \item the \code{Math} group (\code{abs()}, \code{sqrt()}, \code{exp()}, \code{log()}, \code{round()}, ...);
 \item the \code{Summary} group (\code{sum()}, \code{min()}, \code{max()}, ...) and \code{mean()}. As in rTorch, \code{all()} and \code{any()} give a
-\code{uint8} tensor and take a \code{dim} that counts from 0;
-\item \code{t()}, \code{aperm()}, \code{cbind()}, \code{rbind()}, \code{diff()}, \code{na.omit()}, \code{is.na()}, \code{is.nan()}, \code{is.finite()} and
-\code{is.infinite()}. \code{diff()} of integers is \code{int64};
+\code{uint8} tensor and take a \code{dim} that counts from 0. A sum or product of integers is \code{int64}, and warns if it wraps;
+\item \code{t()}, \code{aperm()}, \code{cbind()}, \code{rbind()}, \code{diff()}, \code{unique()}, \code{na.omit()}, \code{is.na()}, \code{is.nan()}, \code{is.finite()}
+and \code{is.infinite()}. \code{diff()} of integers is \code{int64};
 \item \code{seq()}, in the floating dtype of its arguments, or \code{float64} for integers;
 \item \code{rev()}, \code{rep()}, \code{sort()}, \code{median()}, \code{quantile()}, \code{as.list()} and \code{cumsum()} and its kin, which read a
 matrix in column order, as base R does.
@@ -22,8 +22,9 @@ matrix in column order, as base R does.
 R picks these methods by the first argument, so type \code{max(x, 1)} and not \code{max(1, x)}, and \code{seq(quad(0), x)} and not
 \code{seq(0, x)}.
 
-\code{plot()} and \code{image()} draw a vector or a matrix. \code{dim()}, \code{length()}, \code{anyNA()},
-\code{order()}, \code{is.unsorted()}, \code{isSymmetric()}, \code{summary()} and \code{all.equal()} return R values. \code{summary()} is of all the
+\code{plot()} and \code{image()} draw a vector or a matrix. \code{dim()}, \code{length()}, \code{anyNA()}, \code{order()}, \code{is.unsorted()},
+\code{duplicated()}, \code{factor()}, \code{table()}, \code{isSymmetric()}, \code{summary()} and \code{all.equal()} return R values. The labels of
+a factor are those of \code{as.character()}, so quads that differ stay apart. \code{summary()} is of all the
 elements, not of each column. \code{all.equal()} compares shapes and values, with a default tolerance that is the square
 root of the dtype's epsilon. \code{c(x, y)} is a list, which \code{torch$cat()} takes, and \code{sapply()} and \code{unlist()} leave
 tensors in a list too. \code{is.numeric()}, \code{is.matrix()} and their kin are \code{FALSE}: ask \code{is_tensor()} and \code{x$dtype}.

@@ -24,6 +24,10 @@ bare <- function(x) {
   if (is_tensor(x)) {
     x <- x$double()$numpy()
   }
+  # The labels of a quad have all its digits.
+  if (is.factor(x)) {
+    x <- as.integer(x)
+  }
   if (is.list(x)) {
     return(unname(lapply(unclass(x), bare)))
   }
@@ -36,8 +40,6 @@ bare <- function(x) {
 
 # NULL for an error or a warning. A warning about precision excuses no wrong value.
 outcome <- function(call, x, y) {
-  # table() can leave this option at 2 after an error.
-  withr::local_options(warn = 0)
   set.seed(1)
   warned <- FALSE
   note <- function(condition) {

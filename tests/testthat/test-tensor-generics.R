@@ -201,6 +201,33 @@ test_that("is.unsorted() tells apart quads that round to one double", {
   expect_false(is.unsorted(quad(c(NaN, NaN)), na.rm = TRUE))
 })
 
+test_that("unique(), duplicated() and table() give what they give on R's values", {
+  for (values in list(c(3, NaN, 0, 3, -0, NaN, 1.5), 2, numeric(), matrix(c(1, 2, 1, 5, 5, 5), 3))) {
+    x <- quad(values)
+    expect_identical(as.numeric(unique(x)$double()), as.vector(unique(values)))
+    expect_identical(duplicated(x, fromLast = TRUE), as.vector(duplicated(values, fromLast = TRUE)))
+    expect_identical(table(v = x), table(v = values))
+  }
+  guess <- c(10L, 2L, 2L, 10L)
+  right <- c(TRUE, FALSE, TRUE, TRUE)
+  expect_identical(table(guess = torch$tensor(guess), right = torch$tensor(right)), table(guess, right))
+  expect_length(unique(1 + quad(2)^-c(100, 101, 100)), 2)
+  expect_refused(unique(quad(1:2), incomparables = 1), "unsupported", "incomparables")
+})
+
+test_that("sums and products of integers warn if they wrap", {
+  large <- torch$full(3, 2^62, dtype = torch$int64)
+  for (f in list(sum, cumsum, prod, cumprod)) {
+    expect_warning(f(large), "wraps", class = "quadtorch_warning_precision")
+    expect_identical(as.numeric(f(torch$tensor(1:15))), as.numeric(f(1:15)))
+  }
+  expect_identical(as.character(sum(large * c(1L, 1L, -1L))), "4611686018427387904")
+})
+
+test_that("the options that R's own functions give to c() are not taken for elements", {
+  expect_same(range.default(quad(3:4)), c(3, 4))
+})
+
 test_that("a tensor can be a column of a data frame", {
   x <- quad(1:4) / 3
   frame <- data.frame(g = c(2, 1, 2, 1), v = I(x))
