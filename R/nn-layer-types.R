@@ -46,7 +46,11 @@ initialize_layer <- function(module, arguments, device = NULL, dtype = NULL) {
     set_policy(module, dtype_policy(dtype))
   }
   do.call(module_kind(module)$fill, c(list(module), arguments))
-  # The modules in a container were made before it, so its `dtype` has to convert them.
+  place_layer(module, device, dtype)
+}
+
+# The modules in a container were made before it, so its `dtype` has to convert them.
+place_layer <- function(module, device, dtype) {
   if (!is.null(dtype) && is_container(module)) {
     module_to(module, dtype = dtype_policy(dtype))
   }
