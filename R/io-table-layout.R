@@ -58,7 +58,7 @@ find_table <- function(lines, options) {
   if (identical(options$header, "auto")) {
     warn_doubtful_header(table, lines)
   }
-  if (identical(options$sep, "auto") && is_split_at_decimals(table)) {
+  if (identical(options$sep, "auto") && any(grepl(",", lines, fixed = TRUE)) && is_split_at_decimals(table)) {
     warn("decimal", "The lines were split at commas that look like decimal marks. Pass `dec = \",\"`, or `sep`.")
   }
   if (!isTRUE(options$dec %in% c(".", ",")) && table$dec == "." && grepl(";", lines[table$start], fixed = TRUE)) {
@@ -198,7 +198,7 @@ report_complaints <- function(table) {
         "lines",
         "fread() warns: ",
         complaint,
-        "\nPass `skip` for lines above the table, and `nrows` for those below."
+        "\nPass `skip` for lines above the table, `nrows` for those below, or `sep` if it split the lines wrongly."
       )
     } else if (!table$has_row_names) {
       warn(
@@ -240,7 +240,7 @@ warn_doubtful_header <- function(table, lines) {
   given <- given_names(table)
   is_number <- !cell_numbers(given, table$dec)$bad | grepl(dressed_number, given, perl = TRUE)
   numbers <- given[is_number & grepl("[0-9]", given)]
-  if (length(numbers) > 0 && !startsWith(lines[table$header], "\"")) {
+  if (length(numbers) > 0 && !grepl("^\".*\"$", lines[table$header])) {
     warn("header", "Line ", table$header, " is taken as the header, though it holds \"", numbers[1], "\". ", advice)
   }
 }

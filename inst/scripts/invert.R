@@ -124,7 +124,11 @@ read_matrix <- function(path, arguments = list()) {
   columns <- which(colSums(filled) > 0)
   is_numeric <- vapply(table[columns], is_quadruple, NA)
   if (!any(is_numeric)) {
-    stop("it holds no column of numbers. If titles are above them, pass `skip`.", call. = FALSE)
+    stop(
+      "it holds no column of numbers. Write them as plain decimals, with no brackets or fractions, ",
+      "or pass `skip` if titles are above them.",
+      call. = FALSE
+    )
   }
   if (!all(is_numeric)) {
     message("Taken as names: column ", toString(names(table)[columns[!is_numeric]]), ".")

@@ -169,3 +169,8 @@ test_that("a path is only ever a path", {
   expect_named(read_quad(text = "echo 1", header = TRUE), c("echo", "1"))
   expect_error(read_quad(), "one of", class = "quadtorch_error_argument")
 })
+
+test_that("a doubt is raised only where the lines give cause for it", {
+  expect_warning(read_quad(text = c("\"1,234.5\",2", "3,4")), "taken as the header", class = "quadtorch_warning_header")
+  expect_false(any(grepl("commas", capture_warnings(read_quad(text = c("2 2", "1", "2", "3", "5"), header = FALSE)))))
+})
