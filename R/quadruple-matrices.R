@@ -39,7 +39,7 @@ isSymmetric.quadruple <- quadruple_method(isSymmetric)
 #' @export
 kappa.quadruple <- quadruple_method(kappa)
 #' @export
-scale.quadruple <- function(x, center = TRUE, scale = TRUE) call_in_quad(base::scale, "scale")
+scale.quadruple <- quadruple_method(scale)
 #' @export
 rowsum.quadruple <- quadruple_method(rowsum)
 #' @export

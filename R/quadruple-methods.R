@@ -6,7 +6,9 @@ NULL
 # A method that runs the generic in quad.
 quadruple_method <- function(generic) {
   name <- deparse1(substitute(generic), backtick = FALSE)
-  body <- bquote(call_in_quad(.(if (is.primitive(generic)) generic else substitute(generic)), .(name)))
+  # By its name alone, the generic would be hidden by a formal of that name, such as scale()'s.
+  fun <- if (is.primitive(generic)) generic else call("get", name, quote(topenv()), mode = "function")
+  body <- bquote(call_in_quad(.(fun), .(name)))
   rlang::new_function(formals(args(generic)) %||% formals(function(x, ...) NULL), body, topenv())
 }
 
@@ -113,6 +115,11 @@ as.double.quadruple <- function(x, ...) {
   }
   if (!all(is_typed(x))) {
     warn_if_coerced("quadruple")
+    # The user did not ask for what another package does.
+    caller <- environmentName(topenv(parent.frame()))
+    if (isNamespaceLoaded(caller) && !caller %in% c("base", "stats", plumbing_packages, showing_packages)) {
+      flag("dropped", TRUE)
+    }
   }
   `attributes<-`(nearest_doubles(x), NULL)
 }

@@ -68,3 +68,12 @@ test_that("dropped digits are told when the top-level call ends, but not for plo
   expect_false(told(c("options(quadtorch.dropped_digits = FALSE)", "y <- pnorm(x)")))
   expect_warning(sd(quadruple(c("1/3", "1"))), "in_quad", class = "quadtorch_warning_precision")
 })
+
+test_that("a conversion that another package makes counts as dropping digits", {
+  convert <- function(x) as.double(x)
+  flag("dropped", FALSE)
+  rlang::set_env(convert, globalenv())(quadruple("1/3"))
+  expect_false(flag("dropped"))
+  rlang::set_env(convert, asNamespace("jsonlite"))(quadruple("1/3"))
+  expect_true(flag("dropped", FALSE))
+})
