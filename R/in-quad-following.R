@@ -4,13 +4,16 @@ copy_to_follow <- function(f, env) {
   top <- topenv(env, NULL)
   # A test runs below a copy of its package's namespace, and is no part of the package.
   home <- if (isNamespace(top) && identical(top, .getNamespace(environmentName(top)))) environmentName(top) else ""
-  if (isS4(f) && inherits(f, "genericFunction")) {
-    return(if (f@package == "methods") f else watched_generic(f))
+  if (isS4(f)) {
+    return(followed_s4_function(f))
   }
-  if (home %in% drawing_packages || (home == "utils" && !is_followed_util(f))) {
+  if (home == "parallel") {
+    return(followed_parallel(f))
+  }
+  if (home %in% showing_packages && !is_computing_exception(f)) {
     return(with_reader(f, ""))
   }
-  if (home %in% plumbing_packages || isS4(f)) {
+  if (home %in% plumbing_packages) {
     return(f)
   }
   # This drops the byte code, in which R's own operators are built in.

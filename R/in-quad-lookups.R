@@ -48,14 +48,17 @@ entered_scope <- function(scope, frame) {
   }
 }
 
-before_function("base", "eval", {
-  envir <- .quad$entered_scope(envir, environment())
-  enclos <- if (is.environment(envir)) {
-    enclos
-  } else {
-    .quad$entered_scope(if (is.null(enclos)) baseenv() else enclos, environment())
-  }
-})
+for (name in c("eval", "evalq")) {
+  before_function("base", name, {
+    envir <- .quad$entered_scope(envir, environment())
+    enclos <- if (is.environment(envir)) {
+      enclos
+    } else {
+      .quad$entered_scope(if (is.null(enclos)) baseenv() else enclos, environment())
+    }
+  })
+}
+rm(name)
 before_function("base", "do.call", {
   envir <- .quad$entered_scope(envir, environment())
   args <- if (is.list(args)) .quad$map_items(unclass(args), .quad$enter_quad) else args
@@ -67,12 +70,24 @@ replace_function("base", "attr", function(x, which, exact = FALSE) {
   is_safe <- is.character(which) && length(which) == 1L
   entered_function(if (is_safe) attr(x, which, exact) else as_typed(attr(x, which, exact), sys.call()))
 })
+replace_function("base", "@", function(object, name) {
+  lookup <- as.call(list(`@`, quoted(object), substitute(name)))
+  enter_quad(as_raised_in(.Call(C_evaluate, lookup, parent.frame()), sys.nframe()))
+})
+
+# A function that is cut off from its closure is still followed.
+replace_function("base", "environment<-", function(fun, value) {
+  is_top <- is.function(fun) && is.environment(value) && identical(topenv(value, NULL), value)
+  in_base("environment<-", list(fun, if (is_top) shadow_of(value) else value), sys.call())
+})
 replace_function("base", "getOption", function(x, default = NULL) entered_function(getOption(x, default)))
 
 local({
+  entering <- function(original) with_prologue(original, quote(.quad$then(.quad$enter_quad)))
   for (name in c("get", "get0", "match.fun", "getExportedValue")) {
-    declare_replacement("base", name, function(original) with_prologue(original, quote(.quad$then(.quad$enter_quad))))
+    declare_replacement("base", name, entering)
   }
+  declare_replacement("methods", "slot", entering)
   # These change the search path or the global variables behind the shadows.
   searching <- c("library", "require", "attach", "attachNamespace", "detach", "registerS3method")
   for (name in c(searching, "load", "list2env", "assign", "rm", "remove")) {

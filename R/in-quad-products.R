@@ -108,7 +108,9 @@ groups_of <- function(group, reorder) {
   if (reorder) {
     keys <- sort(keys, na.last = TRUE)
   }
-  labels <- if (holds_quads(group)) followed("base", "as.character")(gather(group, match(keys, codes)))
+  labels <- if (holds_quads(group)) {
+    eval(bquote(as.character(.(group)[.(match(keys, codes))])), engine$base)
+  }
   list(rows = match(codes, keys), labels = labels)
 }
 

@@ -83,28 +83,31 @@ install_replacements <- function() {
   }
 }
 
-drawing_packages <- c("graphics", "grDevices", "grid", "lattice", "ggplot2")
+# They draw and print, for which doubles do.
+showing_packages <- c("graphics", "grDevices", "grid", "lattice", "ggplot2", "pillar", "utils")
 # They compute nothing, and many look at their callers' frames.
 plumbing_packages <- c(
-  c("quadtorch", "methods", "tools", "compiler", "parallel"),
-  c("rlang", "vctrs", "cli", "glue", "lifecycle", "magrittr", "pillar", "withr", "testthat")
+  c("quadtorch", "methods", "tools", "compiler"),
+  c("rlang", "vctrs", "cli", "glue", "lifecycle", "magrittr", "withr", "testthat")
 )
 foreign_interfaces <- c(".Call", ".External", ".External2", ".C", ".Fortran")
 
-followed_utils <- c(
-  c("read.table", "read.csv", "read.csv2", "read.delim", "read.delim2", "read.fwf", "type.convert"),
-  c("head", "tail", "combn", "stack", "unstack", "modifyList", "relist", "capture.output", "data", "getS3method")
+# The functions of those packages that compute or move numbers, and so are followed with their methods.
+computing_exceptions <- list(
+  utils = c(
+    c("read.table", "read.csv", "read.csv2", "read.delim", "read.delim2", "read.fwf", "type.convert", "strcapture"),
+    c("head", "tail", "combn", "stack", "unstack", "modifyList", "relist", "capture.output", "data", "getS3method")
+  ),
+  grDevices = c("boxplot.stats", "extendrange", "trans3d", "xy.coords", "xyz.coords")
 )
 
-is_followed_util <- function(f) {
-  if (is.null(engine$utils)) {
-    namespace <- asNamespace("utils")
-    engine$utils <- mget(
-      grep(paste0("^(", paste(followed_utils, collapse = "|"), ")($|[.])"), names(namespace), value = TRUE),
-      namespace
-    )
+is_computing_exception <- function(f) {
+  members <- function(package, names) {
+    namespace <- asNamespace(package)
+    mget(grep(paste0("^(", paste(names, collapse = "|"), ")($|[.])"), names(namespace), value = TRUE), namespace)
   }
-  any(vapply(engine$utils, identical, NA, f))
+  engine$exceptions <- engine$exceptions %||% unlist(Map(members, names(computing_exceptions), computing_exceptions))
+  any(vapply(engine$exceptions, identical, NA, f))
 }
 
 # These never touch a number, and are faster as they are.

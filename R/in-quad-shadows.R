@@ -156,7 +156,8 @@ sync_mirror <- function(mirror) {
     follow <- function(value) {
       if (missing(value)) enter_quad(get(name, env)) else assign(name, stored_outside(value), env)
     }
-    makeActiveBinding(name, follow, mirror)
+    run <- function(...) enter_quad(active_function(name, env)(...))
+    makeActiveBinding(name, if (bindingIsActive(name, env)) run else follow, mirror)
   }
   held <- names(mirror)
   is_own <- vapply(held, function(name) name != "..." && !bindingIsActive(name, mirror), NA)
@@ -167,6 +168,9 @@ sync_mirror <- function(mirror) {
   lapply(setdiff(wanted, names(mirror)), reflect)
   mirror
 }
+
+# What an active binding runs, such as a field of an R6 or a Reference Class object.
+active_function <- function(name, env) followed_function(activeBindingFunction(name, env))
 
 has_dots <- function(env) "..." %in% names(env) && eval(quote(...length()), env) > 0
 

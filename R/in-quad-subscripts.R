@@ -16,12 +16,56 @@ single_element <- function(.x, .double, ...) {
 # `[` with no dispatch. .subset() takes no empty subscript.
 subset_plainly <- function(.x, ...) if (is.object(.x)) undisguised(disguised(.x)[...]) else .x[...]
 
+# A handler keeps alive the frame that it was made in. If that frame held the vector, the next assignment to the vector
+# would copy it. So handlers are made a frame further on, which holds no promise to this one.
+subscripting <- function(call, code) {
+  force(call)
+  as_typed(quietly(code), call)
+}
+
 subset_default <- function(.call, .subset, .x, ...) {
   if (holds_quads(.x)) {
-    gather(.x, as_typed(quietly(.subset(stand_in(.x), ...)), .call))
+    block <- if (identical(.subset, subset_plainly) && !is.object(.x)) {
+      block_positions(attr(.x, "dim"), attr(.x, "dimnames"), ...)
+    }
+    gather(.x, block %||% subscripting(.call, .subset(stand_in(.x), ...)))
+  } else if (is_path(.subset, .x, ...)) {
+    subscripting(.call, .subset2(.x, ...))
+    inner <- .subset2(.x, ..1[-length(..1)])
+    subset_default(.call, .subset, inner, ..1[length(..1)])
   } else {
-    as_typed(quietly(.subset(.x, ...)), .call)
+    subscripting(.call, .subset(.x, ...))
   }
+}
+
+# The positions of x[i, j, ...] in a large array, found with no stand-in for the whole of it. NULL unless each subscript
+# is empty, or holds names or positions that exist.
+block_positions <- function(.shape, .labels, ..., drop = TRUE) {
+  force(.labels)
+  if (length(.shape) < 2L || ...length() != length(.shape) || prod(.shape) < 1e4 || !rlang::is_bool(drop)) {
+    return(NULL)
+  }
+  picks <- dots_with_gaps(...)
+  positions <- 1
+  for (k in seq_along(.shape)) {
+    pick <- if (rlang::is_missing(picks[[k]])) seq_len(.shape[k]) else nearest_doubles(picks[[k]])
+    if (is.character(pick)) {
+      pick <- match(pick, .labels[[k]], incomparables = c("", NA))
+    }
+    if (!is.numeric(pick) || is.object(pick) || !isTRUE(all(pick >= 1 & pick <= .shape[k]))) {
+      return(NULL)
+    }
+    picks[[k]] <- as.integer(pick)
+    positions <- positions + rep((picks[[k]] - 1) * prod(.shape[seq_len(k - 1)]), each = length(positions))
+  }
+  block <- array(positions, lengths(picks, FALSE), if (!is.null(.labels)) Map(`[`, .labels, picks))
+  do.call(`[`, c(list(block), lapply(dim(block), seq_len), drop = drop))
+}
+
+# Whether this is x[[c(i, j)]], which reaches into a list's items.
+is_path <- function(.primitive, .x, ...) {
+  is_double <- identical(.primitive, .subset2) || identical(.primitive, `[[<-`)
+  is_double && is.list(.x) && ...length() == 1L && !missing(..1) && length(..1) > 1L
 }
 
 # The typed call is evaluated again, with R's primitive and the object's value, so that a method sees its subscripts as
@@ -81,9 +125,16 @@ forward_subscripts <- function(.primitive, .x, ...) {
   `environment<-`(caller, engine$base)(.primitive, .x, ...)
 }
 
+is_active_field <- function(x, name, env) {
+  exists(name, x, inherits = FALSE) && bindingIsActive(name, as.environment(x)) && (isS4(x) || !has_method(x, "$", env))
+}
+
 # The name is read from the call, since it may be `...`.
 replace_function("base", "$", function(.x, ...) {
   name <- sys.call()[[3L]]
+  if (is.environment(.x) && is_active_field(.x, as.character(name), parent.frame())) {
+    return(enter_quad(active_function(as.character(name), as.environment(.x))()))
+  }
   holds_items <- is.object(.x) || is.list(.x) || is.language(.x) || is.environment(.x) || is.null(.x)
   lookup <- as.call(list(`$`, quoted(.x), name))
   value <- if (holds_items) .Call(C_evaluate, lookup, parent.frame()) else as_typed(eval(lookup), sys.call())
@@ -98,10 +149,13 @@ replace_function("base", "$", function(.x, ...) {
 
 # Assignment -----------------------------------------------------------------------------------------------------------
 
+or_na <- function(code) tryCatch(quietly(code), condition = function(condition) NA)
+
 # NULL, unless numbers go to elements that exist, a whole number of times.
 assign_existing <- function(.x, .owned, .value, ...) {
   if (is.double(.x) && is_number(.value) && length(.value) > 0) {
-    places <- tryCatch(quietly(subset_plainly(stand_in(.x), ...)), condition = function(condition) NA)
+    places <- block_positions(attr(.x, "dim"), attr(.x, "dimnames"), ...) %||%
+      or_na(subset_plainly(stand_in(.x), ...))
     if (!anyNA(places) && length(places) %% length(.value) == 0) {
       .Call(C_scatter, if (.owned) .x else with_class(.x, NULL), places, .value)
     }
@@ -127,6 +181,10 @@ assign_default <- function(.call, .assign, .x, .owned, .value, ...) {
   result <- if (!single) assign_existing(.x, .owned, .value, ...)
   if (!is.null(result)) {
     result
+  } else if (is_path(.assign, .x, ...)) {
+    assign(.x, .value)
+    outer <- ..1[-length(..1)]
+    `[[<-`(.x, outer, assign_default(.call, .assign, .x[[outer]], FALSE, .value, ..1[length(..1)]))
   } else if (!any_quads(list(.x, .value)) || (single && takes_items(.x))) {
     assign(.x, .value)
   } else if (holds_quads(.x) && !is.atomic(.value) && !is.null(.value)) {

@@ -208,7 +208,7 @@ replace_function("base", "print.default", function(x, ...) {
   invisible(x)
 })
 
-# These show a value as code or in brief, for which a double's digits are enough.
+# These show a value in brief, for which a double's digits are enough.
 showing_doubles <- function(package, name) {
   force(package)
   force(name)
@@ -218,19 +218,12 @@ showing_doubles <- function(package, name) {
   }
 }
 
-replace_function("base", "deparse", showing_doubles("base", "deparse"))
 replace_function("base", "format.info", showing_doubles("base", "format.info"))
 replace_function("utils", "str", showing_doubles("utils", "str"))
 
-replace_function("base", "dput", function(x, ...) {
-  list(x, ...)
-  as_typed(dput(in_doubles(x), ...), sys.call())
-  invisible(x)
-})
-
 replace_function("utils", "write.table", function(x, ...) {
   arguments <- matched_arguments(utils::write.table, list(x, ...))
-  if (contains_doubles(x, function(numbers) holds_quads(numbers) && !all(is_typed(numbers)))) {
+  if (has_more_digits(x)) {
     arguments <- with_written_numbers(arguments)
   }
   as_typed(call_on(utils::write.table, in_doubles(arguments)), sys.call())

@@ -38,9 +38,32 @@ begin_reader <- function(name, ends_unseen = TRUE) {
 
 with_reader <- function(f, name) with_prologue(f, bquote(.quad$begin_reader(.(name))))
 
+# The read came before the step that found it, so the user's call that is under way only shows where to look.
 unknown_reader <- function() {
-  frame <- max(0, Filter(is_followed_frame, seq_len(sys.nframe())))
-  paste0("a step", if (frame > 0) paste0(" of ", frame_name(frame)))
+  frame <- users_call_frame()
+  if (is.null(frame)) {
+    return("one of the last steps")
+  }
+  within <- caller_name(frame)
+  typed <- toString(quietly(deparse(typed_call(frame), nlines = 1)), width = 40)
+  paste0("a step in or before `", typed, "`", if (!is.na(within)) paste0(" in ", within, "()"))
+}
+
+# The latest call that stands in followed code outside base and stats, or NULL.
+users_call_frame <- function() {
+  parents <- sys.parents()
+  frames <- sys.frames()
+  is_users <- function(parent) {
+    parent > 0 &&
+      is_shadowed(frames[[parent]]) &&
+      !environmentName(topenv(frames[[parent]], NULL)) %in% c("base", "stats")
+  }
+  Find(function(frame) parents[frame] < frame && is_users(parents[frame]), seq_along(parents), right = TRUE)
+}
+
+caller_name <- function(frame) {
+  caller <- sys.parents()[frame]
+  if (!is.null(frame) && is_followed_frame(caller)) frame_name(caller) else NA_character_
 }
 
 is_followed_frame <- function(frame) {
@@ -53,7 +76,11 @@ frame_name <- function(frame) {
   fun <- sys.function(frame)
   typed <- sys.call(frame)[[1]]
   typed <- if (rlang::is_call(typed, c("::", ":::"))) typed[[3]] else typed
-  name <- if (is.name(typed) || rlang::is_call(typed, "$")) deparse1(typed) else "a function"
+  name <- if (is.name(typed) || rlang::is_call(typed, "$")) {
+    deparse1(typed)
+  } else {
+    c(attr(fun, "generic"), "a function")[1]
+  }
   home <- attr(topenv(environment(fun), NULL), "shadow_of")
   if (is.null(home) || exists(name, home, inherits = FALSE)) {
     return(name)
@@ -66,7 +93,10 @@ has_rounded_doubles <- function(value, given) {
   if (typeof(value) == "list") {
     return(any(vapply(unclass(value), has_rounded_doubles, NA, given)))
   }
-  if (!(is.double(value) || is.complex(value)) || holds_quads(value) || isS4(value) && !is.atomic(value)) {
+  if (typeof(value) == "S4") {
+    return(has_rounded_doubles(slot_doubles(value), given))
+  }
+  if (!(is.double(value) || is.complex(value)) || holds_quads(value)) {
     return(FALSE)
   }
   numbers <- if (is.complex(value)) c(Re(unclass(value)), Im(unclass(value))) else c(unclass(value))
@@ -78,6 +108,8 @@ has_rounded_doubles <- function(value, given) {
 plain_doubles_in <- function(value) {
   if (typeof(value) == "list") {
     unlist(lapply(unclass(value), plain_doubles_in), use.names = FALSE)
+  } else if (typeof(value) == "S4") {
+    slot_doubles(value)
   } else if (is.double(value)) {
     c(unclass(nearest_doubles(value)))
   }
@@ -126,15 +158,6 @@ watch_foreign <- function(primitive) {
   }
 }
 
-watched_generic <- function(generic) {
-  function(...) {
-    env <- parent.frame()
-    call <- sys.call()
-    call[[1]] <- generic
-    watching(paste0(generic@generic, " (an S4 method)"), do.call(eval, list(call("quote", call), env)))
-  }
-}
-
 watch_result <- function(name) {
   function(value) {
     if (has_rounded_doubles(value, NULL)) {
@@ -144,19 +167,22 @@ watch_result <- function(name) {
   }
 }
 
+# The function runs in double, and is named if it reads quads or returns rounded doubles.
+with_watch <- function(f, name) {
+  code <- bquote({
+    .quad$begin_reader(.(name))
+    .quad$then(.quad$watch_result(.(name)))
+  })
+  with_prologue(f, code)
+}
+
 local({
   for (name in foreign_interfaces) {
     declare_replacement("base", name, watch_foreign)
   }
-  # Base R computes these in compiled code.
-  computing <- function(name) {
-    code <- bquote({
-      .quad$begin_reader(.(name))
-      .quad$then(.quad$watch_result(.(name)))
-    })
-    declare_replacement("base", name, function(original) with_prologue(original, code))
-  }
-  computing("polyroot")
+  declare_replacement("base", "polyroot", function(original) with_watch(original, "polyroot"))
+  declare_replacement("base", "writeBin", function(original) with_reader(original, "writeBin"))
+  declare_replacement("base", "dump", function(original) with_reader(original, "dump"))
 
   # Times, random draws and tests for NA need no more digits than a double has.
   quiet <- function(package, names) {
@@ -177,16 +203,9 @@ is_watching <- function() flag("losses")
 
 # The bridge calls this too. The blame goes to the latest call that stands in code outside base and stats.
 note_loss <- function(kind, digits, call = NULL) {
-  parents <- sys.parents()
-  frames <- sys.frames()
-  is_users <- function(parent) {
-    parent > 0 &&
-      is_shadowed(frames[[parent]]) &&
-      !environmentName(topenv(frames[[parent]], NULL)) %in% c("base", "stats")
-  }
-  frame <- Find(function(frame) parents[frame] < frame && is_users(parents[frame]), seq_along(parents), right = TRUE)
+  frame <- users_call_frame()
   text <- deparse1(if (is.null(frame)) call else typed_call(frame))
-  within <- if (!is.null(frame) && is_followed_frame(parents[frame])) frame_name(parents[frame]) else NA_character_
+  within <- caller_name(frame)
   key <- paste(text, within, kind)
   engine$losses[[key]] <- list(
     call = text,

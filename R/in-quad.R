@@ -13,11 +13,13 @@
 #'
 #' @section Limits:
 #' * Compiled code cannot be followed. It still runs, in double, and one warning at the end names the functions. That
-#'   holds for other packages' compiled code, for complex numbers, and for S4 methods. Plotting, printing, timing and
+#'   holds for other packages' compiled code, for complex numbers, and for the workers of a cluster. It also holds for
+#'   the S4 methods of operators, those that call another method, and `initialize`. Plotting, printing, timing and
 #'   random draws give no warning.
 #' * A constant that someone typed with 16 digits has only those.
 #' * More digits do not cure the error of a method, such as that of a finite difference or a truncated series.
 #' * Each operation takes microseconds, so a loop over single numbers is far slower than in plain R.
+#' * `x[i] <- v` takes constant time, but `record$x[i] <- v` copies `x`, and adding an item to a list copies the list.
 #' * Write `if (x != 0)`, not `if (x)`, which reads a number as a double and so gives the warning.
 #' @param expr The code.
 #' @param strict If `TRUE`, it is an error for any part to compute in double.
@@ -51,6 +53,10 @@ in_double <- function(expr) {
 
 run_in_quad <- function(expr, env, watch = FALSE, perturb = FALSE) {
   is_nested <- flag("inside")
+  if (!is_nested) {
+    # Each operator is now a call, so a recursion nests several times as deeply.
+    rlang::local_options(expressions = min(10 * getOption("expressions"), 5e5))
+  }
   result <- with_engine(withVisible(eval(expr, new.env(parent = shadow_of(env)))), watch, perturb)
   result$visible <- result$value$visible
   result["value"] <- list(if (is_nested) result$value$value else leave_quad(result$value$value))

@@ -15,7 +15,8 @@
 #' - `as.character()`, `paste()`, `write.table()`, and the labels of `factor()` and `table()` have at most 33 digits.
 #'   A number that is just what a double means has base R's text.
 #' - `as.numeric()`, `scan()`, `type.convert()`, `read.table()` and `read.csv()` keep every digit of the text.
-#' - `deparse()`, `dput()`, `str()` and the `%a` of `sprintf()` show the nearest doubles.
+#' - `dput()`, and a `deparse()` that you type, write a number that no double stands for as a call to `quadruple()`.
+#' - `str()`, the `%a` of `sprintf()`, and the text of calls show the nearest doubles.
 #'
 #' @param x,object A `quadruple` vector, matrix or array.
 #' @param digits The most significant digits to show, from 1 to 50. `NULL` means 33. With 36, different numbers always

@@ -37,11 +37,13 @@ also in lists and data frames. A \code{Date}, \code{ts} or \code{table} keeps it
 
 \itemize{
 \item Compiled code cannot be followed. It still runs, in double, and one warning at the end names the functions. That
-holds for other packages' compiled code, for complex numbers, and for S4 methods. Plotting, printing, timing and
+holds for other packages' compiled code, for complex numbers, and for the workers of a cluster. It also holds for
+the S4 methods of operators, those that call another method, and \code{initialize}. Plotting, printing, timing and
 random draws give no warning.
 \item A constant that someone typed with 16 digits has only those.
 \item More digits do not cure the error of a method, such as that of a finite difference or a truncated series.
 \item Each operation takes microseconds, so a loop over single numbers is far slower than in plain R.
+\item \code{x[i] <- v} takes constant time, but \code{record$x[i] <- v} copies \code{x}, and adding an item to a list copies the list.
 \item Write \verb{if (x != 0)}, not \verb{if (x)}, which reads a number as a double and so gives the warning.
 }
 }

@@ -54,7 +54,8 @@ asks for, and \code{cat()} as many as \code{getOption("digits")}.
 \item \code{as.character()}, \code{paste()}, \code{write.table()}, and the labels of \code{factor()} and \code{table()} have at most 33 digits.
 A number that is just what a double means has base R's text.
 \item \code{as.numeric()}, \code{scan()}, \code{type.convert()}, \code{read.table()} and \code{read.csv()} keep every digit of the text.
-\item \code{deparse()}, \code{dput()}, \code{str()} and the \verb{\%a} of \code{sprintf()} show the nearest doubles.
+\item \code{dput()}, and a \code{deparse()} that you type, write a number that no double stands for as a call to \code{quadruple()}.
+\item \code{str()}, the \verb{\%a} of \code{sprintf()}, and the text of calls show the nearest doubles.
 }
 }
 

@@ -119,7 +119,7 @@ test_that("more digits show when they are asked for, and raise no alarm", {
   expect_output(in_quad(print(data.frame(x = 1 / 3), digits = 30), strict = TRUE), third)
   expect_output(in_quad(cat(10^400 / 3), strict = TRUE), "^3.333333e\\+399$")
   expect_output(in_quad(print(10^-400 / 3), strict = TRUE), "3.333333e-401")
-  expect_identical(in_quad(deparse(1 / 3), strict = TRUE), deparse(1 / 3))
+  expect_identical(in_quad(deparse(call("f", 1 / 3)), strict = TRUE), deparse(call("f", 1 / 3)))
 })
 
 test_that("labels have at most 33 digits", {

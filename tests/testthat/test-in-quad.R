@@ -252,9 +252,9 @@ test_that("nothing drops to double unseen", {
   expect_identical(named(in_quad(ptukey(1, 2, 3) + Re(polyroot(c(1, 3))))), c("ptukey", "polyroot"))
   expect_identical(named(in_quad(sapply(3, dwilcox, 3, 4))), "dwilcox")
   expect_identical(named(in_quad(1i / 3)), "complex arithmetic")
-  methods::setGeneric("third_of", function(x) standardGeneric("third_of"), where = environment())
-  methods::setMethod("third_of", "numeric", function(x) x / 3, where = environment())
-  expect_identical(named(in_quad(third_of(1))), "third_of (an S4 method)")
+  twice <- function(x) if (x) x * 2
+  expect_identical(named(in_quad(twice(1 / 3))), "a step in or before `x * 2` in twice()")
+  expect_identical(named(in_quad(writeBin(1 / 3, raw()))), "writeBin")
   expect_error(in_quad(ptukey(1, 2, 3), strict = TRUE), "ptukey", class = "quadtorch_error_in_double")
   withr::local_pdf(NULL)
   expect_silent(in_quad({

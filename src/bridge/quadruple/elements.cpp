@@ -48,6 +48,14 @@ bool is_safe_subset(SEXP x, SEXP i) {
   return true;
 }
 
+SEXP plain_subset(SEXP x, SEXP i) {
+  const Protected call(Rf_lang3(R_BracketSymbol, x, i));
+  SEXP result = Rf_eval(call, R_BaseEnv);
+  // While the call refers to x, R takes x for shared, and an assignment to it would copy it.
+  SETCADR(call, R_NilValue);
+  return result;
+}
+
 // A vector of quads with the values and attributes of x, which is x itself if that is one.
 SEXP writable_quads(SEXP x) {
   const Protected found(as_quads(x));
@@ -126,7 +134,7 @@ SEXP element(SEXP x, SEXP i, SEXP j, SEXP double_brackets) {
   const R_xlen_t at = offset_of(x, i, j);
   if (at < 0 || at >= Rf_xlength(x) || (!extracts && (has_labels(x) || TYPEOF(x) == VECSXP))) {
     const bool is_safe = !extracts && j == R_NilValue && is_safe_subset(x, i);
-    return is_safe ? Rf_eval(Protected(Rf_lang3(R_BracketSymbol, x, i)), R_BaseEnv) : R_NilValue;
+    return is_safe ? plain_subset(x, i) : R_NilValue;
   }
   switch (TYPEOF(x)) {
     case REALSXP: return find_quads(x) != nullptr ? quad_scalar(quad_element(x, at)) : Rf_ScalarReal(REAL_ELT(x, at));
@@ -143,9 +151,12 @@ SEXP assign_element(SEXP x, SEXP i, SEXP j, SEXP value, SEXP double_brackets) {
   const R_xlen_t at = offset_of(x, i, j);
   if (at < 0 || at > Rf_xlength(x) || value == R_NilValue || value == x) return R_NilValue;
   const bool appends = at == Rf_xlength(x);
-  if (TYPEOF(x) == VECSXP && LOGICAL_ELT(double_brackets, 0) == TRUE && !appends) {
-    SET_VECTOR_ELT(x, at, value);
-    return x;
+  if (TYPEOF(x) == VECSXP && LOGICAL_ELT(double_brackets, 0) == TRUE) {
+    if (appends && Rf_isArray(x) != FALSE) return R_NilValue;
+    const Protected list(appends ? Rf_xlengthgets(x, at + 1) : x);
+    if (appends) Rf_copyMostAttrib(x, list);
+    SET_VECTOR_ELT(list, at, value);
+    return list;
   }
   if (Rf_isVectorAtomic(value) == FALSE || Rf_xlength(value) != 1) return R_NilValue;
   if (TYPEOF(x) == REALSXP && is_number_vector(value)) {
