@@ -18,7 +18,14 @@ void map_runs(int64_t count, A a, B b, double* out, const F& f, cpu::QuadLoop cp
       return operand;
     }
   };
-  for (int64_t i = 0; i < count; ++i) out[i] = f(at(a, i), at(b, i));
+  int64_t i = 0;
+  // A pair that is read before it is written becomes one vector step.
+  for (; i + 2 <= count; i += 2) {
+    const double pair[] = {f(at(a, i), at(b, i)), f(at(a, i + 1), at(b, i + 1))};
+    out[i] = pair[0];
+    out[i + 1] = pair[1];
+  }
+  if (i < count) out[i] = f(at(a, i), at(b, i));
 }
 
 template <class A, class B, class F>

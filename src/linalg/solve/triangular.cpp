@@ -44,6 +44,10 @@ int64_t occupied_columns(Matrix<T> b) {
 template <class T>
 void solve_by_halves(Matrix<const T> a, Triangle triangle, Diagonal diagonal, Matrix<T> b, const Guards<T>& guards,
                      bool skips_zeros) {
+  while (skips_zeros && b.rows > 1 && occupied_columns(b.row_range(0, 1)) == 0) {
+    b = b.row_range(1, b.rows - 1);
+    a = a.block(1, 1, b.rows, b.rows);
+  }
   const int64_t n = a.rows;
   const bool lower = triangle == Triangle::lower;
   if (n <= kLeafRows<T>) {
@@ -58,10 +62,8 @@ void solve_by_halves(Matrix<const T> a, Triangle triangle, Diagonal diagonal, Ma
   const int64_t columns = skips_zeros ? occupied_columns(b.row_range(first, first_count)) : b.columns;
   const Matrix<T> known = b.block(first, 0, first_count, columns);
   const Matrix<T> rest = b.row_range(second, second_count);
-  if (columns > 0) {
-    solve_by_halves(a.block(first, first, first_count, first_count), triangle, diagonal, known, guards, skips_zeros);
-    subtract_product(rest.column_range(0, columns), a.block(second, first, second_count, first_count), known, guards);
-  }
+  solve_by_halves(a.block(first, first, first_count, first_count), triangle, diagonal, known, guards, skips_zeros);
+  subtract_product(rest.column_range(0, columns), a.block(second, first, second_count, first_count), known, guards);
   solve_by_halves(a.block(second, second, second_count, second_count), triangle, diagonal, rest, guards, skips_zeros);
 }
 

@@ -78,7 +78,8 @@ Tensor Factors::inverse(const Tensor& a, Quad tolerance) {
     using T = decltype(zero);
     const Batch<const T> matrices(a, batch_shape(a));
     const Batch<T> inverses(x, batch_shape(a));
-    for_each_matrix<T>("inverting", matrix_count(a), factor_terms(a), [&](int64_t i) {
+    // Products also multiply some of the identity's zeros.
+    for_each_matrix<T>("inverting", matrix_count(a), 1.1 * factor_terms(a), [&](int64_t i) {
       Solver<T> solver;
       factors.verdicts_[i] = solver.factor(matrices[i], tolerance);
       if (factors.verdicts_[i].kind == Kind::regular && a.size(-1) > 0) solver.invert(inverses[i]);
