@@ -146,6 +146,11 @@ quadruple_shaft <- function(x, ...) {
 #' @rawNamespace S3method(ggplot2::scale_type, quadruple, quadruple_scale_type)
 quadruple_scale_type <- function(x) "continuous"
 
+# A scale keeps its limits as doubles. Held against those with all its digits, the outermost point may be left out.
+is_drawn_comparison <- function(operator, caller) {
+  operator %in% comparisons && environmentName(topenv(caller)) %in% c("scales", "ggplot2", "graphics", "lattice")
+}
+
 #' @rawNamespace S3method(scales::rescale, quadruple, rescale_quadruple)
 rescale_quadruple <- function(x, ...) call_on(scales::rescale, doubled(list(x, ...)))
 

@@ -41,7 +41,9 @@ as_boolean <- function(x) native("bool", input = x)
 Ops.quadtorch_tensor <- function(e1, e2) {
   if (any(.Method == "Ops.quadruple")) {
     value <- if (nargs() == 2 && .Generic != "&" && .Generic != "|") .Call(C_operate, .Generic, e1, e2, TRUE)
-    if (is.null(value)) {
+    if (!is.double(value) && is_drawn_comparison(.Generic, parent.frame())) {
+      value <- get(.Generic)(doubled(e1), doubled(e2))
+    } else if (is.null(value)) {
       value <- operate_on_quadruples(.Generic, if (nargs() == 2) list(e1, e2) else list(e1), sys.nframe())
     }
     return(value)

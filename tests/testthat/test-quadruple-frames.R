@@ -98,4 +98,6 @@ test_that("ggplot2 plots the nearest doubles", {
     list(as.double(layer$x), as.double(layer$y), layer$colour)
   }
   expect_equal(expect_silent(drawn(quadruple(1:9) / 7)), drawn(1:9 / 7))
+  on_log_scale <- ggplot2::ggplot(data.frame(x = (quadruple(1:5) / 7)^2), ggplot2::aes(x, x)) + ggplot2::scale_y_log10()
+  expect_equal(as.double(ggplot2::layer_data(on_log_scale + ggplot2::geom_point())$y), 2 * log10(1:5 / 7))
 })
