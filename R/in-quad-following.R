@@ -10,6 +10,9 @@ copy_to_follow <- function(f, env) {
   if (home == "parallel") {
     return(followed_parallel(f))
   }
+  if (home == "vctrs") {
+    return(followed_vctrs(f))
+  }
   if (home %in% showing_packages && !is_computing_exception(f)) {
     return(with_reader(f, ""))
   }
@@ -24,6 +27,26 @@ copy_to_follow <- function(f, env) {
     return(f)
   }
   if (home %in% c("base", "stats")) with_quad_tolerance(f) else f
+}
+
+# dplyr joins its groups with these. They are compiled, and keep the digits of vectors that have our class.
+followed_vctrs <- function(f) {
+  joining <- mget(c("vec_c", "vec_rbind", "vec_unchop", "list_unchop"), environment(f), ifnotfound = list(NULL))
+  if (!any(vapply(joining, identical, NA, f))) {
+    return(f)
+  }
+  function(...) {
+    arguments <- rlang::list2(...)
+    caller <- parent.frame()
+    if (!contains_quads(arguments)) {
+      return(do.call(f, arguments, quote = TRUE, envir = caller))
+    }
+    is_data <- rlang::names2(arguments) != "indices"
+    arguments[is_data] <- leave_quad(arguments[is_data])
+    inside <- flag("inside", FALSE)
+    on.exit(flag("inside", inside))
+    enter_quad(do.call(f, arguments, quote = TRUE, envir = caller))
+  }
 }
 
 # A quad has this many times the bits of a double.

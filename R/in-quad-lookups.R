@@ -87,7 +87,9 @@ local({
   for (name in c("get", "get0", "match.fun", "getExportedValue")) {
     declare_replacement("base", name, entering)
   }
+  declare_replacement("base", "as.function.default", entering)
   declare_replacement("methods", "slot", entering)
+  declare_replacement("methods", "getFunction", entering)
   # These change the search path or the global variables behind the shadows.
   searching <- c("library", "require", "attach", "attachNamespace", "detach", "registerS3method")
   for (name in c(searching, "load", "list2env", "assign", "rm", "remove")) {

@@ -88,7 +88,7 @@ showing_packages <- c("graphics", "grDevices", "grid", "lattice", "ggplot2", "pi
 # They compute nothing, and many look at their callers' frames.
 plumbing_packages <- c(
   c("quadtorch", "methods", "tools", "compiler"),
-  c("rlang", "vctrs", "cli", "glue", "lifecycle", "magrittr", "withr", "testthat")
+  c("rlang", "cli", "glue", "lifecycle", "magrittr", "withr", "testthat")
 )
 foreign_interfaces <- c(".Call", ".External", ".External2", ".C", ".Fortran")
 

@@ -84,6 +84,8 @@ base_shadow <- function() {
     baseenv(),
     setdiff(names(baseenv()), c(".Last.value", ".Options", ".Device", ".Devices", "last.warning"))
   )
+  # Our `$` is no primitive, so R expands the dots in `call$...`, and would fail if it found none.
+  assign("...", rlang::missing_arg(), shadow)
   # With this, R takes it for the namespace, and saves only its name.
   shadow$.__NAMESPACE__. <- list2env(list(spec = c(name = "base", version = as.character(getRversion()))))
   engine$namespaces$base <- with_constants(with_own_table(shadow), baseenv())

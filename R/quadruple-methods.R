@@ -117,7 +117,7 @@ as.double.quadruple <- function(x, ...) {
     warn_if_coerced("quadruple")
     # The user did not ask for what another package does.
     caller <- environmentName(topenv(parent.frame()))
-    if (isNamespaceLoaded(caller) && !caller %in% c("base", "stats", plumbing_packages, showing_packages)) {
+    if (isNamespaceLoaded(caller) && !caller %in% c("base", "stats", "vctrs", plumbing_packages, showing_packages)) {
       flag("dropped", TRUE)
     }
   }

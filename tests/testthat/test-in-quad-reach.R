@@ -62,9 +62,16 @@ test_that("forked workers compute in quad, and say what did not", {
 
 test_that("digits survive a new environment, a path into a list, and the arithmetic of grDevices", {
   expect_third(in_quad(`environment<-`(function() 1 / 3, baseenv())()))
+  expect_third(in_quad(as.function(alist(1 / 3), globalenv())()))
+  expect_third(in_quad(methods::getFunction("/")(1, 3)))
   expect_third(in_quad(list(list(1:3 / 6))[[c(1, 1, 2)]]))
   expect_third(in_quad(`[[<-`(list(a = c(1, 2)), c(1, 2), value = 1 / 3)$a[2]))
   expect_third(in_quad(grDevices::boxplot.stats(1:5 / 9)$stats[3]))
+})
+
+test_that("a package's function with no dots can read an item that is called `...`", {
+  dots_of <- rlang::set_env(function(call) call$..., asNamespace("jsonlite"))
+  expect_identical(in_quad(dots_of(list(... = 1L))), 1L)
 })
 
 test_that("a recursion has room for the calls that operators become", {
@@ -111,4 +118,12 @@ test_that("dput() and deparse() write code that gives every bit back", {
 
 test_that("rowsum() labels groups of dates as dates", {
   expect_identical(in_quad(rownames(rowsum(1:2, as.Date("2020-01-01") + 1:2 / 1))), c("2020-01-02", "2020-01-03"))
+})
+
+test_that("dplyr keeps the digits when it joins groups", {
+  skip_if_not_installed("dplyr")
+  groups <- dplyr::group_by(data.frame(g = c(1, 2, 1, 1), x = c(1, 5, 0, 0)), g)
+  expect_third(in_quad(dplyr::summarise(groups, mean = mean(x))$mean[1], strict = TRUE))
+  expect_third(in_quad(dplyr::mutate(groups, x = x / 3)$x[1], strict = TRUE))
+  expect_third(in_quad(dplyr::bind_rows(data.frame(x = 1L), data.frame(x = 1 / 3))$x[2], strict = TRUE))
 })
