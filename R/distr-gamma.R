@@ -18,6 +18,17 @@ gamma_entropy <- function(a) {
   stirling_remainder(a) + (log_two_pi(a) + log(a)) / 2 + (1 / a - 1) * (stirling_remainder(a, 1L) - 0.5)
 }
 
+# Where the quantile at rate 1 underflows, the lower tail is x^a / gamma(a + 1), and a small rate may bring x back.
+gamma_quantile <- function(a, rate, q, upper) {
+  invert <- if (upper) torch$special$gammainccinv else torch$special$gammaincinv
+  standard <- invert(a, q)
+  either(
+    standard < torch$finfo(a$dtype)$tiny & q > 0 & q < 1 & rate < 1,
+    exp(((if (upper) log1p(-q) else log(q)) + lgamma(a + 1)) / a - log(rate)),
+    standard / rate
+  )
+}
+
 # Gamma, and its special cases. Each gets `concentration` and `rate` among its parameters.
 gamma_distribution <- function(name, usage, about, checks, prepare = identity, ...) {
   formulas <- list(
@@ -29,9 +40,7 @@ gamma_distribution <- function(name, usage, about, checks, prepare = identity, .
     cdf = function(p, x, upper) {
       native("gamma_tail", shape = p$concentration, rate = p$rate, x = x$clamp(0), upper = upper)
     },
-    icdf = function(p, q, upper) {
-      (if (upper) torch$special$gammainccinv else torch$special$gammaincinv)(p$concentration, q) / p$rate
-    },
+    icdf = function(p, q, upper) gamma_quantile(p$concentration, p$rate, q, upper),
     mean = function(p) p$concentration / p$rate,
     variance = function(p) p$concentration / p$rate / p$rate,
     stddev = function(p) sqrt(p$concentration) / p$rate,

@@ -59,6 +59,13 @@ test_that("both tails of a discrete distribution are R's, at any number", {
   expect_same(distributions$Poisson(doubles(0, Inf))$cdf(3), c(1, 0))
 })
 
+test_that("a gamma quantile is in range at a small rate, though that at rate 1 is not", {
+  # With a concentration of 1/2, a small quantile is pi q^2 / (4 rate).
+  expect_ratio(distributions$Gamma(doubles(0.5), 1e-200)$icdf(c(0, 1e-200)), c(0, pi / 4 * 1e-200), "icdf")
+  d <- distributions$Gamma(doubles(0.001), 1e-200)
+  expect_ratio(d$sf(d$isf(c(0.1, 0.6))), c(0.1, 0.6), "isf")
+})
+
 test_that("past the ends, quantiles are NaN, and tails that are not validated are 0 or 1", {
   for (case in continuous_cases) {
     d <- case[[1]](doubles(2.5))
