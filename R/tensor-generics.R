@@ -27,7 +27,7 @@
 #' options of [subscripts]. So `rank()`, `split()` and `replace()` count through a matrix in column order,
 #' `append(x, y)` is one tensor, and `d[-1, ]` leaves out a row of a data frame that has a tensor for a column.
 #' `replace()` changes a copy, which is `float64` if the tensor's integers cannot hold the value. Operators broadcast
-#' there as they do anywhere.
+#' there as they do anywhere, and keep the dtype: `sweep()` of a `uint8` tensor by integers wraps.
 #'
 #' R never copies a tensor, so `class<-`, `attr<-` and `structure()` change it for everyone who holds it. Give them
 #' `x$clone()`.

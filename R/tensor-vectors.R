@@ -43,7 +43,8 @@ as.list.quadtorch_tensor <- function(x, ...) as_column(x)$unbind()
 #' @export
 sort.quadtorch_tensor <- function(x, decreasing = FALSE, na.last = NA, ...) {
   check_dots_empty(...)
-  x <- as_column(x)
+  # fivenum() adds the sorted values in pairs, and sums of narrow integers would wrap.
+  x <- as_column(if (is_called_by(stats::fivenum)) as_reals(x) else x)
   sorted <- without_missing(x, TRUE)$sort(descending = decreasing)$values
   if (identical(na.last, NA)) {
     return(sorted)
@@ -126,6 +127,12 @@ median.quadtorch_tensor <- function(x, na.rm = FALSE, ...) {
   check_dots_empty(...)
   x <- as_reals(without_missing(x, na.rm))
   if (length(x) == 0) x$mean() else x$quantile(0.5)
+}
+
+#' @importFrom stats weighted.mean
+#' @export
+weighted.mean.quadtorch_tensor <- function(x, w, ...) {
+  utils::getS3method("weighted.mean", "default")(as_reals(x), w, ...)
 }
 
 #' @importFrom stats quantile

@@ -35,7 +35,7 @@ Where a function of base, stats or utils uses \code{[}, \verb{[<-} or \code{c()}
 options of \link{subscripts}. So \code{rank()}, \code{split()} and \code{replace()} count through a matrix in column order,
 \code{append(x, y)} is one tensor, and \code{d[-1, ]} leaves out a row of a data frame that has a tensor for a column.
 \code{replace()} changes a copy, which is \code{float64} if the tensor's integers cannot hold the value. Operators broadcast
-there as they do anywhere.
+there as they do anywhere, and keep the dtype: \code{sweep()} of a \code{uint8} tensor by integers wraps.
 
 R never copies a tensor, so \verb{class<-}, \verb{attr<-} and \code{structure()} change it for everyone who holds it. Give them
 \code{x$clone()}.

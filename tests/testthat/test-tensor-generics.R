@@ -224,6 +224,16 @@ test_that("sums and products of integers warn if they wrap", {
   expect_identical(as.character(sum(large * c(1L, 1L, -1L))), "4611686018427387904")
 })
 
+test_that("statistics of bytes and of masks are those of R's numbers", {
+  pixels <- c(200L, 10L, 255L, 10L, 131L, 250L)
+  for (x in list(torch$tensor(pixels, dtype = torch$uint8), torch$tensor(pixels > 100))) {
+    values <- as.numeric(x)
+    expect_same(fivenum(x), quad(fivenum(values))$double())
+    expect_equal(weighted.mean(x, 1:6)$item(), weighted.mean(values, 1:6), tolerance = 1e-15)
+    expect_equal(weighted.mean(x)$item(), mean(values), tolerance = 1e-15)
+  }
+})
+
 test_that("the options that R's own functions give to c() are not taken for elements", {
   expect_same(range.default(quad(3:4)), c(3, 4))
 })
