@@ -42,15 +42,28 @@ counted_quantile <- quad_code(function(template, counts, p) {
   replace(template, !is.na(template), found[!is.na(template)])
 })
 
+# Whether R rounds a fraction up or down depends on its version, and shows in its tails.
+whole_as_in_r <- function(q, tails) floor(q) + (rowSums(matrix(tails(q) != tails(floor(q)), length(q))) > 0)
+
 # `counts_of` takes the sizes of the samples.
 replace_rank_distribution <- function(name, counts_of) {
   sizes <- rep(list(is_small_count), length(formals(counts_of)))
   counts <- function(arguments) call_on(counts_of, lapply(arguments[seq_along(sizes)], nearest_doubles))
   replace_routine(
     paste0("p", name),
-    c(are_whole, sizes, is_true_or_false, is_true_or_false),
+    c(is_number, sizes, is_true_or_false, is_true_or_false),
     function(routine, q, ...) {
-      counted_tail(routine(q, ...), counts(list(...)), q, ...elt(length(sizes) + 1), ...elt(length(sizes) + 2))
+      options <- list(...)[length(sizes) + 1:2]
+      tails <- function(q) {
+        sapply(c(TRUE, FALSE), function(lower) call_on(routine, c(list(q), list(...)[seq_along(sizes)], lower, FALSE)))
+      }
+      counted_tail(
+        routine(q, ...),
+        counts(list(...)),
+        whole_as_in_r(nearest_doubles(q), tails),
+        options[[1]],
+        options[[2]]
+      )
     }
   )
   replace_routine(paste0("q", name), c(is_number, sizes, isTRUE, isFALSE), function(routine, p, ...) {

@@ -24,6 +24,8 @@ test_that("the distributions of rank statistics are R's", {
     qwilcox(c(0, 1 / 40, 0.5, 1, NA, 2, pwilcox(0:35, 7, 5)), 7, 5),
     qsignrank(c(0, 1 / 3, 1, psignrank(0:28, 7)), 7),
     psignrank(c(3, 1200), 49, log.p = TRUE),
+    psignrank(c(2.25, 2.75), 7),
+    pwilcox(c(2.25, 2.75), 4, 5, lower.tail = FALSE),
     lapply(c(3, 9, 10, 49), function(n) {
       x <- rnorm(n)
       y <- x + 3 * rnorm(n)
