@@ -24,7 +24,10 @@ void warn_of_rounded_operands(const Declaration& op, const Arguments& arguments,
   if (op.has(kKeepsDTypesApart) || std::any_of(arguments.values.begin(), arguments.values.end(), is_dtype)) return;
   // Other results make no claim to more digits.
   const auto is_claim = [](const Tensor& made) { return is_quad(made) || made.dtype() == DType::boolean; };
-  if (find_tensor({result}, is_claim) == nullptr) return;
+  const auto* single = result.get<Tensor>();
+  const auto* parts = result.get<List>();
+  if (single != nullptr ? !is_claim(*single) : parts == nullptr || find_tensor(parts->items, is_claim) == nullptr)
+    return;
   const Tensor* rounded = find_tensor(
       arguments.values, [](const Tensor& given) { return is_narrow(given) && cpu::any_visibly_rounded(given); });
   if (rounded == nullptr) return;
