@@ -106,6 +106,8 @@ void Declaration::bind(Arguments& arguments) const {
   const auto given = static_cast<int64_t>(names.size());
   for (size_t i = 0; i < parameters_.size(); ++i) {
     const Parameter& parameter = parameters_[i];
+    // Functions saved by the first release pass some required arguments by position alone.
+    if (!parameter.fallback && i < names.size() && names[i].empty()) names[i] = parameter.name;
     const size_t found =
         std::find(names.begin() + static_cast<int64_t>(i), names.end(), parameter.name) - names.begin();
     if (found == names.size()) {

@@ -1,5 +1,6 @@
 #include "bridge/entry.h"
 
+#include <algorithm>
 #include <new>
 #include <optional>
 
@@ -89,6 +90,12 @@ SEXP run_and_signal(std::string_view name, SEXP given) {
   std::optional<Error> failure;
   SEXP result = nullptr;
   const ops::Declaration* op = ops::find_declaration(name);
+  if (op == nullptr) {
+    // Functions saved by the first release say "linalg$solve" for "linalg.solve".
+    std::string dotted(name);
+    std::replace(dotted.begin(), dotted.end(), '$', '.');
+    op = ops::find_declaration(dotted);
+  }
   if (op != nullptr) name = op->original_name();
   try {
     if (op == nullptr) fail(Fault::unsupported, "there is no such operation.");

@@ -12,7 +12,7 @@ test_that("the core takes arguments by name, in any order, and knows their defau
   expect_same(native("sub", other = x, input = 1), c(-4, -6))
   expect_same(native("linalg.matrix_norm", A = torch$eye(4)), 2)
   expect_refused(native("sub", input = x), "argument", "`other` is missing")
-  expect_refused(native("sub", x, x), "argument", "`input` is missing")
+  expect_same(native("sub", x, 1), c(4, 6))
   expect_refused(native("sub", input = x, other = x, beta = 1), "unsupported", "no argument `beta`")
   expect_refused(native("subtract", input = x), "unsupported", "no such operation")
 })
@@ -33,4 +33,13 @@ test_that("a trace may read a tensor's device", {
 test_that("a warning is given by the op that raised it, though others run before it ends", {
   mixing <- torch$nn$Module("Mixing", forward = function(x) x / 3 + quad(1))
   expect_match(capture_warnings(torch$fx$symbolic_trace(mixing(), torch$ones(2))), "^add\\(\\)")
+})
+
+test_that("a saved module can call the functions that it holds, though their code is that of the first release", {
+  net <- readRDS(test_path("fixtures", "functions-format-1.rds"))
+  x <- torch$tensor(c(-1, 4), requires_grad = TRUE)
+  expect_same(net(x), c(-1, 8))
+  expect_same(torch$autograd$grad(sum(net(x)), x)[[1]], c(1.5, 3))
+  expect_same(net$solve(2 * torch$eye(2), x), c(-0.5, 2))
+  expect_same(net$new_layer()(x), c(0, 4))
 })
