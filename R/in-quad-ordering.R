@@ -24,6 +24,8 @@ exact_form <- function(x) {
     map_items(x, exact_form)
   } else if (is.function(x)) {
     original_function(x) %||% x
+  } else if (is.environment(x)) {
+    attr(x, "shadow_of") %||% x
   } else if (holds_quads(x) && !all(is_typed(x))) {
     `attributes<-`(paste("quadruple", quad_text(x, "shortest")), attributes(x))
   } else {
@@ -116,8 +118,15 @@ local({
 })
 
 before_function("base", "identical", {
-  if (is.double(x) || is.list(x) || is.function(x)) {
+  if (is.double(x) || is.list(x) || is.function(x) || is.environment(x)) {
     x <- .quad$exact_form(x)
     y <- .quad$exact_form(y)
   }
 })
+
+# A followed copy is enclosed in shadows, which these must not see.
+before_function("base", "all.equal.function", {
+  target <- .quad$exact_form(target)
+  current <- .quad$exact_form(current)
+})
+before_function("base", "environmentName", env <- .quad$exact_form(env))

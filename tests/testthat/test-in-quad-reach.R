@@ -74,6 +74,12 @@ test_that("a package's function with no dots can read an item that is called `..
   expect_identical(in_quad(dots_of(list(... = 1L))), 1L)
 })
 
+test_that("functions and their environments compare as they do in R", {
+  expect_identical(in_quad(all.equal(sd, var)), all.equal(sd, var))
+  expect_true(in_quad(identical(environment(sd), asNamespace("stats"))))
+  expect_identical(in_quad(environmentName(environment(`environment<-`(function() 1, globalenv())))), "R_GlobalEnv")
+})
+
 test_that("a recursion has room for the calls that operators become", {
   withr::local_options(expressions = 1000)
   descend <- function(n) if (n == 0) 1 / 3 else descend(n - 1) * 1 + 0
