@@ -17,10 +17,10 @@
 #'
 #' Quad can run out of digits too. So a further run, which rounds differently, tests quad's own digits if the double
 #' run fails, if some number has no right digit, if the runs give different kinds of result, if a step loses more digits
-#' than a double has, if no step accounts for the loss, if the runs agree to the last bit, or if there are many sums and
-#' some cancel. It compares the sizes of those sums too, since an unstable iteration can settle on one wrong answer
-#' under every rounding. It is given up if it takes far longer than the quad run, and the limit that does so replaces
-#' any set by [setTimeLimit()].
+#' than a double has, if no step accounts for the loss, if the runs agree to the last bit, if a comparison was all but a
+#' tie, or if there are many sums and some cancel. It compares the sizes of those sums too, since an unstable iteration
+#' can settle on one wrong answer under every rounding. It is given up if it takes far longer than the quad run, and the
+#' limit that does so replaces any set by [setTimeLimit()].
 #'
 #' If the code fails both in double and in quad, the error of the double run is raised.
 #'
@@ -28,8 +28,8 @@
 #' * The errors of functions that stay in double, such as compiled code. The verdict names them.
 #' * The error of the method: a series that is cut short, or a step that is too long, is as wrong in quad.
 #' * Errors in the inputs, among them whatever was computed before the call, and constants that were typed to 16 digits.
-#' * An error that all the runs share: a test with `==` that fails under each rounding, or an unstable iteration
-#'   whose values are tiny beside the other sums in the code.
+#' * An error that all the runs share: `%in%` or `floor()` on the wrong side of a boundary under each rounding, or an
+#'   unstable iteration whose values are tiny beside the other sums in the code.
 #' @param expr R code. Put several lines in braces.
 #' @param x A result of `check_digits()`.
 #' @param ... For `plot()`, graphical parameters.
@@ -76,7 +76,7 @@ check_digits <- function(expr) {
     restore_random_state(start)
     .Call(C_take_trail)
     run <- unseen(attempt(within_cpu_time(seconds, run_in_quad(expr, env, ...))))
-    c(run, stats::setNames(as.list(.Call(C_take_trail)), c("sums", "trail")))
+    c(run, stats::setNames(as.list(.Call(C_take_trail)), c("sums", "trail", "near_ties")))
   }
   began <- cpu_time()
   quad <- rerun(watch = TRUE)
@@ -171,6 +171,7 @@ is_in_doubt <- function(comparison, quad) {
     (nrow(comparison$differences) > 0 ||
       any(numbers$digits < 1, quad$losses$digits > digits_in_double, na.rm = TRUE) ||
       all(numbers$is_same) ||
+      quad$near_ties > 0 ||
       may_stray(quad) ||
       is_unexplained(likely_causes(quad$losses, comparison), numbers$digits))
 }

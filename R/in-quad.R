@@ -8,7 +8,9 @@
 #' * `pi` has 34 digits, and `.Machine` describes binary128. A typed `0.1` is a tenth: see [quadruple()].
 #' * Values have no class of ours inside, so `class()` and dispatch are as for a double. They get it on the way out,
 #'   also in lists and data frames. A `Date`, `ts` or `table` keeps its own class.
-#' * The default tolerances of base R's matrix functions shrink to `tol^(113/53)`.
+#' * R's [distributions][quadruple-distributions], [models and tests][quadruple-models] and [solvers][quadruple-solvers]
+#'   compute in quad. The default tolerances of base and stats shrink to `tol^(113/53)`, and their limits on iterations
+#'   grow to match.
 #' * A function that is returned goes on computing in quad.
 #'
 #' @section Limits:
@@ -16,10 +18,12 @@
 #'   holds for other packages' compiled code, for complex numbers, and for the workers of a cluster. It also holds for
 #'   the S4 methods of operators, those that call another method, and `initialize`. Plotting, printing, timing and
 #'   random draws give no warning.
+#' * Code that gets round R's usual lookup, as `.Primitive("sqrt")(2)` does, computes in double with no warning.
 #' * A constant that someone typed with 16 digits has only those.
 #' * More digits do not cure the error of a method, such as that of a finite difference or a truncated series.
 #' * Each operation takes microseconds, so a loop over single numbers is far slower than in plain R.
-#' * `x[i] <- v` takes constant time, but `record$x[i] <- v` copies `x`, and adding an item to a list copies the list.
+#' * `x[i] <- v` takes constant time, but `record$x[i] <- v` copies `x`, as does `<<-` on a vector from outside. Adding
+#'   an item to a list copies the list.
 #' * Write `if (x != 0)`, not `if (x)`, which reads a number as a double and so gives the warning.
 #' @param expr The code.
 #' @param strict If `TRUE`, it is an error for any part to compute in double.

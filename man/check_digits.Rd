@@ -53,10 +53,10 @@ file is written again, and \verb{<<-} assigns again.
 
 Quad can run out of digits too. So a further run, which rounds differently, tests quad's own digits if the double
 run fails, if some number has no right digit, if the runs give different kinds of result, if a step loses more digits
-than a double has, if no step accounts for the loss, if the runs agree to the last bit, or if there are many sums and
-some cancel. It compares the sizes of those sums too, since an unstable iteration can settle on one wrong answer
-under every rounding. It is given up if it takes far longer than the quad run, and the limit that does so replaces
-any set by \code{\link[=setTimeLimit]{setTimeLimit()}}.
+than a double has, if no step accounts for the loss, if the runs agree to the last bit, if a comparison was all but a
+tie, or if there are many sums and some cancel. It compares the sizes of those sums too, since an unstable iteration
+can settle on one wrong answer under every rounding. It is given up if it takes far longer than the quad run, and the
+limit that does so replaces any set by \code{\link[=setTimeLimit]{setTimeLimit()}}.
 
 If the code fails both in double and in quad, the error of the double run is raised.
 }
@@ -67,8 +67,8 @@ If the code fails both in double and in quad, the error of the double run is rai
 \item The errors of functions that stay in double, such as compiled code. The verdict names them.
 \item The error of the method: a series that is cut short, or a step that is too long, is as wrong in quad.
 \item Errors in the inputs, among them whatever was computed before the call, and constants that were typed to 16 digits.
-\item An error that all the runs share: a test with \code{==} that fails under each rounding, or an unstable iteration
-whose values are tiny beside the other sums in the code.
+\item An error that all the runs share: \code{\%in\%} or \code{floor()} on the wrong side of a boundary under each rounding, or an
+unstable iteration whose values are tiny beside the other sums in the code.
 }
 }
 

@@ -29,7 +29,9 @@ again, for a part that should run as it usually does.
 \item \code{pi} has 34 digits, and \code{.Machine} describes binary128. A typed \code{0.1} is a tenth: see \code{\link[=quadruple]{quadruple()}}.
 \item Values have no class of ours inside, so \code{class()} and dispatch are as for a double. They get it on the way out,
 also in lists and data frames. A \code{Date}, \code{ts} or \code{table} keeps its own class.
-\item The default tolerances of base R's matrix functions shrink to \code{tol^(113/53)}.
+\item R's \link[=quadruple-distributions]{distributions}, \link[=quadruple-models]{models and tests} and \link[=quadruple-solvers]{solvers}
+compute in quad. The default tolerances of base and stats shrink to \code{tol^(113/53)}, and their limits on iterations
+grow to match.
 \item A function that is returned goes on computing in quad.
 }
 }
@@ -40,10 +42,12 @@ also in lists and data frames. A \code{Date}, \code{ts} or \code{table} keeps it
 holds for other packages' compiled code, for complex numbers, and for the workers of a cluster. It also holds for
 the S4 methods of operators, those that call another method, and \code{initialize}. Plotting, printing, timing and
 random draws give no warning.
+\item Code that gets round R's usual lookup, as \code{.Primitive("sqrt")(2)} does, computes in double with no warning.
 \item A constant that someone typed with 16 digits has only those.
 \item More digits do not cure the error of a method, such as that of a finite difference or a truncated series.
 \item Each operation takes microseconds, so a loop over single numbers is far slower than in plain R.
-\item \code{x[i] <- v} takes constant time, but \code{record$x[i] <- v} copies \code{x}, and adding an item to a list copies the list.
+\item \code{x[i] <- v} takes constant time, but \code{record$x[i] <- v} copies \code{x}, as does \verb{<<-} on a vector from outside. Adding
+an item to a list copies the list.
 \item Write \verb{if (x != 0)}, not \verb{if (x)}, which reads a number as a double and so gives the warning.
 }
 }

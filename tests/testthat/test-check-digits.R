@@ -158,6 +158,12 @@ test_that("results that differ in more than digits are reported", {
   expect_match(verdict_of(check_digits(if (1 + 1e-20 > 1) 5 else 2)), "no digit is right: 2 against 5.*a branch")
 })
 
+test_that("a comparison that double and quad both get wrong is not vouched for", {
+  count_up <- function(s = 0) if (s < 1) count_up(s + 0.1) else s
+  expect_match(verdict_of(check_digits(count_up())), "^Neither double nor quad can be trusted")
+  expect_match(verdict_of(check_digits(sum(1 / c(3, 7)[c(1 / 3, 1 / 7) < 0.5]))), "digits are right")
+})
+
 test_that("a result without real numbers is not vouched for", {
   for (value in list(NULL, "a", list(), sum, factor("a"), numeric(), 1i)) {
     checked <- check_digits(value)

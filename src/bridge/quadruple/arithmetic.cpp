@@ -20,8 +20,11 @@ int comparison_named(std::string_view name) {
   return (name.front() == '<' ? kLess : name.front() == '>' ? kGreater : 0) | (name.back() == '=' ? kEqual : 0);
 }
 
+bool is_watched() { return watch().losses || watch().perturbs; }
+
 int compare(int comparison, Quad a, Quad b) {
   if (a.is_nan() || b.is_nan()) return NA_LOGICAL;
+  if (is_watched()) b = compared_with(a, b);
   return static_cast<int>((comparison & (a < b ? kLess : b < a ? kGreater : kEqual)) != 0);
 }
 
@@ -56,8 +59,6 @@ Quad watched(const RFunction& f, Quad a, Quad b, Quad result, StepLoss& loss) {
   watch().absorbed = watch().absorbed || math::abs(sum.error) == std::min(math::abs(a), math::abs(b));
   return watch().perturbs ? math::nextafter(result, Quad::infinity(sum.error.is_negative())) : result;
 }
-
-bool is_watched() { return watch().losses || watch().perturbs; }
 
 void report(const StepLoss& loss) {
   if (watch().losses) loss.report();
@@ -129,7 +130,8 @@ SEXP combine_vectors(const RFunction& f, const Recycled& a, const Recycled& b, R
 
 SEXP compare_vectors(int comparison, const Recycled& a, const Recycled& b, R_xlen_t count) {
   const Protected result(allocate(LGLSXP, count));
-  parallel_each(count, grain_for(4),
+  // The watch is for one thread.
+  parallel_each(count, is_watched() ? count + 1 : grain_for(4),
                 [&, out = LOGICAL(result)](int64_t i) { out[i] = compare(comparison, a[i], b[i]); });
   return result;
 }

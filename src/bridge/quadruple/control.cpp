@@ -61,9 +61,10 @@ SEXP routines::flag(SEXP name, SEXP value) {
 }
 
 SEXP routines::take_trail() {
-  SEXP result = Rf_allocVector(REALSXP, 2);
+  SEXP result = Rf_allocVector(REALSXP, 3);
   REAL(result)[0] = std::exchange(watch().sums, 0);
   REAL(result)[1] = std::exchange(watch().trail, 0);
+  REAL(result)[2] = watch().near_ties;
   return result;
 }
 

@@ -47,7 +47,7 @@ SEXP to_text(SEXP x, SEXP style, SEXP digits);
 SEXP from_tensor(SEXP tensor);
 
 // control.cpp
-// The `sums` and the `trail` of the Watch, which start again from 0.
+// The `sums` and the `trail` of the Watch, which start again from 0, and its `near_ties`.
 SEXP take_trail();
 // Sets one flag of the Watch, or "dropped", and returns what it was. NULL only reads it.
 SEXP flag(SEXP name, SEXP value);

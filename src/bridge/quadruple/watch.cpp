@@ -41,6 +41,16 @@ void StepLoss::report() const {
   call_r("note_loss", {Protected(Rf_mkString(kind)), Protected(Rf_ScalarReal(digits))});
 }
 
+Quad compared_with(Quad a, Quad b) {
+  // A few thousand roundings leave this many bits alike.
+  constexpr int alike = 100;
+  if (a == b || !(math::abs(a - b) < math::ldexp(math::abs(a), -alike))) return b;
+  // With none in the watched run, this one is the perturbation's own doing, and must count.
+  if (watch().perturbs) return watch().near_ties > 0 ? a : b;
+  ++watch().near_ties;
+  return b;
+}
+
 Quad jiggled(Quad x) {
   constexpr int last_bits = 8;
   return x.is_finite() && (x.bits() & low_bits(last_bits)) != 0 ? Quad::from_bits(x.bits() ^ 1) : x;

@@ -17,6 +17,7 @@ struct Watch {
   // How many sums and differences were watched, and the total of their sizes.
   double sums = 0;
   double trail = 0;
+  double near_ties = 0;  // Comparisons that quad's own rounding may have decided.
 };
 Watch& watch();
 
@@ -41,6 +42,8 @@ class StepLoss {
 };
 
 inline bool fits_double(Quad x) { return !x.is_finite() || Quad(static_cast<double>(x)) == x; }
+// What to compare `a` with. If only rounding may have set `b` apart from it, a perturbed run takes them for equal.
+Quad compared_with(Quad a, Quad b);
 // Moves a value by one step if it fills its significand, as rounded ones do.
 Quad jiggled(Quad x);
 
