@@ -7,8 +7,8 @@ NULL
 before_function("stats", "glm.fit", {
   control <- do.call("glm.control", control)
   if (.quad$wants_all_digits(control) || .quad$is_checking_digits()) {
-    .quad$then(.quad$finishing_glm(environment()))
-    control$epsilon <- .quad$scoring_tolerance
+    .quad$then(.quad$finishing_glm(.quad$glm_arguments(environment())))
+    control <- .quad$scoring_control(.quad$glm_arguments(environment()))
   }
 })
 
@@ -29,18 +29,65 @@ wants_all_digits <- quad_code(function(control) {
 # glm.fit() judges the rank at a thousandth of its tolerance, and so with this one as lm() does.
 scoring_tolerance <- 1000 * rank_tolerance
 
-# The arguments are read before glm.fit() has changed them.
-finishing_glm <- function(frame) {
+# These must be read before glm.fit() has changed them.
+glm_arguments <- function(frame) {
   is_given <- function(name) name %in% c("family", "control") || !eval(call("missing", as.name(name)), frame)
-  given <- mget(Filter(is_given, names(formals(stats::glm.fit))), frame)
+  mget(Filter(is_given, names(formals(stats::glm.fit))), frame)
+}
+
+# Steps may creep up to the boundary of the valid means. In double, rounding halts them. In quad they go on until one
+# weight swamps the rest, and then break down. So the limit on them is lowered, if that gives a better fit.
+scoring_control <- function(given) {
+  given$control$epsilon <- scoring_tolerance
+  if (!may_peak_at_boundary(given$family)) {
+    return(given$control)
+  }
+  trial <- function(limit) {
+    given$control$maxit <- limit
+    tryCatch(quiet_glm_fit(given), error = function(error) list(deviance = Inf, converged = FALSE))
+  }
+  limits <- ceiling(given$control$maxit / 2^(0:3))
+  full <- trial(limits[[1]])
+  if (!full$converged || full$boundary) {
+    deviances <- vapply(c(list(full), lapply(limits[-1], trial)), function(fit) nearest_doubles(fit$deviance), 0)
+    given$control$maxit <- limits[[which.min(deviances)]]
+  }
+  given$control
+}
+
+may_peak_at_boundary <- function(family) {
+  is_binomial <- isTRUE(family$family %in% c("binomial", "quasibinomial"))
+  is_poisson <- isTRUE(family$family %in% c("poisson", "quasipoisson"))
+  (is_binomial || is_poisson) && isTRUE(family$link %in% c("identity", "sqrt", if (is_binomial) "log"))
+}
+
+finishing_glm <- function(given) {
+  force(given)
   function(fit) {
-    if (fit$converged && !fit$boundary && fit$rank > 0) {
-      fit <- finished_glm(fit, given)
-      if (is_watching()) note_glm_tolerance(fit, given)
+    if (!fit$converged || fit$boundary || fit$rank == 0) {
+      return(fit)
+    }
+    if (is_separated(fit, given)) {
+      warning(gettext("glm.fit: algorithm did not converge", domain = "R-stats"), call. = FALSE)
+      return(`[[<-`(fit, "converged", FALSE))
+    }
+    fit <- finished_glm(fit, given)
+    if (is_watching()) {
+      note_glm_tolerance(fit, given)
     }
     fit
   }
 }
+
+# With complete separation the deviance falls to 0 while the coefficients grow for ever. R shows that by running out of
+# steps, which quad's higher limit would hide.
+is_separated <- function(fit, given) {
+  usual <- stats::glm.control()
+  is_suspect <- fit$iter > usual$maxit && nearest_doubles(fit$deviance) < usual$epsilon
+  is_suspect && has_default_limit(given$control) && !quiet_glm_fit(replace(given, "control", list(usual)))$converged
+}
+
+has_default_limit <- quad_code(function(control) control$maxit == stats::glm.control()$maxit)
 
 # Where R's own test would have stopped, at the tolerance of the run in double.
 note_glm_tolerance <- function(fit, given) {

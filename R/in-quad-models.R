@@ -14,7 +14,8 @@
 #' * `lm()` and `glm()` drop a column that has shrunk by 1.2e-15. In double, `lm()` drops it at 1e-7.
 #' * `glm()` takes R's steps until the deviance has settled to 1.2e-12, and then Newton's to the level of rounding. In
 #'   the tests, each family and link has 30 right digits. An `epsilon` above the default, which is 8.8e-18, is used
-#'   as it is, with no further steps.
+#'   as it is, with no further steps. Where the steps break down at the boundary of the valid means, as they may for
+#'   `binomial("log")`, the fit stops sooner, with R's warnings.
 #' * `confint()` of a `glm` interpolates between a few points of a profile, as in double, so it has that method's error.
 #' @section Outside in_quad():
 #' A model's numbers come out as [quadruple]s. You can print, summarise, plot and save it, and predict from it. Those

@@ -41,7 +41,24 @@ test_that("check_digits() tells a glm's tolerance from its conditioning", {
 
 test_that("a likelihood with no maximum gives R's warning", {
   x <- 1:10
-  expect_warning(in_quad(glm(x > 5 ~ x, binomial)), "numerically 0 or 1")
+  expect_warning(expect_warning(fit <- in_quad(glm(x > 5 ~ x, binomial)), "numerically 0 or 1"), "did not converge")
+  expect_false(fit$converged)
+  # R takes a saturated model with an empty cell to have converged.
+  expect_true(expect_silent(in_quad(glm(c(0, 2, 3) ~ gl(3, 1), poisson)))$converged)
+})
+
+test_that("steps that creep up to the boundary of the valid means end with R's warning and no worse a fit", {
+  expect_boundary_fit <- function(y, family, start) {
+    fit <- function() glm(y ~ x, eval(family), start = start)
+    expect_match(capture_warnings(deviance <- in_quad(fit()$deviance)), "stopped at boundary value", all = FALSE)
+    expect_lt(as.double(deviance), suppressWarnings(fit()$deviance) + 0.01)
+  }
+  withr::local_seed(17)
+  x <- runif(30)
+  expect_boundary_fit(rbinom(30, 1, pmin(1, exp(1.7 * x - 1.5))), quote(binomial("log")), c(-1, 0.1))
+  withr::local_seed(15)
+  x <- runif(30)
+  expect_boundary_fit(rpois(30, pmax(0, 5 * x - 1)), quote(poisson("identity")), c(1, 1))
 })
 
 test_that("each family and link gives 30 digits of the coefficients and their variances", {
