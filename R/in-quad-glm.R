@@ -7,8 +7,7 @@ NULL
 before_function("stats", "glm.fit", {
   control <- do.call("glm.control", control)
   if (.quad$wants_all_digits(control) || .quad$is_checking_digits()) {
-    .quad$then(.quad$finishing_glm(.quad$glm_arguments(environment())))
-    control <- .quad$scoring_control(.quad$glm_arguments(environment()))
+    return(.quad$glm_to_all_digits(.quad$glm_arguments(environment()), sys.call()))
   }
 })
 
@@ -29,7 +28,6 @@ wants_all_digits <- quad_code(function(control) {
 # glm.fit() judges the rank at a thousandth of its tolerance, and so with this one as lm() does.
 scoring_tolerance <- 1000 * rank_tolerance
 
-# These must be read before glm.fit() has changed them.
 glm_arguments <- function(frame) {
   is_given <- function(name) name %in% c("family", "control") || !eval(call("missing", as.name(name)), frame)
   mget(Filter(is_given, names(formals(stats::glm.fit))), frame)
@@ -61,21 +59,39 @@ may_peak_at_boundary <- function(family) {
   (is_binomial || is_poisson) && isTRUE(family$link %in% c("identity", "sqrt", if (is_binomial) "log"))
 }
 
-finishing_glm <- function(given) {
-  force(given)
-  function(fit) {
-    if (!fit$converged || fit$boundary || fit$rank == 0) {
-      return(fit)
+glm_to_all_digits <- function(given, call) {
+  complaint <- gettext("glm.fit: algorithm did not converge", domain = "R-stats")
+  is_own <- function(raised) is.function(raised[[1]])
+  rescued <- NULL
+  fit <- withCallingHandlers(
+    as_typed(plain_glm_fit(replace(given, "control", list(scoring_control(given)))), call, is_own),
+    warning = function(warning) {
+      if (conditionMessage(warning) == complaint && !is.null(rescued <<- rescued_glm(given))) {
+        invokeRestart("muffleWarning")
+      }
     }
-    if (is_separated(fit, given)) {
-      warning(gettext("glm.fit: algorithm did not converge", domain = "R-stats"), call. = FALSE)
-      return(`[[<-`(fit, "converged", FALSE))
-    }
-    fit <- finished_glm(fit, given)
-    if (is_watching()) {
-      note_glm_tolerance(fit, given)
-    }
-    fit
+  )
+  if (is.null(rescued) && (!fit$converged || fit$boundary || fit$rank == 0)) {
+    return(fit)
+  }
+  if (is.null(rescued) && is_separated(fit, given)) {
+    warning(complaint, call. = FALSE)
+    return(`[[<-`(fit, "converged", FALSE))
+  }
+  fit <- rescued %||% finished_glm(fit, given)
+  if (is_watching()) {
+    note_glm_tolerance(fit, given)
+  }
+  fit
+}
+
+# R's steps may crawl, or circle the maximum, and so meet only double's tolerance. NULL unless Newton's get there.
+rescued_glm <- function(given) {
+  given$control$epsilon <- stats::glm.control()$epsilon
+  early <- tryCatch(quiet_glm_fit(given), error = nothing)
+  if (isTRUE(early$converged) && !early$boundary) {
+    last <- newton_glm_fit(early, given)$fit
+    if (last$converged && last$iter == 1L) `[[<-`(last, "iter", early$iter)
   }
 }
 
@@ -102,17 +118,22 @@ note_glm_tolerance <- function(fit, given) {
   }
 }
 
-finished_glm <- function(fit, given) {
+# After Newton's steps, one more of R's own, which no longer moves, works out all the other parts.
+newton_glm_fit <- function(fit, given) {
   given$control$epsilon <- scoring_tolerance
   start <- suppressWarnings(root_of_score(fit, bare_matrix(given$x), given$offset %||% 0))
-  # One more of R's own steps, which no longer moves, works out all the other parts.
   given[c("start", "etastart", "mustart")] <- list(start, NULL, NULL)
-  last <- quiet_glm_fit(given)
+  list(start = start, fit = quiet_glm_fit(given))
+}
+
+finished_glm <- function(fit, given) {
+  found <- newton_glm_fit(fit, given)
+  last <- found$fit
   if (!last$converged) {
     return(fit)
   }
   last$iter <- as.integer(min(fit$iter + last$iter, given$control$maxit))
-  if (last$iter < given$control$maxit && has_stopped_short(last, start)) finished_glm(last, given) else last
+  if (last$iter < given$control$maxit && has_stopped_short(last, found$start)) finished_glm(last, given) else last
 }
 
 # R's test of the deviance is absolute below 0.1. So with a response in small units, it is met at once.
@@ -125,8 +146,10 @@ has_stopped_short <- quad_code(function(fit, start) {
 # R's own steps alone, for a problem whose warnings have been given.
 quiet_glm_fit <- function(given) {
   given$control$trace <- FALSE
-  suppressWarnings(call_on(copy_to_follow(stats::glm.fit, asNamespace("stats")), given))
+  suppressWarnings(plain_glm_fit(given))
 }
+
+plain_glm_fit <- function(given) call_on(copy_to_follow(stats::glm.fit, asNamespace("stats")), given)
 
 # The coefficients at which the score is zero, with 0 for those that are aliased.
 root_of_score <- quad_code(function(fit, x, offset) {

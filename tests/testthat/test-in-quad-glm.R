@@ -23,6 +23,7 @@ test_that("a tolerance or a limit that was typed is respected", {
     glm(am ~ wt, binomial("probit"), mtcars, epsilon = 1e-3),
     glm(am ~ wt, binomial, mtcars, maxit = 2)
   )
+  expect_true(in_quad(glm(am ~ wt, binomial, mtcars, maxit = 6))$converged)
   expect_true(in_quad(glm(am ~ wt, binomial("probit"), mtcars, epsilon = 1e-40))$converged)
 })
 
@@ -45,6 +46,19 @@ test_that("a likelihood with no maximum gives R's warning", {
   expect_false(fit$converged)
   # R takes a saturated model with an empty cell to have converged.
   expect_true(expect_silent(in_quad(glm(c(0, 2, 3) ~ gl(3, 1), poisson)))$converged)
+})
+
+test_that("a maximum that R's steps only circle is reached", {
+  fit <- expect_silent(in_quad(glm(am ~ wt + hp, binomial("cauchit"), mtcars), strict = TRUE))
+  expect_true(fit$converged)
+  columns <- lapply(list(1, mtcars$wt, mtcars$hp), function(x) exactly(round(1000 * rep_len(x, 32))) / 1000)
+  beta <- as_mpfr(quad(coef(fit)))
+  eta <- beta[1] * columns[[1]] + beta[2] * columns[[2]] + beta[3] * columns[[3]]
+  mu <- atan(eta) / Rmpfr::Const("pi", 400) + 0.5
+  scores <- (mtcars$am - mu) / (mu * (1 - mu) * (1 + eta^2))
+  for (column in columns) {
+    expect_lt(as.numeric(abs(sum(column * scores)) / sum(abs(column * scores))), 1e-30)
+  }
 })
 
 test_that("steps that creep up to the boundary of the valid means end with R's warning and no worse a fit", {
