@@ -5,6 +5,9 @@ NULL
 # The share of the integral that the estimated error may be, by default. The true error is nearly always far less.
 integral_tolerance <- 1e-31
 
+# With that default, running out of panels is no failure once the error is below this share.
+finest_complaint <- 1e-28
+
 # A jump takes about 150 panels to pin down, and a kink half as many.
 default_panels <- 10000L
 
@@ -73,14 +76,16 @@ integral <- quad_code(function(f, lower, upper, relative, absolute, limit) {
   tried <- double()
   while (!anyNA(panels[, "value"]) && !is.null(point <- worst_singularity(range, panels, allowed(panels), tried))) {
     tried <- c(tried, point)
-    doubt <- 100 * sum(panel_errors(range, panels), panels[, "rounding"])
+    # The panels cannot see a tail that has rounded to 0.
+    doubt <- (if (is.finite(point)) 100 else 1e4) * sum(panel_errors(range, panels), panels[, "rounding"])
     panels <- with_limit_at(f, range, with_limit_at(f, range, panels, point, -1, doubt), point, 1, doubt)
     panels <- refined_panels(f, range, panels, allowed, limit)
   }
   errors <- panel_errors(range, panels)
   error <- sum(errors)
   is_coarse <- !isTRUE(error <= max(allowed(panels), coarsest_tolerance * sum(panels[, "mass"])))
-  message <- if (length(worth_splitting(panels, errors, allowed(panels))) > 0L) {
+  is_fine <- relative == integral_tolerance && error <= finest_complaint * abs(sum(panels[, "value"]))
+  message <- if (!isTRUE(is_fine) && length(worth_splitting(panels, errors, allowed(panels))) > 0L) {
     "maximum number of subdivisions reached"
   } else if (is_coarse) {
     "the integral is probably divergent"
@@ -149,7 +154,8 @@ worst_singularity <- quad_code(function(range, panels, allowed, tried) {
   right <- panels[, "right"]
   anchors <- nearest_anchors(range, left)
   points <- ifelse(right - left < 1e-25 * abs(left), left, NA_real_)
-  is_far <- panels[, "is_final"] == is_exhausted & abs(left - anchors) > 2 * range$span
+  # A tail such as 1 - F(x) turns into a staircase of rounding errors long before the panels are exhausted.
+  is_far <- abs(left - anchors) > range$span * ifelse(panels[, "is_final"] == is_exhausted, 2, 1e4)
   points[is_far] <- sign(left - anchors)[is_far] * Inf
   is_near <- pmax(abs(left - anchors), abs(right - anchors)) < 1e-8 * range$span
   points[is_near] <- anchors[is_near]

@@ -116,3 +116,13 @@ test_that("integrate() has R's result and errors", {
   )
   expect_identical(solved(quote(integrate(sin, 0, pi)))$call, quote(integrate(f = sin, lower = 0, upper = pi)))
 })
+
+test_that("a tail that cancels to a staircase of rounding errors is no failure", {
+  expect_integrals(
+    26,
+    integrate(function(x) 1 - plnorm(x), 0, Inf),
+    exp(1 / 2),
+    integrate(function(x) log(1 + 1 / x^2), 0, Inf),
+    pi
+  )
+})
