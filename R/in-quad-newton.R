@@ -43,7 +43,7 @@ newton_iteration <- quad_code(function(problem, start) {
   last_gain <- Inf
   cuts <- flights <- 0L
   ending <- function(status, place, is_rough = local$is_rough) {
-    status <- if (is_rough && status == "converged") "stalled" else status
+    status <- if ((is_rough || all(local$is_flat)) && status == "converged") "stalled" else status
     list(x = place$x, value = place$value, iterations = iteration, status = status, is_rough = is_rough)
   }
   for (iteration in 0:problem$limit) {

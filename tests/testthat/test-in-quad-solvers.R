@@ -212,3 +212,9 @@ test_that("the solvers have R's results, warnings and errors", {
     given = objectives
   )
 })
+
+test_that("a function that has underflowed to a constant is not taken for a minimum", {
+  x <- 1:10
+  separated <- function(b) -sum(dbinom(x > 5, 1, plogis(b[1] + b[2] * x), log = TRUE))
+  expect_identical(in_quad(optim(c(0, 0), separated, method = "BFGS")$convergence), 1L)
+})
