@@ -5,6 +5,7 @@
 #' * `lm()`, `glm()`, `aov()` and `manova()`, with their methods, influence measures and plots. So also `model.frame()`,
 #'   `model.matrix()`, `poly()`, `lm.fit()` and `lsfit()`.
 #' * `prcomp()`, `princomp()`, `approx()`, `spline()`, `approxfun()`, `splinefun()` and `ecdf()`.
+#' * `acf()`, `pacf()` and `ccf()`, and the splines package's `bs()`, `ns()` and `splineDesign()`.
 #' * The tests that are written in R, such as `t.test()` and `chisq.test()`. The exact p-values of `cor.test()` and
 #'   `wilcox.test()` are in quad too, up to samples of 56.
 #'

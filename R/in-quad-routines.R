@@ -17,8 +17,8 @@ replace_routine <- function(name, takes, fun, in_double = FALSE) {
 # For the arguments of .Call() or its kin, NULL or else a function that computes in quad, given one that calls R's own.
 routine_in_quad <- function(given) {
   symbol <- if (length(given) > 0) given[[1]]
-  is_of_stats <- inherits(symbol, "NativeSymbolInfo") && identical(symbol$dll[["name"]], "stats")
-  routine <- if (is_of_stats) routines[[symbol$name]]
+  is_of_r <- inherits(symbol, "NativeSymbolInfo") && isTRUE(symbol$dll[["name"]] %in% c("stats", "splines"))
+  routine <- if (is_of_r) routines[[symbol$name]]
   if (is.null(routine) || length(given) != length(routine$takes) + 1) {
     return(NULL)
   }

@@ -1,5 +1,5 @@
-# Distances between rows, and linear filters.
-#' @include in-quad-replacements.R
+# Distances between rows, linear filters and autocorrelations.
+#' @include in-quad-routines.R
 NULL
 
 replace_function("stats", "dist", function(x, method = "euclidean", diag = FALSE, upper = FALSE, p = 2) {
@@ -113,3 +113,45 @@ replace_function("stats", "diffinv.vector", in_quad = TRUE, function(x, lag = 1L
   }
   x
 })
+
+# Autocorrelations -----------------------------------------------------------------------------------------------------
+
+replace_routine(
+  "acf",
+  list(is_number, is_one_number, is.logical),
+  quad_code(function(routine, x, lags, is_correlation) {
+    template <- routine(x, lags, is_correlation)
+    count <- nrow(x)
+    is_present <- matrix(!is.na(x), count)
+    x <- replace(matrix(as.double(x), count), !is_present, 0)
+    covariances <- lapply(0:lags, function(lag) {
+      early <- seq_len(count - lag)
+      lagged_products <- function(x) crossprod(x[early + lag, , drop = FALSE], x[early, , drop = FALSE])
+      pairs <- lagged_products(is_present)
+      replace(lagged_products(x) / (pairs + lag), pairs == 0, NA)
+    })
+    values <- do.call(rbind, lapply(covariances, as.vector))
+    if (is_correlation) {
+      variances <- diag(covariances[[1]])
+      values <- pmin(pmax(values / rep(sqrt(outer(variances, variances)), each = lags + 1), -1), 1)
+    }
+    with_attributes_from(template, if (is_correlation && count == 1L) rep_len(1, length(template)) else values)
+  })
+)
+
+# Durbin and Levinson's recursion.
+replace_routine(
+  "pacf1",
+  list(is_number, is_one_number),
+  quad_code(function(routine, correlations, lags) {
+    template <- routine(correlations, lags)
+    correlations <- as.vector(correlations)[-1L]
+    partial <- weights <- double()
+    for (lag in seq_len(lags)) {
+      known <- correlations[seq_len(lag - 1L)]
+      partial[[lag]] <- (correlations[[lag]] - sum(weights * rev(known))) / (1 - sum(weights * known))
+      weights <- c(weights - partial[[lag]] * rev(weights), partial[[lag]])
+    }
+    with_attributes_from(template, partial)
+  })
+)

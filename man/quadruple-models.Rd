@@ -11,6 +11,7 @@ Inside \code{\link[=in_quad]{in_quad()}}, R's own functions fit models in quad, 
 \item \code{lm()}, \code{glm()}, \code{aov()} and \code{manova()}, with their methods, influence measures and plots. So also \code{model.frame()},
 \code{model.matrix()}, \code{poly()}, \code{lm.fit()} and \code{lsfit()}.
 \item \code{prcomp()}, \code{princomp()}, \code{approx()}, \code{spline()}, \code{approxfun()}, \code{splinefun()} and \code{ecdf()}.
+\item \code{acf()}, \code{pacf()} and \code{ccf()}, and the splines package's \code{bs()}, \code{ns()} and \code{splineDesign()}.
 \item The tests that are written in R, such as \code{t.test()} and \code{chisq.test()}. The exact p-values of \code{cor.test()} and
 \code{wilcox.test()} are in quad too, up to samples of 56.
 }
@@ -24,7 +25,8 @@ Other compiled code stays in double and is named, such as that of \code{TukeyHSD
 \item \code{lm()} and \code{glm()} drop a column that has shrunk by 1.2e-15. In double, \code{lm()} drops it at 1e-7.
 \item \code{glm()} takes R's steps until the deviance has settled to 1.2e-12, and then Newton's to the level of rounding. In
 the tests, each family and link has 30 right digits. An \code{epsilon} above the default, which is 8.8e-18, is used
-as it is, with no further steps.
+as it is, with no further steps. Where the steps break down at the boundary of the valid means, as they may for
+\code{binomial("log")}, the fit stops sooner, with R's warnings.
 \item \code{confint()} of a \code{glm} interpolates between a few points of a profile, as in double, so it has that method's error.
 }
 }
