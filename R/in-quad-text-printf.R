@@ -63,8 +63,9 @@ sprintf_rows <- function(format, arguments, rows) {
 }
 
 replace_function("base", "sprintf", function(fmt, ...) {
-  arguments <- list(...)
+  # R's own code assigns in the format a variable that it then passes.
   force(fmt)
+  arguments <- list(...)
   text <- as_typed(call_on(sprintf, c(list(fmt), in_doubles(arguments))), sys.call())
   if (length(text) > 0 && any(vapply(arguments, needs_quad_digits, NA))) {
     formats <- rep_len(fmt, length(text))

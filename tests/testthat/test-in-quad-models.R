@@ -125,3 +125,7 @@ test_that("a model serves outside in_quad(), and keeps its digits for when it co
     expect_lt(in_quad(max(abs(predict(fit, mtcars, type = "response") - fitted(fit))), strict = TRUE), 1e-32)
   }
 })
+
+test_that("a model says how many rows it left out", {
+  expect_output(in_quad(print(summary(lm(Ozone ~ Wind, airquality))), strict = TRUE), "37 observations deleted")
+})
