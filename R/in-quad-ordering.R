@@ -125,6 +125,16 @@ before_function("base", "identical", {
 })
 
 # A followed copy is enclosed in shadows, which these must not see.
+# Once a step has computed in double, two ways to a result agree only as well as they do in plain R.
+usual_tolerance <- function() sqrt(if (length(engine$in_double) > 0) .Machine$double.eps else 2^-112)
+
+before_function("base", "all.equal.numeric", {
+  if (missing(tolerance)) {
+    list(target, current)
+    tolerance <- .quad$usual_tolerance()
+  }
+})
+
 before_function("base", "all.equal.function", {
   target <- .quad$exact_form(target)
   current <- .quad$exact_form(current)

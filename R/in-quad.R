@@ -10,7 +10,7 @@
 #'   also in lists and data frames. A `Date`, `ts` or `table` keeps its own class.
 #' * R's [distributions][quadruple-distributions], [models and tests][quadruple-models] and [solvers][quadruple-solvers]
 #'   compute in quad. The default tolerances of base and stats shrink to `tol^(113/53)`, and their limits on iterations
-#'   grow to match.
+#'   grow to match. Once some step has stayed in double, [all.equal()] goes back to its usual tolerance.
 #' * A function that is returned goes on computing in quad.
 #'
 #' @section Limits:

@@ -283,6 +283,12 @@ test_that("sizes, tests for zero and the times of a series raise no alarm", {
   expect_warning(in_quad(ts(1i / 3)), class = "quadtorch_warning_in_double")
 })
 
+test_that("all.equal() asks for quad's digits, unless something has stayed in double", {
+  expect_false(isTRUE(in_quad(all.equal(1, 1 + 1e-12))))
+  expect_warning(agrees <- in_quad(all.equal(Re(1i / 3 / 1i), 1 / 3)), class = "quadtorch_warning_in_double")
+  expect_true(agrees)
+})
+
 test_that("in_double() computes as R does, also with what was made inside", {
   found <- in_quad({
     x <- 1 / 3
