@@ -39,22 +39,13 @@ as_boolean <- function(x) native("bool", input = x)
 
 #' @export
 Ops.quadtorch_tensor <- function(e1, e2) {
-  if (any(.Method == "Ops.quadruple")) {
-    value <- if (nargs() == 2 && .Generic != "&" && .Generic != "|") .Call(C_operate, .Generic, e1, e2, TRUE)
-    if (!is.double(value) && is_drawn_comparison(.Generic, parent.frame())) {
-      value <- get(.Generic)(doubled(e1), doubled(e2))
-    } else if (is.null(value)) {
-      value <- operate_on_quadruples(.Generic, if (nargs() == 2) list(e1, e2) else list(e1), sys.nframe())
-    }
-    return(value)
+  if (nargs() == 1L) {
+    return(if (is.double(e1)) operate_on_quadruples(.Generic, list(e1), sys.nframe()) else tensor_unary(.Generic, e1))
   }
-  if (missing(e2)) {
-    return(switch(
-      .Generic,
-      `+` = e1,
-      `-` = native("neg", input = e1),
-      `!` = rtorch_truth(native("logical_not", input = e1), e1)
-    ))
+  # To R, a quadruple is a double and a tensor is not. That mostly tells them apart, and far sooner than a class does.
+  if (is.double(e1) && is.double(e2) || (is.double(e1) || is.double(e2)) && any(endsWith(.Method, "quadruple"))) {
+    value <- switch(.Generic, `&` = NULL, `|` = NULL, .Call(C_operate, .Generic, e1, e2, TRUE))
+    return(if (is.double(value)) value else quadruple_result(value, .Generic, e1, e2, sys.nframe(), parent.frame()))
   }
   switch(
     .Generic,
@@ -65,7 +56,25 @@ Ops.quadtorch_tensor <- function(e1, e2) {
   )
 }
 
-# Before R 4.3, two classes can meet in an operator only if their methods are one function.
+tensor_unary <- function(operator, x) {
+  switch(operator, `+` = x, `-` = native("neg", input = x), `!` = rtorch_truth(native("logical_not", input = x), x))
+}
+
+# `value` is what the core's short way gave, or NULL.
+quadruple_result <- function(value, operator, e1, e2, frame, caller) {
+  if (is_drawn_comparison(operator, caller)) {
+    get(operator)(doubled(e1), doubled(e2))
+  } else {
+    value %||% operate_on_quadruples(operator, list(e1, e2), frame)
+  }
+}
+
+# Before R 4.3, two classes can meet in an operator only if their methods are one function. R finds the method of a
+# single operator sooner than that of its group, which shows in a loop over numbers.
+#' @rawNamespace S3method("+", quadruple, Ops.quadruple)
+#' @rawNamespace S3method("-", quadruple, Ops.quadruple)
+#' @rawNamespace S3method("*", quadruple, Ops.quadruple)
+#' @rawNamespace S3method("/", quadruple, Ops.quadruple)
 #' @export
 Ops.quadruple <- Ops.quadtorch_tensor
 

@@ -50,7 +50,7 @@
   options = torch_extract_opts(style)
 ) {
   index <- if (missing(options) && missing(style)) {
-    .External(C_plain_subscripts, substitute(list(...)), environment(), parent.frame())
+    .External2(C_plain_subscripts, substitute(list(...)), parent.frame())
   }
   if (!is.null(index)) {
     return(.External(C_call, "[", x = x, index = index, drop = drop))
@@ -88,7 +88,7 @@ extract <- function(x, index, drop, options) {
   value
 ) {
   index <- if (missing(options) && missing(style)) {
-    .External(C_plain_subscripts, substitute(list(...)), environment(), parent.frame())
+    .External2(C_plain_subscripts, substitute(list(...)), parent.frame())
   }
   if (!is.null(index)) {
     return(.External(C_call, "[<-", x = x, index = index, value = value))

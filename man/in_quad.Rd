@@ -31,7 +31,7 @@ again, for a part that should run as it usually does.
 also in lists and data frames. A \code{Date}, \code{ts} or \code{table} keeps its own class.
 \item R's \link[=quadruple-distributions]{distributions}, \link[=quadruple-models]{models and tests} and \link[=quadruple-solvers]{solvers}
 compute in quad. The default tolerances of base and stats shrink to \code{tol^(113/53)}, and their limits on iterations
-grow to match.
+grow to match. Once some step has stayed in double, \code{\link[=all.equal]{all.equal()}} goes back to its usual tolerance.
 \item A function that is returned goes on computing in quad.
 }
 }

@@ -8,11 +8,9 @@
 
 extern "C" attribute_visible void R_init_quadtorch(DllInfo* dll) {
   // Going through void (*)() marks the change of signature as intended.
-  const auto entry = [](SEXP (*routine)(SEXP)) {
-    return reinterpret_cast<DL_FUNC>(reinterpret_cast<void (*)()>(routine));
-  };
+  const auto entry = [](auto routine) { return reinterpret_cast<DL_FUNC>(reinterpret_cast<void (*)()>(routine)); };
   static const R_ExternalMethodDef routines[] = {{"call", entry(qt::bridge::call_op), -1},
-                                                 {"plain_subscripts", entry(qt::bridge::plain_subscripts), 3},
+                                                 {"plain_subscripts", entry(qt::bridge::plain_subscripts), 2},
                                                  {nullptr, nullptr, 0}};
   R_registerRoutines(dll, nullptr, qt::bridge::quadruple_routines(), nullptr, routines);
   R_useDynamicSymbols(dll, FALSE);

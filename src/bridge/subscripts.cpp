@@ -50,19 +50,19 @@ SEXP subscript_value(SEXP typed, int index, SEXP frame) {
 
 }  // namespace
 
-SEXP plain_subscripts(SEXP call) {
-  SEXP typed = CDR(CADR(call));
+SEXP plain_subscripts(SEXP /*call*/, SEXP /*primitive*/, SEXP arguments, SEXP frame) {
+  SEXP typed = CDR(CADR(arguments));
   for (SEXP cell = typed; cell != R_NilValue; cell = CDR(cell)) {
     if (TAG(cell) != R_NilValue || may_be_range(CAR(cell))) return R_NilValue;
   }
-  if (has_style_options() || follows_rules_of_r(CADDDR(call))) return R_NilValue;
+  if (has_style_options() || follows_rules_of_r(CADDR(arguments))) return R_NilValue;
   static SEXP kinds = constant_strings({"all", "numbers"});
   const int count = Rf_length(typed);
   SEXP index = PROTECT(Rf_allocVector(VECSXP, count));
   SEXP names = PROTECT(Rf_allocVector(STRSXP, count));
   bool is_plain = true;
   for (int i = 0; i < count && is_plain; ++i, typed = CDR(typed)) {
-    SEXP value = subscript_value(CAR(typed), i, CADDR(call));
+    SEXP value = subscript_value(CAR(typed), i, frame);
     if (value != nullptr) SET_VECTOR_ELT(index, i, value);
     SET_STRING_ELT(names, i, STRING_ELT(kinds, value != nullptr ? 1 : 0));
     is_plain = value == nullptr || is_position(value);

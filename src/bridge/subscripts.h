@@ -5,9 +5,9 @@
 
 namespace qt::bridge {
 
-// .External(C_plain_subscripts, substitute(list(...)), environment(), parent.frame()), in a method. If each subscript
+// .External2(C_plain_subscripts, substitute(list(...)), parent.frame()), in a method. If each subscript
 // is empty or one positive number, and neither an option nor the caller changes what those mean, this gives the list
 // that read_subscripts() would. Else it gives NULL, and may have forced some of the subscripts.
-SEXP plain_subscripts(SEXP call);
+SEXP plain_subscripts(SEXP call, SEXP primitive, SEXP arguments, SEXP frame);
 
 }  // namespace qt::bridge

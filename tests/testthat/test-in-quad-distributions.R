@@ -179,7 +179,9 @@ test_that("quantiles and tails agree at the ends of quad's range", {
 
 test_that("non-central forms and other distributions stay in double, and are named", {
   expect_identical(
-    named_in_double(in_quad(c(pt(1, 2, 1 / 3), dchisq(1, 2, 1), qf(0.1, 2, 3, 1), pbeta(0.5, 2, 3, 1), ptukey(1, 2, 3)))),
+    named_in_double(in_quad(
+      c(pt(1, 2, 1 / 3), dchisq(1, 2, 1), qf(0.1, 2, 3, 1), pbeta(0.5, 2, 3, 1), ptukey(1, 2, 3))
+    )),
     c("pt", "dchisq", "qf", "pbeta", "ptukey")
   )
   expect_identical(as.double(suppressWarnings(in_quad(pt(1, 2, 1, FALSE)))), pt(1, 2, 1, FALSE))

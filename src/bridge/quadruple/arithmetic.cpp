@@ -90,6 +90,7 @@ class Recycled {
   Quad operator[](R_xlen_t i) const { return data_[i < count_ ? i : i % count_]; }
   const Quad* block(R_xlen_t first, R_xlen_t size, Quad* buffer) const {
     if (first + size <= count_) return data_ + first;
+    if (count_ == 1) return std::fill_n(buffer, size, Quad(data_[0])) - size;
     for (R_xlen_t i = 0, at = first % count_; i < size; ++i, at = at + 1 == count_ ? 0 : at + 1) buffer[i] = data_[at];
     return buffer;
   }
@@ -99,6 +100,15 @@ class Recycled {
   const Quad* data_;
   R_xlen_t count_;
 };
+
+// Adding 1 to an exponent carries into the sign's place only if the value is not finite. That needs no branch.
+bool are_finite(const Quad* values, R_xlen_t count) {
+  uint64_t carries = 0;
+  constexpr int fraction_bits = Quad::kFractionBits - 64;
+  for (R_xlen_t i = 0; i < count; ++i)
+    carries |= high_word(values[i].magnitude_bits()) + (uint64_t{1} << fraction_bits);
+  return carries >> 63 == 0;
+}
 
 SEXP combine_vectors(const RFunction& f, const Recycled& a, const Recycled& b, R_xlen_t count) {
   Quad* out = nullptr;
@@ -113,6 +123,7 @@ SEXP combine_vectors(const RFunction& f, const Recycled& a, const Recycled& b, R
                   const Quad* x = a.block(first, size, buffers[0]);
                   const Quad* y = b.block(first, size, buffers[1]);
                   if (loop != nullptr) loop(size, x, y, out + first);
+                  if (loop != nullptr && are_finite(out + first, size)) return;
                   for (R_xlen_t i = 0; i < size; ++i) {
                     if (loop != nullptr && out[first + i].is_finite()) continue;
                     out[first + i] = evaluate_pair(f, x[i], y[i]);

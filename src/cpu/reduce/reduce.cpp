@@ -235,7 +235,7 @@ Tensor sum(const Tensor& input, const Dims& dims, DType result, int64_t divisor)
     } else if constexpr (std::is_same_v<T, int64_t>) {
       return reduce_to_values<Sum<T>>(folded, result, [](const auto& s) { return static_cast<int64_t>(s.value()); });
     } else {
-      const Tensor sums = reduce_to_values<Sum<T>>(folded, result, [&](const auto& s) { return s.value() / count; });
+      Tensor sums = reduce_to_values<Sum<T>>(folded, result, [&](const auto& s) { return s.value() / count; });
       // A partial sum of doubles may overflow where the whole does not.
       if (std::is_same_v<T, float> || all_finite(sums)) return sums;
       return converted(sum(input, dims, DType::float128, divisor), result);

@@ -1,6 +1,7 @@
 // Sorting, and values by their rank. NaN is larger than everything.
 #include "api/literal.h"
 #include "api/op.h"
+#include "cpu/map/search.h"
 #include "cpu/reduce/reduce.h"
 #include "cpu/reduce/sort.h"
 #include "ops/ops.h"
@@ -52,9 +53,10 @@ Value kthvalue(const Tensor& input, int64_t k, int64_t dim, bool keepdim) {
 Tensor median_position(const Tensor& input, int64_t dim) {
   const int64_t size = lane_size(input, dim);
   if (size == 0) fail(Fault::shape, "dim ", dim, " of the shape ", input.shape(), " has no elements.");
+  Tensor middle = cpu::ranked(input, wrap_dim(dim, input.rank()), false, (size - 1) / 2, 1);
+  if (cpu::all_finite(input)) return middle;
   const cpu::Extreme largest = cpu::extreme(input, reduced_dims(input, Dims{dim}), true);
-  return where(isnan(largest.values), largest.positions,
-               cpu::ranked(input, wrap_dim(dim, input.rank()), false, (size - 1) / 2, 1));
+  return where(isnan(largest.values), largest.positions, middle);
 }
 
 Value median(const Tensor& input, std::optional<int64_t> dim, bool keepdim) {
