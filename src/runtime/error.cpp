@@ -8,8 +8,9 @@ std::vector<Warning> pending_warnings;
 }
 
 std::string_view fault_name(Fault fault) {
-  static constexpr std::string_view names[] = {"argument", "shape",    "dtype",       "index",  "value", "memory",
-                                               "singular", "autograd", "unsupported", "format", "file",  "device"};
+  static constexpr std::string_view names[] = {"argument", "shape",    "dtype",       "index",    "value",
+                                               "memory",   "singular", "convergence", "autograd", "unsupported",
+                                               "format",   "file",     "device"};
   return names[static_cast<int>(fault)];
 }
 

@@ -18,6 +18,7 @@ enum class Fault {
   value,
   memory,
   singular,
+  convergence,
   autograd,
   unsupported,
   format,
