@@ -15,6 +15,7 @@
 namespace qt::linalg {
 
 using cpu::ConstMatrix, cpu::gemm, cpu::Guards, cpu::Matrix, cpu::subtract_product, cpu::Update;
+using cpu::interleaved, cpu::kHasQuadParts, cpu::kParts, cpu::part_of, cpu::parts_at;
 
 enum class Order { by_rows, by_columns };
 
@@ -54,6 +55,36 @@ void copy_matrix(Matrix<T> to, ConstMatrix<T> from) {
       to, [=](int64_t i, int64_t j) { to(i, j) = from(i, j); }, true);
 }
 
+// Zeros stay positive.
+template <class T>
+void conjugate_in_place(Matrix<T> a) {
+  if constexpr (kIsComplex<T>) {
+    if (a.row_stride < a.column_stride) a = a.transposed();
+    for_each_entry(a, [a](int64_t i, int64_t j) { a(i, j).im = RealOf<T>{} - a(i, j).im; });
+  }
+}
+
+// These two give a view of a real matrix, and a copy of a complex one, which lasts as long as the result.
+template <class T>
+auto conjugate(Matrix<T> a) {
+  if constexpr (kParts<T> == 1) {
+    return a;
+  } else {
+    const bool by_rows = a.column_stride <= a.row_stride;
+    Dense<std::remove_const_t<T>> copy(a.rows, a.columns, by_rows ? Order::by_rows : Order::by_columns);
+    for_each_entry(by_rows ? a : a.transposed(), [&](int64_t i, int64_t j) {
+      if (!by_rows) std::swap(i, j);
+      copy(i, j) = math::conj(a(i, j));
+    });
+    return copy;
+  }
+}
+
+template <class T>
+auto adjoint(Matrix<T> a) {
+  return conjugate(a.transposed());
+}
+
 // Zeros, with this value on the diagonal.
 template <class T>
 void set_diagonal(Matrix<T> a, int value) {
@@ -77,6 +108,11 @@ T scaled_by(T x, int power) {
 }
 
 template <class T>
+Complex<T> scaled_by(Complex<T> z, int power) {
+  return {scaled_by(z.re, power), scaled_by(z.im, power)};
+}
+
+template <class T>
 int exponent_of(T x) {
   if constexpr (!std::is_same_v<T, Quad>) {
     const auto biased = static_cast<int>(bit_cast<uint64_t>(double{x}) >> 52) & 0x7ff;
@@ -85,6 +121,12 @@ int exponent_of(T x) {
     return x.biased_exponent() - Quad::kBias;
   }
   return x == 0 ? kNoExponent : math::ilogb(x);
+}
+
+// That of the larger part.
+template <class T>
+int exponent_of(Complex<T> z) {
+  return std::max(exponent_of(z.re), exponent_of(z.im));
 }
 
 template <class T>
@@ -101,7 +143,7 @@ int largest_exponent(Matrix<T> a) {
 // underflow.
 template <class T>
 int power_into_range(Matrix<T> a) {
-  const int limit = float_format(dtype_of<std::remove_const_t<T>>()).max_exponent;
+  const int limit = float_format(dtype_of<RealOf<T>>()).max_exponent;
   const int largest = largest_exponent(a);
   return largest == kNoExponent ? 0 : std::clamp(largest, -limit / 4, limit - 64) - largest;
 }
@@ -118,6 +160,16 @@ int copy_into_range(Matrix<T> to, ConstMatrix<T> from) {
 // The Euclidean length of a finite column, whose squares may overflow or underflow.
 double column_length(Matrix<const double> x);
 Quad column_length(Matrix<const Quad> x);
+double column_length(Matrix<const Complex<double>> x);
+Quad column_length(Matrix<const Complex<Quad>> x);
+
+// The sum of conj(x_i) y_i, for two columns.
+template <class T>
+T inner_product(ConstMatrix<T> x, ConstMatrix<T> y) {
+  T sum{};
+  gemm<T>(Matrix<T>::row_major(&sum, 1, 1), adjoint(x), y);
+  return sum;
+}
 
 constexpr int64_t kLowerLeaf = 144;
 
@@ -132,18 +184,48 @@ void subtract_lower(Matrix<T> c, ConstMatrix<T> a, ConstMatrix<T> b, const Guard
   subtract_lower(c.block(top, top, rest, rest), a.row_range(top, rest), b.column_range(top, rest), guards);
 }
 
-// Whether the first of a column's largest entries is negative. It settles the sign of a singular or eigenvector.
+// The row of the first of a column's largest entries.
 template <class T>
-bool leans_negative(Matrix<T> x) {
-  int64_t largest = 0;
-  for (int64_t i = 1; i < x.rows; ++i) largest = math::abs(x(i, 0)) > math::abs(x(largest, 0)) ? i : largest;
-  return x(largest, 0) < 0;
+int64_t largest_row(Matrix<T> x) {
+  int64_t row = 0;
+  RealOf<T> largest = math::abs(x(0, 0));
+  for (int64_t i = 1; i < x.rows; ++i) {
+    const RealOf<T> size = math::abs(x(i, 0));
+    if (!(size > largest)) continue;
+    largest = size;
+    row = i;
+  }
+  return row;
 }
 
-// Zeros stay positive.
+// x / |x|, or 1 for a zero.
 template <class T>
-void negate_column(Matrix<T> x) {
-  for (int64_t i = 0; i < x.rows; ++i) x(i, 0) = T{} - x(i, 0);
+T phase_of(T x) {
+  if constexpr (kIsComplex<T>) {
+    if (x == T{}) return T(1);
+    x = scaled_by(x, -exponent_of(x));
+    return x / math::abs(x);
+  } else {
+    return x < 0 ? -1 : 1;
+  }
+}
+
+// Multiplies a column by a number of size 1. Zeros stay positive.
+template <class T>
+void turn_column(Matrix<T> x, T phase) {
+  if (phase == T(1)) return;
+  for (int64_t i = 0; i < x.rows; ++i) x(i, 0) = kIsComplex<T> ? T{} + x(i, 0) * phase : T{} - x(i, 0);
+}
+
+// Settles the phase of a singular or eigenvector: its largest entry becomes real and positive. Returns the phase that
+// the entry had.
+template <class T>
+T settle_phase(Matrix<T> x) {
+  T& largest = x(largest_row(x), 0);
+  const T phase = phase_of(largest);
+  turn_column(x, math::conj(phase));
+  largest = math::real(largest);
+  return phase;
 }
 
 }  // namespace qt::linalg

@@ -70,4 +70,22 @@ void RepeatedProduct<Quad>::multiply(int64_t row, int64_t column, Matrix<const Q
   count_work(y.rows * x.rows);
 }
 
+void RepeatedProduct<Complex<double>>::multiply(int64_t row, int64_t column, Matrix<const T> x, Matrix<T> y,
+                                                Update update) const {
+  count_work(4 * y.rows * x.rows);
+  gemm<T>(y, a_.block(row, column, y.rows, x.rows), x, update);
+}
+
+void RepeatedProduct<Complex<Quad>>::multiply(int64_t row, int64_t column, Matrix<const T> x, Matrix<T> y,
+                                              Update update) const {
+  // The imaginary part of A multiplies i x. To add that product, it subtracts the one with -i x.
+  const Dense<T> turned(x.rows, 1);
+  for (int64_t i = 0; i < x.rows; ++i)
+    turned(i, 0) = update == Update::subtract ? T{-x(i, 0).im, x(i, 0).re} : T{x(i, 0).im, -x(i, 0).re};
+  for (const int part : {0, 1}) {
+    real_.multiply(row, column, part_of(x, part), part_of(y, part), update);
+    imaginary_.multiply(row, column, part_of(turned, part), part_of(y, part), Update::subtract);
+  }
+}
+
 }  // namespace qt::linalg

@@ -1,16 +1,19 @@
-// Arithmetic on contiguous runs of doubles or quads. SIMD makes it several times as fast on quads as a plain loop, with
-// the same bits. An operand is a pointer, or one value for the whole run. The result may replace an operand.
+// Arithmetic on contiguous runs of doubles or quads, real or complex. SIMD makes it several times as fast on quads as a
+// plain loop, with the same bits. An operand is a pointer, or one value for the whole run. The result may replace an
+// operand.
 #pragma once
 
 #include <algorithm>
 #include <functional>
 
 #include "cpu/simd/element_kernels.h"
+#include "cpu/simd/product_kernels.h"
+#include "number/complex.h"
 
 namespace qt::linalg {
 
-template <class A, class B, class F>
-void map_runs(int64_t count, A a, B b, double* out, const F& f, cpu::QuadLoop cpu::QuadKernels::* /*loop*/) {
+template <class A, class B, class T, class F>
+void map_runs(int64_t count, A a, B b, T* out, const F& f, cpu::QuadLoop cpu::QuadKernels::* /*loop*/) {
   const auto at = [](auto operand, [[maybe_unused]] int64_t i) {
     if constexpr (std::is_pointer_v<decltype(operand)>) {
       return operand[i];
@@ -21,7 +24,7 @@ void map_runs(int64_t count, A a, B b, double* out, const F& f, cpu::QuadLoop cp
   int64_t i = 0;
   // A pair that is read before it is written becomes one vector step.
   for (; i + 2 <= count; i += 2) {
-    const double pair[] = {f(at(a, i), at(b, i)), f(at(a, i + 1), at(b, i + 1))};
+    const T pair[] = {f(at(a, i), at(b, i)), f(at(a, i + 1), at(b, i + 1))};
     out[i] = pair[0];
     out[i + 1] = pair[1];
   }
@@ -62,6 +65,16 @@ void multiply_runs(int64_t count, A a, B b, T* out) {
 template <class A, class B, class T>
 void divide_runs(int64_t count, A a, B b, T* out) {
   map_runs(count, a, b, out, std::divides<>(), &cpu::QuadKernels::divide);
+}
+
+// y -= factor x, for float, double and their complex numbers.
+template <class T>
+void subtract_multiple(int64_t count, T factor, const T* x, T* y) {
+  if constexpr (kIsComplex<T>) {
+    for (int64_t i = 0; i < count; ++i) y[i] -= factor * x[i];
+  } else {
+    cpu::gemm_kernel<T>().axpy(count, -factor, x, y);
+  }
 }
 
 }  // namespace qt::linalg

@@ -1,7 +1,7 @@
-// Matrix products of float, double and wrapping 64-bit integers.
+// Matrix products of float, double, Quad, their complex numbers and wrapping 64-bit integers.
 #pragma once
 
-#include "cpu/matrix.h"
+#include "cpu/complex_matrix.h"
 #include "number/quad.h"
 
 namespace qt::cpu {
@@ -23,5 +23,13 @@ void gemm_with(const GemmKernel<float>& kernel, Matrix<float> c, Matrix<const fl
 // but is not always correctly rounded, as those of quad_product() are.
 template <>
 void gemm<Quad>(Matrix<Quad> c, Matrix<const Quad> a, Matrix<const Quad> b, Update update);
+
+// These are real products too: see complex_product.cpp.
+template <>
+void gemm(Matrix<Complex<float>> c, ConstMatrix<Complex<float>> a, ConstMatrix<Complex<float>> b, Update update);
+template <>
+void gemm(Matrix<Complex<double>> c, ConstMatrix<Complex<double>> a, ConstMatrix<Complex<double>> b, Update update);
+template <>
+void gemm(Matrix<Complex<Quad>> c, ConstMatrix<Complex<Quad>> a, ConstMatrix<Complex<Quad>> b, Update update);
 
 }  // namespace qt::cpu

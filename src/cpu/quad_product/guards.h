@@ -81,11 +81,26 @@ class Guards<Quad> {
   Buffer<uint32_t> bits_;
 };
 
+// Each part has its own.
+template <>
+class Guards<Complex<Quad>> : public Guards<Quad> {
+ public:
+  Guards() = default;
+  explicit Guards(Matrix<Complex<Quad>> a)
+      : Guards<Quad>(a.column_stride == 1 ? interleaved(a) : interleaved(a.transposed())) {}
+
+  void swap_rows(Matrix<Complex<Quad>> a, int64_t first, int64_t second) const {
+    for (const int part : {0, 1}) Guards<Quad>::swap_rows(part_of(a, part), first, second);
+  }
+};
+
 // C -= A B, as gemm() has it, for a block C of the guarded matrix.
 template <class T>
 void subtract_product(Matrix<T> c, ConstMatrix<T> a, ConstMatrix<T> b, const Guards<T>& /*guards*/) {
   gemm<T>(c, a, b, Update::subtract);
 }
 void subtract_product(Matrix<Quad> c, Matrix<const Quad> a, Matrix<const Quad> b, const Guards<Quad>& guards);
+void subtract_product(Matrix<Complex<Quad>> c, ConstMatrix<Complex<Quad>> a, ConstMatrix<Complex<Quad>> b,
+                      const Guards<Complex<Quad>>& guards);
 
 }  // namespace qt::cpu

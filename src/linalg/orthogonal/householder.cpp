@@ -11,10 +11,15 @@ template <class T>
 void apply_block(Matrix<const T> v, Matrix<T> b, bool transposed) {
   if (b.columns == 0) return;
   const Dense<T> gram(v.columns, v.columns);
-  gemm<T>(gram, v.transposed(), v);
-  for (int64_t i = 0; i < v.columns; ++i) gram(i, i) = gram(i, i) == 0 ? 1 : gram(i, i) / 2;
+  const auto rows = adjoint(v);
+  gemm<T>(gram, rows, v);
+  for (int64_t i = 0; i < v.columns; ++i) {
+    const RealOf<T> half = math::real(gram(i, i)) / 2;
+    gram(i, i) = half == 0 ? T(1) : T(half);
+    if constexpr (kIsComplex<T>) gram(i, i).im = half * (transposed ? v(i, i).im : -v(i, i).im);
+  }
   const Dense<T> weights(v.columns, b.columns);
-  gemm<T>(weights, v.transposed(), b);
+  gemm<T>(weights, rows, b);
   solve_triangular(gram, transposed ? Triangle::lower : Triangle::upper, Diagonal::stored, Matrix<T>(weights));
   gemm<T>(b, v, weights, Update::subtract);
 }
@@ -35,18 +40,22 @@ void apply_blocks(Matrix<const T> v, Matrix<T> b, bool transposed, bool from_ide
 }  // namespace
 
 template <class T>
-T make_reflector(ConstMatrix<T> x, Matrix<T> v, Aligned aligned) {
-  const T head = x(0, 0);
-  const T tail = x.rows == 1 ? T{} : column_length(x.row_range(1, x.rows - 1));
+RealOf<T> make_reflector(ConstMatrix<T> x, Matrix<T> v, Aligned aligned) {
+  using Real = RealOf<T>;
+  const Real head = math::real(x(0, 0));
+  const Real sideways = math::imag(x(0, 0));
+  Real tail = x.rows == 1 ? Real{} : column_length(x.row_range(1, x.rows - 1));
+  if (sideways != 0) tail = math::hypot(tail, sideways);
   if (tail == 0 && (aligned == Aligned::keep || head == 0 || x.rows == 1)) {
     set_diagonal(v, 0);
     return head;
   }
-  const T landing = -math::copysign(math::hypot(head, tail), head);
-  const T divisor = head - landing;
-  v(0, 0) = 1;
+  const Real landing = -math::copysign(math::hypot(head, tail), head);
+  const Real divisor = head - landing;
+  v(0, 0) = T(1);
+  if constexpr (kIsComplex<T>) v(0, 0).im = sideways / divisor;
   if (x.row_stride == 1 && v.row_stride == 1) {
-    divide_runs(x.rows - 1, x.data + 1, divisor, v.data + 1);
+    divide_runs(kParts<T> * (x.rows - 1), parts_at(x.data + 1), divisor, parts_at(v.data + 1));
   } else {
     for (int64_t i = 1; i < x.rows; ++i) v(i, 0) = x(i, 0) / divisor;
   }
@@ -70,5 +79,11 @@ template void apply_reflectors<double>(ConstMatrix<double>, Matrix<double>, bool
 template void apply_reflectors<Quad>(ConstMatrix<Quad>, Matrix<Quad>, bool);
 template void form_reflectors<double>(ConstMatrix<double>, Matrix<double>);
 template void form_reflectors<Quad>(ConstMatrix<Quad>, Matrix<Quad>);
+template double make_reflector<Complex<double>>(ConstMatrix<Complex<double>>, Matrix<Complex<double>>, Aligned);
+template Quad make_reflector<Complex<Quad>>(ConstMatrix<Complex<Quad>>, Matrix<Complex<Quad>>, Aligned);
+template void apply_reflectors<Complex<double>>(ConstMatrix<Complex<double>>, Matrix<Complex<double>>, bool);
+template void apply_reflectors<Complex<Quad>>(ConstMatrix<Complex<Quad>>, Matrix<Complex<Quad>>, bool);
+template void form_reflectors<Complex<double>>(ConstMatrix<Complex<double>>, Matrix<Complex<double>>);
+template void form_reflectors<Complex<Quad>>(ConstMatrix<Complex<Quad>>, Matrix<Complex<Quad>>);
 
 }  // namespace qt::linalg

@@ -53,7 +53,7 @@ void factor_qr(ConstMatrix<T> a, Matrix<T> v, Matrix<T> r, Aligned aligned) {
 }
 
 template <class T>
-int64_t order_columns(ConstMatrix<T> a, std::optional<T> tolerance, int64_t* order) {
+int64_t order_columns(ConstMatrix<T> a, std::optional<RealOf<T>> tolerance, int64_t* order) {
   const Dense<T> work(a.rows, a.columns, Order::by_columns);
   const Dense<T> vector(a.rows, 1);
   // Lengths are compared within a column if there is a tolerance, and else across them.
@@ -68,7 +68,7 @@ int64_t order_columns(ConstMatrix<T> a, std::optional<T> tolerance, int64_t* ord
     swap_rows(work.transposed(), j, k);
     std::swap(order[j], order[k]);
   };
-  std::vector<T> lengths(a.columns);
+  std::vector<RealOf<T>> lengths(a.columns);
   for (int64_t j = 0; j < a.columns; ++j) lengths[j] = length_from(0, j);
 
   int64_t rank = a.columns;
@@ -96,5 +96,11 @@ template void factor_qr<double>(ConstMatrix<double>, Matrix<double>, Matrix<doub
 template void factor_qr<Quad>(ConstMatrix<Quad>, Matrix<Quad>, Matrix<Quad>, Aligned);
 template int64_t order_columns<double>(ConstMatrix<double>, std::optional<double>, int64_t*);
 template int64_t order_columns<Quad>(ConstMatrix<Quad>, std::optional<Quad>, int64_t*);
+template void factor_qr<Complex<double>>(ConstMatrix<Complex<double>>, Matrix<Complex<double>>, Matrix<Complex<double>>,
+                                         Aligned);
+template void factor_qr<Complex<Quad>>(ConstMatrix<Complex<Quad>>, Matrix<Complex<Quad>>, Matrix<Complex<Quad>>,
+                                       Aligned);
+template int64_t order_columns<Complex<double>>(ConstMatrix<Complex<double>>, std::optional<double>, int64_t*);
+template int64_t order_columns<Complex<Quad>>(ConstMatrix<Complex<Quad>>, std::optional<Quad>, int64_t*);
 
 }  // namespace qt::linalg

@@ -11,18 +11,22 @@ namespace {
 
 // A quad product must be deep to repay converting its entries.
 template <class T>
-constexpr int64_t kPanelSteps = std::is_same_v<T, Quad> ? 48 : 24;
+constexpr int64_t kPanelSteps = kHasQuadParts<T> ? 48 : 24;
 
 template <class T>
 Matrix<T> tail(Matrix<T> a, int64_t row, int64_t column) {
   return a.block(row, column, a.rows - row, 1);
 }
 
+// Makes a complex matrix Hermitian, from its lower triangle.
 template <class T>
-T dot(Matrix<T> x, Matrix<T> y) {
-  T sum{};
-  gemm<T>(Matrix<T>::row_major(&sum, 1, 1), x.transposed(), y);
-  return sum;
+void mirror_lower(Matrix<T> a) {
+  for_each_entry(
+      a,
+      [a](int64_t i, int64_t j) {
+        if (j >= i) a(i, j) = j == i ? T(a(i, i).re) : math::conj(a(j, i));
+      },
+      true);
 }
 
 // Two columns of zeros for each step.
@@ -33,7 +37,7 @@ Dense<T> thin_factor(int64_t rows, int64_t steps) {
   return factor;
 }
 
-// A - L R', where only the first `terms` columns of L and R count. They do not change once they do.
+// A - L R^T, where only the first `terms` columns of L and R count. They do not change once they do.
 template <class T>
 class Delayed {
  public:
@@ -56,16 +60,16 @@ class Delayed {
     return x;
   }
 
-  // Sets y to the bottom right block times v, times 2 / v'v, and returns that factor. Reflecting the rows of that
-  // block subtracts y v'.
-  T reflection_update(Matrix<T> v, Matrix<T> y, int64_t terms) {
+  // Sets y to the bottom right block times v, times its reflector_factor(), which it returns. Reflecting the rows of
+  // that block subtracts y v'.
+  T reflection_update(Matrix<const T> v, Matrix<T> y, int64_t terms) {
     const int64_t row = a_.rows - y.rows;
     const int64_t first = a_.columns - v.rows;
     const Matrix<T> weights = weights_for(terms);
     by_a_.multiply(row, first, v, y, Update::assign);
     by_right_.multiply(0, first, v, weights, Update::assign);
     by_left_.multiply(row, 0, weights, y, Update::subtract);
-    const T factor = v(0, 0) == 0 ? T{} : 2 / dot(v, v);
+    const T factor = reflector_factor<T>(v);
     multiply_runs(y.rows, y.data, factor, y.data);
     return factor;
   }
@@ -93,8 +97,9 @@ class Delayed {
 }  // namespace
 
 template <class T>
-TwoDiagonals<T> tridiagonalize(Matrix<T> a, Matrix<T> v) {
-  TwoDiagonals<T> result{std::vector<T>(a.rows), std::vector<T>(a.rows)};
+TwoDiagonals<RealOf<T>> tridiagonalize(Matrix<T> a, Matrix<T> v) {
+  using Reals = std::vector<RealOf<T>>;
+  TwoDiagonals<RealOf<T>> result{Reals(a.rows), Reals(a.rows)};
   set_diagonal(v, 0);
   for (int64_t first = 0; first < a.rows; first += kPanelSteps<T>) {
     const int64_t n = a.rows - first;
@@ -102,24 +107,26 @@ TwoDiagonals<T> tridiagonalize(Matrix<T> a, Matrix<T> v) {
     const Matrix<T> rest = a.block(first, first, n, n);
     const Dense<T> left = thin_factor<T>(n, steps);
     const Dense<T> right = thin_factor<T>(n, steps);
+    if constexpr (kIsComplex<T>) mirror_lower(rest);
     Delayed<T> delayed(rest, left, right, true);
     for (int64_t j = 0; j < steps; ++j) {
       check_interrupt();
       const Matrix<T> column = delayed.column(j, j, 2 * j);
-      result.diagonal[first + j] = column(0, 0);
+      result.diagonal[first + j] = math::real(column(0, 0));
       if (j + 1 == n) return result;
       const Matrix<T> u = tail(v, first + j, first + j);
       const Matrix<T> w = tail<T>(right, j + 1, 2 * j);
       result.beside[first + j] = make_reflector<T>(tail(column, 1, 0), u);
       // Reflecting both sides subtracts u w' + w u'.
       const T factor = delayed.reflection_update(u, w, 2 * j);
-      const T overlap = factor * dot(u, w) / 2;
+      const RealOf<T> overlap = math::real(math::conj(factor) * inner_product<T>(u, w)) / 2;
       T* w_again = &left(j + 1, 2 * j + 1);
-      multiply_runs(u.rows, overlap, u.data, w_again);
-      subtract_runs(u.rows, w.data, w_again, w.data);
+      multiply_runs(kParts<T> * u.rows, overlap, parts_at(u.data), parts_at(w_again));
+      subtract_runs(kParts<T> * u.rows, parts_at(w.data), parts_at(w_again), parts_at(w.data));
       std::copy_n(w.data, u.rows, w_again);
       std::copy_n(u.data, u.rows, &left(j + 1, 2 * j));
       std::copy_n(u.data, u.rows, &right(j + 1, 2 * j + 1));
+      conjugate_in_place(right.block(j + 1, 2 * j, u.rows, 2));
     }
     subtract_lower<T>(rest.block(steps, steps, n - steps, n - steps), left.row_range(steps, n - steps),
                       right.row_range(steps, n - steps).transposed());
@@ -128,8 +135,9 @@ TwoDiagonals<T> tridiagonalize(Matrix<T> a, Matrix<T> v) {
 }
 
 template <class T>
-TwoDiagonals<T> bidiagonalize(Matrix<T> a, Matrix<T> left_vectors, Matrix<T> right_vectors) {
-  TwoDiagonals<T> result{std::vector<T>(a.columns), std::vector<T>(a.columns)};
+TwoDiagonals<RealOf<T>> bidiagonalize(Matrix<T> a, Matrix<T> left_vectors, Matrix<T> right_vectors) {
+  using Reals = std::vector<RealOf<T>>;
+  TwoDiagonals<RealOf<T>> result{Reals(a.columns), Reals(a.columns)};
   set_diagonal(left_vectors, 0);
   set_diagonal(right_vectors, 0);
   for (int64_t first = 0; first < a.columns; first += kPanelSteps<T>) {
@@ -147,12 +155,12 @@ TwoDiagonals<T> bidiagonalize(Matrix<T> a, Matrix<T> left_vectors, Matrix<T> rig
       result.diagonal[first + j] = make_reflector<T>(upright.column(j, j, 2 * j), u);
       if (j + 1 == n) return result;
       copy_matrix(tail<T>(left, j, 2 * j), u);
-      turned.reflection_update(u, tail<T>(right, j + 1, 2 * j), 2 * j);
+      turned.reflection_update(conjugate(u), tail<T>(right, j + 1, 2 * j), 2 * j);
 
       const Matrix<T> v = tail(right_vectors, first + j, first + j);
       result.beside[first + j] = make_reflector<T>(turned.column(j + 1, j, 2 * j + 1), v);
       copy_matrix(tail<T>(right, j + 1, 2 * j + 1), v);
-      upright.reflection_update(v, tail<T>(left, j + 1, 2 * j + 1), 2 * j + 1);
+      upright.reflection_update(conjugate(v), tail<T>(left, j + 1, 2 * j + 1), 2 * j + 1);
     }
     gemm<T>(rest.block(steps, steps, m - steps, n - steps), left.row_range(steps, m - steps),
             right.row_range(steps, n - steps).transposed(), Update::subtract);
@@ -164,5 +172,11 @@ template TwoDiagonals<double> tridiagonalize<double>(Matrix<double>, Matrix<doub
 template TwoDiagonals<Quad> tridiagonalize<Quad>(Matrix<Quad>, Matrix<Quad>);
 template TwoDiagonals<double> bidiagonalize<double>(Matrix<double>, Matrix<double>, Matrix<double>);
 template TwoDiagonals<Quad> bidiagonalize<Quad>(Matrix<Quad>, Matrix<Quad>, Matrix<Quad>);
+template TwoDiagonals<double> tridiagonalize<Complex<double>>(Matrix<Complex<double>>, Matrix<Complex<double>>);
+template TwoDiagonals<Quad> tridiagonalize<Complex<Quad>>(Matrix<Complex<Quad>>, Matrix<Complex<Quad>>);
+template TwoDiagonals<double> bidiagonalize<Complex<double>>(Matrix<Complex<double>>, Matrix<Complex<double>>,
+                                                             Matrix<Complex<double>>);
+template TwoDiagonals<Quad> bidiagonalize<Complex<Quad>>(Matrix<Complex<Quad>>, Matrix<Complex<Quad>>,
+                                                         Matrix<Complex<Quad>>);
 
 }  // namespace qt::linalg

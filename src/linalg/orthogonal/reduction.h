@@ -1,5 +1,6 @@
 // Reductions to two diagonals by reflections from both sides. Each destroys A, which is stored by rows, and writes
-// reflectors as householder.h describes, stored by columns. T is double or Quad.
+// reflectors as householder.h describes, stored by columns. T is double or Quad, or their complex number. The two
+// diagonals are real.
 #pragma once
 
 #include <vector>
@@ -17,10 +18,11 @@ struct TwoDiagonals {
 
 // A = Q T Q', from the lower triangle. Q leaves the first coordinate alone, so V has order n - 1.
 template <class T>
-TwoDiagonals<T> tridiagonalize(Matrix<T> a, Matrix<T> v);
+TwoDiagonals<RealOf<T>> tridiagonalize(Matrix<T> a, Matrix<T> v);
 
-// A = Q B P' with B upper bidiagonal, for an A that is not wide. `left` has A's shape, and `right` has order n - 1.
+// A = Q B P^T with B upper bidiagonal, for an A that is not wide. P is transposed, but not conjugated. `left` has A's
+// shape, and `right` has order n - 1.
 template <class T>
-TwoDiagonals<T> bidiagonalize(Matrix<T> a, Matrix<T> left, Matrix<T> right);
+TwoDiagonals<RealOf<T>> bidiagonalize(Matrix<T> a, Matrix<T> left, Matrix<T> right);
 
 }  // namespace qt::linalg

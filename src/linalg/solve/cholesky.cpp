@@ -12,27 +12,30 @@ namespace {
 
 // A product wastes work above the diagonal, so Crout's order leads for longer here than in LU.
 template <class T>
-constexpr int64_t kLeafSize = std::is_same_v<T, Quad> ? 4 * kCroutSteps : 16;
+constexpr int64_t kLeafSize = kHasQuadParts<T> ? 4 * kCroutSteps : 16;
 
 // Each of these returns the order of the largest leading minor that it could factor.
 
 template <class T>
-int64_t factor_leaf(Matrix<T> a, const Guards<T>& /*guards*/) {
+int64_t factor_leaf(Matrix<T> a) {
   for (int64_t j = 0; j < a.rows; ++j) {
-    if (!(a(j, j) > 0) || math::isinf(a(j, j))) return j;
-    const T root = a(j, j) = math::sqrt(a(j, j));
+    const RealOf<T> pivot = math::real(a(j, j));
+    if (!(pivot > 0) || math::isinf(pivot)) return j;
+    const RealOf<T> root = math::sqrt(pivot);
+    a(j, j) = root;
     for (int64_t k = j + 1; k < a.rows; ++k) a(j, k) /= root;
     for (int64_t i = j + 1; i < a.rows; ++i) {
-      for (int64_t k = i; k < a.rows; ++k) a(i, k) -= a(j, i) * a(j, k);
+      for (int64_t k = i; k < a.rows; ++k) a(i, k) -= math::conj(a(j, i)) * a(j, k);
     }
   }
   return a.rows;
 }
 
-int64_t factor_leaf(Matrix<Quad> a, const Guards<Quad>& guards) {
-  CroutSide lower(a.transposed(), a.rows, guards);
+template <class T>
+int64_t factor_quad_leaf(Matrix<T> a, const Guards<T>& guards) {
+  CroutSide<T> lower(a.transposed(), a.rows, guards);
   for (int64_t j = 0; j < a.rows; ++j) {
-    lower.eliminate(j, j, a);
+    lower.eliminate(j, j, conjugate(a.block(0, j, j, 1)));
     const Wide pivot = lower.sum(j, j).is_finite() ? lower.sum(j, j).long_sum().widened() : Wide();
     if (pivot.is_zero() || pivot.is_negative()) return j;
     a(j, j) = square_root(pivot).rounded();
@@ -43,15 +46,21 @@ int64_t factor_leaf(Matrix<Quad> a, const Guards<Quad>& guards) {
 
 template <class T>
 int64_t factor_by_halves(Matrix<T> a, const Guards<T>& guards) {
-  if (a.rows <= kLeafSize<T>) return factor_leaf(a, guards);
+  if (a.rows <= kLeafSize<T>) {
+    if constexpr (kHasQuadParts<T>) {
+      return factor_quad_leaf(a, guards);
+    } else {
+      return factor_leaf(a);
+    }
+  }
   const int64_t top = round_up(a.rows / 2, 8);
   const int64_t rest = a.rows - top;
   const Matrix<T> corner = a.block(0, 0, top, top);
   const Matrix<T> side = a.block(0, top, top, rest);
   const Matrix<T> bottom = a.block(top, top, rest, rest);
   if (const int64_t reached = factor_by_halves(corner, guards); reached < top) return reached;
-  solve_triangular<T>(corner.transposed(), Triangle::lower, Diagonal::stored, side, guards);
-  subtract_lower(bottom.transposed(), side.transposed(), side, guards);
+  solve_triangular<T>(adjoint(corner), Triangle::lower, Diagonal::stored, side, guards);
+  subtract_lower(bottom.transposed(), side.transposed(), conjugate(side), guards);
   return top + factor_by_halves(bottom, guards);
 }
 
@@ -61,7 +70,7 @@ void copy_upper(Matrix<T> u, Matrix<const T> a) {
   constexpr int64_t band = 32;
   parallel_for(u.rows, band, [&](int64_t begin, int64_t end) {
     int64_t copied = u.rows;
-    if constexpr (!std::is_same_v<T, Quad>) {
+    if constexpr (std::is_floating_point_v<T>) {
       if (a.row_stride == 1 && end < u.rows) {
         cpu::transpose(&u(begin, end), u.row_stride, &a(begin, end), a.column_stride, u.rows - end, end - begin);
         copied = end;
@@ -70,6 +79,7 @@ void copy_upper(Matrix<T> u, Matrix<const T> a) {
     for (int64_t i = begin; i < end; ++i) {
       std::fill_n(&u(i, 0), i, T{});
       for (int64_t j = i; j < copied; ++j) u(i, j) = a(i, j);
+      u(i, i) = math::real(u(i, i));
     }
   });
 }
@@ -78,11 +88,11 @@ void copy_upper(Matrix<T> u, Matrix<const T> a) {
 // empty if there are none.
 template <class T>
 std::vector<int> lifting_powers(Matrix<T> a) {
-  const FloatFormat format = float_format(dtype_of<T>());
-  const T least = scaled_by(T{1}, 1 - format.max_exponent + format.precision);
+  const FloatFormat format = float_format(dtype_of<RealOf<T>>());
+  const auto least = scaled_by(RealOf<T>{1}, 1 - format.max_exponent + format.precision);
   std::vector<int> powers;
   for (int64_t i = 0; i < a.rows; ++i) {
-    if (!(a(i, i) > 0 && a(i, i) < least)) continue;
+    if (!(math::real(a(i, i)) > 0 && math::real(a(i, i)) < least)) continue;
     powers.resize(a.rows);
     powers[i] = format.precision;
   }
@@ -110,5 +120,8 @@ int64_t factor_cholesky(ConstMatrix<T> a, Matrix<T> u) {
 template int64_t factor_cholesky<float>(ConstMatrix<float>, Matrix<float>);
 template int64_t factor_cholesky<double>(ConstMatrix<double>, Matrix<double>);
 template int64_t factor_cholesky<Quad>(ConstMatrix<Quad>, Matrix<Quad>);
+template int64_t factor_cholesky<Complex<float>>(ConstMatrix<Complex<float>>, Matrix<Complex<float>>);
+template int64_t factor_cholesky<Complex<double>>(ConstMatrix<Complex<double>>, Matrix<Complex<double>>);
+template int64_t factor_cholesky<Complex<Quad>>(ConstMatrix<Complex<Quad>>, Matrix<Complex<Quad>>);
 
 }  // namespace qt::linalg

@@ -1,4 +1,4 @@
-// A = U' U.
+// A = U' U, where ' also conjugates. Only the real part of A's diagonal counts.
 #pragma once
 
 #include "linalg/dense.h"

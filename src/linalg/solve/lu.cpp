@@ -7,7 +7,7 @@
 
 #include "cpu/gemm/gemm.h"
 #include "cpu/map/transpose.h"
-#include "cpu/simd/product_kernels.h"
+#include "linalg/runs.h"
 #include "linalg/solve/crout.h"
 #include "number/bits.h"
 #include "runtime/memory.h"
@@ -17,51 +17,81 @@ namespace {
 
 constexpr int64_t kPanelStep = 16;
 template <class T>
-constexpr int64_t kLeafColumns = std::is_same_v<T, Quad> ? kCroutSteps : kPanelStep;
+constexpr int64_t kLeafColumns = kHasQuadParts<T> ? kCroutSteps : kPanelStep;
+
+// The position of the first of the largest entries. As in LAPACK, a complex one is measured by |re| + |im|.
+template <class T>
+int64_t pivot_among(const T* entries, int64_t count) {
+  const T largest = Eigen::Map<const Eigen::Array<T, Eigen::Dynamic, 1>>(entries, count).abs().maxCoeff();
+  int64_t i = 0;
+  while (i + 1 < count && std::abs(entries[i]) < largest) ++i;
+  return i;
+}
+
+template <class T>
+int64_t pivot_among(const Complex<T>* entries, int64_t count) {
+  const auto size = [](Complex<T> z) { return std::abs(z.re) + std::abs(z.im); };
+  return std::max_element(entries, entries + count, [&](auto x, auto y) { return size(x) < size(y); }) - entries;
+}
+
+// Between a matrix stored by rows and one stored by columns.
+template <class T>
+void copy_across(Matrix<T> to, Matrix<T> from) {
+  if constexpr (kIsComplex<T>) {
+    copy_matrix(to, from);
+  } else {
+    cpu::transpose(to.data, to.column_stride, from.data, from.row_stride, from.rows, from.columns);
+  }
+}
 
 // Works on a copy stored by columns, where the long loops are contiguous.
 template <class T>
-void factor_panel(Matrix<T> panel, int64_t* pivots, const Guards<T>& /*guards*/) {
+void factor_panel(Matrix<T> panel, int64_t* pivots) {
   const Dense<T> a(panel.rows, panel.columns, Order::by_columns);
-  cpu::transpose(a.data, a.column_stride, panel.data, panel.row_stride, a.rows, a.columns);
-  const auto below = [&](int64_t i, int64_t j) {
-    return Eigen::Map<Eigen::Array<T, Eigen::Dynamic, 1>>(&a(i, j), a.rows - i);
-  };
-  const auto axpy = cpu::gemm_kernel<T>().axpy;
+  copy_across<T>(a, panel);
   for (int64_t j = 0; j < std::min(a.rows, a.columns); ++j) {
-    const T largest = below(j, j).abs().maxCoeff();
-    for (pivots[j] = j; pivots[j] + 1 < a.rows && std::abs(a(pivots[j], j)) < largest;) ++pivots[j];
+    pivots[j] = j + pivot_among(&a(j, j), a.rows - j);
     swap_rows(a, j, pivots[j]);
     const T pivot = a(j, j);
-    if (pivot == 0 || j + 1 == a.rows) continue;
-    below(j + 1, j) /= pivot;
-    for (int64_t k = j + 1; k < a.columns; ++k) axpy(a.rows - j - 1, -a(j, k), &a(j + 1, j), &a(j + 1, k));
+    const int64_t below = a.rows - j - 1;
+    if (pivot == T{} || below == 0) continue;
+    if constexpr (kIsComplex<T>) {
+      divide_runs(below, &a(j + 1, j), pivot, &a(j + 1, j));
+    } else {
+      Eigen::Map<Eigen::Array<T, Eigen::Dynamic, 1>>(&a(j + 1, j), below) /= pivot;
+    }
+    for (int64_t k = j + 1; k < a.columns; ++k) subtract_multiple(below, a(j, k), &a(j + 1, j), &a(j + 1, k));
   }
-  cpu::transpose(panel.data, panel.row_stride, a.data, a.column_stride, a.columns, a.rows);
+  copy_across(panel.transposed(), a.transposed());
 }
 
 // Step j finishes column j of L and row j of U.
-void factor_panel(Matrix<Quad> a, int64_t* pivots, const Guards<Quad>& guards) {
+template <class T>
+void factor_quad_panel(Matrix<T> a, int64_t* pivots, const Guards<T>& guards) {
   const int64_t steps = std::min(a.rows, a.columns);
-  CroutSide lower(a, steps, guards);
-  CroutSide upper(a.transposed(), steps, guards);
+  CroutSide<T> lower(a, steps, guards);
+  CroutSide<T> upper(a.transposed(), steps, guards);
   for (int64_t j = 0; j < steps; ++j) {
-    lower.eliminate(j, j, a);
-    int64_t best = j;
-    for (int64_t i = j + 1; i < a.rows; ++i) best = lower.sum(i, j).exceeds(lower.sum(best, j)) ? i : best;
-    pivots[j] = best;
-    if (best != j) lower.swap(j, best);
+    lower.eliminate(j, j, a.block(0, j, j, 1));
+    pivots[j] = lower.largest_sum(j, j);
+    if (pivots[j] != j) lower.swap(j, pivots[j]);
     a(j, j) = lower.rounded_sum(j, j);
-    lower.divide(j, j + 1, a(j, j).is_zero() ? 1 : a(j, j));
-    upper.eliminate(j, j + 1, a.transposed());
-    upper.divide(j, j + 1, 1);
+    lower.divide(j, j + 1, a(j, j) == T{} ? T(1) : a(j, j));
+    upper.eliminate(j, j + 1, a.block(j, 0, 1, j).transposed());
+    upper.divide(j, j + 1, T(1));
   }
 }
 
 template <class T>
 void factor_columns(Matrix<T> a, int64_t* pivots, const Guards<T>& guards) {
   const int64_t steps = std::min(a.rows, a.columns);
-  if (steps <= kLeafColumns<T>) return factor_panel(a, pivots, guards);
+  if (steps <= kLeafColumns<T>) {
+    if constexpr (kHasQuadParts<T>) {
+      return factor_quad_panel(a, pivots, guards);
+    } else {
+      return factor_panel(a, pivots);
+    }
+  }
   const int64_t half = round_up(steps / 2, kPanelStep);
   const Matrix<T> left = a.column_range(0, half);
   const Matrix<T> right = a.column_range(half, a.columns - half);
@@ -101,12 +131,14 @@ void factor_lu(Matrix<T> a, int64_t* pivots) {
 }
 
 template <class T>
-std::vector<T> column_sizes(Matrix<const T> a, bool upper_only) {
-  std::vector<T> sizes(a.columns);
+std::vector<RealOf<T>> column_sizes(Matrix<const T> a, bool upper_only) {
+  std::vector<RealOf<T>> sizes(kParts<T> * a.columns);
   for (int64_t i = 0; i < (upper_only ? std::min(a.rows, a.columns) : a.rows); ++i) {
     const int64_t first = upper_only ? i : 0;
-    raise_sizes(sizes.data() + first, &a(i, first), a.columns - first);
+    raise_sizes(sizes.data() + kParts<T> * first, parts_at(&a(i, first)), kParts<T> * (a.columns - first));
   }
+  for (int64_t j = 0; kIsComplex<T> && j < a.columns; ++j) sizes[j] = std::max(sizes[2 * j], sizes[2 * j + 1]);
+  sizes.resize(a.columns);
   return sizes;
 }
 
@@ -116,5 +148,11 @@ template std::vector<Quad> column_sizes(Matrix<const Quad>, bool);
 template void factor_lu<float>(Matrix<float>, int64_t*);
 template void factor_lu<double>(Matrix<double>, int64_t*);
 template void factor_lu<Quad>(Matrix<Quad>, int64_t*);
+template std::vector<float> column_sizes(Matrix<const Complex<float>>, bool);
+template std::vector<double> column_sizes(Matrix<const Complex<double>>, bool);
+template std::vector<Quad> column_sizes(Matrix<const Complex<Quad>>, bool);
+template void factor_lu<Complex<float>>(Matrix<Complex<float>>, int64_t*);
+template void factor_lu<Complex<double>>(Matrix<Complex<double>>, int64_t*);
+template void factor_lu<Complex<Quad>>(Matrix<Complex<Quad>>, int64_t*);
 
 }  // namespace qt::linalg

@@ -8,19 +8,20 @@
 namespace qt::linalg {
 
 // Overwrites a finite matrix, stored by rows, with L below the diagonal and U on and above it. Step
-// i swaps rows i and pivots[i]. A zero pivot leaves its column of L zero. T is float, double or Quad, which rounds
-// each entry of L and U once.
+// i swaps rows i and pivots[i]. A zero pivot leaves its column of L zero. T is float, double or Quad, or their complex
+// number. Quad rounds each entry of L and U once.
 template <class T>
 void factor_lu(Matrix<T> a, int64_t* pivots);
 
 // The same for a square matrix, whose columns are exchanged too, as are the entries of `column_order`. It is stable for
-// any matrix, and several times slower. T is float, double or Quad.
+// any matrix, and several times slower.
 template <class T>
 void factor_lu_rook(Matrix<T> a, int64_t* pivots, int64_t* column_order);
 
-// The largest magnitude in each column of a matrix stored by rows, or of its upper triangle.
+// The largest magnitude in each column of a matrix stored by rows, or of its upper triangle. A complex entry counts as
+// its larger part.
 template <class T>
-std::vector<T> column_sizes(Matrix<const T> a, bool upper_only);
+std::vector<RealOf<T>> column_sizes(Matrix<const T> a, bool upper_only);
 
 // The backward error of an LU is epsilon times the factor by which its columns grew. Random and orthogonal matrices
 // stay under this one, while Wilkinson's reaches 2^(steps - 1).

@@ -12,9 +12,7 @@ int64_t eliminate(Matrix<T> a, int64_t j, int64_t k, Matrix<T> line) {
   const int64_t count = a.rows - j;
   copy_matrix(line.row_range(j, count), a.block(j, k, count, 1));
   gemm<T>(line.row_range(j, count), a.block(j, 0, count, j), a.block(0, k, j, 1), Update::subtract);
-  int64_t largest = j;
-  for (int64_t i = j; i < a.rows; ++i) largest = math::abs(line(i, 0)) > math::abs(line(largest, 0)) ? i : largest;
-  return largest;
+  return j + largest_row(line.row_range(j, count));
 }
 
 }  // namespace
@@ -29,7 +27,7 @@ void factor_lu_rook(Matrix<T> a, int64_t* pivots, int64_t* column_order) {
     check_interrupt();
     // The pivot's row and column. Each move makes the pivot larger, so the search ends.
     int64_t place[] = {eliminate<T>(a, j, j, column), j};
-    T size = math::abs(column(place[0], 0));
+    RealOf<T> size = math::abs(column(place[0], 0));
     for (int side = 1;; side = 1 - side) {
       const int64_t best = eliminate(sides[side], j, place[1 - side], lines[side]);
       if (!(math::abs(lines[side](best, 0)) > size)) break;
@@ -44,7 +42,7 @@ void factor_lu_rook(Matrix<T> a, int64_t* pivots, int64_t* column_order) {
     std::swap(column_order[j], column_order[place[1]]);
     const T pivot = a(j, j) = column(j, 0);
     for (int64_t i = j + 1; i < a.rows; ++i) {
-      a(i, j) = pivot == 0 ? T{} : column(i, 0) / pivot;
+      a(i, j) = pivot == T{} ? T{} : column(i, 0) / pivot;
       a(j, i) = row(i, 0);
     }
   }
@@ -53,5 +51,8 @@ void factor_lu_rook(Matrix<T> a, int64_t* pivots, int64_t* column_order) {
 template void factor_lu_rook<float>(Matrix<float>, int64_t*, int64_t*);
 template void factor_lu_rook<double>(Matrix<double>, int64_t*, int64_t*);
 template void factor_lu_rook<Quad>(Matrix<Quad>, int64_t*, int64_t*);
+template void factor_lu_rook<Complex<float>>(Matrix<Complex<float>>, int64_t*, int64_t*);
+template void factor_lu_rook<Complex<double>>(Matrix<Complex<double>>, int64_t*, int64_t*);
+template void factor_lu_rook<Complex<Quad>>(Matrix<Complex<Quad>>, int64_t*, int64_t*);
 
 }  // namespace qt::linalg

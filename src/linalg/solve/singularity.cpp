@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "number/complex.h"
 #include "number/convert.h"
 #include "runtime/memory.h"
 #include "runtime/threads.h"
@@ -12,8 +13,9 @@ namespace {
 
 using cpu::Matrix;
 
-// Far from any power of two, so that the round numbers of real matrices are no multiples of them.
-constexpr uint64_t kPrimes[] = {795315742108343, 974263518840019};
+// Far from any power of two, so that the round numbers of real matrices are no multiples of them. Each leaves 5
+// over a multiple of 8, so 2^((prime - 1) / 4) is a square root of -1, which serves as the image of i.
+constexpr uint64_t kPrimes[] = {795315742108477, 974263518840173};
 
 class PrimeField {
  public:
@@ -28,9 +30,11 @@ class PrimeField {
   uint64_t reduce(Uint128 x) const { return low_word(x % prime_); }
   uint64_t multiply(uint64_t a, uint64_t b) const { return reduce(Uint128{a} * b); }
   uint64_t negate(uint64_t a) const { return a == 0 ? 0 : prime_ - a; }
-  uint64_t invert(uint64_t a) const {
+  uint64_t invert(uint64_t a) const { return raise(a, prime_ - 2); }
+  uint64_t imaginary_unit() const { return raise(2, (prime_ - 1) / 4); }
+  uint64_t raise(uint64_t a, uint64_t power) const {
     uint64_t result = 1;
-    for (uint64_t power = prime_ - 2; power > 0; power /= 2, a = multiply(a, a)) {
+    for (; power > 0; power /= 2, a = multiply(a, a)) {
       if (power % 2 != 0) result = multiply(result, a);
     }
     return result;
@@ -90,8 +94,13 @@ bool determinant_vanishes(const PrimeField& field, Matrix<uint64_t> lower) {
 template <class T>
 bool is_singular_modulo(uint64_t prime, Matrix<const T> a, Matrix<uint64_t> images) {
   const PrimeField field(prime);
+  const uint64_t unit = kIsComplex<T> ? field.imaginary_unit() : 0;
   parallel_each(a.rows, grain_for(100 * a.rows), [&](int64_t i) {
-    for (int64_t j = 0; j < a.rows; ++j) images(i, j) = field.image(convert<Quad>(a(i, j)));
+    for (int64_t j = 0; j < a.rows; ++j) {
+      images(i, j) = field.image(convert<Quad>(math::real(a(i, j))));
+      if constexpr (kIsComplex<T>)
+        images(i, j) = field.reduce(images(i, j) + Uint128{unit} * field.image(convert<Quad>(a(i, j).im)));
+    }
   });
   return determinant_vanishes(field, images);
 }
@@ -109,5 +118,8 @@ bool is_exactly_singular(Matrix<const T> a) {
 template bool is_exactly_singular(Matrix<const float>);
 template bool is_exactly_singular(Matrix<const double>);
 template bool is_exactly_singular(Matrix<const Quad>);
+template bool is_exactly_singular(Matrix<const Complex<float>>);
+template bool is_exactly_singular(Matrix<const Complex<double>>);
+template bool is_exactly_singular(Matrix<const Complex<Quad>>);
 
 }  // namespace qt::linalg

@@ -18,11 +18,11 @@ using Kind = Verdict::Kind;
 // leaves half of the range above them for the solution to grow into, unless the smallest would underflow.
 template <class T>
 int centring_power(Matrix<T> column, const std::vector<int>& powers) {
-  const int limit = float_format(dtype_of<T>()).max_exponent;
+  const int limit = float_format(dtype_of<RealOf<T>>()).max_exponent;
   int lowest = -kNoExponent;
   int highest = kNoExponent;
   for (int64_t i = 0; i < column.rows; ++i) {
-    if (column(i, 0) == 0 || !math::isfinite(column(i, 0))) continue;
+    if (column(i, 0) == T{} || !math::isfinite(column(i, 0))) continue;
     lowest = std::min(lowest, exponent_of(column(i, 0)) + powers[i]);
     highest = std::max(highest, exponent_of(column(i, 0)) + powers[i]);
   }
@@ -47,9 +47,17 @@ bool is_odd(const std::vector<int64_t>& permutation) {
 
 template <class T>
 Quad column_norm(Matrix<T> a, int64_t column) {
-  T sum = 0;
+  RealOf<T> sum = 0;
   for (int64_t i = 0; i < a.rows; ++i) sum += math::abs(a(i, column));
   return math::isfinite(sum) ? convert<Quad>(sum) : Quad::infinity();
+}
+
+// a b 2^power. A is real if B is.
+template <class T>
+Complex<Wide> scaled_product(const Complex<Wide>& a, T b, int power) {
+  const Wide x = Wide(convert<Quad>(math::real(b))).scaled(power);
+  if (!kIsComplex<T>) return a.re * x;
+  return a * Complex<Wide>{x, Wide(convert<Quad>(math::imag(b))).scaled(power)};
 }
 
 }  // namespace
@@ -75,7 +83,7 @@ Verdict Solver<T>::factor(Matrix<const T> a, Quad tolerance) {
     if (tolerance == 0 && !has_cancelled_pivot()) return verdict;
     // Rounding leaves a singular matrix with a reciprocal condition number of about epsilon.
     const Quad estimate = reciprocal_condition();
-    const bool suspect = estimate < convert<Quad>(std::numeric_limits<T>::epsilon()) * 4;
+    const bool suspect = estimate < convert<Quad>(std::numeric_limits<RealOf<T>>::epsilon()) * 4;
     if (suspect && is_exactly_singular(a)) return {Kind::dependent};
     if (estimate >= tolerance) return verdict;
     verdict.kind = Kind::ill_conditioned;
@@ -95,7 +103,9 @@ void Solver<T>::copy_scaled(Matrix<const T> a) {
     double sum = 0;
     for (int64_t j = 0; j < row.columns; ++j) {
       const T entry = lu(i, j) = scaled_by(row(0, order[j]), power + powers[order[j]]);
-      sum += std::abs(static_cast<double>(entry));
+      const auto x = static_cast<double>(math::real(entry));
+      const auto y = static_cast<double>(math::imag(entry));
+      sum += kIsComplex<T> ? std::sqrt(x * x + y * y) : std::abs(x);
     }
     row_sums[i] = sum;
   });
@@ -112,7 +122,7 @@ Verdict Solver<T>::factor_scaled(Matrix<const T> a) {
     factor_lu_rook(lu, pivots_.data(), scaling_.column_order.data());
   }
   for (int64_t i = 0; i < size_; ++i) {
-    if (lu(i, i) == 0) return {Kind::zero_pivot, scaling_.column_order[i]};
+    if (lu(i, i) == T{}) return {Kind::zero_pivot, scaling_.column_order[i]};
   }
   return {};
 }
@@ -135,7 +145,7 @@ Verdict Solver<T>::prefer_plain_scaling(Matrix<const T> a, Exponents exponents, 
   other.scaling_.column_order = scaling_.column_order;
   if (other.factor_scaled(a).kind != Kind::regular) return verdict;
   if (verdict.kind == Kind::regular) {
-    const FloatFormat format = float_format(dtype_of<T>());
+    const FloatFormat format = float_format(dtype_of<RealOf<T>>());
     const Quad estimate = other.reciprocal_condition();
     // Steeper than the range, it is only for a matrix that could not be solved otherwise.
     const bool needless = excess > format.max_exponent && estimate > format.epsilon();
@@ -172,16 +182,16 @@ Verdict Solver<T>::seek_tolerance(Matrix<const T> a, Matrix<int> exponents, Quad
 template <class T>
 bool Solver<T>::has_grown() const {
   if (size_ < 6) return false;
-  const std::vector<T> sizes = column_sizes(Matrix<const T>(factors()), true);
-  const auto limit = static_cast<T>(tolerable_growth(size_));
-  return std::any_of(sizes.begin(), sizes.end(), [&](T size) { return !(size <= limit); });
+  const std::vector<RealOf<T>> sizes = column_sizes(Matrix<const T>(factors()), true);
+  const auto limit = static_cast<RealOf<T>>(tolerable_growth(size_));
+  return std::any_of(sizes.begin(), sizes.end(), [&](RealOf<T> size) { return !(size <= limit); });
 }
 
 // The scaled entries are near 1, so a pivot that lost a third of its digits is small outright.
 template <class T>
 bool Solver<T>::has_cancelled_pivot() const {
   for (int64_t i = 0; i < size_; ++i) {
-    if (exponent_of(factors()(i, i)) < -std::numeric_limits<T>::digits / 3) return true;
+    if (exponent_of(factors()(i, i)) < -std::numeric_limits<RealOf<T>>::digits / 3) return true;
   }
   return false;
 }
@@ -215,17 +225,16 @@ Quad Solver<T>::reciprocal_condition() const {
   constexpr int64_t starts = 2;
   const Dense<T> x(size_, starts);
   for (int64_t i = 0; i < size_; ++i) {
-    x(i, 0) = 1;
-    x(i, 1) = convert<T>((i % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i) / static_cast<double>(size_)));
+    x(i, 0) = T(1);
+    x(i, 1) = convert<RealOf<T>>((i % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i) / static_cast<double>(size_)));
   }
   solve_scaled(x, true);
   Quad largest = std::max(column_norm(x, 0), column_norm(x, 1) / 2) / size_;
-  for_each_entry(x, [&](int64_t i, int64_t j) { x(i, j) = x(i, j) < 0 ? -1 : 1; });
+  for_each_entry(x, [&](int64_t i, int64_t j) { x(i, j) = math::conj(phase_of(x(i, j))); });
   solve_scaled(x, false);
   for (int64_t j = 0; j < starts; ++j) {
-    int64_t steepest = 0;
-    for (int64_t i = 0; i < size_; ++i) steepest = math::abs(x(i, j)) > math::abs(x(steepest, j)) ? i : steepest;
-    for (int64_t i = 0; i < size_; ++i) x(i, j) = i == steepest ? 1 : 0;
+    const int64_t steepest = largest_row(x.column_range(j, 1));
+    for (int64_t i = 0; i < size_; ++i) x(i, j) = T(i == steepest ? 1 : 0);
   }
   solve_scaled(x, true);
   largest = std::max({largest, column_norm(x, 0), column_norm(x, 1)});
@@ -265,11 +274,11 @@ void Solver<T>::invert(Matrix<T> inverse) const {
 }
 
 template <class T>
-Wide Solver<T>::determinant() const {
-  Wide product = is_odd(scaling_.row_order) == is_odd(scaling_.column_order) ? 1 : -1;
+Complex<Wide> Solver<T>::determinant() const {
+  Complex<Wide> product{is_odd(scaling_.row_order) == is_odd(scaling_.column_order) ? 1 : -1};
   for (int64_t i = 0; i < size_; ++i) {
-    const Wide pivot(convert<Quad>(factors()(i, i)));
-    product = (product * (pivots_[i] == i ? pivot : -pivot)).scaled(-scaling_.power(i, i));
+    const T pivot = factors()(i, i);
+    product = scaled_product(product, pivots_[i] == i ? pivot : -pivot, -scaling_.power(i, i));
   }
   return product;
 }
@@ -280,16 +289,21 @@ template <class T>
 void Solver<T>::cofactors(Matrix<T> result) const {
   const Dense<T> x(size_, size_);
   const std::vector<int64_t> columns = invert_scaled(x);
-  const Wide factor = determinant();
+  const Complex<Wide> factor = determinant();
   for_each_entry(x, [&](int64_t i, int64_t j) {
-    const Quad entry = convert<Quad>(x(i, j));
-    result(scaling_.row_order[columns[j]], scaling_.column_order[i]) =
-        convert<T>(entry.is_finite() ? (Wide(entry) * factor).scaled(scaling_.power(columns[j], i)).rounded() : entry);
+    T& entry = result(scaling_.row_order[columns[j]], scaling_.column_order[i]) = x(i, j);
+    if (!math::isfinite(entry)) return;
+    const Complex<Wide> product = scaled_product(factor, entry, scaling_.power(columns[j], i));
+    entry = convert<RealOf<T>>(product.re.rounded());
+    if constexpr (kIsComplex<T>) entry.im = convert<RealOf<T>>(product.im.rounded());
   });
 }
 
 template class Solver<float>;
 template class Solver<double>;
 template class Solver<Quad>;
+template class Solver<Complex<float>>;
+template class Solver<Complex<double>>;
+template class Solver<Complex<Quad>>;
 
 }  // namespace qt::linalg

@@ -16,7 +16,7 @@ struct Verdict {
   Quad reciprocal_condition = 0;  // Of an ill-conditioned matrix, at its best scaling.
 };
 
-// T is float, double or Quad.
+// T is float, double or Quad, or their complex number.
 template <class T>
 class Solver {
  public:
@@ -24,10 +24,10 @@ class Solver {
   // however the rows and columns are scaled. The other members need a regular verdict.
   Verdict factor(Matrix<const T> a, Quad tolerance);
 
-  // Overwrites B, which is stored by rows, with the solution of A X = B or of A' X = B.
+  // Overwrites B, which is stored by rows, with the solution of A X = B or of A^T X = B, which does not conjugate.
   void solve(Matrix<T> b, bool transposed) const;
   void invert(Matrix<T> inverse) const;  // It is stored by rows.
-  Wide determinant() const;
+  Complex<Wide> determinant() const;     // That of a real matrix has no imaginary part.
   void cofactors(Matrix<T> result) const;
 
  private:

@@ -8,7 +8,7 @@ enum class Triangle { lower, upper };
 enum class Diagonal { stored, unit };
 
 // Overwrites B, which is stored by rows, with the solution of A X = B. Only one triangle of A is read. T is float,
-// double or Quad, which rounds each entry of X once.
+// double or Quad, or their complex number. Quad rounds each entry of X once.
 template <class T>
 void solve_triangular(ConstMatrix<T> a, Triangle triangle, Diagonal diagonal, Matrix<T> b);
 

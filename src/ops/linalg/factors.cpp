@@ -103,7 +103,7 @@ Factors::Determinants Factors::determinants() const {
   std::visit(
       [&](const auto& solvers) {
         for (size_t i = 0; i < solvers.size(); ++i) {
-          const Wide value = verdicts_[i].kind == Kind::regular ? solvers[i].determinant() : Wide();
+          const Wide value = verdicts_[i].kind == Kind::regular ? solvers[i].determinant().re : Wide();
           powers[i] = value.is_zero() ? 0 : value.exponent();
           fractions[i] = value.scaled(-value.exponent()).rounded();
         }
