@@ -1,6 +1,6 @@
 #' Dtypes
 #'
-#' A tensor's elements are of one of eleven dtypes. Promotion is PyTorch's, except that `float128`
+#' A tensor's elements are of one of fourteen dtypes. Promotion is PyTorch's, except that `float128`
 #' wins at any rank. An R number, vector or matrix beside a tensor promotes like a Python scalar,
 #' and is converted once, from its full precision.
 #'
@@ -31,7 +31,10 @@ constructors <- c(
   bfloat16 = "BFloat16Tensor",
   float32 = "FloatTensor",
   float64 = "DoubleTensor",
-  float128 = "QuadTensor"
+  float128 = "QuadTensor",
+  complex64 = "ComplexFloatTensor",
+  complex128 = "ComplexDoubleTensor",
+  complex256 = "ComplexQuadTensor"
 )
 
 declare_dtype <- function(name, aliases, about) {
@@ -58,6 +61,9 @@ declare_dtype("bfloat16", NULL, "About 2 digits, with the range of `float32`.")
 declare_dtype("float32", "float", "About 7 digits. The default.")
 declare_dtype("float64", "double", "About 16 digits: R's `double`.")
 declare_dtype("float128", "quad", "IEEE 754 binary128: about 34 digits, up to 1e4932.")
+declare_dtype("complex64", "cfloat", "Complex numbers whose parts are `float32`.")
+declare_dtype("complex128", "cdouble", "Complex numbers whose parts are `float64`: R's `complex`.")
+declare_dtype("complex256", "cquad", "Complex numbers whose parts are `float128`.")
 op_help(
   "Tensor",
   paste(
@@ -87,3 +93,7 @@ print_line <- function(x) {
 }
 
 is_quad <- function(x) identical(x$dtype, torch$float128)
+
+has_quad_precision <- function(x) unclass(x$dtype) %in% c("float128", "complex256")
+
+is_complex_tensor <- function(x) is_tensor(x) && x$is_complex()

@@ -13,8 +13,8 @@ member_of <- function(members, name, prefix) {
   signed <- !unclass(x) %in% c("bool", "uint8")
   members <- list(
     is_floating_point = empty$is_floating_point(),
+    is_complex = empty$is_complex(),
     is_signed = signed,
-    is_complex = FALSE,
     itemsize = empty$element_size()
   )
   member_of(members, name, "dtype$")

@@ -143,7 +143,7 @@ data_frame_matrix <- function(x) {
 }
 
 r_array <- function(x) {
-  if (is_quad(x)) {
+  if (has_quad_precision(x)) {
     warn_if_coerced()
   }
   native("numpy", input = x)
@@ -171,6 +171,9 @@ as.double.quadtorch_tensor <- function(x, ...) {
   }
   as.double(r_array(x))
 }
+
+#' @export
+as.complex.quadtorch_tensor <- function(x, ...) as.complex(r_array(x))
 
 # sprintf() counts a tensor as one element before it converts it, and would drop the others.
 check_one_for_sprintf <- function(x) {

@@ -41,7 +41,9 @@ Tensor Argument::read(Tag<Tensor> /*tag*/) const {
   // Data goes straight to a floating dtype that the call asks for, and not by way of the default one.
   const auto named = std::find(call_->names.begin(), call_->names.end(), "dtype");
   const DType* dtype = named == call_->names.end() ? nullptr : call_->values[named - call_->names.begin()].get<DType>();
-  return to_tensor(*value_, dtype != nullptr && is_floating(*dtype) ? std::optional(*dtype) : std::nullopt);
+  return to_tensor(*value_, dtype != nullptr && is_inexact(*dtype)
+                                ? std::optional(holds_complex(*value_) ? complex_dtype(*dtype) : real_dtype(*dtype))
+                                : std::nullopt);
 }
 
 Operand Argument::read(Tag<Operand> /*tag*/) const {
@@ -66,7 +68,8 @@ Operand Argument::operand_beside(std::optional<DType> peer) const {
   }
   // With no tensor in the call, a matrix of doubles stands for one beside other data.
   const auto is_real_matrix = [](const Value& value) {
-    return value.get<Array>() != nullptr && value.get<Array>()->natural == DType::float64;
+    const auto* array = value.get<Array>();
+    return array != nullptr && array->natural && real_dtype(*array->natural) == DType::float64;
   };
   if (!peer && !is_real_matrix(*value_) && std::any_of(call_->values.begin(), call_->values.end(), is_real_matrix))
     peer = DType::float64;
@@ -109,9 +112,10 @@ Scalar Argument::read(Tag<Scalar> /*tag*/) const {
   if (context().records_gradients && autograd::requires_grad(*tensor))
     reject("a number or a tensor that requires no gradient");
   const auto* first = call_->values.front().get<Tensor>();
-  if (array == nullptr && tensor->dtype() == DType::float128 && first != nullptr && is_floating(first->dtype()) &&
-      first->dtype() != DType::float128) {
-    warn("narrowing", text("the float128 `", name_, "` is used in the precision of a ", first->dtype(), " tensor."));
+  if (array == nullptr && has_quad_precision(tensor->dtype()) && first != nullptr && is_inexact(first->dtype()) &&
+      !has_quad_precision(first->dtype())) {
+    warn("narrowing",
+         text("the ", tensor->dtype(), " `", name_, "` is used in the precision of a ", first->dtype(), " tensor."));
   }
   return tensor->item();
 }
@@ -149,6 +153,7 @@ DType Argument::read(Tag<DType> /*tag*/) const {
 int64_t Argument::read(Tag<int64_t> /*tag*/) const {
   if (value_->is_none() || value_->get<Strings>() != nullptr) reject("a whole number");
   const auto number = as<Scalar>();
+  if (number.is_complex()) reject("a whole number");
   if (!number.is_whole() || number.category() == Category::boolean) {
     if (number.value().is_nan()) fail(Fault::argument, "`", name_, "` must be a whole number, not NA.");
     item(number).reject(number.fits(DType::int64) ? "a whole number" : "a whole number of at most 19 digits");

@@ -16,6 +16,13 @@ Tensor tensor_from(const Declaration& op, const Arguments& arguments, const Tens
   return *op.invoke(arguments, out).get<Tensor>();
 }
 
+void refuse_complex(const Arguments& arguments) {
+  for (size_t i = 0; i < arguments.values.size(); ++i) {
+    if (holds_complex(arguments.values[i]))
+      fail(Fault::dtype, "takes no complex numbers, and `", arguments.names[i], "` is complex.");
+  }
+}
+
 // `device` and `requires_grad` are the last two arguments.
 Tensor call_factory(const Declaration& op, const Arguments& arguments) {
   const size_t count = arguments.values.size();
@@ -71,6 +78,7 @@ Tensor call_in_place(const Declaration& op, Arguments& arguments) {
 
 Value call(const Declaration& op, Arguments& arguments) {
   op.bind(arguments);
+  if (!op.has(kComplex)) refuse_complex(arguments);
   const ScopedValue<Device> placing(context().device, shared_device(op, arguments));
   autocast(op, arguments);
   Value result = op.is_in_place_form() ? call_in_place(op, arguments)

@@ -43,7 +43,7 @@ Device shared_device(const Declaration& op, const Arguments& arguments) {
     return first != nullptr ? first->device() : shared;
   }
   const Tensor* apart = find_tensor(arguments.values, [&](const Tensor& tensor) {
-    const bool joins = tensor.device().is_cpu() && (tensor.rank() == 0 || !is_floating(tensor.dtype()));
+    const bool joins = tensor.device().is_cpu() && (tensor.rank() == 0 || !is_inexact(tensor.dtype()));
     return tensor.device() != shared && !joins;
   });
   if (apart != nullptr) {

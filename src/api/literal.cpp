@@ -15,22 +15,24 @@ namespace {
 struct Survey {
   Shape shape;
   std::optional<DType> stated;  // From tensors, and from arrays that have a dtype of their own.
-  bool reals = false;
+  bool reals = false;           // Or complex numbers, that have no dtype of their own.
+  bool complex = false;
   bool tensors = false;
   bool text = false;
   bool missing = false;
 
   DType natural() const {
-    if (!stated) return default_dtype();
-    return reals && !is_floating(*stated) ? default_dtype() : *stated;
+    const DType dtype = !stated || (reals && !is_inexact(*stated)) ? default_dtype() : *stated;
+    return complex ? complex_dtype(dtype) : dtype;
   }
 
   void state(DType dtype) { stated = promote_types(stated.value_or(dtype), dtype); }
 
   Shape take(const Value& value) {
     if (const auto* scalar = value.get<Scalar>()) {
-      reals = reals || scalar->is_floating();
-      if (!scalar->is_floating()) state(scalar->natural_dtype());
+      const bool inexact = scalar->is_floating() || scalar->is_complex();
+      reals = reals || inexact;
+      if (!inexact) state(scalar->natural_dtype());
       return {};
     }
     if (const auto* tensor = value.get<Tensor>()) {
@@ -67,6 +69,7 @@ struct Survey {
 Survey survey_of(const Value& value) {
   Survey survey;
   survey.shape = survey.take(value);
+  survey.complex = holds_complex(value);
   return survey;
 }
 
@@ -82,7 +85,7 @@ std::string place(Shape outer, const Shape& shape, int64_t index) {
 }
 
 bool is_storable(const Scalar& value, DType dtype) {
-  return is_floating(dtype) || (!value.value().is_nan() && value.fits(dtype));
+  return is_inexact(dtype) || (!value.value().is_nan() && value.fits(dtype));
 }
 
 [[noreturn]] void fail_to_store(const Scalar& value, DType dtype, const std::string& where) {
@@ -96,13 +99,14 @@ bool is_storable(const Scalar& value, DType dtype) {
 Tensor in_column_order(const Tensor& tensor) { return tensor.with_layout(tensor.layout().reversed()); }
 
 void check_storable(const Tensor& values, DType dtype, const Shape& outer) {
-  if (is_floating(dtype) || (!is_floating(values.dtype()) && promote_types(values.dtype(), dtype) == dtype)) return;
+  if (is_complex(values.dtype()) && !is_inexact(dtype)) return check_storable(cpu::part_of(values, 0), dtype, outer);
+  if (is_inexact(dtype) || (!is_floating(values.dtype()) && promote_types(values.dtype(), dtype) == dtype)) return;
   const Tensor flat = cpu::packed(in_column_order(values), values.dtype());
   const IntegerRange range = integer_range(dtype);
   visit_stored(flat.dtype(), [&](auto zero) {
     const auto* first = flat.read<decltype(zero)>();
     for (int64_t i = 0, count = flat.numel(); i < count; ++i) {
-      const auto rough = convert<double>(first[i]);
+      const auto rough = convert<double>(math::real(first[i]));
       if (rough >= static_cast<double>(range.lowest) && rough < static_cast<double>(range.highest)) continue;
       if (!is_storable(flat.at(i), dtype)) fail_to_store(flat.at(i), dtype, place(outer, values.shape(), i));
     }
@@ -126,7 +130,7 @@ void check_storable(const Tensor& values, DType dtype, const Shape& outer) {
 Tensor parsed(const Strings& strings, DType dtype, const Shape& outer) {
   const Tensor values = Tensor::uninitialized({strings.shape.rbegin(), strings.shape.rend()}, DType::float128);
   Quad* out = values.write<Quad>();
-  const FloatFormat format = is_floating(dtype) ? float_format(dtype) : kBinary128;
+  const FloatFormat format = is_inexact(dtype) ? float_format(dtype) : kBinary128;
   std::vector<uint8_t> unread(strings.items.size());
   parallel_each(length(strings.items), grain_for(2000), [&](int64_t i) {
     const std::optional<Quad> number = parse_number(strings.items[i], format);
@@ -148,7 +152,10 @@ void write_value(const Tensor& result, int64_t& offset, const Value& value, Shap
       write_value(result, offset, item, path);
     }
     path.pop_back();
-  } else if (const auto* scalar = value.get<Scalar>()) {
+  } else if (const auto* scalar = value.get<Scalar>();
+             scalar != nullptr && scalar->is_complex() && !is_complex(dtype)) {
+    write_value(result, offset, Array{Operand(*scalar), {}}, path);
+  } else if (scalar != nullptr) {
     if (!is_storable(*scalar, dtype)) fail_to_store(*scalar, dtype, place(path, {}, 0));
     visit_stored(dtype, [&](auto zero) { result.write<decltype(zero)>()[offset++] = scalar->to<decltype(zero)>(); });
   } else {
@@ -190,11 +197,13 @@ Tensor to_literal(const Value& data, std::optional<DType> peer) {
   if (const auto* scalar = data.get<Scalar>()) return Operand(*scalar);
   const Survey survey = survey_of(data);
   if (survey.tensors || survey.text || (!peer && survey.stated)) return to_tensor(data, std::nullopt);
+  if (survey.complex) return assemble(data, survey.shape, DType::complex128).as_literal();
   // Integers with NA take the dtype beside them, which stores NaN or refuses by its own name.
   const DType dtype = is_floating(survey.natural()) ? DType::float64
                       : survey.missing && peer      ? *peer
                                                     : survey.natural();
-  return assemble(data, survey.shape, is_floating(dtype) ? promote_types(dtype, DType::float64) : dtype).as_literal();
+  return assemble(data, survey.shape, is_inexact(dtype) ? promote_types(real_dtype(dtype), DType::float64) : dtype)
+      .as_literal();
 }
 
 Tensor settle(const Tensor& operand, DType dtype) {

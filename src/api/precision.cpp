@@ -7,15 +7,17 @@
 namespace qt::ops {
 namespace {
 
-constexpr auto is_quad = [](const Tensor& tensor) { return tensor.dtype() == DType::float128; };
-constexpr auto is_narrow = [](const Tensor& tensor) { return compute_dtype(tensor.dtype()) == DType::float32; };
+constexpr auto is_quad = [](const Tensor& tensor) { return has_quad_precision(tensor.dtype()); };
+constexpr auto is_narrow = [](const Tensor& tensor) {
+  return real_dtype(compute_dtype(tensor.dtype())) == DType::float32;
+};
 
 }  // namespace
 
 void warn_if_narrowed(const Tensor& source, const Tensor& target) {
-  if (source.dtype() != DType::float128 || source.is_literal() || target.dtype() == DType::float128) return;
-  warn("narrowing",
-       text("float128 values are rounded to ", target.dtype(), " to fit the tensor that they are written into."));
+  if (!is_quad(source) || source.is_literal() || is_quad(target)) return;
+  warn("narrowing", text(source.dtype(), " values are rounded to ", target.dtype(),
+                         " to fit the tensor that they are written into."));
 }
 
 void warn_of_rounded_operands(const Declaration& op, const Arguments& arguments, const Value& result) {
@@ -28,8 +30,9 @@ void warn_of_rounded_operands(const Declaration& op, const Arguments& arguments,
   const auto* parts = result.get<List>();
   if (single != nullptr ? !is_claim(*single) : parts == nullptr || find_tensor(parts->items, is_claim) == nullptr)
     return;
-  const Tensor* rounded = find_tensor(
-      arguments.values, [](const Tensor& given) { return is_narrow(given) && cpu::any_visibly_rounded(given); });
+  const Tensor* rounded = find_tensor(arguments.values, [](const Tensor& given) {
+    return is_narrow(given) && cpu::any_visibly_rounded(is_complex(given.dtype()) ? given.as_parts() : given);
+  });
   if (rounded == nullptr) return;
   const int digits = (float_format(rounded->dtype()).precision * 3) / 10;
   warn("precision",

@@ -55,6 +55,9 @@ enum Trait : Traits {
   kPerPlane = 1 << 23,
   kReshapes = 1 << 24,
   kOverDims = 1 << 25,  // It reduces or drops the dims `dim`, and leaves the others as they are.
+
+  // It is right for complex numbers. Without this, a call that has one, or that names a complex dtype, is refused.
+  kComplex = 1 << 26,
 };
 
 constexpr Traits kFaces = kFunction | kMethod | kProperty | kSetter | kInternal;
@@ -87,6 +90,7 @@ constexpr const char* kTraitNames[] = {"function",
                                        "per_element",
                                        "per_plane",
                                        "reshapes",
-                                       "over_dims"};
+                                       "over_dims",
+                                       "complex"};
 
 }  // namespace qt::ops

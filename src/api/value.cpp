@@ -1,5 +1,7 @@
 #include "api/value.h"
 
+#include <algorithm>
+
 namespace qt::ops {
 
 Value::Value(Tensor tensor) {
@@ -24,7 +26,7 @@ void describe(std::string& out, const Value& value) {
     out += text("the dtype ", *dtype);
   } else if (const auto* array = value.get<Array>()) {
     const Tensor& values = array->values;
-    const bool missing = values.rank() == 0 && values.item().value().is_nan();
+    const bool missing = values.rank() == 0 && math::isnan(values.item().complex_value());
     out += missing             ? "NA"
            : values.rank() > 1 ? text("an array of shape ", values.shape())
                                : text("a vector of length ", values.numel());
@@ -44,6 +46,16 @@ const Tensor* find_tensor(const std::vector<Value>& values, FunctionRef<bool(con
     if (inside != nullptr) return inside;
   }
   return nullptr;
+}
+
+bool holds_complex(const Value& value) {
+  if (const auto* tensor = value.get<Tensor>()) return is_complex(tensor->dtype());
+  if (const auto* scalar = value.get<Scalar>()) return scalar->is_complex();
+  if (const auto* dtype = value.get<DType>()) return is_complex(*dtype);
+  if (const auto* array = value.get<Array>()) return is_complex(array->values.dtype());
+  if (const auto* strings = value.get<Strings>()) return strings->natural && is_complex(*strings->natural);
+  const auto* list = value.get<List>();
+  return list != nullptr && std::any_of(list->items.begin(), list->items.end(), holds_complex);
 }
 
 Value parts(std::vector<std::string> names, const Tensors& tensors) {

@@ -17,7 +17,8 @@ struct Value;
 // A vector or array of the host. In an argument, `values` may borrow the host's memory.
 struct Array {
   Tensor values;
-  // The dtype that it takes when none is asked for. A vector of reals has none, and takes the default.
+  // The dtype that it takes when none is asked for. A vector of real or complex numbers has none, and takes the
+  // default.
   std::optional<DType> natural;
   // An integer or logical array with NA is held in a floating dtype.
   bool has_missing = false;
@@ -93,6 +94,9 @@ void describe(std::string& out, const Value& value);
 
 // The first tensor that passes the test, among the values or in their lists. Null if there is none.
 const Tensor* find_tensor(const std::vector<Value>& values, FunctionRef<bool(const Tensor&)> test);
+
+// Whether it is a complex number, tensor, array or dtype, or a list that has one.
+bool holds_complex(const Value& value);
 
 // A result with named parts.
 Value parts(std::vector<std::string> names, const Tensors& tensors);

@@ -102,6 +102,12 @@ class Engine {
       fail(Fault::shape, "the output has shape ", output.shape(),
            ", so it needs a gradient of that shape. Only a single value can do without.");
     }
+    if (!given.defined() && is_complex(output.dtype())) {
+      fail(Fault::autograd, "the output is ", output.dtype(),
+           ", and a loss must be real. Use its real part or its absolute value, or pass a gradient.");
+    }
+    if (given.defined() && is_complex(given.dtype()) && !is_complex(output.dtype()))
+      fail(Fault::dtype, "the gradient is complex, but the output is ", output.dtype(), ".");
     if (!given.defined()) return cpu::full(output.shape(), 1, output.dtype());
     if (given.is_literal() && given.rank() == 0 && output.numel() == 1)
       return broadcast_to(cast(given, output.dtype()), output.shape());
@@ -114,7 +120,8 @@ class Engine {
   void deliver(const Edge& edge, const Tensor& grad) {
     const Node::Output& output = edge.node->outputs[edge.output];
     const ScopedValue<Device> placing(context().device, output.device);
-    const Tensor promoted = cast(moved(grad, output.device), promote_types(grad.dtype(), output.dtype));
+    const Tensor part = is_complex(output.dtype) ? grad : real(grad);
+    const Tensor promoted = cast(moved(part, output.device), promote_types(part.dtype(), output.dtype));
     const Tensor fitted = cast(sum_to(promoted, output.shape), output.dtype);
     Task& task = task_of(edge);
     Tensor& total = task.grads[edge.output];

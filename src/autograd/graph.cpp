@@ -124,8 +124,9 @@ void set_requires_grad(const Tensor& tensor, bool wanted) {
   if (wanted == requires_grad(tensor)) return;
   if (!is_leaf(tensor))
     fail(Fault::autograd, "only a leaf can stop requiring a gradient. Use detach() on the result of an operation.");
-  if (wanted && !is_floating(tensor.dtype())) {
-    fail(Fault::dtype, "only a floating tensor can require a gradient, and this one is ", tensor.dtype(), ".");
+  if (wanted && !is_inexact(tensor.dtype())) {
+    fail(Fault::dtype, "only a floating or complex tensor can require a gradient, and this one is ", tensor.dtype(),
+         ".");
   }
   AutogradState& state = state_of(tensor);
   state.requires_grad = wanted;
@@ -139,7 +140,7 @@ void set_requires_grad(const Tensor& tensor, bool wanted) {
 void set_data(const Tensor& tensor, const Tensor& data) {
   const bool same_kind =
       data.shape() == tensor.shape() && data.dtype() == tensor.dtype() && data.device() == tensor.device();
-  if (requires_grad(tensor) && !same_kind && !(is_leaf(tensor) && is_floating(data.dtype()))) {
+  if (requires_grad(tensor) && !same_kind && !(is_leaf(tensor) && is_inexact(data.dtype()))) {
     fail(Fault::autograd, "the ", tensor.dtype(), " tensor of shape ", tensor.shape(),
          " requires a gradient, so its data cannot become ", data.dtype(), " of shape ", data.shape(), " on ",
          data.device(), ".");

@@ -4,9 +4,18 @@
 #include "autograd/views.h"
 #include "backend/algebra.h"
 #include "backend/copy.h"
+#include "cpu/map/copy.h"
 #include "cpu/reduce/reduce.h"
 
 namespace qt::autograd {
+namespace {
+
+Tensor part_view(const Tensor& input, int64_t which) {
+  return view_by("SelectBackward0", view_as_real(input),
+                 [=](const Layout& parts) { return parts.selected(parts.rank() - 1, which); });
+}
+
+}  // namespace
 
 Tensor plus(const Operand& a, const Operand& b, const Tensor& out) {
   return Record("AddBackward0", backend::sum(a, b, out)).passes_to(a).passes_to(b);
@@ -34,6 +43,23 @@ Tensor clone(const Tensor& input) {
 
 Tensor broadcast_to(const Tensor& input, const Shape& shape) {
   return Record("ExpandBackward0", make_view(input, input.layout().expanded(shape))).passes_to(input);
+}
+
+Tensor view_as_real(const Tensor& input) {
+  return Record("ViewAsRealBackward0", make_view(input, input.as_parts())).wrt(input, paired);
+}
+
+Tensor view_as_complex(const Tensor& input) {
+  return Record("ViewAsComplexBackward0", make_view(input, input.as_complex())).wrt(input, view_as_real);
+}
+
+Tensor paired(const Tensor& input) { return view_as_complex(input.layout().holds_pairs() ? input : clone(input)); }
+
+Tensor real(const Tensor& input) { return is_complex(input.dtype()) ? part_view(input, 0) : input; }
+
+Tensor imag(const Tensor& input) {
+  if (is_complex(input.dtype())) return part_view(input, 1);
+  return Record("ImagBackward0", cpu::full(input.shape(), 0, input.dtype())).constant_in(input);
 }
 
 Tensor sum_to(const Tensor& input, const Shape& shape) {

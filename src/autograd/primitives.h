@@ -16,6 +16,14 @@ Tensor moved(const Tensor& input, Device device);
 // A contiguous copy.
 Tensor clone(const Tensor& input);
 Tensor broadcast_to(const Tensor& input, const Shape& shape);
+// The parts of a complex tensor along a new last dim, and the way back, which needs a layout that holds_pairs().
+Tensor view_as_real(const Tensor& input);
+Tensor view_as_complex(const Tensor& input);
+// The same for any layout, by way of a copy where it needs one.
+Tensor paired(const Tensor& input);
+// Views of one part. A real tensor is its own real part, and its imaginary part is new zeros.
+Tensor real(const Tensor& input);
+Tensor imag(const Tensor& input);
 // Undoes broadcasting by summing. The input itself, if it has this shape.
 Tensor sum_to(const Tensor& input, const Shape& shape);
 

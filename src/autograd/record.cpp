@@ -8,7 +8,7 @@
 namespace qt::autograd {
 
 Record::Record(std::string_view name, Tensor result)
-    : name_(name), result_(std::move(result)), active_(context().records_gradients && is_floating(result_.dtype())) {}
+    : name_(name), result_(std::move(result)), active_(context().records_gradients && is_inexact(result_.dtype())) {}
 
 Record::~Record() = default;
 
@@ -50,7 +50,8 @@ Record::operator Tensor() {
   auto backward = [steps = std::move(steps_)](const Tensors& grads, Tensors saved, const std::vector<bool>& wanted) {
     const DType dtype = grads.front().dtype();
     for (Tensor& tensor : saved) {
-      if (tensor.dtype() != DType::boolean) tensor = cast(tensor, tensor.is_literal() ? compute_dtype(dtype) : dtype);
+      if (tensor.dtype() == DType::boolean) continue;
+      tensor = cast(tensor, of_kind(tensor.is_literal() ? compute_dtype(dtype) : dtype, tensor.dtype()));
     }
     Tensors results(steps.size());
     for (size_t i = 0; i < steps.size(); ++i) {
@@ -77,12 +78,12 @@ std::shared_ptr<Node> record_jointly(std::string_view name, const Tensors& resul
   std::shared_ptr<Node> node = Node::make(std::string(name), std::move(edges), std::move(backward));
   for (const Tensor& tensor : saved) {
     const auto own = std::find_if(results.begin(), results.end(),
-                                  [&](In result) { return result.is(tensor) && is_floating(result.dtype()); });
+                                  [&](In result) { return result.is(tensor) && is_inexact(result.dtype()); });
     node->saved.emplace_back(tensor, own == results.end() ? -1 : own - results.begin());
   }
   for (const Tensor& result : results) {
     Edge edge = node->add_output(result);
-    if (is_floating(result.dtype())) set_edge(result, std::move(edge));
+    if (is_inexact(result.dtype())) set_edge(result, std::move(edge));
   }
   return node;
 }

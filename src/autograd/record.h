@@ -6,6 +6,9 @@
 //
 // The tensors after a rule are saved, checked for in-place changes, and passed to it. A rule must
 // not capture tensors that users can reach.
+//
+// The gradient for a complex z = x + iy is dL/dx + i dL/dy, as in PyTorch. So the rule of a holomorphic function is
+// `grad * conj(derivative)`. Of a complex gradient for a real input, the engine keeps the real part.
 #pragma once
 
 #include <functional>
@@ -27,7 +30,8 @@ class Record {
   Record(const Record&) = delete;
   Record& operator=(const Record&) = delete;
 
-  // Saved tensors other than masks reach the rule in the result's dtype.
+  // Saved tensors other than masks reach the rule in the result's precision. Real ones stay real, and complex ones
+  // complex.
   template <class Rule, class... Saved>
   Record& wrt(const Tensor& input, const Rule& rule, const Saved&... saved) {
     // Most rules capture nothing. As plain functions they share their code here, which takes far less compiling.

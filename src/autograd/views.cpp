@@ -50,6 +50,11 @@ Tensor zero_region(const Tensor& input, const Layout& whole, const Layout& regio
 
 // The history of a base once a view of it is overwritten.
 Tensor with_part_replaced(const Tensor& base, const Layout& part, const Tensor& values) {
+  // Where only one of the two is complex, the layouts are compared in real parts.
+  if (is_complex(base.dtype()) && !is_complex(values.dtype()))
+    return view_as_complex(with_part_replaced(view_as_real(base), part, values));
+  if (is_complex(values.dtype()) && !is_complex(base.dtype()))
+    return with_part_replaced(base, part.split_in_pairs(), view_as_real(values));
   Tensor result = base.alias();
   const Layout& whole = base.layout();
   const auto node = record_jointly("CopySlices", {result}, {base, values}, {},
@@ -67,6 +72,19 @@ Tensor with_part_replaced(const Tensor& base, const Layout& part, const Tensor& 
   return result;
 }
 
+// The view's elements, with a history that reads them from the base.
+Tensor read_from(const Tensor& base, const Tensor& view) {
+  if (is_complex(base.dtype()) && !is_complex(view.dtype())) return read_from(view_as_real(base), view);
+  if (is_complex(view.dtype()) && !is_complex(base.dtype())) return view_as_complex(read_from(base, view.as_parts()));
+  const auto rule = [whole = base.layout(), part = view.layout()](In grad) { return restride(grad, part, whole); };
+  Tensor result = Record("AsStridedBackward0", view.alias()).wrt(base, rule);
+  const Edge edge = edge_of(result);
+  const std::optional<Layout> place = place_in(base.layout(), view.layout());
+  if (edge.node && place && !place->may_overlap())
+    edge.node->shortcuts.add_to = [place = *place](In total, In grad) { add_into(total.with_layout(place), grad); };
+  return result;
+}
+
 void replace_history(const Tensor& tensor, Edge edge) {
   set_edge(tensor, std::move(edge));
   ++state_of(tensor).generation;
@@ -74,8 +92,9 @@ void replace_history(const Tensor& tensor, Edge edge) {
 
 }  // namespace
 
-Tensor make_view(const Tensor& input, Layout layout) {
-  Tensor view = input.with_layout(std::move(layout));
+Tensor make_view(const Tensor& input, Layout layout) { return make_view(input, input.with_layout(std::move(layout))); }
+
+Tensor make_view(const Tensor& input, Tensor view) {
   if (input.is_literal()) return view.as_literal();
   AutogradState& state = state_of(view);
   const Tensor base = base_of(input);
@@ -173,12 +192,7 @@ void follow_base(const Tensor& view) {
   const Tensor base = base_of(view);
   if (!base.defined()) return;
   const ScopedValue<bool> recording(context().records_gradients, true);
-  const auto rule = [whole = base.layout(), part = view.layout()](In grad) { return restride(grad, part, whole); };
-  Edge edge = edge_of(Record("AsStridedBackward0", view.alias()).wrt(base, rule));
-  const std::optional<Layout> place = place_in(base.layout(), view.layout());
-  if (edge.node && place && !place->may_overlap())
-    edge.node->shortcuts.add_to = [place = *place](In total, In grad) { add_into(total.with_layout(place), grad); };
-  set_edge(view, std::move(edge));
+  set_edge(view, edge_of(read_from(base, view)));
 }
 
 }  // namespace qt::autograd

@@ -12,6 +12,8 @@ namespace qt::autograd {
 
 // A view that knows its base. The caller records its gradient.
 Tensor make_view(const Tensor& input, Layout layout);
+// The same, from a new tensor on the input's storage, which may have the dtype of its parts or pairs.
+Tensor make_view(const Tensor& input, Tensor view);
 
 // A view with its gradient, from a function that works on any layout of the input's shape.
 Tensor view_by(std::string_view name, const Tensor& input, std::function<Layout(const Layout&)> rearrange);

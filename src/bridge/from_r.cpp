@@ -65,6 +65,12 @@ Value from_doubles(SEXP object) {
                     has_dim(object) ? std::optional(DType::float64) : std::nullopt};
 }
 
+Value from_complex(SEXP object) {
+  const Tensor values = borrow(data_of(object), shape_of(object), DType::complex128);
+  if (values.rank() == 0 && !math::isnan(*values.read<Complex<double>>())) return values.item();
+  return ops::Array{values, has_dim(object) ? std::optional(DType::complex128) : std::nullopt};
+}
+
 // Translation fails, with an R error, only on text that is marked as bytes.
 std::string utf8(SEXP string) { return Rf_getCharCE(string) == CE_BYTES ? CHAR(string) : Rf_translateCharUTF8(string); }
 
@@ -133,6 +139,7 @@ Value convert(SEXP object, int64_t depth) {
       return from_integers<int32_t>(object, shape_of(object), NA_INTEGER,
                                     has_dim(object) ? DType::int32 : DType::int64);
     case REALSXP: return from_doubles(object);
+    case CPLXSXP: return from_complex(object);
     case RAWSXP: return ops::Array{borrow(data_of(object), shape_of(object), DType::uint8), DType::uint8};
     case STRSXP: return from_strings(object);
     case VECSXP: return from_list(object, depth);

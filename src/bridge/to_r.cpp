@@ -51,6 +51,13 @@ SEXP convert(const ops::Truth& truth) {
 }
 
 SEXP convert(const Scalar& scalar) {
+  if (scalar.is_complex()) {
+    const auto z = scalar.to<Complex<double>>();
+    Rcomplex number;
+    number.r = z.re;
+    number.i = z.im;
+    return Rf_ScalarComplex(number);
+  }
   if (scalar.category() == Category::boolean) return Rf_ScalarLogical(static_cast<int>(scalar.to<bool>()));
   if (!scalar.is_floating()) {
     const auto whole = scalar.to<int64_t>();
@@ -73,8 +80,15 @@ SEXP convert(const ops::Array& array) {
   const DType dtype = values.dtype();
   const bool real =
       is_floating(dtype) || dtype == DType::int64 || (dtype == DType::int32 && ops::any_true(ops::eq(values, INT_MIN)));
-  const Protected vector(allocate(real ? REALSXP : dtype == DType::boolean ? LGLSXP : INTSXP, values.numel()));
-  cpu::copy(borrow(const_cast<void*>(DATAPTR_RO(vector)), values.shape(), real ? DType::float64 : DType::int32),
+  const Protected vector(allocate(is_complex(dtype)         ? CPLXSXP
+                                  : real                    ? REALSXP
+                                  : dtype == DType::boolean ? LGLSXP
+                                                            : INTSXP,
+                                  values.numel()));
+  cpu::copy(borrow(const_cast<void*>(DATAPTR_RO(vector)), values.shape(),
+                   is_complex(dtype) ? DType::complex128
+                   : real            ? DType::float64
+                                     : DType::int32),
             values);
   if (dtype == DType::int64 &&
       ops::any_true(ops::operator|(ops::gt(values, kLargestExactDouble), ops::lt(values, -kLargestExactDouble)))) {

@@ -68,7 +68,7 @@ Tensor load_tensor(const std::byte* bytes, int64_t size) {
   if (dtype == DType::boolean && std::any_of(data, data + data_bytes, [](std::byte b) { return b > std::byte{1}; })) {
     damaged("a bool is neither 0 nor 1");
   }
-  if (header.flags == kRequiresGrad && !is_floating(dtype)) damaged("an integer tensor requires a gradient");
+  if (header.flags == kRequiresGrad && !is_inexact(dtype)) damaged("an integer tensor requires a gradient");
   Tensor tensor = Tensor::uninitialized(shape, dtype);
   std::copy_n(data, data_bytes, tensor.write());
   autograd::set_requires_grad(tensor, header.flags == kRequiresGrad);

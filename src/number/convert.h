@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "number/complex.h"
 #include "number/half.h"
 #include "number/quad.h"
 
@@ -12,11 +13,15 @@ template <class T>
 constexpr bool is_half_v = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
 
 // Floats truncate into integers, and integers wrap. NaN, and what int64 cannot hold, count as
-// INT64_MIN, as they do in PyTorch on x86.
+// INT64_MIN, as they do in PyTorch on x86. A complex number converts only to another, or to bool.
 template <class To, class From>
 inline To convert(From value) {
   if constexpr (std::is_same_v<To, From>) {
     return value;
+  } else if constexpr (kIsComplex<To> && kIsComplex<From>) {
+    return {convert<RealOf<To>>(value.re), convert<RealOf<To>>(value.im)};
+  } else if constexpr (kIsComplex<To>) {
+    return To(convert<RealOf<To>>(value));
   } else if constexpr (is_half_v<From>) {
     return convert<To>(value.widened());
   } else if constexpr (std::is_same_v<To, bool>) {

@@ -12,6 +12,7 @@
 namespace qt::ops {
 
 using autograd::broadcast_to, autograd::cast, autograd::clone, autograd::sum_to;
+using autograd::imag, autograd::paired, autograd::real, autograd::view_as_complex, autograd::view_as_real;
 using autograd::In, autograd::named, autograd::Record;
 
 using MaybeDType = std::optional<DType>;
@@ -29,6 +30,15 @@ Scalar factor_for(DType dtype, const Scalar& factor, std::string_view name);
 Tensor abs(const Tensor& input);
 Tensor sign(const Tensor& input);
 Tensor pow(const Operand& base, const Operand& exponent);
+
+// complex_parts.cpp
+Tensor complex(const Operand& re, const Operand& im);
+// A real tensor is its own conjugate. That of a complex one is a copy.
+Tensor conj(const Tensor& input);
+// The conjugate transpose of each matrix.
+Tensor mH(const Tensor& input);
+// re^2 + im^2, which is real, and may overflow where abs() does not.
+Tensor squared_abs(const Tensor& input);
 
 // rounding.cpp
 Tensor floor(const Tensor& input);
@@ -99,7 +109,7 @@ Dims reduced_dims(const Tensor& input, const std::optional<Dims>& dims);
 // Takes away the reduced dims, which have size 1, unless they are to be kept.
 Tensor drop_dims(const Tensor& kept, const Dims& dims, bool keepdim);
 int64_t reduced_count(const Tensor& input, const Dims& dims);
-// The dtype of a sum or product: the one asked for, the input's if it is floating, or else int64.
+// The dtype of a sum or product: the one asked for, the input's if it is inexact, or else int64.
 DType total_dtype(const Tensor& input, std::optional<DType> dtype);
 // For each element of the last dim, the product of the others.
 Tensor products_of_others(const Tensor& lanes);
@@ -168,6 +178,7 @@ inline Tensor widened(const Tensor& input) {
 // For an op's `dtype` argument.
 inline Tensor in_dtype(const Tensor& input, MaybeDType dtype) { return cast(input, dtype.value_or(input.dtype())); }
 void require_floating(DType dtype);
+void require_inexact(DType dtype);
 void assign(const Tensor& target, const Operand& source);
 
 // creation.cpp

@@ -18,12 +18,14 @@ constexpr bool rows_are_in_place() {
 static_assert(rows_are_in_place(), "kDTypes must list the dtypes in the order of their enum.");
 
 constexpr bool holds(const DTypeRow& wide, const DTypeRow& narrow) {
-  return wide.category == narrow.category && (wide.is_signed || !narrow.is_signed) && wide.digits >= narrow.digits &&
+  return (wide.category == narrow.category || (is_complex(wide.dtype) && is_floating(narrow.dtype))) &&
+         (wide.is_signed || !narrow.is_signed) && wide.digits >= narrow.digits &&
          wide.max_exponent >= narrow.max_exponent;
 }
 
 constexpr DType promoted(const DTypeRow& a, const DTypeRow& b) {
-  if (a.category != b.category) return a.category > b.category ? a.dtype : b.dtype;
+  if (a.category != b.category && !(is_inexact(a.dtype) && is_inexact(b.dtype)))
+    return a.category > b.category ? a.dtype : b.dtype;
   const DTypeRow* smallest = nullptr;
   for (const DTypeRow& row : kDTypes) {
     if (holds(row, a) && holds(row, b) && (smallest == nullptr || row.bytes < smallest->bytes)) smallest = &row;
@@ -69,15 +71,18 @@ void set_default_dtype(DType dtype) {
   current_default = dtype;
 }
 
-void fail_not_floating(DType dtype) { fail(Fault::dtype, dtype, " is not a floating dtype."); }
+void fail_not_floating(DType dtype) {
+  if (is_complex(dtype)) fail(Fault::dtype, "needs real numbers, not ", dtype, ".");
+  fail(Fault::dtype, dtype, " is not a floating dtype.");
+}
 
 FloatFormat float_format(DType dtype) {
-  if (!is_floating(dtype)) fail_not_floating(dtype);
+  if (!is_inexact(dtype)) fail_not_floating(dtype);
   return {row_of(dtype).digits, row_of(dtype).max_exponent};
 }
 
 IntegerRange integer_range(DType dtype) {
-  if (is_floating(dtype)) fail(Fault::dtype, dtype, " is not an integer dtype.");
+  if (is_inexact(dtype)) fail(Fault::dtype, dtype, " is not an integer dtype.");
   const int64_t highest = INT64_MAX >> (row_of(DType::int64).digits - row_of(dtype).digits);
   return {row_of(dtype).is_signed ? -highest - 1 : 0, highest};
 }

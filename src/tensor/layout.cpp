@@ -195,4 +195,27 @@ std::optional<Layout> Layout::viewed(const Shape& target) const {
   return result;
 }
 
+Layout Layout::split_in_pairs() const {
+  Layout parts = unsqueezed(rank());
+  for (int64_t& stride : parts.strides) stride *= 2;
+  parts.offset *= 2;
+  parts.shape.back() = 2;
+  parts.strides.back() = 1;
+  return parts;
+}
+
+bool Layout::holds_pairs() const {
+  if (shape.empty() || shape.back() != 2) return false;
+  bool even = strides.back() == 1 && offset % 2 == 0;
+  for (int64_t d = 0; d + 1 < rank(); ++d) even = even && (shape[d] == 1 || strides[d] % 2 == 0);
+  return even || numel() == 0;
+}
+
+Layout Layout::joined_in_pairs() const {
+  Layout joined = selected(rank() - 1, 0);
+  for (int64_t& stride : joined.strides) stride /= 2;
+  joined.offset /= 2;
+  return joined;
+}
+
 }  // namespace qt

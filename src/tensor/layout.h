@@ -65,6 +65,12 @@ struct Layout {
   // The same elements in the same order under another shape, if strides can express that.
   std::optional<Layout> viewed(const Shape& target) const;
 
+  // From complex elements to their parts, along a new last dim.
+  Layout split_in_pairs() const;
+  // Whether that could have made this layout, and the way back.
+  bool holds_pairs() const;
+  Layout joined_in_pairs() const;
+
   bool operator==(const Layout& other) const {
     return offset == other.offset && shape == other.shape && strides == other.strides;
   }

@@ -33,6 +33,8 @@ Scalar Tensor::at(int64_t offset) const {
     const T element = read<T>()[offset];
     if constexpr (std::is_same_v<T, bool>) {
       return element;
+    } else if constexpr (kIsComplex<T>) {
+      return convert<Complex<Quad>>(element);
     } else {
       return convert<std::conditional_t<std::is_integral_v<T>, int64_t, Quad>>(element);
     }
@@ -51,6 +53,10 @@ Tensor Tensor::alias() const {
   return result;
 }
 
+Tensor Tensor::as_parts() const { return {body_->storage, layout().split_in_pairs(), real_dtype(dtype())}; }
+
+Tensor Tensor::as_complex() const { return {body_->storage, layout().joined_in_pairs(), complex_dtype(dtype())}; }
+
 void Tensor::adopt_data(const Tensor& other) const {
   body_->storage = other.body_->storage;
   body_->layout = other.layout();
@@ -64,26 +70,35 @@ Tensor Tensor::as_literal() const {
 }
 
 Operand::Operand(const Scalar& value)
-    : Tensor(scalar(value, value.is_floating() ? DType::float128 : value.natural_dtype()).as_literal()) {}
+    : Tensor(scalar(value, value.is_complex()    ? DType::complex256
+                           : value.is_floating() ? DType::float128
+                                                 : value.natural_dtype())
+                 .as_literal()) {}
 
 DType result_type(const Tensors& operands) {
-  // Tensors with dimensions, 0-d tensors and literals: a later tier only counts if its category is higher.
+  // Literals, 0-d tensors and tensors with dimensions: an earlier tier only counts if its category is higher.
   std::optional<DType> tiers[3];
+  bool in_quad = false;
   for (const Tensor& operand : operands) {
     DType dtype = operand.dtype();
-    if (operand.is_literal() && is_floating(dtype)) {
-      dtype = default_dtype();
-    } else if (dtype == DType::float128) {
-      return dtype;
+    if (operand.is_literal() && is_inexact(dtype)) {
+      dtype = of_kind(default_dtype(), dtype);
+    } else {
+      in_quad = in_quad || has_quad_precision(dtype);
     }
-    std::optional<DType>& tier = tiers[operand.is_literal() ? 2 : operand.rank() == 0];
+    std::optional<DType>& tier = tiers[operand.is_literal() ? 0 : operand.rank() == 0 ? 1 : 2];
     tier = promote_types(tier.value_or(dtype), dtype);
   }
   DType result = DType::boolean;
   for (const std::optional<DType>& tier : tiers) {
-    if (tier && category(*tier) > category(result)) result = *tier;
+    if (!tier) continue;
+    if (category(*tier) >= category(result)) {
+      result = *tier;
+    } else if (is_floating(*tier)) {
+      result = complex_dtype(*tier);
+    }
   }
-  return result;
+  return in_quad ? of_kind(DType::float128, result) : result;
 }
 
 }  // namespace qt

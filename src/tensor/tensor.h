@@ -62,6 +62,10 @@ class Tensor {
   // Another tensor on the same storage, with no history.
   Tensor with_layout(Layout layout) const { return {body_->storage, std::move(layout), dtype()}; }
   Tensor alias() const;
+  // The same for a complex tensor's parts, which lie along a new last dim of size 2, and the way back. That needs a
+  // layout that holds_pairs().
+  Tensor as_parts() const;
+  Tensor as_complex() const;
   // Makes this tensor, for all who hold it, a view of other's elements.
   void adopt_data(const Tensor& other) const;
 
@@ -101,7 +105,7 @@ class Operand : public Tensor {
   Operand(Quad value) : Operand(Scalar(value)) {}
 };
 
-// PyTorch's promotion, except that a float128 tensor wins at any rank.
+// PyTorch's promotion, except that the precision of a float128 or complex256 tensor wins at any rank.
 DType result_type(const Tensors& operands);
 
 }  // namespace qt

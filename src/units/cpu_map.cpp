@@ -1,3 +1,4 @@
+#include "cpu/map/complex_arithmetic.cpp"
 #include "cpu/map/copy.cpp"
 #include "cpu/map/iterator.cpp"
 #include "cpu/map/map.cpp"

@@ -1,3 +1,4 @@
+#include "number/complex_arithmetic.cpp"
 #include "number/complex_math.cpp"
 #include "number/complex_math_exponential.cpp"
 #include "number/complex_math_logarithmic.cpp"

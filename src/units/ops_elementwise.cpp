@@ -1,6 +1,7 @@
 #include "ops/elementwise/arithmetic.cpp"
 #include "ops/elementwise/bessel.cpp"
 #include "ops/elementwise/casts.cpp"
+#include "ops/elementwise/complex_parts.cpp"
 #include "ops/elementwise/densities.cpp"
 #include "ops/elementwise/exponential.cpp"
 #include "ops/elementwise/hyperbolic.cpp"

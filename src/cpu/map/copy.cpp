@@ -56,6 +56,11 @@ void copy_transposed(const Tensor& target, const Tensor& source) {
 }
 
 void copy_distinct(const Tensor& target, const Tensor& source) {
+  if (is_complex(source.dtype()) && !is_complex(target.dtype()) && target.dtype() != DType::boolean) {
+    warn("imaginary", text("the cast from ", source.dtype(), " to ", target.dtype(),
+                           " drops the imaginary parts. Use Re() to take the real parts without this warning."));
+    return copy_distinct(target, part_of(source, 0));
+  }
   if (is_floating(source.dtype()) && category(target.dtype()) == Category::integer &&
       any_outside(source, target.dtype())) {
     const IntegerRange range = integer_range(target.dtype());
@@ -76,8 +81,15 @@ void copy_distinct(const Tensor& target, const Tensor& source) {
 
 CastLoop cast_loop(DType to, DType from) {
   return visit_stored(to, [&](auto to_zero) {
-    return visit_stored(
-        from, [](auto from_zero) -> CastLoop { return cast_elements<decltype(to_zero), decltype(from_zero)>; });
+    return visit_stored(from, [&](auto from_zero) -> CastLoop {
+      using To = decltype(to_zero);
+      using From = decltype(from_zero);
+      if constexpr (kIsComplex<From> && !kIsComplex<To> && !std::is_same_v<To, bool>) {
+        fail_not_floating(from);
+      } else {
+        return cast_elements<To, From>;
+      }
+    });
   });
 }
 
@@ -104,6 +116,11 @@ Tensor packed(const Tensor& source, DType dtype) {
 }
 
 Tensor converted(const Tensor& source, DType dtype) { return source.dtype() == dtype ? source : copied(source, dtype); }
+
+Tensor part_of(const Tensor& source, int64_t which) {
+  const Tensor parts = source.as_parts();
+  return parts.with_layout(parts.layout().selected(source.rank(), which));
+}
 
 Tensor triangle(const Tensor& source, bool lower, int64_t offset) {
   Tensor result = copied(source, source.dtype());

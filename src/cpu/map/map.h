@@ -18,7 +18,7 @@ struct MapLoop {
   FunctionRef<void(void* out, const void* const* in, int64_t count)> run;
   // In nanoseconds for an element. The slowest quad functions take 100 us, and a range must end soon after an
   // interrupt.
-  int64_t cost = consumes == DType::float128 ? 64 : 1;
+  int64_t cost = has_quad_precision(consumes) ? 64 : 1;
 };
 
 using MapInputs = std::initializer_list<std::reference_wrapper<const Tensor>>;
@@ -34,7 +34,7 @@ Tensor map_inputs(DType result, const F& f, MapInputs inputs, const Tensor& into
     const T* const sources[] = {static_cast<const T*>(in[I])...};
     auto* target = static_cast<Out*>(out);
     int64_t i = 0;
-    if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (std::is_floating_point_v<RealOf<T>>) {
       // A fixed count and a local target are what compilers need to vectorise at -O2.
       constexpr int width = 16;
       for (; i + width <= count; i += width) {
@@ -60,7 +60,13 @@ Tensor map_floating(DType dtype, const F& f, const Inputs&... inputs) {
   return visit_floating(dtype, [&](auto zero) { return map_as<decltype(zero)>(dtype, f, inputs...); });
 }
 
-// Calls f in the compute type of any dtype.
+// Calls f in the type of a complex dtype.
+template <class F, class... Inputs>
+Tensor map_complex(DType dtype, const F& f, const Inputs&... inputs) {
+  return visit_complex(dtype, [&](auto zero) { return map_as<decltype(zero)>(dtype, f, inputs...); });
+}
+
+// Calls f in the compute type of any real dtype.
 template <class F, class... Inputs>
 Tensor map(DType dtype, const F& f, const Inputs&... inputs) {
   return visit_computed(dtype, [&](auto zero) { return map_as<decltype(zero)>(dtype, f, inputs...); });

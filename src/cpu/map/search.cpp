@@ -35,10 +35,12 @@ bool search_runs(const Tensor& input, DType consumes, FunctionRef<bool(const voi
 }
 
 bool any_infinite(const Tensor& input) {
+  if (is_complex(input.dtype())) return any_infinite(input.as_parts());
   return is_floating(input.dtype()) && any_floating(input, [](auto x) { return math::isinf(x); });
 }
 
 bool all_finite(const Tensor& input) {
+  if (is_complex(input.dtype())) return all_finite(input.as_parts());
   return !is_floating(input.dtype()) || !any_floating(input, [](auto x) { return !math::isfinite(x); });
 }
 

@@ -224,6 +224,11 @@ Extreme find_extreme(const Folded& input) {
 }  // namespace
 
 Tensor sum(const Tensor& input, const Dims& dims, DType result, int64_t divisor) {
+  if (is_complex(result)) {
+    const bool has_parts = is_complex(input.dtype());
+    const Tensor sums = sum(has_parts ? input.as_parts() : input, dims, real_dtype(result), divisor);
+    return has_parts ? sums.as_complex() : converted(sums, result);
+  }
   const Folded folded(input, dims);
   const auto count = static_cast<double>(divisor);
   return visit_computed(result, [&](auto zero) {

@@ -1,5 +1,6 @@
 #include "api/op.h"
 #include "backend/algebra.h"
+#include "cpu/map/complex_arithmetic.h"
 #include "cpu/map/map.h"
 #include "cpu/map/search.h"
 #include "cpu/map/vectorized.h"
@@ -23,6 +24,7 @@ void refuse_bool(const Tensor& operand) {
 
 Tensor add_scaled(std::string_view name, const Operand& a, const Operand& b, const Scalar& alpha, const Out& out) {
   const DType dtype = result_type({a, b});
+  if (is_complex(dtype)) return named(name, autograd::plus(a, cast(b, of_kind(dtype, b.dtype())) * alpha, out));
   const auto sum = [](auto x, auto y, auto factor) {
     return static_cast<decltype(x)>(wrapping(x) + wrapping(factor) * wrapping(y));
   };
@@ -34,26 +36,33 @@ Tensor add_scaled(std::string_view name, const Operand& a, const Operand& b, con
 }
 
 Tensor add(const Operand& a, const Operand& b, const Scalar& alpha, const Out& out) {
-  if (alpha.value() == 1) return autograd::plus(a, b, out);
+  if (alpha.complex_value() == Quad(1)) return autograd::plus(a, b, out);
   return add_scaled("AddBackward0", a, b, factor_for(result_type({a, b}), alpha, "alpha"), out);
 }
 
 Tensor sub(const Operand& a, const Operand& b, const Scalar& alpha, const Out& out) {
   refuse_bool(a);
   refuse_bool(b);
-  if (alpha.value() != 1)
-    return add_scaled("SubBackward0", a, b, -factor_for(result_type({a, b}), alpha, "alpha").value(), out);
+  const DType dtype = result_type({a, b});
+  if (alpha.complex_value() != Quad(1)) {
+    const Scalar factor = factor_for(dtype, alpha, "alpha");
+    return add_scaled("SubBackward0", a, b, factor.is_complex() ? Scalar(-factor.complex_value()) : -factor.value(),
+                      out);
+  }
   const auto difference = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) - wrapping(y)); };
   return Record(a.is_literal() ? "RsubBackward1" : "SubBackward0",
-                cpu::map_arithmetic(result_type({a, b}), difference, cpu::quad_kernels().subtract, a, b, out))
+                is_complex(dtype) ? cpu::complex_difference(dtype, a, b, out)
+                                  : cpu::map_arithmetic(dtype, difference, cpu::quad_kernels().subtract, a, b, out))
       .passes_to(a)
       .wrt(b, [](In grad) { return -grad; });
 }
 
 Tensor mul(const Operand& a, const Operand& b, const Out& out) {
-  const auto times = [](In grad, In other) { return grad * other; };
-  return Record("MulBackward0",
-                cpu::map_arithmetic(result_type({a, b}), kProduct, cpu::quad_kernels().multiply, a, b, out))
+  const auto times = [](In grad, In other) { return grad * conj(other); };
+  const DType dtype = result_type({a, b});
+  return Record("MulBackward0", is_complex(dtype)
+                                    ? cpu::complex_product(dtype, a, b, out)
+                                    : cpu::map_arithmetic(dtype, kProduct, cpu::quad_kernels().multiply, a, b, out))
       .wrt(a, times, b)
       .wrt(b, times, a);
 }
@@ -106,6 +115,17 @@ Tensor power_gradient(const Tensor& grad, const Tensor& x, const Tensor& y) {
   return where(lost, product_over(grad * y, pow(rescued, y), rescued), grad * (y * pow(where(lost, 1, base), y - 1)));
 }
 
+Tensor complex_product_over(const Tensor& a, const Tensor& b, const Tensor& c) {
+  const auto by_factor = [](In grad, In other, In c) { return product_over(grad, conj(other), conj(c)); };
+  const auto by_divisor = [](In grad, In a, In b, In c) {
+    return -product_over(grad, conj(product_over(a, b, c)), conj(c));
+  };
+  return Record("DivBackward0", cpu::complex_product_over(result_type({a, b, c}), a, b, c))
+      .wrt(a, by_factor, b, c)
+      .wrt(b, by_factor, a, c)
+      .wrt(c, by_divisor, a, b, c);
+}
+
 }  // namespace
 
 Tensor operator-(const Operand& a, const Operand& b) { return sub(a, b, 1, {}); }
@@ -114,15 +134,18 @@ Tensor operator*(const Operand& a, const Operand& b) { return mul(a, b, {}); }
 
 Tensor operator/(const Operand& a, const Operand& b) {
   const DType dtype = floating_dtype(result_type({a, b}));
-  return Record("DivBackward0", cpu::map_elementary(
-                                    dtype, [](auto x, auto y) { return x / y; }, cpu::quad_kernels().divide, a, b))
+  return Record("DivBackward0",
+                is_complex(dtype) ? cpu::complex_quotient(dtype, a, b)
+                                  : cpu::map_elementary(
+                                        dtype, [](auto x, auto y) { return x / y; }, cpu::quad_kernels().divide, a, b))
       .wrt(
-          a, [](In grad, In b) { return grad / b; }, b)
+          a, [](In grad, In b) { return grad / conj(b); }, b)
       .wrt(
-          b, [](In grad, In a, In b) { return -product_over(grad, a / b, b); }, a, b);
+          b, [](In grad, In a, In b) { return -product_over(grad, conj(a / b), conj(b)); }, a, b);
 }
 
 Tensor product_over(const Tensor& a, const Tensor& b, const Tensor& c) {
+  if (is_complex(result_type({a, b, c}))) return complex_product_over(a, b, c);
   // The first pass vectorises, and gives NaN where its quotient has lost digits.
   const auto quick = [](auto x, auto y, auto z) {
     using T = decltype(x);
@@ -148,7 +171,9 @@ Tensor operator-(const Tensor& input) {
 }
 
 Scalar factor_for(DType dtype, const Scalar& factor, std::string_view name) {
-  if (is_floating(dtype)) return factor;
+  if (factor.is_complex() && !is_complex(dtype))
+    fail(Fault::dtype, "`", name, "` must be real for a result of dtype ", dtype, ", not ", factor, ".");
+  if (is_inexact(dtype)) return factor;
   if (!factor.is_whole())
     fail(Fault::dtype, "`", name, "` must be whole for a result of dtype ", dtype, ", not ", factor, ".");
   return factor.to<int64_t>();
@@ -185,12 +210,12 @@ Tensor pow(const Operand& base, const Operand& exponent) {
 }
 
 const Family kArithmetic{
-    {"add(input, other, alpha = 1)", add, kInPlace | kPerElement},
-    {"sub(input, other, alpha = 1)", sub, kInPlace | kPerElement},
-    {"mul(input, other)", mul, kInPlace | kPerElement},
-    {"div(input, other, rounding_mode = none)", div, kInPlace | kPerElement},
-    {"true_divide(input, other)", +[](const Operand& a, const Operand& b) { return a / b; }, kInPlace},
-    {"neg(input)", +[](In input) { return -input; }, kInPlace | kPerElement},
+    {"add(input, other, alpha = 1)", add, kInPlace | kPerElement | kComplex},
+    {"sub(input, other, alpha = 1)", sub, kInPlace | kPerElement | kComplex},
+    {"mul(input, other)", mul, kInPlace | kPerElement | kComplex},
+    {"div(input, other, rounding_mode = none)", div, kInPlace | kPerElement | kComplex},
+    {"true_divide(input, other)", +[](const Operand& a, const Operand& b) { return a / b; }, kInPlace | kComplex},
+    {"neg(input)", +[](In input) { return -input; }, kInPlace | kPerElement | kComplex},
     {"abs(input)", abs, kInPlace | kPerElement},
     {"sign(input)", sign, kInPlace},
     {"pow(input, exponent)", pow, kInPlace | kPerElement},

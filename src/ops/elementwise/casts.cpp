@@ -76,6 +76,10 @@ void require_floating(DType dtype) {
   if (!is_floating(dtype)) fail(Fault::dtype, "needs a floating dtype, not ", dtype, ".");
 }
 
+void require_inexact(DType dtype) {
+  if (!is_inexact(dtype)) fail(Fault::dtype, "needs a floating or complex dtype, not ", dtype, ".");
+}
+
 void assign(const Tensor& target, const Operand& source) {
   overwrite("CopyBackwards", target, source);
   warn_if_narrowed(source, target);
@@ -83,28 +87,35 @@ void assign(const Tensor& target, const Operand& source) {
 
 const Family kCasts{
     {"to(input, device = none, dtype = none, non_blocking = false, copy = false)", to,
-     kMethod | kKeepsDTypesApart | kAnyDevices | kPerElement},
+     kMethod | kKeepsDTypesApart | kAnyDevices | kPerElement | kComplex},
     {"type_as(input, other)", +[](In input, In other) { return sent_to(cast(input, other.dtype()), other.device()); },
-     kMethod | kKeepsDTypesApart | kAnyDevices},
-    {"bool(input)", cast_to<DType::boolean>, kMethod},
-    {"byte(input)", cast_to<DType::uint8>, kMethod},
-    {"char(input)", cast_to<DType::int8>, kMethod},
-    {"short(input)", cast_to<DType::int16>, kMethod},
-    {"int(input)", cast_to<DType::int32>, kMethod},
-    {"long(input)", cast_to<DType::int64>, kMethod},
-    {"half(input)", cast_to<DType::float16>, kMethod},
-    {"bfloat16(input)", cast_to<DType::bfloat16>, kMethod},
-    {"float(input)", cast_to<DType::float32>, kMethod | kPerElement},
-    {"double(input)", cast_to<DType::float64>, kMethod | kPerElement},
-    {"quad(input)", +[](const Argument& input) { return as_tensor(input.value(), DType::float128); },
-     kMethod | kKeepsDTypesApart | kPerElement},
-    {"clone(input)", clone, kPerElement},
+     kMethod | kKeepsDTypesApart | kAnyDevices | kComplex},
+    {"bool(input)", cast_to<DType::boolean>, kMethod | kComplex},
+    {"byte(input)", cast_to<DType::uint8>, kMethod | kComplex},
+    {"char(input)", cast_to<DType::int8>, kMethod | kComplex},
+    {"short(input)", cast_to<DType::int16>, kMethod | kComplex},
+    {"int(input)", cast_to<DType::int32>, kMethod | kComplex},
+    {"long(input)", cast_to<DType::int64>, kMethod | kComplex},
+    {"half(input)", cast_to<DType::float16>, kMethod | kComplex},
+    {"bfloat16(input)", cast_to<DType::bfloat16>, kMethod | kComplex},
+    {"float(input)", cast_to<DType::float32>, kMethod | kPerElement | kComplex},
+    {"double(input)", cast_to<DType::float64>, kMethod | kPerElement | kComplex},
+    {"cfloat(input)", cast_to<DType::complex64>, kMethod | kComplex},
+    {"cdouble(input)", cast_to<DType::complex128>, kMethod | kComplex},
+    {"cquad(input)", +[](const Argument& input) { return as_tensor(input.value(), DType::complex256); },
+     kMethod | kKeepsDTypesApart | kComplex},
+    {"quad(input)",
+     +[](const Argument& input) {
+       return as_tensor(input.value(), holds_complex(input.value()) ? DType::complex256 : DType::float128);
+     },
+     kMethod | kKeepsDTypesApart | kPerElement | kComplex},
+    {"clone(input)", clone, kPerElement | kComplex},
     {"contiguous(input)", +[](In input) { return input.is_contiguous() ? input : clone(input); },
-     kMethod | kPerElement},
-    {"copy_(input, src, non_blocking = false)", copy_in_place, kMethod | kKeepsDTypesApart | kAnyDevices},
-    {"fill_(input, value)", fill_in_place},
-    {"zero_(input)", zero_in_place},
-    {"fill_diagonal_(input, fill_value, wrap = false)", fill_diagonal_in_place, kMethod},
+     kMethod | kPerElement | kComplex},
+    {"copy_(input, src, non_blocking = false)", copy_in_place, kMethod | kKeepsDTypesApart | kAnyDevices | kComplex},
+    {"fill_(input, value)", fill_in_place, kComplex},
+    {"zero_(input)", zero_in_place, kComplex},
+    {"fill_diagonal_(input, fill_value, wrap = false)", fill_diagonal_in_place, kMethod | kComplex},
 };
 
 }  // namespace qt::ops

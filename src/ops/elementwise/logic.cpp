@@ -32,8 +32,15 @@ Tensor compare(const F& predicate, const Operand& a, const Operand& b) {
                    a, b);
 }
 
+template <class F, class... Inputs>
+Tensor test_complex(DType dtype, const F& predicate, const Inputs&... inputs) {
+  return visit_complex(dtype,
+                       [&](auto zero) { return cpu::map_as<decltype(zero)>(DType::boolean, predicate, inputs...); });
+}
+
 template <class F>
 Tensor classify(const Tensor& input, const F& predicate) {
+  if (is_complex(input.dtype())) return test_complex(input.dtype(), predicate, input);
   return cpu::test(
       input.dtype(), [&](auto x) { return predicate(x); }, input);
 }
@@ -49,7 +56,7 @@ Tensor isclose(const Operand& a, const Operand& b, const Scalar& rtol, const Sca
   if (!(rtol.value() >= 0 && atol.value() >= 0)) fail(Fault::argument, "`rtol` and `atol` cannot be negative.");
   const ScopedValue<bool> unrecorded(context().records_gradients, false);
   const DType dtype = result_type({a, b});
-  const Tensor x = cast(a, is_floating(dtype) ? compute_dtype(dtype) : DType::float128);
+  const Tensor x = cast(a, is_inexact(dtype) ? compute_dtype(dtype) : DType::float128);
   const Tensor y = cast(b, x.dtype());
   const Tensor gap = abs(x - y);
   const Tensor close = eq(a, b) | (isfinite(gap) & le(gap, abs(y) * rtol + atol));
@@ -87,9 +94,12 @@ Truth as_byte_truth(const Tensor& input) { return {cast(input, DType::uint8)}; }
 }  // namespace
 
 Tensor eq(const Operand& a, const Operand& b) {
+  if (const DType dtype = result_type({a, b}); is_complex(dtype)) return test_complex(dtype, std::equal_to<>(), a, b);
   return compare([](auto x, auto y) { return x == y; }, a, b);
 }
 Tensor ne(const Operand& a, const Operand& b) {
+  if (const DType dtype = result_type({a, b}); is_complex(dtype))
+    return test_complex(dtype, std::not_equal_to<>(), a, b);
   return compare([](auto x, auto y) { return x != y; }, a, b);
 }
 Tensor lt(const Operand& a, const Operand& b) {
@@ -128,10 +138,11 @@ bool any_true(const Tensor& input) { return cpu::count_nonzero(input, all_dims(i
 
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
   const DType dtype = result_type({a, b});
-  const auto choose = [](auto flag, auto x, auto y) { return flag != 0 ? x : y; };
+  const auto choose = [](auto flag, auto x, auto y) { return flag != decltype(flag){} ? x : y; };
   const Tensor first = settle(a, dtype);
   const Tensor second = settle(b, dtype);
-  return Record("WhereBackward0", cpu::map(dtype, choose, condition, first, second))
+  return Record("WhereBackward0", is_complex(dtype) ? cpu::map_complex(dtype, choose, condition, first, second)
+                                                    : cpu::map(dtype, choose, condition, first, second))
       .wrt(
           first, [](In grad, In mask) { return where(mask, grad, 0); }, condition)
       .wrt(
@@ -139,28 +150,29 @@ Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
 }
 
 const Family kLogic{
-    {"eq(input, other)", eq, kInPlace},
-    {"ne(input, other)", ne, kInPlace},
+    {"eq(input, other)", eq, kInPlace | kComplex},
+    {"ne(input, other)", ne, kInPlace | kComplex},
     {"lt(input, other)", lt, kInPlace},
     {"le(input, other)", le, kInPlace},
     {"gt(input, other)", gt, kInPlace},
     {"ge(input, other)", ge, kInPlace},
-    {"equal(input, other)", equal},
-    {"isclose(input, other, rtol = 1e-5, atol = 1e-8, equal_nan = false)", isclose},
-    {"allclose(input, other, rtol = 1e-5, atol = 1e-8, equal_nan = false)", allclose},
+    {"equal(input, other)", equal, kComplex},
+    {"isclose(input, other, rtol = 1e-5, atol = 1e-8, equal_nan = false)", isclose, kComplex},
+    {"allclose(input, other, rtol = 1e-5, atol = 1e-8, equal_nan = false)", allclose, kComplex},
     {"bitwise_and(input, other)", bitwise<std::bit_and<int64_t>>, kInPlace},
     {"bitwise_or(input, other)", bitwise<std::bit_or<int64_t>>, kInPlace},
     {"bitwise_xor(input, other)", bitwise<std::bit_xor<int64_t>>, kInPlace},
     {"bitwise_not(input)", bitwise_not, kInPlace},
-    {"isnan(input)", isnan},
-    {"isinf(input)", isinf},
-    {"isfinite(input)", isfinite},
-    {"logical_and(input, other)", +[](const Operand& a, const Operand& b) { return a & b; }, kInPlace},
-    {"logical_or(input, other)", +[](const Operand& a, const Operand& b) { return a | b; }, kInPlace},
-    {"logical_xor(input, other)", +[](const Operand& a, const Operand& b) { return logical_xor(a, b); }, kInPlace},
-    {"logical_not(input)", logical_not, kInPlace},
-    {"all(input, dim = none, keepdim = false)", quantify<true>},
-    {"any(input, dim = none, keepdim = false)", quantify<false>},
+    {"isnan(input)", isnan, kComplex},
+    {"isinf(input)", isinf, kComplex},
+    {"isfinite(input)", isfinite, kComplex},
+    {"logical_and(input, other)", +[](const Operand& a, const Operand& b) { return a & b; }, kInPlace | kComplex},
+    {"logical_or(input, other)", +[](const Operand& a, const Operand& b) { return a | b; }, kInPlace | kComplex},
+    {"logical_xor(input, other)", +[](const Operand& a, const Operand& b) { return logical_xor(a, b); },
+     kInPlace | kComplex},
+    {"logical_not(input)", logical_not, kInPlace | kComplex},
+    {"all(input, dim = none, keepdim = false)", quantify<true>, kComplex},
+    {"any(input, dim = none, keepdim = false)", quantify<false>, kComplex},
     {"as_byte_truth(x)", as_byte_truth, kInternal},
 };
 

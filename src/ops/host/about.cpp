@@ -29,8 +29,9 @@ Value stride(const Tensor& input, std::optional<int64_t> dim) {
 // A double goes as an array, which keeps R's NA apart from NaN.
 Value element(const Tensor& single) {
   const Scalar value = single.item();
-  return single.dtype() == DType::float64 ? Value(Array{single.with_layout({{}, {}, single.layout().offset}), {}})
-                                          : Value(value);
+  return real_dtype(single.dtype()) == DType::float64
+             ? Value(Array{single.with_layout({{}, {}, single.layout().offset}), {}})
+             : Value(value);
 }
 
 Value tolist(const Tensor& input) {
@@ -78,28 +79,29 @@ Strings as_lines(const Tensor& input, std::optional<int64_t> digits) {
 }
 
 const Family kAbout{
-    {"shape(input)", +[](In input) { return Size{input.shape()}; }, kProperty | kReadsSizes},
+    {"shape(input)", +[](In input) { return Size{input.shape()}; }, kProperty | kReadsSizes | kComplex},
     {"Size(sizes = [])", +[](const Shape& sizes) { return Size{sizes}; }, kFunction},
-    {"size(input, dim = none)", size, kMethod | kReadsSizes},
-    {"dim(input)", +[](In input) { return input.rank(); }, kMethod | kReadsNoValues},
+    {"size(input, dim = none)", size, kMethod | kReadsSizes | kComplex},
+    {"dim(input)", +[](In input) { return input.rank(); }, kMethod | kReadsNoValues | kComplex},
     {"ndim(input)", SameAs{"dim"}, kProperty},
-    {"numel(input)", +[](In input) { return input.numel(); }, kReadsSizes},
+    {"numel(input)", +[](In input) { return input.numel(); }, kReadsSizes | kComplex},
     {"nelement(input)", SameAs{"numel"}, kMethod},
-    {"dtype(input)", +[](In input) { return input.dtype(); }, kProperty | kReadsNoValues},
-    {"stride(input, dim = none)", stride, kMethod | kReadsSizes},
-    {"storage_offset(input)", +[](In input) { return input.layout().offset; }, kMethod | kReadsNoValues},
-    {"element_size(input)", +[](In input) { return element_size(input.dtype()); }, kMethod | kReadsNoValues},
-    {"is_contiguous(input)", +[](In input) { return input.is_contiguous(); }, kMethod | kReadsNoValues},
-    {"is_floating_point(input)", +[](In input) { return is_floating(input.dtype()); }, kReadsNoValues},
-    {"item(input)", element, kMethod},
-    {"tolist(input)", tolist, kMethod},
+    {"dtype(input)", +[](In input) { return input.dtype(); }, kProperty | kReadsNoValues | kComplex},
+    {"stride(input, dim = none)", stride, kMethod | kReadsSizes | kComplex},
+    {"storage_offset(input)", +[](In input) { return input.layout().offset; }, kMethod | kReadsNoValues | kComplex},
+    {"element_size(input)", +[](In input) { return element_size(input.dtype()); }, kMethod | kReadsNoValues | kComplex},
+    {"is_contiguous(input)", +[](In input) { return input.is_contiguous(); }, kMethod | kReadsNoValues | kComplex},
+    {"is_floating_point(input)", +[](In input) { return is_floating(input.dtype()); }, kReadsNoValues | kComplex},
+    {"is_complex(input)", +[](In input) { return is_complex(input.dtype()); }, kReadsNoValues | kComplex},
+    {"item(input)", element, kMethod | kComplex},
+    {"tolist(input)", tolist, kMethod | kComplex},
     {"numpy(input)",
      +[](In input) {
        return Array{input, input.dtype()};
      },
-     kMethod},
-    {"format(x, digits)", as_strings, kInternal},
-    {"print(x, digits)", as_lines, kInternal | kReadsNoValues},
+     kMethod | kComplex},
+    {"format(x, digits)", as_strings, kInternal | kComplex},
+    {"print(x, digits)", as_lines, kInternal | kReadsNoValues | kComplex},
 };
 
 }  // namespace

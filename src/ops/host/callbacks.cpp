@@ -108,9 +108,9 @@ Tensors record_function(const std::string& name, const Argument& given_outputs, 
 }
 
 const Family kCallbacks{
-    {"register_hook(input, hook)", register_hook, kInternal},
+    {"register_hook(input, hook)", register_hook, kInternal | kComplex},
     {"record_function(name, outputs, inputs, saved_tensors, non_differentiable, backward)", record_function,
-     kInternal | kKeepsDTypesApart | kAnyDevices},
+     kInternal | kKeepsDTypesApart | kAnyDevices | kComplex},
 };
 
 }  // namespace

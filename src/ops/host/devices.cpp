@@ -22,10 +22,10 @@ int64_t memory_allocated(const Argument& device) {
 }
 
 const Family kDevices{
-    {"device(input)", +[](In input) { return text(input.device()); }, kInternal | kReadsNoValues},
+    {"device(input)", +[](In input) { return text(input.device()); }, kInternal | kReadsNoValues | kComplex},
     {"device_name(type)", +[](const Argument& device) { return text(named_device(device)); }, kInternal},
-    {"cpu(input)", +[](In input) { return sent_to(input, {}); }, kMethod},
-    {"cuda(input, device = none, non_blocking = false)", to_gpu, kMethod},
+    {"cpu(input)", +[](In input) { return sent_to(input, {}); }, kMethod | kComplex},
+    {"cuda(input, device = none, non_blocking = false)", to_gpu, kMethod | kComplex},
     {"cuda.is_available()", +[] { return backend::gpu_count() > 0; }},
     {"cuda.device_count()", backend::gpu_count},
     {"cuda.get_device_name(device = none)",

@@ -13,7 +13,7 @@ Value limit(const Scalar& value, DType dtype) {
 }
 
 Value finfo(std::optional<DType> type) {
-  const DType dtype = type.value_or(default_dtype());
+  const DType dtype = real_dtype(type.value_or(default_dtype()));
   const FloatFormat format = float_format(dtype);
   const Value tiny = limit(format.smallest_normal(), dtype);
   const Quad resolution = math::pow(10, math::ceil(math::log10(format.epsilon())));
@@ -39,15 +39,15 @@ Tensors settle_operands(Tensors operands) {
 const Family kDTypes{
     {"get_default_dtype()", default_dtype, kFunction},
     {"set_default_dtype(d)", set_default_dtype, kFunction},
-    {"finfo(type = none)", finfo, kFunction},
+    {"finfo(type = none)", finfo, kFunction | kComplex},
     {"iinfo(type)", iinfo, kFunction},
-    {"promote_types(type1, type2)", promote_types, kFunction},
+    {"promote_types(type1, type2)", promote_types, kFunction | kComplex},
     {"result_type(tensor, other)",
      +[](const Operand& a, const Operand& b) {
        return result_type({a, b});
      },
-     kFunction | kReadsNoValues},
-    {"operands(tensors)", settle_operands, kInternal},
+     kFunction | kReadsNoValues | kComplex},
+    {"operands(tensors)", settle_operands, kInternal | kComplex},
 };
 
 }  // namespace

@@ -158,9 +158,10 @@ const Family kOptimizers{
      adam_step, kInternal},
     {"rmsprop_step(parameter, square, velocity, average, lr, alpha, eps, weight_decay, momentum, maximize)",
      rmsprop_step, kInternal},
-    {"clear_grads(parameters, set_to_none)", clear_grads, kInternal},
-    {"version(x)", +[](const Tensor& x) { return static_cast<int64_t>(x.version()); }, kInternal | kReadsNoValues},
-    {"has_grad(x)", +[](In parameter) { return autograd::state_of(parameter).grad.defined(); }, kInternal},
+    {"clear_grads(parameters, set_to_none)", clear_grads, kInternal | kComplex},
+    {"version(x)", +[](const Tensor& x) { return static_cast<int64_t>(x.version()); },
+     kInternal | kReadsNoValues | kComplex},
+    {"has_grad(x)", +[](In parameter) { return autograd::state_of(parameter).grad.defined(); }, kInternal | kComplex},
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ Tensor in_category(const Tensor& input, DType dtype) {
 Tensor sum_over(std::string_view name, const Tensor& input, const Dims& dims, bool keepdim, DType dtype,
                 int64_t divisor) {
   Tensor kept = cpu::sum(in_category(input, dtype), dims, dtype, divisor);
-  if (divisor > 1 && dtype == DType::float128 && cpu::any_infinite(kept)) {
+  if (divisor > 1 && has_quad_precision(dtype) && cpu::any_infinite(kept)) {
     // The sum may overflow where the mean does not.
     kept = where(isfinite(kept), kept, cpu::sum(cast(input.alias(), dtype) * 0x1p-64, dims, dtype, divisor) * 0x1p64);
   }
@@ -104,7 +104,7 @@ Tensor drop_dims(const Tensor& kept, const Dims& dims, bool keepdim) {
 }
 
 DType total_dtype(const Tensor& input, std::optional<DType> dtype) {
-  return dtype.value_or(is_floating(input.dtype()) ? input.dtype() : DType::int64);
+  return dtype.value_or(is_inexact(input.dtype()) ? input.dtype() : DType::int64);
 }
 
 Tensor products_of_others(const Tensor& lanes) {
@@ -128,20 +128,20 @@ Tensor sum(const Tensor& input, const std::optional<Dims>& dims, bool keepdim, s
 
 Tensor mean(const Tensor& input, const std::optional<Dims>& dims, bool keepdim, std::optional<DType> dtype) {
   const DType result = dtype.value_or(input.dtype());
-  require_floating(result);
+  require_inexact(result);
   const Dims wrapped = reduced_dims(input, dims);
   return sum_over(dims ? "MeanBackward1" : "MeanBackward0", input, wrapped, keepdim, result,
                   reduced_count(input, wrapped));
 }
 
 const Family kReductions{
-    {"sum(input, dim = none, keepdim = false, dtype = none)", sum, kOverDims},
-    {"mean(input, dim = none, keepdim = false, dtype = none)", mean, kOverDims},
+    {"sum(input, dim = none, keepdim = false, dtype = none)", sum, kOverDims | kComplex},
+    {"mean(input, dim = none, keepdim = false, dtype = none)", mean, kOverDims | kComplex},
     {"nansum(input, dim = none, keepdim = false, dtype = none)", nansum},
     {"nanmean(input, dim = none, keepdim = false, dtype = none)", nanmean},
-    {"count_nonzero(input, dim = none)", count_nonzero},
+    {"count_nonzero(input, dim = none)", count_nonzero, kComplex},
     {"prod(input, dim = none, keepdim = false, dtype = none)", prod, kAutocastWide},
-    {"trace(input)", trace, kAutocastWide},
+    {"trace(input)", trace, kAutocastWide | kComplex},
 };
 
 }  // namespace qt::ops

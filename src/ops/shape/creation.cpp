@@ -62,48 +62,47 @@ Tensor eye(int64_t rows, std::optional<int64_t> columns, MaybeDType dtype) {
 
 DType creation_dtype(const Tensors& arguments, MaybeDType dtype) {
   const DType found = result_type(arguments);
-  if (dtype || found == DType::float128) return dtype.value_or(found);
-  return is_floating(found) ? default_dtype() : found == DType::boolean ? found : DType::int64;
+  if (dtype || has_quad_precision(found)) return dtype.value_or(found);
+  return is_inexact(found) ? of_kind(default_dtype(), found) : found == DType::boolean ? found : DType::int64;
 }
 
 Tensor zeros(const Shape& shape, DType dtype) { return cpu::full(shape, 0, dtype); }
 
 const Family kCreation{
-    {"tensor(data, dtype = none)", tensor, kFunction | kFactory},
-    {"as_tensor(data, dtype = none, device = none)", as_tensor_on, kFunction},
+    {"tensor(data, dtype = none)", tensor, kFunction | kFactory | kComplex},
+    {"as_tensor(data, dtype = none, device = none)", as_tensor_on, kFunction | kComplex},
     {"from_numpy(ndarray, dtype = none, device = none)", SameAs{"as_tensor"}, kFunction},
-    {"Tensor(*size, dtype = none)", typed_tensor, kFunction},
+    {"Tensor(*size, dtype = none)", typed_tensor, kFunction | kComplex},
     {"new_tensor(input, data, dtype = none)",
      +[](In input, const Argument& data, MaybeDType dtype) { return tensor(data, dtype.value_or(input.dtype())); },
-     kMethod | kFactory | kKeepsDTypesApart},
+     kMethod | kFactory | kKeepsDTypesApart | kComplex},
     {"scalar_tensor(s, dtype = none)",
      +[](const Argument& value, MaybeDType dtype) {
        const auto* given = value.value().get<Tensor>();
-       return full(
-           {}, value,
-           dtype.value_or(given != nullptr && given->dtype() == DType::float128 ? given->dtype() : default_dtype()));
+       const DType natural = given != nullptr && has_quad_precision(given->dtype()) ? given->dtype() : default_dtype();
+       return full({}, value, dtype.value_or(holds_complex(value.value()) ? complex_dtype(natural) : natural));
      },
-     kFunction | kFactory},
-    {"empty(*size, dtype = none)", constant<0>, kFunction | kFactory},
-    {"zeros(*size, dtype = none)", constant<0>, kFunction | kFactory},
-    {"ones(*size, dtype = none)", constant<1>, kFunction | kFactory},
-    {"full(size, fill_value, dtype = none)", full, kFunction | kFactory},
-    {"empty_like(input, dtype = none)", constant_like<0>, kFunction | kFactory},
-    {"zeros_like(input, dtype = none)", constant_like<0>, kFunction | kFactory},
-    {"ones_like(input, dtype = none)", constant_like<1>, kFunction | kFactory},
+     kFunction | kFactory | kComplex},
+    {"empty(*size, dtype = none)", constant<0>, kFunction | kFactory | kComplex},
+    {"zeros(*size, dtype = none)", constant<0>, kFunction | kFactory | kComplex},
+    {"ones(*size, dtype = none)", constant<1>, kFunction | kFactory | kComplex},
+    {"full(size, fill_value, dtype = none)", full, kFunction | kFactory | kComplex},
+    {"empty_like(input, dtype = none)", constant_like<0>, kFunction | kFactory | kComplex},
+    {"zeros_like(input, dtype = none)", constant_like<0>, kFunction | kFactory | kComplex},
+    {"ones_like(input, dtype = none)", constant_like<1>, kFunction | kFactory | kComplex},
     {"full_like(input, fill_value, dtype = none)",
      +[](In input, const Argument& value, MaybeDType dtype) {
        return full(input.shape(), value, dtype.value_or(input.dtype()));
      },
-     kFunction | kFactory},
-    {"new_zeros(input, *size, dtype = none)", new_constant<0>, kMethod | kFactory},
-    {"new_ones(input, *size, dtype = none)", new_constant<1>, kMethod | kFactory},
+     kFunction | kFactory | kComplex},
+    {"new_zeros(input, *size, dtype = none)", new_constant<0>, kMethod | kFactory | kComplex},
+    {"new_ones(input, *size, dtype = none)", new_constant<1>, kMethod | kFactory | kComplex},
     {"new_full(input, size, fill_value, dtype = none)",
      +[](In input, const Shape& shape, const Argument& value, MaybeDType dtype) {
        return full(shape, value, dtype.value_or(input.dtype()));
      },
-     kMethod | kFactory},
-    {"eye(n, m = none, dtype = none)", eye, kFunction | kFactory},
+     kMethod | kFactory | kComplex},
+    {"eye(n, m = none, dtype = none)", eye, kFunction | kFactory | kComplex},
 };
 
 }  // namespace qt::ops

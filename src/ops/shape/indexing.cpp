@@ -145,27 +145,28 @@ Value where_or_positions(const Argument& condition, const std::optional<Operand>
 Traits where_traits(const Arguments& arguments) { return only_if(arguments.values[1].is_none(), kSizedByValues); }
 
 const Family kIndexing{
-    {"index_select(input, dim, index)", index_select},
-    {"take(input, index)", take},
-    {"take_along_dim(input, indices, dim = none)", take_along_dim},
-    {"gather(input, dim, index)", gather},
-    {"scatter(input, dim, index, src = none, reduce = none, value = none)", scatter, kInPlace | kPolicyWidest},
+    {"index_select(input, dim, index)", index_select, kComplex},
+    {"take(input, index)", take, kComplex},
+    {"take_along_dim(input, indices, dim = none)", take_along_dim, kComplex},
+    {"gather(input, dim, index)", gather, kComplex},
+    {"scatter(input, dim, index, src = none, reduce = none, value = none)", scatter,
+     kInPlace | kPolicyWidest | kComplex},
     {"scatter_add(input, dim, index, src)",
      +[](In input, int64_t dim, const Indices& index, const Operand& source) {
        return scatter_from("ScatterAddBackward0", input, dim, index, source, true);
      },
-     kInPlace | kPolicyWidest},
-    {"index_add(input, dim, index, source, alpha = 1)", index_add, kInPlace | kPolicyWidest},
+     kInPlace | kPolicyWidest | kComplex},
+    {"index_add(input, dim, index, source, alpha = 1)", index_add, kInPlace | kPolicyWidest | kComplex},
     {"index_copy(input, dim, index, source)",
      +[](In input, int64_t dim, const Indices& index, const Operand& source) {
        return write_slabs("IndexCopyBackward0", input, dim, index, source, false);
      },
-     kInPlace | kAutocastWidest},
-    {"index_fill(input, dim, index, value)", index_fill, kInPlace},
-    {"masked_select(input, mask)", masked_select, kSizedByValues},
-    {"masked_fill(input, mask, value)", masked_fill, kInPlace},
-    {"nonzero(input, as_tuple = false)", nonzero, kSizedByValues},
-    {"where(condition, input = none, other = none)", where_or_positions, 0, where_traits},
+     kInPlace | kAutocastWidest | kComplex},
+    {"index_fill(input, dim, index, value)", index_fill, kInPlace | kComplex},
+    {"masked_select(input, mask)", masked_select, kSizedByValues | kComplex},
+    {"masked_fill(input, mask, value)", masked_fill, kInPlace | kComplex},
+    {"nonzero(input, as_tuple = false)", nonzero, kSizedByValues | kComplex},
+    {"where(condition, input = none, other = none)", where_or_positions, kComplex, where_traits},
 };
 
 }  // namespace

@@ -167,15 +167,15 @@ Tensors unbind(const Tensor& input, int64_t dim) {
 }
 
 const Family kJoining{
-    {"cat(tensors, dim = 0)", cat, kFunction},
-    {"stack(tensors, dim = 0)", stack, kFunction},
-    {"hstack(tensors)", hstack, kFunction},
-    {"vstack(tensors)", +[](const Tensors& tensors) { return cat(with_rank(tensors, 2), 0); }, kFunction},
-    {"block_diag(*tensors)", block_diag, kFunction},
-    {"split(tensor, split_size_or_sections, dim = 0)", split, kFunction | kCountFollowsSizes},
+    {"cat(tensors, dim = 0)", cat, kFunction | kComplex},
+    {"stack(tensors, dim = 0)", stack, kFunction | kComplex},
+    {"hstack(tensors)", hstack, kFunction | kComplex},
+    {"vstack(tensors)", +[](const Tensors& tensors) { return cat(with_rank(tensors, 2), 0); }, kFunction | kComplex},
+    {"block_diag(*tensors)", block_diag, kFunction | kComplex},
+    {"split(tensor, split_size_or_sections, dim = 0)", split, kFunction | kCountFollowsSizes | kComplex},
     {"Tensor.split(input, split_size, dim = 0)", SameAs{"split"}, kMethod},
-    {"chunk(input, chunks, dim = 0)", chunk, kCountFollowsSizes},
-    {"unbind(input, dim = 0)", unbind, kCountFollowsSizes},
+    {"chunk(input, chunks, dim = 0)", chunk, kCountFollowsSizes | kComplex},
+    {"unbind(input, dim = 0)", unbind, kCountFollowsSizes | kComplex},
 };
 
 }  // namespace

@@ -120,16 +120,16 @@ Traits interleave_traits(const Arguments& arguments) {
 }
 
 const Family kRearranging{
-    {"flip(input, *dims)", flip},
-    {"roll(input, shifts, dims = none)", roll},
-    {"repeat(input, *repeats)", repeat, kMethod},
-    {"tile(input, *dims)", tile},
-    {"repeat_interleave(input, repeats = none, dim = none, output_size = none)", repeat_interleave, 0,
+    {"flip(input, *dims)", flip, kComplex},
+    {"roll(input, shifts, dims = none)", roll, kComplex},
+    {"repeat(input, *repeats)", repeat, kMethod | kComplex},
+    {"tile(input, *dims)", tile, kComplex},
+    {"repeat_interleave(input, repeats = none, dim = none, output_size = none)", repeat_interleave, kComplex,
      interleave_traits},
-    {"diag(input, diagonal = 0)", diag},
-    {"diag_embed(input, offset = 0, dim1 = -2, dim2 = -1)", diag_embed},
-    {"tril(input, diagonal = 0)", tril, kInPlace},
-    {"triu(input, diagonal = 0)", triu, kInPlace},
+    {"diag(input, diagonal = 0)", diag, kComplex},
+    {"diag_embed(input, offset = 0, dim1 = -2, dim2 = -1)", diag_embed, kComplex},
+    {"tril(input, diagonal = 0)", tril, kInPlace | kComplex},
+    {"triu(input, diagonal = 0)", triu, kInPlace | kComplex},
 };
 
 }  // namespace qt::ops

@@ -155,7 +155,7 @@ class Subscripts {
 
   void take_tensor(const Argument& subscript) {
     const auto tensor = subscript.as<Tensor>();
-    if (is_floating(tensor.dtype()))
+    if (is_inexact(tensor.dtype()))
       fail(Fault::dtype, "a tensor used as an index must be integer or bool, not ", tensor.dtype(), ".");
     if (!is_mask(tensor)) {
       const Tensor checked = checked_positions(tensor, input_dim_, size());
@@ -246,9 +246,10 @@ Traits extract_traits(const Arguments& arguments) {
 }
 
 const Family kSubscript{
-    {"[(x, index, drop, one_based = true, inclusive_stop = true, strict_bounds = true)", extract, kInternal,
+    {"[(x, index, drop, one_based = true, inclusive_stop = true, strict_bounds = true)", extract, kInternal | kComplex,
      extract_traits},
-    {"[<-(x, index, value, one_based = true, inclusive_stop = true, strict_bounds = true)", replace, kInternal},
+    {"[<-(x, index, value, one_based = true, inclusive_stop = true, strict_bounds = true)", replace,
+     kInternal | kComplex},
 };
 
 }  // namespace
