@@ -84,6 +84,7 @@ fixtures: install op-fixtures  ## Records PyTorch's answers. PEER names a conda 
 	"$(PEER)/bin/python" tools/fixtures/record-distributions.py
 	"$(PEER)/bin/python" tools/fixtures/record-tails.py
 	"$(PEER)/bin/python" tools/fixtures/record-special.py
+	"$(PEER)/bin/python" tools/fixtures/record-complex-functions.py
 	Rscript tools/fixtures/check-files.R "$(PEER)/bin/python"
 	R_LIBS= LD_LIBRARY_PATH="$(PEER)/lib" RETICULATE_PYTHON="$(PEER)/bin/python" "$(PEER)/bin/Rscript" tools/fixtures/record-autocast.R
 

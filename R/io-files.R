@@ -72,7 +72,10 @@ tensor_to_store <- function(x) {
   if (missing(x)) {
     abort("argument", "The argument `x` is missing.")
   }
-  if (is_tensor(x)) x$detach() else torch$tensor(x, dtype = if (is.double(x) && !is.object(x)) torch$float64)
+  if (is_tensor(x)) {
+    return(x$detach())
+  }
+  torch$tensor(x, dtype = if (!is.object(x)) switch(typeof(x), double = torch$float64, complex = torch$complex128))
 }
 
 tensors_to_store <- function(tensors, name = "tensors") {

@@ -2,8 +2,8 @@
 #'
 #' These read and write `.npy` and `.npz` files with no Python: format versions 1 to 3, either byte order, and C or
 #' Fortran order. `uint16` widens to `int32`, and `uint32` and `uint64` to `int64`. NumPy has no `bfloat16`, so that
-#' is written as `float32`. Pickled arrays, and headers over 10,000 bytes, are refused, as are complex numbers, dates
-#' and records: `members` reads the rest of a file that has some.
+#' is written as `float32`. Pickled arrays, and headers over 10,000 bytes, are refused, as are dates and records:
+#' `members` reads the rest of a file that has some.
 #'
 #' An array of strings is read as `character`, with a `dim` if it has two dimensions or more. A member that is no array
 #' is read as `raw`. So the files of `scipy.sparse.save_npz()` open, as a list of their parts.
@@ -16,6 +16,9 @@
 #' is `float64`.
 #' `float128 = "exact"` keeps them all. NumPy opens that as a structured array of dtype
 #' `[('binary128_v1', '<u8', (2,))]`, which holds the low and the high word of each number.
+#'
+#' All of this holds for `complex256` too, which is NumPy's `clongdouble`. Its exact form has the dtype
+#' `[('binary128_pair_v1', '<u8', (2, 2))]`, with the real part first.
 #' @param path The file.
 #' @param dtype A dtype to cast to. `torch$bfloat16` also says that 2-byte void elements, as the ml_dtypes package
 #'   saves them, are `bfloat16`. With a dtype, `read_npy()` parses strings as numbers, and `read_npz()` keeps them.
@@ -52,7 +55,7 @@ write_npy <- function(x, path, float128 = "native") {
 }
 
 npy_magic <- c(as.raw(0x93), charToRaw("NUMPY"))
-npy_exact <- "[('binary128_v1', '<u8', (2,))]"
+npy_exact <- c(float128 = "[('binary128_v1', '<u8', (2,))]", complex256 = "[('binary128_pair_v1', '<u8', (2, 2))]")
 npy_codes <- c(
   bool = "b1",
   uint8 = "u1",
@@ -63,7 +66,10 @@ npy_codes <- c(
   float16 = "f2",
   float32 = "f4",
   float64 = "f8",
-  float128 = "f16"
+  float128 = "f16",
+  complex64 = "c8",
+  complex128 = "c16",
+  complex256 = "c32"
 )
 
 check_npy_options <- function(dtype, float128) {
@@ -116,16 +122,16 @@ read_npy_header <- function(file, origin = 0, available = file.size(file)) {
   )
 }
 
-# The element type of a header, as one of npy_codes, an unsigned type, a type of strings, "f1", "V2" or "exact".
+# The element type of a header, as one of npy_codes, an unsigned type, a type of strings, "f1" or "V2".
 npy_code <- function(descr, dtype) {
-  code <- if (descr == npy_exact) "exact" else sub("^[<>|=]", "", descr)
+  code <- if (descr %in% npy_exact) npy_codes[[names(which(npy_exact == descr))]] else sub("^[<>|=]", "", descr)
   if (code == "O") {
     abort("format", "it holds pickled Python objects, which are never read.")
   }
   if (code == "V2" && !identical(dtype, torch$bfloat16)) {
     abort("dtype", "its elements are 2 raw bytes. If they are bfloat16, give `dtype = torch$bfloat16`.")
   }
-  if (!code %in% c(npy_codes, "u2", "u4", "u8", "f1", "V2", "exact") && !grepl("^[SU][1-9][0-9]{0,8}$", code)) {
+  if (!code %in% c(npy_codes, "u2", "u4", "u8", "f1", "V2") && !grepl("^[SU][1-9][0-9]{0,8}$", code)) {
     abort("dtype", "its NumPy type ", descr, " has no dtype here.")
   }
   code
@@ -135,7 +141,7 @@ npy_code <- function(descr, dtype) {
 read_npy_file <- function(file, dtype, float128, origin = 0, available = file.size(file)) {
   header <- read_npy_header(file, origin, available)
   code <- npy_code(header$descr, dtype)
-  width <- if (code == "exact") 16 else as.numeric(substring(code, 2))
+  width <- as.numeric(substring(code, 2))
   unit <- if (startsWith(code, "U")) 4 else 1
   needed <- header$offset + prod(header$shape) * width * unit
   if (!isTRUE(needed <= available)) {
@@ -173,10 +179,11 @@ read_npy_file <- function(file, dtype, float128, origin = 0, available = file.si
     u8 = read_unsigned(read, width),
     f1 = read_float8(read, "F8_E5M2"),
     V2 = read(torch$bfloat16),
-    exact = read(torch$float128),
-    f16 = from_long_double(read(torch$float128), float128),
     read(torch[[names(npy_codes)[npy_codes == code]]])
   )
+  if (has_quad_precision(x) && !header$descr %in% npy_exact) {
+    x <- from_parts(from_long_double(parts_of(x), float128), x)
+  }
   (if (header$fortran) x$T else x)$to(dtype = dtype)
 }
 
@@ -185,6 +192,12 @@ npy_shaped <- function(values, header) {
     return(values)
   }
   if (header$fortran) array(values, header$shape) else aperm(array(values, rev(header$shape)))
+}
+
+# The real numbers in a tensor, and the way back to the kind of `model`.
+parts_of <- function(x) if (x$is_complex()) torch$view_as_real(x) else x
+from_parts <- function(parts, model) {
+  if (model$is_complex()) torch$view_as_complex(parts$contiguous())$detach() else parts
 }
 
 from_long_double <- function(bytes, format) {
@@ -219,9 +232,11 @@ numpy_long_digits <- function(os = .Platform$OS.type) if (os == "windows") 53 el
 
 # The elements to write for this platform's `longdouble`, and their NumPy type.
 to_long_double <- function(x, digits = numpy_long_digits()) {
+  descr <- sprintf("'<%s%d'", if (x$is_complex()) "c" else "f", x$element_size() / if (digits == 53) 2 else 1)
   if (digits == 113) {
-    return(list(elements = x, descr = "'<f16'"))
+    return(list(elements = x, descr = descr))
   }
+  x <- parts_of(x)
   elements <- if (digits == 64) native("to_extended", x = x) else x$double()
   kept <- if (digits == 64) native("from_extended", bytes = elements) else elements
   if (any(kept != x & !is.na(x))) {
@@ -232,17 +247,17 @@ to_long_double <- function(x, digits = numpy_long_digits()) {
       " bits here, so the values are rounded. `float128 = \"exact\"` keeps all 113."
     )
   }
-  list(elements = elements, descr = if (digits == 64) "'<f16'" else "'<f8'")
+  list(elements = elements, descr = descr)
 }
 
 write_npy_file <- function(x, file, float128) {
   if (x$dtype == torch$bfloat16) {
     x <- x$float()
   }
-  stored <- if (!is_quad(x)) {
+  stored <- if (!has_quad_precision(x)) {
     list(elements = x, descr = paste0(if (x$element_size() == 1) "'|" else "'<", npy_codes[[unclass(x$dtype)]], "'"))
   } else if (float128 == "exact") {
-    list(elements = x, descr = npy_exact)
+    list(elements = x, descr = npy_exact[[unclass(x$dtype)]])
   } else {
     to_long_double(x)
   }

@@ -2,7 +2,10 @@
 #'
 #' These read and write named tensors in the format that PyTorch users exchange, with no Python. `U16` widens to
 #' `int32`, and `U32` and `U64` to `int64`. `F8_E4M3`, `F8_E5M2`, their `FNUZ` forms and `F8_E8M0` widen exactly to
-#' `float32`. Complex tensors, packed ones of 4 or 6 bits, and headers over 100 MB are refused.
+#' `float32`. Packed tensors of 4 or 6 bits, and headers over 100 MB, are refused.
+#'
+#' The format's only complex type is `complex64`. Write a wider one through `torch$view_as_real()`, or with
+#' [write_npz()].
 #'
 #' The format has no 128-bit type. A `float128` tensor is stored as `U8` with a last dimension of 16, which holds
 #' little-endian binary128, and the metadata gets the entry `"quadtorch:<name>": "binary128_v1"`.
@@ -46,6 +49,7 @@ write_safetensors <- function(tensors, path, metadata = NULL) {
   if ("__metadata__" %in% names(tensors) || any(names(metadata) %in% quad_markers(names(tensors)))) {
     abort("argument", "The names \"__metadata__\", and \"quadtorch:<name>\" in the metadata, are reserved.")
   }
+  check_safetensors_dtypes(tensors)
   widths <- vapply(tensors, function(x) x$element_size(), 1)
   # Wide elements go first, so that each tensor is aligned.
   order <- order(-widths)
@@ -76,8 +80,24 @@ safetensors_codes <- c(
   float16 = "F16",
   bfloat16 = "BF16",
   float32 = "F32",
-  float64 = "F64"
+  float64 = "F64",
+  complex64 = "C64"
 )
+
+check_safetensors_dtypes <- function(tensors) {
+  dtypes <- vapply(tensors, function(x) unclass(x$dtype), "")
+  lacking <- dtypes[!dtypes %in% c(names(safetensors_codes), "float128")]
+  if (length(lacking) > 0) {
+    abort(
+      "dtype",
+      "\"",
+      names(lacking)[1],
+      "\" is ",
+      lacking[1],
+      ", which safetensors has no type for. Store its torch$view_as_real(), or use write_npz()."
+    )
+  }
+}
 
 quad_markers <- function(names) sprintf("quadtorch:%s", names)
 

@@ -2,6 +2,9 @@
 #'
 #' These work elementwise, with broadcasting and promotion. See also [operators]. In `float128`, `pow()` is correctly
 #' rounded, like the four basic operations, so a power that a quad can hold is exact.
+#'
+#' A complex power is `exp(exponent * log(input))`, within a few units in the last place of its modulus. Whole powers up
+#' to 4096 are multiplied out in more than quad precision, so `(1+2i)^7` is exactly `29+278i`.
 #' @eval op_docs("arithmetic")
 #' @examples
 #' x <- torch$tensor(c(-3, 4))
@@ -19,5 +22,6 @@ op_help("div", "`input / other`, or that rounded by `\"trunc\"` or `\"floor\"`."
 op_help("true_divide", "`input / other`.")
 op_help("pow", "`input^exponent`.")
 op_help("neg", "`-input`.")
-op_help("abs", "The magnitude.")
-op_help("sign", "-1, 0 or 1.")
+op_help("abs", "The magnitude, which is real.")
+op_help("sign", "-1, 0 or 1, for a real number.")
+op_help("sgn", "The same, and `input / abs(input)` for a complex number other than 0.")

@@ -1,6 +1,7 @@
 #' Hyperbolic and logistic functions
 #'
-#' In `float128` these are correctly rounded.
+#' In `float128` these are correctly rounded. All but `logit()` take complex numbers: see [exponential] for their branch
+#' cuts and accuracy.
 #' @eval op_docs("hyperbolic")
 #' @examples
 #' x <- torch$tensor(c(-1, 0, 1))

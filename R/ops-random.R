@@ -7,6 +7,10 @@
 #' As in PyTorch, `rand_like()`, `randn_like()`, `multinomial()` without replacement and the methods that fill a tensor
 #' draw in the order of its memory, so a transposed tensor gets other numbers than its contiguous copy. New tensors are
 #' contiguous all the same.
+#'
+#' The uniform and normal draws may be complex. Each part of a uniform draw covers the whole range. Each part of a
+#' normal draw has half of the variance, and `mean` is the mean of the number, where PyTorch adds a plain number to both
+#' parts.
 #' @eval op_docs("random")
 #' @examples
 #' torch$manual_seed(1)

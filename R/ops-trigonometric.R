@@ -1,6 +1,7 @@
 #' Circular functions
 #'
-#' Angles are in radians. In `float128` these are correctly rounded, for angles of any size.
+#' Angles are in radians. In `float128` these are correctly rounded, for angles of any size. All but `atan2()`
+#' and `polar()` take complex numbers: see [exponential] for their branch cuts and accuracy.
 #' @eval op_docs("trigonometric")
 #' @examples
 #' print(4 * torch$atan(quad(1)), digits = 34)
@@ -16,3 +17,5 @@ op_help("asin", "The inverse sine.")
 op_help("acos", "The inverse cosine.")
 op_help("atan", "The inverse tangent.")
 op_help("atan2", "The angle of the point (`other`, `input`).")
+op_help("angle", "The angle of a complex number, from `-pi` to `pi`. That of a real number is `pi` or 0.")
+op_help("polar", "The complex numbers with these moduli and angles.")

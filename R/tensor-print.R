@@ -3,6 +3,9 @@
 #' `print()` gives PyTorch's text, summarised when the tensor is large. `message()`, `warning()` and
 #' `stop()` show the same text. `as.character()` and `format()` give one string for each element: the
 #' shortest that reads back to the same bits.
+#'
+#' A complex number prints with PyTorch's `j`, and its string has R's `i`. Either is read back exactly by
+#' `torch$tensor()` with a complex dtype.
 #' @param x A tensor.
 #' @param digits How many significant digits to show. `NULL` is PyTorch's 4 decimals for `print()`, and all
 #'   that are needed for `format()`.
@@ -14,6 +17,7 @@
 #' third
 #' print(third, digits = 34)
 #' as.character(third)
+#' format(torch$tensor("0.1+0.2i", torch$complex256) / 3)
 #' @name printing
 #' @export
 print.quadtorch_tensor <- function(x, digits = NULL, ...) {
@@ -36,7 +40,7 @@ as.character.quadtorch_tensor <- function(x, ...) {
     check_one_for_sprintf(x)
   }
   # factor() matches values by their text, and the two zeros are one value.
-  if (is_called_by(factor) && x$is_floating_point()) {
+  if (is_called_by(factor) && (x$is_floating_point() || x$is_complex())) {
     x <- x + 0
   }
   if (is_building_message()) native("print", x = x, digits = NULL) else format(x)

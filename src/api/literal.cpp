@@ -5,6 +5,7 @@
 #include "autograd/primitives.h"
 #include "backend/copy.h"
 #include "cpu/map/copy.h"
+#include "number/complex_text.h"
 #include "number/decimal.h"
 #include "runtime/threads.h"
 
@@ -122,17 +123,25 @@ void check_storable(const Tensor& values, DType dtype, const Shape& outer) {
     hint = ": it has a character outside ASCII, such as a byte-order mark, a no-break space or a typeset minus.";
   if (item.find(',') != std::string::npos)
     hint = ": it has a comma. Write the decimal mark as a point, with no thousands separator.";
+  if (parse_complex(item)) hint = ": it is complex. Ask for a complex dtype.";
   if (item.find_first_not_of(" \t\r\n") == std::string::npos) hint = ": it is empty.";
   fail(Fault::value, "cannot read \"", item.substr(0, end), end < item.size() ? "..." : "", "\"", where, " as a number",
        hint);
 }
 
 Tensor parsed(const Strings& strings, DType dtype, const Shape& outer) {
-  const Tensor values = Tensor::uninitialized({strings.shape.rbegin(), strings.shape.rend()}, DType::float128);
+  const Tensor values =
+      Tensor::uninitialized({strings.shape.rbegin(), strings.shape.rend()}, of_kind(DType::float128, dtype));
   Quad* out = values.write<Quad>();
   const FloatFormat format = is_inexact(dtype) ? float_format(dtype) : kBinary128;
   std::vector<uint8_t> unread(strings.items.size());
   parallel_each(length(strings.items), grain_for(2000), [&](int64_t i) {
+    if (is_complex(dtype)) {
+      const std::optional<Complex<Quad>> number = parse_complex(strings.items[i], format);
+      reinterpret_cast<Complex<Quad>*>(out)[i] = number.value_or(Quad(0));
+      unread[i] = number ? 0 : 1;
+      return;
+    }
     const std::optional<Quad> number = parse_number(strings.items[i], format);
     out[i] = number.value_or(0);
     unread[i] = number ? 0 : 1;

@@ -22,13 +22,14 @@ Tensor read_elements(const std::string& path, int64_t offset, const Shape& shape
   if (!file.seekg(offset)) fail(Fault::file, "cannot read the file: ", std::strerror(errno), ".");
   Tensor tensor = Tensor::uninitialized(shape, dtype);
   const int64_t width = element_size(dtype);
+  const int64_t part = element_size(real_dtype(dtype));
   char* next = tensor.write<char>();
   for (char* const end = next + tensor.numel() * width; next < end;) {
     check_interrupt();
     char* const stop = next + std::min<int64_t>(kChunkBytes, end - next);
     if (!file.read(next, stop - next)) fail(Fault::format, "the file ends before its data does.");
     if (dtype == DType::boolean) std::transform(next, stop, next, [](char byte) { return byte != 0; });
-    for (; big_endian && next < stop; next += width) std::reverse(next, next + width);
+    for (; big_endian && next < stop; next += part) std::reverse(next, next + part);
     next = stop;
   }
   return tensor;

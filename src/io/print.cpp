@@ -14,40 +14,83 @@ constexpr std::string_view kPrefix = "tensor(";
 constexpr int64_t kIndent = kPrefix.size();
 constexpr int64_t kGap = -1;
 
-class Printer {
+// One way to write all of a set of real numbers.
+class Notation {
  public:
-  Printer(const Tensor& tensor, const PrintOptions& options)
-      : tensor_(tensor),
-        options_(options),
-        summarised_(static_cast<double>(tensor.numel()) > options.threshold),
-        decimals_(options.precision) {
-    int64_t count = 1;
-    for (int64_t dim = 0; dim < tensor.rank(); ++dim)
-      count *= is_cut(dim) ? std::max<int64_t>(1, 2 * options.edge_items) : tensor.size(dim);
-    require_room(count, sizeof(Quad));
-    std::vector<Quad> shown;
-    collect(0, 0, shown);
-    if (is_floating(tensor.dtype())) {
-      shown.erase(std::remove_if(shown.begin(), shown.end(), [](Quad x) { return x.is_zero() || !x.is_finite(); }),
-                  shown.end());
-      choose_notation(shown);
+  Notation() = default;
+  Notation(std::vector<Quad> values, DType dtype, const PrintOptions& options)
+      : dtype_(dtype), decimals_(options.precision) {
+    if (is_inexact(dtype)) {
+      values.erase(std::remove_if(values.begin(), values.end(), [](Quad x) { return x.is_zero() || !x.is_finite(); }),
+                   values.end());
+      choose(values, options);
     }
-    for (const Quad x : shown) {
+    for (const Quad x : values) {
       check_interrupt();
       width_ = std::max(width_, length(unpadded(x)));
     }
   }
 
+  int64_t width() const { return width_; }
+
+  std::string unpadded(Quad x) const {
+    if (dtype_ == DType::boolean) return x.is_zero() ? "False" : "True";
+    if (!is_inexact(dtype_)) return std::to_string(static_cast<int64_t>(x));
+    if (x.is_nan()) return "nan";
+    if (x.is_inf()) return x.is_negative() ? "-inf" : "inf";
+    if (scientific_) return scientific_text(x, decimals_);
+    return whole_ ? fixed_text(x, 0) + "." : fixed_text(x, decimals_);
+  }
+
+ private:
+  void choose(const std::vector<Quad>& values, const PrintOptions& options) {
+    if (values.empty()) return;
+    Quad smallest = Quad::infinity();
+    Quad largest = 0;
+    for (const Quad x : values) {
+      whole_ = whole_ && math::trunc(x) == x;
+      smallest = std::min(smallest, math::abs(x));
+      largest = std::max(largest, math::abs(x));
+    }
+    scientific_ = options.scientific.value_or(largest / smallest > 1000 || largest > 1e8 || smallest < 1e-4);
+    if (options.significant)
+      decimals_ = std::max(0, *options.significant - 1 - (scientific_ ? 0 : decimal_exponent(smallest)));
+  }
+
+  DType dtype_ = DType::float32;
+  bool whole_ = true;
+  bool scientific_ = false;
+  int decimals_ = 0;
+  int64_t width_ = 1;
+};
+
+class Printer {
+ public:
+  Printer(const Tensor& tensor, const PrintOptions& options)
+      : tensor_(tensor), options_(options), summarised_(static_cast<double>(tensor.numel()) > options.threshold) {
+    int64_t count = 1;
+    for (int64_t dim = 0; dim < tensor.rank(); ++dim)
+      count *= is_cut(dim) ? std::max<int64_t>(1, 2 * options.edge_items) : tensor.size(dim);
+    require_room(count, sizeof(Quad));
+    const auto notation_of = [&](Quad Complex<Quad>::*part) {
+      std::vector<Quad> shown;
+      collect(0, 0, part, shown);
+      return Notation(std::move(shown), tensor.dtype(), options);
+    };
+    real_ = notation_of(&Complex<Quad>::re);
+    if (is_complex(tensor.dtype())) imaginary_ = notation_of(&Complex<Quad>::im);
+  }
+
   void write(std::string& out, int64_t dim, int64_t offset) const {
     if (dim == tensor_.rank()) {
       check_interrupt();
-      const std::string number = unpadded(tensor_.at(offset).value());
-      out.append(std::max<int64_t>(0, width_ - length(number)), ' ').append(number);
+      out += element(tensor_.at(offset));
       return;
     }
     const bool innermost = dim == tensor_.rank() - 1;
     const int64_t indent = kIndent + dim;
-    const int64_t per_line = innermost ? std::max<int64_t>(1, (options_.line_width - indent) / (width_ + 2)) : 1;
+    const int64_t width = real_.width() + (is_complex(tensor_.dtype()) ? imaginary_.width() + 1 : 0);
+    const int64_t per_line = innermost ? std::max<int64_t>(1, (options_.line_width - indent) / (width + 2)) : 1;
     int64_t count = 0;
     out += '[';
     for (const int64_t position : positions(dim)) {
@@ -78,44 +121,29 @@ class Printer {
     return kept;
   }
 
-  void collect(int64_t dim, int64_t offset, std::vector<Quad>& shown) const {
-    if (dim == tensor_.rank()) return shown.push_back(tensor_.at(offset).value());
+  void collect(int64_t dim, int64_t offset, Quad Complex<Quad>::*part, std::vector<Quad>& shown) const {
+    if (dim == tensor_.rank()) return shown.push_back(tensor_.at(offset).complex_value().*part);
     check_interrupt();
     for (const int64_t position : positions(dim)) {
-      if (position != kGap) collect(dim + 1, offset + position * tensor_.stride(dim), shown);
+      if (position != kGap) collect(dim + 1, offset + position * tensor_.stride(dim), part, shown);
     }
   }
 
-  void choose_notation(const std::vector<Quad>& values) {
-    if (values.empty()) return;
-    Quad smallest = Quad::infinity();
-    Quad largest = 0;
-    for (const Quad x : values) {
-      whole_ = whole_ && math::trunc(x) == x;
-      smallest = std::min(smallest, math::abs(x));
-      largest = std::max(largest, math::abs(x));
-    }
-    scientific_ = options_.scientific.value_or(largest / smallest > 1000 || largest > 1e8 || smallest < 1e-4);
-    if (options_.significant)
-      decimals_ = std::max(0, *options_.significant - 1 - (scientific_ ? 0 : decimal_exponent(smallest)));
-  }
-
-  std::string unpadded(Quad x) const {
-    if (tensor_.dtype() == DType::boolean) return x.is_zero() ? "False" : "True";
-    if (!is_floating(tensor_.dtype())) return std::to_string(static_cast<int64_t>(x));
-    if (x.is_nan()) return "nan";
-    if (x.is_inf()) return x.is_negative() ? "-inf" : "inf";
-    if (scientific_) return scientific_text(x, decimals_);
-    return whole_ ? fixed_text(x, 0) + "." : fixed_text(x, decimals_);
+  // As in PyTorch, an imaginary part is not padded.
+  std::string element(const Scalar& value) const {
+    const auto [re, im] = value.complex_value();
+    std::string number = real_.unpadded(re);
+    number.insert(0, std::max<int64_t>(0, real_.width() - length(number)), ' ');
+    if (!value.is_complex()) return number;
+    const std::string rest = imaginary_.unpadded(im);
+    return text(number, rest.front() == '-' ? "" : "+", rest, "j");
   }
 
   const Tensor& tensor_;
   const PrintOptions& options_;
   bool summarised_;
-  bool whole_ = true;
-  bool scientific_ = false;
-  int decimals_;
-  int64_t width_ = 1;
+  Notation real_;
+  Notation imaginary_;
 };
 
 std::vector<std::string> suffixes(const Tensor& tensor) {
@@ -126,7 +154,8 @@ std::vector<std::string> suffixes(const Tensor& tensor) {
     const std::string sizes = text(tensor.shape());
     notes.push_back(text("size=(", sizes.substr(1, sizes.size() - 2), ")"));
   }
-  const bool evident = !empty && (tensor.dtype() == DType::int64 || tensor.dtype() == DType::boolean);
+  const bool evident = !empty && (tensor.dtype() == DType::int64 || tensor.dtype() == DType::boolean ||
+                                  tensor.dtype() == complex_dtype(default_dtype()));
   if (tensor.dtype() != default_dtype() && !evident) notes.push_back(text("dtype=torch.", tensor.dtype()));
   if (autograd::requires_grad(tensor)) {
     notes.push_back(autograd::is_leaf(tensor) ? "requires_grad=True"

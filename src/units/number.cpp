@@ -2,6 +2,7 @@
 #include "number/complex_math.cpp"
 #include "number/complex_math_exponential.cpp"
 #include "number/complex_math_logarithmic.cpp"
+#include "number/complex_text.cpp"
 #include "number/decimal.cpp"
 #include "number/math_error.cpp"
 #include "number/math_exact.cpp"

@@ -12,3 +12,4 @@
 #include "ops/elementwise/special.cpp"
 #include "ops/elementwise/tails.cpp"
 #include "ops/elementwise/trigonometric.cpp"
+#include "ops/elementwise/unary.cpp"

@@ -86,6 +86,7 @@ op_record(
 op_record(torch$neg(x), special$neg(), mpfr = function(x) -x)
 op_record(torch$abs(x), ties$abs(), special$abs(), mpfr = abs)
 op_record(torch$sign(x), special$sign())
+op_record(torch$sgn(x), special$sgn())
 
 # Rounding
 op_record(torch$floor(x), special$floor(), mpfr = floor)
@@ -126,6 +127,8 @@ op_record(
   special$atan2(special$roll(2L))$detach(),
   mpfr = function(y, x) atan(y / x) + (x < 0) * sign(y) * Rmpfr::Const("pi", 600)
 )
+op_record(torch$angle(x), special$angle())
+op_record(torch$polar(positive, y), torch$polar(s, v), dtypes = c("float32", "float64"))
 
 # Hyperbolic and logistic functions
 op_record(torch$sinh(x), special$sinh(), mpfr = sinh, domain = list(c(-11000, 11000)))

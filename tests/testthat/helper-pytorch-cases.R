@@ -34,7 +34,15 @@ printing_cases <- alist(
   torch$ones(15L, dtype = torch$float64, requires_grad = TRUE)$exp(),
   torch$ones(2L, 2L, requires_grad = TRUE)$t(),
   torch$ones(2L, 2L, requires_grad = TRUE)$mm(torch$eye(2L))$mean(),
-  torch$ones(17L, requires_grad = TRUE)$pow(2L)
+  torch$ones(17L, requires_grad = TRUE)$pow(2L),
+  torch$tensor(1i),
+  torch$zeros(0L, dtype = torch$complex64),
+  torch$tensor(list(1 + 2i, -30 - 100i, 0)),
+  torch$tensor(list(1e-6 + 1.5i, 2 - 0.25i), dtype = torch$complex128),
+  torch$complex(torch$tensor(list(NaN, 1.5, -Inf)), torch$tensor(list(-0, NaN, -Inf))),
+  torch$arange(12)$mul(1.5 - 10i),
+  torch$arange(4000)$mul(1 - 10i)$view(2L, -1L),
+  torch$ones(2L, dtype = torch$complex64, requires_grad = TRUE)$sgn()
 )
 
 random_cases <- alist(
@@ -66,7 +74,15 @@ random_cases <- alist(
   torch$bernoulli(torch$linspace(0, 1, 9L)),
   torch$poisson(torch$tensor(list(0, 3, 50, 1000))),
   torch$multinomial(torch$arange(6), 4L),
-  torch$multinomial(torch$ones(2L, 3L), 5L, TRUE)
+  torch$multinomial(torch$ones(2L, 3L), 5L, TRUE),
+  torch$view_as_real(torch$rand(3L, dtype = torch$complex64)),
+  torch$view_as_real(torch$randn(3L, dtype = torch$complex128)),
+  torch$view_as_real(torch$randn(9L, dtype = torch$complex64)),
+  torch$view_as_real(torch$rand_like(torch$zeros(2L, 3L, dtype = torch$complex128)$t())),
+  torch$view_as_real(torch$randn_like(torch$zeros(4L, 3L, dtype = torch$complex128)$t())),
+  torch$view_as_real(torch$zeros(3L, dtype = torch$complex128)$uniform_(-2, 5)),
+  torch$view_as_real(torch$zeros(10L, dtype = torch$complex128)$normal_(0, 3)),
+  torch$view_as_real(torch$normal(torch$arange(9)$mul(1 + 2i), 2))
 )
 
 # The second draw shows that the first left the generator where PyTorch leaves it.

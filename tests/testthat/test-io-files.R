@@ -13,7 +13,8 @@ test_that("NumPy's files are read in every dtype, version, byte order and memory
   arrays <- read_npz(test_path("fixtures", "numpy-layouts.npz"))
   expect_length(arrays, 3 * length(dtypes))
   for (name in names(arrays)) {
-    expect_same(arrays[[name]], torch$tensor(grid, torch[[dtypes[[sub("_.*", "", name)]]]]))
+    values <- if (startsWith(name, "c")) grid * (1 - 2i) else grid
+    expect_same(arrays[[name]], torch$tensor(values, torch[[dtypes[[sub("_.*", "", name)]]]]))
   }
   edges <- read_npz(test_path("fixtures", "numpy-edges.npz"))
   expect_same(edges$scalar, torch$tensor(2.5)$double())
@@ -45,7 +46,7 @@ test_that("each member of an npz file is read under its own name", {
   expect_named(arrays, names(expected))
   Map(expect_same, arrays, expected)
   expect_identical(read_npz(path, members = "notes.txt")[[1]], charToRaw("text"))
-  expect_refused(read_npz(path), "dtype", "complex.npy.*<c16.*`members =`")
+  expect_refused(read_npz(path), "dtype", "dates.npy.*<M8.*`members =`")
   expect_refused(read_npz(path, members = "y"), "name", "no member \"y\". It has: X, x")
   expect_refused(read_npz(path, members = 1), "argument", "`members`")
   written <- withr::local_tempfile()
@@ -75,7 +76,6 @@ test_that("every 8-bit float widens to the number that PyTorch makes of it", {
     expect_same(pair[[1]], pair[[2]])
   }
   expect_same(read_safetensors(path, "scalar")$scalar, torch$tensor(-1.5))
-  expect_refused(read_safetensors(path), "dtype", "complex.*C64")
   expect_same(read_npy(npy_file("'<f1'", "(2,)", c(0x3e, 0xfc))), torch$tensor(c(1.5, -Inf)))
 })
 
@@ -152,7 +152,7 @@ test_that("bad files are refused by name and cause", {
   path <- npy_file("'<f8'", "(1000000, 1000000)", 1:8)
   expect_refused(read_npy(path), "format", paste0(basename(path), ".*cut short"))
   expect_refused(read_npy(npy_file("'|O'", "(1,)", 1:8)), "format", "pickled")
-  expect_refused(read_npy(npy_file("'<c16'", "()", 1:16)), "dtype", "<c16")
+  expect_refused(read_npy(npy_file("'<c24'", "()", 1:24)), "dtype", "<c24")
   expect_refused(read_npy(npy_file("'<f8'", "(-1,)", 1:8)), "format", "no valid `shape`")
   expect_refused(read_npy(npy_file("'<u8'", "()", rep(255, 8))), "value", "int64 cannot")
   expect_refused(read_npz(path), "format", basename(path))

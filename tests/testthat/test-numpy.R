@@ -11,7 +11,7 @@ test_that("NumPy arrays arrive in any dtype, byte order and strides", {
     expect_same(torch$from_numpy(array), torch$tensor(matrix(c(5, 3, 1), 3, 2), torch[[dtypes[[code]]]]))
   }
   expect_refused(torch$tensor(python_value("numpy.array([None])")), "dtype", "Python objects")
-  expect_refused(torch$tensor(python_value("numpy.array([1j])")), "dtype", "c16")
+  expect_refused(torch$tensor(python_value("numpy.zeros(1, 'm8[s]')")), "dtype", "m8")
   expect_refused(torch$tensor(python_value("numpy.array(['a'])")), "dtype", "strings")
 })
 
@@ -35,6 +35,14 @@ test_that("a longdouble crosses whole, both ways", {
   array <- python_value("1 + numpy.array([numpy.finfo(numpy.longdouble).eps])")
   expect_identical(as.numeric(torch$as_tensor(array) - 1), 2^(1 - numpy_long_digits()))
   expect_true(py_to_r(numpy_module()$array_equal(r_to_py(torch$as_tensor(array)), array)))
+})
+
+test_that("a clongdouble crosses whole, both ways", {
+  array <- python_value("(1 + numpy.array([numpy.finfo(numpy.longdouble).eps])) * (1 - 2j)")
+  z <- torch$as_tensor(array)
+  expect_identical(as.complex(z - (1 - 2i)), 2^(1 - numpy_long_digits()) * (1 - 2i))
+  expect_true(py_to_r(numpy_module()$array_equal(r_to_py(z), array)))
+  expect_identical(py_to_r(r_to_py(torch$tensor(matrix(1:6 * 1i, 2), torch$complex128))), matrix(1:6 * 1i, 2))
 })
 
 test_that("each side owns its memory", {

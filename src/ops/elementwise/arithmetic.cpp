@@ -1,12 +1,13 @@
 #include "api/op.h"
 #include "backend/algebra.h"
 #include "cpu/map/complex_arithmetic.h"
+#include "cpu/map/copy.h"
 #include "cpu/map/map.h"
 #include "cpu/map/search.h"
 #include "cpu/map/vectorized.h"
 #include "cpu/reduce/long_product.h"
 #include "number/math.h"
-#include "ops/ops.h"
+#include "ops/elementwise/unary.h"
 
 namespace qt::ops {
 
@@ -85,6 +86,9 @@ int64_t whole_power(int64_t base, int64_t exponent) {
 
 Tensor power_values(const Operand& base, const Operand& exponent) {
   const DType dtype = result_type({base, exponent});
+  if (is_complex(dtype))
+    return cpu::map_complex(
+        dtype, [](auto z, auto w) { return math::pow(z, w); }, base, exponent);
   if (!is_floating(dtype) && exponent.is_literal() && any_true(lt(exponent, 0))) {
     fail(Fault::value, "an integer cannot be raised to a negative integer power. Cast it to a floating dtype.");
   }
@@ -96,23 +100,28 @@ Tensor power_values(const Operand& base, const Operand& exponent) {
       dtype, [](auto x, auto y) { return math::pow(x, y); }, cpu::quad_kernels().pow, base, exponent);
 }
 
+// Real numbers of the same size, with no history.
+Tensor size_of(const Tensor& input) { return is_complex(input.dtype()) ? abs(input.alias()) : input; }
+
 Tensor power_gradient(const Tensor& grad, const Tensor& x, const Tensor& y) {
-  if (y.rank() == 0 && !autograd::requires_grad(y) && y.item().value() == 2) return grad * (x * 2);
+  if (y.rank() == 0 && !autograd::requires_grad(y) && y.item().complex_value() == Quad(2)) return grad * conj(x * 2);
   // At x^0 the formula may give 0 times infinity.
   const Tensor constant = eq(y, 0);
   const Tensor base = any_true(constant) ? where(constant & logical_not(isfinite(1 / x)), 1, x) : x;
   const Tensor lower = pow(base, y - 1);
-  if (!cpu::any_floating(lower, [](auto value) { return !cpu::is_normal(value); })) return grad * (y * lower);
+  if (!cpu::any_floating(size_of(lower), [](auto value) { return !cpu::is_normal(value); }))
+    return grad * conj(y * lower);
   // x^(y - 1) may leave the range where the gradient does not, and x^y / x then stands in for it.
   const auto is_lost = [](auto slope, auto power) { return !cpu::is_normal(slope) && cpu::is_normal(power); };
-  const Tensor lost =
-      visit_floating(lower.dtype(),
-                     [&](auto zero) {
-                       return cpu::map_as<decltype(zero)>(DType::boolean, is_lost, lower, power_values(base, y));
-                     }) &
-      logical_not(constant);
+  const Tensor lost = visit_floating(real_dtype(lower.dtype()),
+                                     [&](auto zero) {
+                                       return cpu::map_as<decltype(zero)>(DType::boolean, is_lost, size_of(lower),
+                                                                          size_of(power_values(base, y)));
+                                     }) &
+                      logical_not(constant);
   const Tensor rescued = where(lost, base, 1);
-  return where(lost, product_over(grad * y, pow(rescued, y), rescued), grad * (y * pow(where(lost, 1, base), y - 1)));
+  return where(lost, product_over(grad * conj(y), conj(pow(rescued, y)), conj(rescued)),
+               grad * conj(y * pow(where(lost, 1, base), y - 1)));
 }
 
 Tensor complex_product_over(const Tensor& a, const Tensor& b, const Tensor& c) {
@@ -124,6 +133,25 @@ Tensor complex_product_over(const Tensor& a, const Tensor& b, const Tensor& c) {
       .wrt(a, by_factor, b, c)
       .wrt(b, by_factor, a, c)
       .wrt(c, by_divisor, a, b, c);
+}
+
+// Only the part of a change that is across the direction of z turns it.
+Tensor sgn(const Tensor& input) {
+  if (!is_complex(input.dtype())) return named("SgnBackward0", sign(input));
+  const auto rule = [](In grad, In z, In unit) {
+    return times_i(unit) * (imag(grad * conj(unit)) / abs(where(eq(z, 0), 1, z)));
+  };
+  const Tensor result = ComplexForms([](auto z) { return math::sgn(z); })(input);
+  return Record("SgnBackward0", result).wrt(input, rule, input, result);
+}
+
+Tensor modulus(const Tensor& input) {
+  const Tensor result = cpu::map_elementary(
+      real_dtype(input.dtype()), [](auto x, auto y) { return math::hypot(x, y); }, quad_kernels().hypot,
+      cpu::part_of(input, 0), cpu::part_of(input, 1));
+  return Record("AbsBackward0", result)
+      .wrt(
+          input, [](In grad, In z) { return grad * sgn(z); }, input);
 }
 
 }  // namespace
@@ -180,6 +208,7 @@ Scalar factor_for(DType dtype, const Scalar& factor, std::string_view name) {
 }
 
 Tensor abs(const Tensor& input) {
+  if (is_complex(input.dtype())) return modulus(input);
   const auto magnitude = [](auto x) {
     if constexpr (std::is_integral_v<decltype(x)>)
       return x < 0 ? static_cast<int64_t>(-wrapping(x)) : x;
@@ -200,8 +229,8 @@ Tensor sign(const Tensor& input) {
 Tensor pow(const Operand& base, const Operand& exponent) {
   const Tensor power = power_values(base, exponent);
   const auto by_exponent = [](In grad, In x, In y, In result) {
-    const Tensor flat = (eq(x, 0) & ge(y, 0)) | (isinf(x) & eq(result, 0));
-    return grad * (result * log(where(flat, 1, cast(x, result.dtype()))));
+    const Tensor flat = (eq(x, 0) & ge(real(y), 0)) | (isinf(x) & eq(result, 0));
+    return grad * conj(result * log(where(flat, 1, cast(x, result.dtype()))));
   };
   const char* name = exponent.is_literal() ? "PowBackward0" : base.is_literal() ? "PowBackward2" : "PowBackward1";
   return Record(name, power)
@@ -216,9 +245,10 @@ const Family kArithmetic{
     {"div(input, other, rounding_mode = none)", div, kInPlace | kPerElement | kComplex},
     {"true_divide(input, other)", +[](const Operand& a, const Operand& b) { return a / b; }, kInPlace | kComplex},
     {"neg(input)", +[](In input) { return -input; }, kInPlace | kPerElement | kComplex},
-    {"abs(input)", abs, kInPlace | kPerElement},
+    {"abs(input)", abs, kInPlace | kPerElement | kComplex},
     {"sign(input)", sign, kInPlace},
-    {"pow(input, exponent)", pow, kInPlace | kPerElement},
+    {"sgn(input)", sgn, kInPlace | kComplex},
+    {"pow(input, exponent)", pow, kInPlace | kPerElement | kComplex},
 };
 
 }  // namespace qt::ops

@@ -13,10 +13,9 @@ Tensor sqrt(const Tensor& input) {
 }
 
 Tensor exp(const Tensor& input) {
-  const Tensor result = cpu::map_vectorized(input, [](const auto& loops) { return loops.exp; });
-  return Record("ExpBackward0", result)
-      .wrt(
-          input, [](In grad, In y) { return grad * y; }, result);
+  const Tensor values = vectorized_values(
+      input, [](const auto& loops) { return loops.exp; }, [](auto z) { return math::exp(z); });
+  return by_result("ExpBackward0", input, values, [](In grad, In y) { return grad * y; });
 }
 
 Tensor log(const Tensor& input) {
@@ -67,15 +66,15 @@ Tensor log10(const Tensor& input) {
 }
 
 const Family kExponential{
-    {"sqrt(input)", sqrt, kInPlace | kPerElement},
-    {"exp(input)", exp, kInPlace | kPerElement},
-    {"exp2(input)", exp2, kInPlace},
-    {"expm1(input)", expm1, kInPlace},
-    {"log(input)", log, kInPlace},
-    {"log2(input)", log2, kInPlace},
-    {"log10(input)", log10, kInPlace},
-    {"log1p(input)", log1p, kInPlace},
-    {"rsqrt(input)", rsqrt, kInPlace},
+    {"sqrt(input)", sqrt, kInPlace | kPerElement | kComplex},
+    {"exp(input)", exp, kInPlace | kPerElement | kComplex},
+    {"exp2(input)", exp2, kInPlace | kComplex},
+    {"expm1(input)", expm1, kInPlace | kComplex},
+    {"log(input)", log, kInPlace | kComplex},
+    {"log2(input)", log2, kInPlace | kComplex},
+    {"log10(input)", log10, kInPlace | kComplex},
+    {"log1p(input)", log1p, kInPlace | kComplex},
+    {"rsqrt(input)", rsqrt, kInPlace | kComplex},
     {"logaddexp(input, other)", logaddexp},
     {"xlogy(input, other)", xlogy, kInPlace},
     {"special.exp2(input)", SameAs{"exp2"}},

@@ -7,9 +7,9 @@
 namespace qt::ops {
 
 Tensor sigmoid(const Tensor& input) {
-  return Record("SigmoidBackward0", cpu::map_vectorized(input, [](const auto& loops) { return loops.sigmoid; }))
-      .wrt(
-          input, [](In grad, In x) { return grad * (sigmoid(x) * sigmoid(-x)); }, input);
+  const Tensor values = vectorized_values(
+      input, [](const auto& loops) { return loops.sigmoid; }, [](auto z) { return math::sigmoid(z); });
+  return by_input("SigmoidBackward0", input, values, [](In grad, In x) { return grad * (sigmoid(x) * sigmoid(-x)); });
 }
 
 namespace {
@@ -28,34 +28,23 @@ Tensor cosh(const Tensor& input) {
       [](In grad, In x) { return grad * sinh(x); });
 }
 
-Tensor tanh(const Tensor& input);
-
-// 1 / cosh(x)^2.
-Tensor tanh_slope(const Tensor& input) {
-  const auto slope = [](auto x) {
-    const auto inverse = 1 / math::cosh(x);
-    return inverse * inverse;
-  };
-  return by_input("TanhBackwardBackward0", input, slope,
-                  [](In grad, In x) { return grad * (-2 * tanh(x) * tanh_slope(x)); });
-}
-
 Tensor tanh(const Tensor& input) {
-  return Record("TanhBackward0", cpu::map_vectorized(input, [](const auto& loops) { return loops.tanh; }))
-      .wrt(
-          input, [](In grad, In x) { return grad * tanh_slope(x); }, input);
+  const Tensor values = vectorized_values(
+      input, [](const auto& loops) { return loops.tanh; }, [](auto z) { return math::tanh(z); });
+  return by_input("TanhBackward0", input, values, [](In grad, In x) { return grad * tanh_slope(x); });
 }
 
 Tensor asinh(const Tensor& input) {
   return by_input(
       "AsinhBackward0", input, [](auto x) { return math::asinh(x); }, quad_kernels().asinh,
-      [](In grad, In x) { return grad / hypot(x, 1); });
+      [](In grad, In x) { return is_complex(x.dtype()) ? grad * arcsine_slope(times_i(x)) : grad / hypot(x, 1); });
 }
 
+// Unlike adding 1, subtracting -1 leaves an imaginary zero its sign.
 Tensor acosh(const Tensor& input) {
   return by_input(
       "AcoshBackward0", input, [](auto x) { return math::acosh(x); }, quad_kernels().acosh,
-      [](In grad, In x) { return grad * rsqrt(x - 1) * rsqrt(x + 1); });
+      [](In grad, In x) { return grad * rsqrt(x - 1) * rsqrt(x - -1); });
 }
 
 Tensor atanh(const Tensor& input) {
@@ -78,14 +67,14 @@ Tensor logit(const Tensor& input, const std::optional<Scalar>& eps) {
 }
 
 const Family kHyperbolic{
-    {"sinh(input)", sinh, kInPlace},
-    {"cosh(input)", cosh, kInPlace},
-    {"tanh(input)", tanh, kInPlace | kPerElement},
+    {"sinh(input)", sinh, kInPlace | kComplex},
+    {"cosh(input)", cosh, kInPlace | kComplex},
+    {"tanh(input)", tanh, kInPlace | kPerElement | kComplex},
     {"nn.functional.tanh(input)", SameAs{"tanh"}},
-    {"asinh(input)", asinh, kInPlace},
-    {"acosh(input)", acosh, kInPlace},
-    {"atanh(input)", atanh, kInPlace},
-    {"sigmoid(input)", sigmoid, kInPlace | kPerElement},
+    {"asinh(input)", asinh, kInPlace | kComplex},
+    {"acosh(input)", acosh, kInPlace | kComplex},
+    {"atanh(input)", atanh, kInPlace | kComplex},
+    {"sigmoid(input)", sigmoid, kInPlace | kPerElement | kComplex},
     {"nn.functional.sigmoid(input)", SameAs{"sigmoid"}},
     {"logit(input, eps = none)", logit, kInPlace},
     {"special.expit(input)", SameAs{"sigmoid"}},
@@ -93,4 +82,17 @@ const Family kHyperbolic{
 };
 
 }  // namespace
+
+Tensor tanh_slope(const Tensor& input) {
+  const auto on_reals = [](auto x) {
+    const auto inverse = 1 / math::cosh(x);
+    return inverse * inverse;
+  };
+  const ComplexForms on_complex([](auto z) { return math::pow(math::cosh(z), decltype(z)(-2)); });
+  const Tensor values =
+      is_complex(input.dtype()) ? on_complex(input) : cpu::map_floating(input.dtype(), on_reals, input);
+  return by_input("TanhBackwardBackward0", input, values,
+                  [](In grad, In x) { return grad * (-2 * tanh(x) * tanh_slope(x)); });
+}
+
 }  // namespace qt::ops

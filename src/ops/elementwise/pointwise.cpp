@@ -8,8 +8,12 @@ namespace qt::ops {
 namespace {
 
 Tensor reciprocal(const Tensor& input) {
-  return by_result(
-      "ReciprocalBackward0", input, [](auto x) { return 1 / x; }, [](In grad, In y) { return -grad * y * y; });
+  const DType dtype = floating_dtype(input.dtype());
+  const ComplexForms on_complex([](auto z) { return math::reciprocal(z); });
+  const Tensor values = is_complex(dtype) ? on_complex(input)
+                                          : cpu::map_floating(
+                                                dtype, [](auto x) { return 1 / x; }, input);
+  return by_result("ReciprocalBackward0", input, values, [](In grad, In y) { return -grad * y * y; });
 }
 
 // input + value * combine(a, b).
@@ -146,8 +150,8 @@ Tensor clamp(const Tensor& input, const std::optional<Operand>& low, const std::
 }
 
 const Family kPointwise{
-    {"reciprocal(input)", reciprocal, kInPlace},
-    {"square(input)", +[](In input) { return pow(input, 2); }, kInPlace | kPerElement},
+    {"reciprocal(input)", reciprocal, kInPlace | kComplex},
+    {"square(input)", +[](In input) { return pow(input, 2); }, kInPlace | kPerElement | kComplex},
     {"clamp(input, min = none, max = none)", clamp, kInPlace | kPerElement},
     {"clip(input, min = none, max = none)", SameAs{"clamp"}, kInPlace},
     {"lerp(input, end, weight)", lerp, kInPlace},

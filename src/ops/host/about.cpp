@@ -4,6 +4,7 @@
 #include "api/op.h"
 #include "cpu/map/copy.h"
 #include "io/print.h"
+#include "number/complex_text.h"
 #include "number/decimal.h"
 #include "ops/ops.h"
 #include "runtime/threads.h"
@@ -60,11 +61,15 @@ Strings as_strings(const Tensor& input, std::optional<int64_t> digits) {
   require_room(input.numel(), sizeof(std::string));
   const Tensor flat = cpu::packed(input.with_layout(input.layout().reversed()), input.dtype());
   Strings strings{std::vector<std::string>(flat.numel()), input.shape(), {}};
+  const auto written = [&](Quad x) {
+    return digits ? significant_text(x, count) : shortest_text(x, float_format(input.dtype()));
+  };
   parallel_each(flat.numel(), grain_for(4000), [&](int64_t i) {
     const Scalar value = flat.at(i);
-    if (value.is_floating()) {
-      strings.items[i] =
-          digits ? significant_text(value.value(), count) : shortest_text(value.value(), float_format(input.dtype()));
+    if (value.is_complex()) {
+      strings.items[i] = complex_text(written(value.complex_value().re), written(value.complex_value().im));
+    } else if (value.is_floating()) {
+      strings.items[i] = written(value.value());
     } else {
       strings.items[i] = text(Value(value));
     }

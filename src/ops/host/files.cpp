@@ -39,8 +39,8 @@ Value quota_under(const std::string& root) {
 }
 
 const Family kFiles{
-    {"read_elements(path, offset, shape, dtype, big_endian = false)", io::read_elements, kInternal},
-    {"append_elements(path, x)", io::append_elements, kInternal},
+    {"read_elements(path, offset, shape, dtype, big_endian = false)", io::read_elements, kInternal | kComplex},
+    {"append_elements(path, x)", io::append_elements, kInternal | kComplex},
     {"checksum(path, offset, size)", io::checksum, kInternal},
     {"read_quota(root)", quota_under, kInternal},
     {"extended_evidence(bytes)", extended_evidence, kInternal},

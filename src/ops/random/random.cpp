@@ -68,16 +68,32 @@ Tensor refill(std::string_view name, const Tensor& target, const std::optional<T
   return target;
 }
 
+// A complex number is two real draws in a row.
+Tensor uniform_draws(const Shape& shape, DType dtype, Quad from, Quad to, Generator& generator) {
+  if (!is_complex(dtype)) return cpu::uniform(shape, dtype, from, to, generator);
+  return cpu::uniform(concatenated(shape, {2}), real_dtype(dtype), from, to, generator).as_complex();
+}
+
+// Each part of a complex number has half of the variance.
+Tensor normal_draws(const Shape& shape, DType dtype, const Scalar& mean, Quad deviation, bool contiguous,
+                    Generator& generator) {
+  if (!is_complex(dtype)) return cpu::normal(shape, dtype, mean.value(), deviation, contiguous, generator);
+  const Quad of_part = deviation * math::sqrt(Quad(0.5));
+  const Tensor draws =
+      cpu::normal(concatenated(shape, {2}), real_dtype(dtype), 0, of_part, contiguous, generator).as_complex();
+  return mean.complex_value() == Quad(0) ? draws : draws + mean;
+}
+
 Tensor random_uniform(const Shape& shape, const std::optional<Tensor>& state, MaybeDType asked) {
   const DType dtype = asked.value_or(default_dtype());
-  require_floating(dtype);
-  return draw_with(state, [&](Generator& generator) { return cpu::uniform(shape, dtype, 0, 1, generator); });
+  require_inexact(dtype);
+  return draw_with(state, [&](Generator& generator) { return uniform_draws(shape, dtype, 0, 1, generator); });
 }
 
 Tensor randn(const Shape& shape, const std::optional<Tensor>& state, MaybeDType asked) {
   const DType dtype = asked.value_or(default_dtype());
-  require_floating(dtype);
-  return draw_with(state, [&](Generator& generator) { return cpu::normal(shape, dtype, 0, 1, true, generator); });
+  require_inexact(dtype);
+  return draw_with(state, [&](Generator& generator) { return normal_draws(shape, dtype, 0, 1, true, generator); });
 }
 
 Tensor rand_like(const Tensor& input, const std::optional<Tensor>& state, MaybeDType asked) {
@@ -88,40 +104,41 @@ Tensor rand_like(const Tensor& input, const std::optional<Tensor>& state, MaybeD
 
 Tensor randn_like(const Tensor& input, const std::optional<Tensor>& state, MaybeDType asked) {
   const DType dtype = asked.value_or(input.dtype());
-  require_floating(dtype);
+  require_inexact(dtype);
   const Dims order = memory_order(input.layout());
   // Dims of size 1 can move without changing the order of the elements.
   const bool in_row_order = Layout::contiguous(input.shape()).permuted(order).is_contiguous();
   const Tensor draws = draw_with(state, [&](Generator& generator) {
     return drawn_like(input.layout(),
-                      [&](const Shape& shape) { return cpu::normal(shape, dtype, 0, 1, in_row_order, generator); });
+                      [&](const Shape& shape) { return normal_draws(shape, dtype, 0, 1, in_row_order, generator); });
   });
   return cpu::packed(draws, dtype);
 }
 
 Tensor uniform_in_place(const Tensor& target, const Scalar& from, const Scalar& to,
                         const std::optional<Tensor>& state) {
-  require_floating(target.dtype());
+  require_inexact(target.dtype());
   const Quad largest = float_format(target.dtype()).largest();
   if (!(-largest <= from.value() && from.value() <= to.value() && to.value() <= largest &&
         to.value() - from.value() <= largest)) {
     fail(Fault::value, "the range from ", from, " to ", to, " must be increasing, and finite in ", target.dtype(), ".");
   }
   return refill("UniformBackward0", target, state, [&](const Shape& shape, Generator& generator) {
-    return cpu::uniform(shape, target.dtype(), from.value(), to.value(), generator);
+    return uniform_draws(shape, target.dtype(), from.value(), to.value(), generator);
   });
 }
 
 void check_deviation(const Operand& deviation) {
+  if (is_complex(deviation.dtype())) fail(Fault::dtype, "`std` must be real.");
   if (any_true(logical_not(ge(deviation, 0)))) fail(Fault::value, "`std` must be zero or more.");
 }
 
 Tensor normal_in_place(const Tensor& target, const Scalar& mean, const Scalar& deviation,
                        const std::optional<Tensor>& state) {
-  require_floating(target.dtype());
+  require_inexact(target.dtype());
   check_deviation(deviation);
   return refill("NormalBackward0", target, state, [&](const Shape& shape, Generator& generator) {
-    return cpu::normal(shape, target.dtype(), mean.value(), deviation.value(), target.is_contiguous(), generator);
+    return normal_draws(shape, target.dtype(), mean, deviation.value(), target.is_contiguous(), generator);
   });
 }
 
@@ -131,7 +148,7 @@ Tensor normal(const Operand& mean, const Operand& deviation, const std::optional
   const DType dtype = asked.value_or(floating_dtype(result_type({mean, deviation})));
   const Shape shape = size.value_or(broadcast_shapes(mean.shape(), deviation.shape()));
   const auto spread = [&](In parameter) { return broadcast_to(cast(parameter.alias(), compute_dtype(dtype)), shape); };
-  require_floating(dtype);
+  require_inexact(dtype);
   const Tensor draws = cast(randn(shape, state, compute_dtype(dtype)) * spread(deviation) + spread(mean), dtype);
   return Record("NormalBackward3", draws).constant_in(mean).constant_in(deviation);
 }
@@ -289,20 +306,20 @@ const Family kDraws{
     {"get_rng_state()", get_state, kInternal},
     {"set_rng_state(new_state)", +[](In state) { set_default_generator(load_state(state)); }, kInternal},
     {"initial_seed(new_state = none)", initial_seed, kInternal},
-    {"rand(*size, generator = none, dtype = none)", random_uniform, kFunction | kFactory | kRandom},
-    {"randn(*size, generator = none, dtype = none)", randn, kFunction | kFactory | kRandom},
-    {"rand_like(input, generator = none, dtype = none)", rand_like, kFunction | kFactory | kRandom},
-    {"randn_like(input, generator = none, dtype = none)", randn_like, kFunction | kFactory | kRandom},
+    {"rand(*size, generator = none, dtype = none)", random_uniform, kFunction | kFactory | kRandom | kComplex},
+    {"randn(*size, generator = none, dtype = none)", randn, kFunction | kFactory | kRandom | kComplex},
+    {"rand_like(input, generator = none, dtype = none)", rand_like, kFunction | kFactory | kRandom | kComplex},
+    {"randn_like(input, generator = none, dtype = none)", randn_like, kFunction | kFactory | kRandom | kComplex},
     {"randint(low = none, high = none, size = none, generator = none, dtype = none)", randint,
      kFunction | kFactory | kRandom},
     {"randperm(n, generator = none, dtype = none)", randperm, kFunction | kFactory | kRandom},
     {"normal(mean = 0.0, std = 1.0, size = none, generator = none, dtype = none)", normal,
-     kFunction | kFactory | kRandom},
+     kFunction | kFactory | kRandom | kComplex},
     {"bernoulli(input, generator = none)", bernoulli, kRandom},
     {"multinomial(input, num_samples, replacement = false, generator = none)", multinomial, kRandom},
     {"poisson(input, generator = none)", poisson, kFunction | kRandom},
-    {"uniform_(input, from = 0.0, to = 1.0, generator = none)", uniform_in_place, kMethod | kRandom},
-    {"normal_(input, mean = 0.0, std = 1.0, generator = none)", normal_in_place, kMethod | kRandom},
+    {"uniform_(input, from = 0.0, to = 1.0, generator = none)", uniform_in_place, kMethod | kRandom | kComplex},
+    {"normal_(input, mean = 0.0, std = 1.0, generator = none)", normal_in_place, kMethod | kRandom | kComplex},
     {"exponential_(input, lambd = 1.0, generator = none)", exponential_in_place, kMethod | kRandom},
     {"random_(input, from, to, generator)", random_in_place, kInternal | kRandom},
     {"bernoulli_(input, p = 0.5, generator = none)", bernoulli_in_place, kMethod | kRandom},
