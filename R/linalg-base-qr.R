@@ -11,7 +11,8 @@
 #' @param x A matrix as a tensor.
 #' @param tol A column goes to the end, and out of the rank, once it has shrunk by this factor. `NULL` is 1e-4 in
 #'   `float32`, 1e-7 in `float64` and 1e-25 in `float128`.
-#' @param LAPACK Whether to take the longest column at each step, and make no decision on the rank.
+#' @param LAPACK Whether to take the longest column at each step, and make no decision on the rank. As in base R,
+#'   that is the default for a complex matrix. `qr.qty()` then multiplies by the conjugate transpose of `Q`.
 #' @param ... Must be empty.
 #' @section Using a decomposition:
 #' These take base R's arguments, and pass `...` to base R for a decomposition of its own.
@@ -37,7 +38,10 @@
 qr.quadtorch_tensor <- function(x, tol = NULL, LAPACK = FALSE, ...) {
   check_dots_empty(...)
   x <- one_matrix(x, "x")
-  tol <- check_number(tol %||% switch(unclass(x$dtype), float128 = 1e-25, float32 = 1e-4, 1e-7), "tol")
+  tol <- check_number(tol %||% switch(unclass(x$real$dtype), float128 = 1e-25, float32 = 1e-4, 1e-7), "tol")
+  if (missing(LAPACK)) {
+    LAPACK <- x$is_complex()
+  }
   parts <- pivoted_qr(x, tol, check_flag(LAPACK), mode = "reduced")
   structure(
     parts[c("qr", "rank", "qraux", "pivot")],
@@ -68,7 +72,10 @@ has_shrunk_column <- function(r, tol) {
 compact_qr <- function(parts, lapack) {
   v <- parts$vectors
   shape <- c(ncol(v), ncol(parts$R))
-  factors <- 2 * v$diagonal() / (v * v)$sum(1)$clamp(1)
+  factors <- 2 * v$diagonal() / (v * v$conj())$real$sum(1)$clamp(1)
+  if (v$is_complex()) {
+    v <- v / torch$where(factors == 0, 1, v$diagonal())$unsqueeze(1)
+  }
   # A tall matrix is passed over only once.
   compact <- (if (lapack) v$clone() else v * factors$unsqueeze(1))$t()
   if (shape[2] > shape[1]) {
@@ -158,7 +165,7 @@ qr.qy <- qr_function("qr.qy", function(qr, y) {
 #' @usage NULL
 #' @export qr.qty
 qr.qty <- qr_function("qr.qty", function(qr, y) {
-  with_columns(qr.Q(qr), y, function(q, y) torch$cat(list(t(q) %**% y, complement_product(qr, y, TRUE))))
+  with_columns(qr.Q(qr), y, function(q, y) torch$cat(list(q$mH %**% y, complement_product(qr, y, TRUE))))
 })
 
 # A product with the columns that the complete Q has beyond the thin one.
@@ -176,7 +183,7 @@ complement_product <- function(qr, y, transposed) {
 #' @usage NULL
 #' @export qr.fitted
 qr.fitted <- qr_function("qr.fitted", function(qr, y, k = qr$rank) {
-  with_columns(qr.Q(qr)$narrow(1, 0, check_count(k, 0, qr$rank)), y, function(q, y) q %**% (t(q) %**% y))
+  with_columns(qr.Q(qr)$narrow(1, 0, check_count(k, 0, qr$rank)), y, function(q, y) q %**% (q$mH %**% y))
 })
 
 #' @rdname base-qr
@@ -191,7 +198,7 @@ qr.coef <- qr_function("qr.coef", function(qr, y) coefficients_of(qr, y, NaN))
 
 coefficients_of <- function(qr, y, unused) {
   with_columns(qr.Q(qr)$narrow(1, 0, qr$rank), y, function(q, y) {
-    found <- torch$linalg$solve_triangular(corner(qr.R(qr), qr$rank)$to(q$dtype), t(q) %**% y, upper = TRUE)
+    found <- torch$linalg$solve_triangular(corner(qr.R(qr), qr$rank)$to(q$dtype), q$mH %**% y, upper = TRUE)
     rest <- found$new_full(c(length(qr$pivot) - qr$rank, ncol(y)), unused)
     torch$cat(list(found, rest))$index_select(0, order(qr$pivot) - 1)
   })
@@ -207,7 +214,7 @@ qr.solve <- function(a, b, tol = NULL) {
     return(if (is.null(tol)) original(a, b) else original(a, b, tol))
   }
   if (!is_tensor_qr(a)) {
-    a <- qr.quadtorch_tensor(if (missing(b)) a else promoted(a, b)[[1]], tol)
+    a <- qr.quadtorch_tensor(if (missing(b)) a else promoted(a, b)[[1]], tol, LAPACK = FALSE)
   }
   shape <- dim(a$qr)
   if (a$rank < min(shape)) {

@@ -10,6 +10,9 @@
 #' * `eigen()` takes symmetric matrices only.
 #' * `chol(pivot = TRUE)` has zeros in the rows past its rank, which by default it finds with the dtype's epsilon.
 #' * `kappa(exact = FALSE)` is the condition number in the 1-norm that base R estimates.
+#' * Complex matrices work in all of them, also where base R refuses one. `chol()` then gives `U` with `x = U^H U`, where
+#'   `U^H` is the conjugate transpose, and the `sign` of `determinant()` is a complex tensor of modulus 1. As in base R,
+#'   `t()` and the argument `transpose` do not conjugate.
 #' * `diag()` gives a copy, and an identity matrix for a 0-d tensor alone.
 #' @param x,z,r,l A tensor, or whatever base R's function takes.
 #' @param pivot,tol,logarithm,symmetric,only.values,nu,nv,size,k,upper.tri,transpose,exact,norm,method As in base R.
@@ -74,23 +77,23 @@ pivoted_cholesky <- function(x, tol) {
   if (n == 0) {
     return(structure(x$clone(), pivot = integer(), rank = 0L))
   }
-  x <- native("mirrored_lower", x = t(x))
-  left <- x$diagonal()$detach()
+  x <- native("mirrored_lower", x = x$mH)
+  left <- x$diagonal()$detach()$real
   limit <- if (tol < 0) n * torch$finfo(x$dtype)$eps / 2 * max(left) else tol
   rows <- x$new_zeros(0, n)
   order <- seq_len(n)
   for (step in seq_len(n)) {
     best <- step - 1 + torch$argmax(left$take(order[step:n] - 1))$item() + 1
     column <- order[best]
-    row <- x[column, ] - rows[, column] %**% rows
-    if (!(row[column] > limit)) {
+    row <- x[column, ] - rows[, column]$conj() %**% rows
+    if (!(row[column]$real > limit)) {
       warn("rank", "The matrix is either rank-deficient or not positive definite.")
       break
     }
     order[c(step, best)] <- order[c(best, step)]
-    row <- row / sqrt(row[column])
+    row <- row / sqrt(row[column]$real)
     rows <- torch$vstack(list(rows, row))
-    left <- left - row$detach()^2
+    left <- left - abs(row$detach())^2
   }
   factor <- torch$vstack(list(rows, x$new_zeros(n - nrow(rows), n)))$index_select(1, order - 1)$triu()
   structure(factor, pivot = order, rank = nrow(rows))
@@ -136,10 +139,8 @@ determinant.quadtorch_tensor <- function(x, logarithm = TRUE, ...) {
   x <- one_matrix(x, "x")
   parts <- torch$linalg$slogdet(x)
   modulus <- if (check_flag(logarithm)) parts$logabsdet else abs(torch$det(x))
-  structure(
-    list(modulus = structure(modulus, logarithm = logarithm), sign = if (parts$sign < 0) -1L else 1L),
-    class = "det"
-  )
+  sign <- if (x$is_complex()) parts$sign else if (parts$sign < 0) -1L else 1L
+  structure(list(modulus = structure(modulus, logarithm = logarithm), sign = sign), class = "det")
 }
 
 #' @rdname base-linalg

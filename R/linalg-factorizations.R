@@ -5,6 +5,10 @@
 #' orthogonal, to a small multiple of the dtype's epsilon. So an eigenvalue or singular value is right to about epsilon
 #' times the largest one.
 #'
+#' A matrix may also be complex, in any of the three precisions. `A'` below is then the conjugate transpose, `A$mH`, and
+#' symmetric means Hermitian: the imaginary part of the diagonal is not read. Eigenvalues of such a matrix, singular
+#' values and the diagonal of `R` are real.
+#'
 #' A NaN or an infinity is an error that gives its place, and so is a zero pivot or a minor that is not positive.
 #' Every iteration is bracketed and has a fixed limit, so none can fail to converge.
 #'
@@ -12,8 +16,9 @@
 #' warn when a column grows both a thousandfold and past four times the shorter side. [solve()][solve.quadtorch_tensor]
 #' is stable on those matrices too.
 #'
-#' The largest entry of each eigenvector, and of the shorter of each pair of singular vectors, is positive. PyTorch's
-#' signs are arbitrary. The vectors of a repeated value have no gradient: using one gives `Inf` or `NaN`.
+#' The largest entry of each eigenvector, and of the shorter of each pair of singular vectors, is real and positive.
+#' PyTorch's signs and phases are arbitrary, so it refuses the gradient of a result that depends on a phase. Here that
+#' gradient exists, and the others are PyTorch's. The vectors of a repeated value have no gradient: using one gives `Inf` or `NaN`.
 #' @seealso [base-linalg] for `chol()`, `qr()`, `eigen()` and `svd()`.
 #' @eval op_docs("factorizations")
 #' @examples

@@ -8,6 +8,8 @@
 #' design of full rank gets the fit of [qr.coef()][base-qr] whatever its units. Its `rank` can thus exceed
 #' `matrix_rank()`. A warning of class `quadtorch_warning_rank` says when the solution is the shortest only at that
 #' scale, or when the rank falls short only because some rows are far smaller than others.
+#'
+#' Real and complex matrices are both welcome.
 #' @eval op_docs("least-squares")
 #' @examples
 #' x <- quad(0:20)

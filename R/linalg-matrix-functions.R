@@ -3,6 +3,8 @@
 #' Each takes a matrix or a batch of them, and has first and second derivatives. The determinant of a matrix whose rows
 #' are exactly dependent is 0, and has the right gradient. Where part of a power or an exponential overflows, the
 #' entries that do not depend on it keep their values.
+#'
+#' Matrices may be complex. Norms, condition numbers and `logabsdet` are then real, and `sign` has modulus 1.
 #' @eval op_docs("matrix-functions")
 #' @examples
 #' hilbert <- 1 / quad(outer(1:4, 1:4, "+") - 1)
@@ -16,7 +18,7 @@ help_page("matrix-functions")
 op_help("linalg$det", "The determinant.")
 op_help("det", "The same.")
 op_help("linalg$slogdet", "Its `sign`, and `logabsdet`, which does not overflow.")
-op_help("logdet", "Its logarithm, or NaN if it is negative.")
+op_help("logdet", "Its logarithm, or NaN if it is real and negative.")
 op_help("linalg$vector_norm", "A vector norm of any order.")
 op_help(
   "linalg$matrix_norm",

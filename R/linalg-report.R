@@ -6,7 +6,8 @@
 #'
 #' If not one digit can be trusted, a warning says so, and names the dtype that would do. Build the matrix in that
 #' dtype: casting it keeps the rounding errors that it already has.
-#' @param a A square matrix: a tensor, or an R matrix, which is `float64`.
+#' @param a A square matrix: a tensor, or an R matrix, which is `float64` or `complex128`. For complex numbers, sizes
+#'   and errors are moduli.
 #' @param b A vector or matrix of right-hand sides.
 #' @return A list that prints as a summary:
 #' * `solution`: a tensor, with the gradient of [solve()][solve.quadtorch_tensor]. It is NaN if rounding makes the
@@ -28,7 +29,8 @@ solve_report <- function(a, b) {
   if (missing(a) || missing(b)) {
     abort("argument", "solve_report() needs a matrix `a` and a right-hand side `b`.")
   }
-  given <- promoted(if (is_tensor(a) || is_tensor(b)) a else torch$as_tensor(a, dtype = torch$float64), b)
+  natural <- if (is.complex(a)) torch$complex128 else torch$float64
+  given <- promoted(if (is_tensor(a) || is_tensor(b)) a else torch$as_tensor(a, dtype = natural), b)
   a <- one_matrix(given[[1]], "a")
   b <- one_matrix(given[[2]], "b")
   if (nrow(b) != nrow(a) || length(b) == 0) {
@@ -61,7 +63,8 @@ solve_report <- function(a, b) {
 assess_in_wider_dtypes <- function(a, b) {
   report <- c(assess_solution(a, b), list(dtype = a$dtype, dtype_needed = a$dtype))
   if (report$digits < 1) {
-    wider <- if (!is_quad(a)) lapply(list(a, b), function(x) if (x$element_size() < 8) x$double() else x$quad())
+    step <- if (a$real$element_size() < 8) torch$float64 else torch$float128
+    wider <- if (!has_quad_precision(a)) lapply(list(a, b), function(x) x$to(torch$promote_types(x$dtype, step)))
     report["dtype_needed"] <- list(if (!is.null(wider)) assess_in_wider_dtypes(wider[[1]], wider[[2]])$dtype_needed)
   }
   report
@@ -70,9 +73,9 @@ assess_in_wider_dtypes <- function(a, b) {
 assess_solution <- function(a, b) {
   # The bound needs R A, not A R, to be near the identity. Only float128 has the last word on singularity.
   invert <- function() t(torch$linalg$inv(t(a)))
-  inverse <- if (is_quad(a)) invert() else tryCatch(invert(), quadtorch_error_singular = function(condition) a * NaN)
+  inverse <- if (has_quad_precision(a)) invert() else tryCatch(invert(), quadtorch_error_singular = function(condition) a * NaN)
   refined <- refine(a, b, inverse)
-  x <- refined$solution$quad()
+  x <- quad(refined$solution)
   size <- abs(quad(a))
   r <- quad(inverse)
   scale <- size %**% abs(x) + abs(quad(b))
@@ -84,7 +87,7 @@ assess_solution <- function(a, b) {
   rounding <- torch$finfo(a$dtype)$eps / 2
   pull <- abs(r %**% residual) + abs(r) %**% (abs(residual) * torch$finfo(torch$float128)$eps)
   # Below the normal range, roundings are absolute. Only a right-hand side of zeros is safe from them.
-  underflow <- quad(2)^-16494 * (b != 0)$any(0)
+  underflow <- quad(2)^-16494 * (1 + a$is_complex()) * (b != 0)$any(0)
   pull <- pull + (abs(r)$sum(1, keepdim = TRUE) + 4) * underflow
   shift <- abs(r) %**% (rounding * (rounded_size(a) %**% abs(x) + rounded_size(b)) + underflow)
   bound <- error_bound(defect + abs(r) %**% rounded_size(a) * rounding, pull + shift, growth)
@@ -100,7 +103,11 @@ assess_solution <- function(a, b) {
 }
 
 # What the rounding error of each entry is relative to.
-rounded_size <- function(x) torch$where(x == 0, 0, abs(quad(x))$clamp(torch$finfo(x$dtype)$tiny))
+rounded_size <- function(x) {
+  tiny <- quad(torch$finfo(x$dtype)$tiny)
+  # Either part of a complex number may be under the normal range.
+  torch$where(x == 0, 0, if (x$is_complex()) abs(quad(x)) + 2 * tiny else abs(quad(x))$clamp(tiny))
+}
 
 # b - a x in float128, where each entry is rounded once.
 exact_residual <- function(a, x, b) torch$addmm(quad(b), quad(a), -quad(x))

@@ -1,7 +1,7 @@
 #' Linear systems and inverses
 #'
-#' These use LU with partial pivoting, in `float32`, `float64` or `float128`, on a matrix or a batch of them,
-#' and have gradients. Rows and columns are first scaled by powers of two, so that their scale costs no
+#' These use LU with partial pivoting, in `float32`, `float64`, `float128` or a complex dtype, on a matrix or a batch of
+#' them, and have gradients. Rows and columns are first scaled by powers of two, so that their scale costs no
 #' accuracy. If an entry of the factors grows past four times the number of rows, as in Wilkinson's matrix, they are
 #' made again with rook pivoting, which is slower but stable. Determinants use the same factors.
 #'

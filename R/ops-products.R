@@ -5,7 +5,11 @@
 #' That includes the sum in `addmm()`, and the bias of a linear layer. `addmm()` rounds twice only if a factor is not
 #' finite, if `alpha * mat1` overflows or comes within 2^113 of underflow, or if it is inexact and `mat2` is not finite.
 #'
-#' In any floating dtype, each entry of `cross()` is within two units in its last place, however its terms cancel.
+#' Complex operands may stand beside real ones of the same precision. Only `vdot()` conjugates: for the conjugate
+#' transpose of a matrix, use `x$mH`. In `complex256`, each part of each entry is the exact sum rounded once. So is that
+#' of `addmm()`, if `alpha` and `beta` are real.
+#'
+#' In any real floating dtype, each entry of `cross()` is within two units in its last place, however its terms cancel.
 #' @eval op_docs("products")
 #' @examples
 #' a <- quad(matrix(c("1e30", "1", "-1e30"), 1))
@@ -16,7 +20,8 @@ NULL
 
 help_page("products")
 op_help("matmul", "The product of vectors, matrices or batches of them, with broadcasting.")
-op_help("dot", "Of two vectors.")
+op_help("dot", "Of two vectors. Nothing is conjugated.")
+op_help("vdot", "The same, with the conjugate of the first vector: the inner product of complex vectors.")
 op_help("mv", "Of a matrix and a vector.")
 op_help("mm", "Of two matrices.")
 op_help("bmm", "Of two batches of matrices.")

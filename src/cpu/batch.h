@@ -1,7 +1,7 @@
 // The matrices of a tensor whose leading dims are a batch.
 #pragma once
 
-#include "cpu/matrix.h"
+#include "cpu/complex_matrix.h"
 #include "runtime/progress.h"
 #include "runtime/threads.h"
 #include "tensor/tensor.h"
@@ -38,7 +38,8 @@ class Batch {
 template <class T, class F>
 void for_each_matrix(const char* step, int64_t count, double terms, const F& body) {
   constexpr double large = 1e6;
-  const double nanoseconds = std::is_same_v<T, Quad> ? 1000 + 2 * terms : 100 + terms / 16;
+  terms *= kParts<T> * kParts<T>;
+  const double nanoseconds = kHasQuadParts<T> ? 1000 + 2 * terms : 100 + terms / 16;
   begin_step(step, terms * static_cast<double>(count));
   if (nanoseconds < large) {
     parallel_each(count, grain_for(static_cast<int64_t>(nanoseconds)), body);

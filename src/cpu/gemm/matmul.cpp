@@ -15,17 +15,18 @@ Tensor matmul(const Tensor& a, const Tensor& b, ProductRoute route) {
   const Tensor result = Tensor::uninitialized(shape, computed);
   if (result.numel() == 0 || (a.dtype() == DType::bfloat16 && multiply_bfloat16(result, a, b)))
     return converted(result, a.dtype());
-  visit_computed(computed, [&](auto zero) {
+  const auto multiply_as = [&](auto zero) {
     using T = Wrapping<decltype(zero)>;
     for_each_product<T>(result, converted(a, computed), converted(b, computed),
                         [&](Matrix<T> c, ConstMatrix<T> left, ConstMatrix<T> right) {
-                          if constexpr (std::is_same_v<T, Quad>) {
+                          if constexpr (kHasQuadParts<T>) {
                             quad_product(c, left, right, route);
                           } else {
                             gemm<T>(c, left, right);
                           }
                         });
-  });
+  };
+  is_complex(computed) ? visit_complex(computed, multiply_as) : visit_computed(computed, multiply_as);
   return converted(result, a.dtype());
 }
 

@@ -6,17 +6,17 @@
 namespace qt::ops {
 namespace {
 
-// L^-T M L^-1, where M is half of L' grad with its lower triangle mirrored (Murray, 2016).
+// L'^-1 M L^-1, where M is half of L' grad with its lower triangle mirrored (Murray, 2016).
 Tensor cholesky_gradient(const Tensor& grad, const Tensor& l) {
-  const Tensor product = matmul(mT(l), grad);
-  const Tensor middle = halved(tril(product) + mT(tril(product, -1)));
-  return symmetric_part(divide_left(mT(l), Side::upper, mT(divide_left(mT(l), Side::upper, middle))));
+  const Tensor product = matmul(mH(l), grad);
+  const Tensor middle = halved(tril(product) + mH(tril(product, -1)));
+  return symmetric_part(divide_left(mH(l), Side::upper, mH(divide_left(mH(l), Side::upper, middle))));
 }
 
 // U with U'U = A, from the upper triangles.
 Tensor upper_factor(const Tensor& a, int32_t* orders) {
   Tensor u = Tensor::uninitialized(a.shape(), a.dtype());
-  visit_floating(a.dtype(), [&](auto zero) {
+  visit_inexact(a.dtype(), [&](auto zero) {
     using T = decltype(zero);
     const Batch<const T> matrices(a, batch_shape(a));
     const Batch<T> factors(u, batch_shape(a));
@@ -43,7 +43,7 @@ Tensors factor(const Tensor& a, bool upper, bool check_errors) {
   const Tensor result = upper ? u : clone(mT(u));
   const auto rule = [upper, failed = per_matrix(ne(info, 0))](In grad, In factor) {
     return unless_failed(failed, grad, factor,
-                         [&](In x) { return upper ? cholesky_gradient(mT(grad), mT(x)) : cholesky_gradient(grad, x); });
+                         [&](In x) { return upper ? cholesky_gradient(mH(grad), mH(x)) : cholesky_gradient(grad, x); });
   };
   return {Record("LinalgCholeskyExBackward0", result).wrt(a, rule, result), info};
 }
@@ -53,7 +53,7 @@ Tensor cholesky(const Tensor& a, bool upper) { return factor(a, upper, true).fro
 Tensor lower_factor(const Tensor& given, bool upper) {
   require_square(given);
   require_regular(given, upper ? Side::upper : Side::lower);
-  return upper ? mT(given) : given;
+  return upper ? mH(given) : given;
 }
 
 Tensor cholesky_solve(const Operand& b, const Operand& given, bool upper) {
@@ -61,25 +61,25 @@ Tensor cholesky_solve(const Operand& b, const Operand& given, bool upper) {
   const Tensor l = lower_factor(settle(given, dtype), upper);
   require_system(l, b);
   return named("CholeskySolveBackward0",
-               divide_left(mT(l), Side::upper, divide_left(l, Side::lower, settle(b, dtype))));
+               divide_left(mH(l), Side::upper, divide_left(l, Side::lower, settle(b, dtype))));
 }
 
 Tensor cholesky_inverse(const Tensor& given, bool upper) {
   const Tensor l = lower_factor(given, upper);
   const Tensor root = divide_left(l, Side::lower, eye(l.size(-1), {}, l.dtype()));
-  return named("CholeskyInverseBackward0", matmul(mT(root), root));
+  return named("CholeskyInverseBackward0", matmul(mH(root), root));
 }
 
 const Family kCholesky{
-    {"linalg.cholesky(A, upper = false)", cholesky, kAutocastWide | kGpu},
+    {"linalg.cholesky(A, upper = false)", cholesky, kAutocastWide | kGpu | kComplex},
     {"linalg.cholesky_ex(A, upper = false, check_errors = false)",
      +[](In a, bool upper, bool check) {
        return parts({"L", "info"}, factor(a, upper, check));
      },
-     kAutocastWide | kGpu},
-    {"cholesky(input, upper = false)", cholesky, kAutocastWide | kGpu},
-    {"cholesky_solve(input, input2, upper = false)", cholesky_solve, kAutocastWide | kGpu},
-    {"cholesky_inverse(input, upper = false)", cholesky_inverse, kAutocastWide},
+     kAutocastWide | kGpu | kComplex},
+    {"cholesky(input, upper = false)", cholesky, kAutocastWide | kGpu | kComplex},
+    {"cholesky_solve(input, input2, upper = false)", cholesky_solve, kAutocastWide | kGpu | kComplex},
+    {"cholesky_inverse(input, upper = false)", cholesky_inverse, kAutocastWide | kComplex},
 };
 
 }  // namespace

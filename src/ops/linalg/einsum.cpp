@@ -255,9 +255,9 @@ Traits inner_traits(const Arguments& arguments) {
 }
 
 const Family kEinsum{
-    {"einsum(equation, *operands)", einsum, kFunction, einsum_traits},
-    {"tensordot(a, b, dims = 2)", tensordot, kFunction | kPolicyNarrow, tensordot_traits},
-    {"inner(input, other)", inner, kPolicyNarrow, inner_traits},
+    {"einsum(equation, *operands)", einsum, kFunction | kComplex, einsum_traits},
+    {"tensordot(a, b, dims = 2)", tensordot, kFunction | kPolicyNarrow | kComplex, tensordot_traits},
+    {"inner(input, other)", inner, kPolicyNarrow | kComplex, inner_traits},
 };
 
 }  // namespace

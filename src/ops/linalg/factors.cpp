@@ -16,7 +16,7 @@ Factors::Factors(const Tensor& a, Quad tolerance, Unfactored /*tag*/)
 }
 
 Factors::Factors(const Tensor& a, Quad tolerance) : Factors(a, tolerance, Unfactored{}) {
-  visit_floating(a.dtype(), [&](auto zero) {
+  visit_inexact(a.dtype(), [&](auto zero) {
     using T = decltype(zero);
     auto& solvers = solvers_.emplace<std::vector<Solver<T>>>(verdicts_.size());
     const Batch<const T> matrices(a, batch_shape(a));
@@ -52,7 +52,7 @@ void Factors::for_each(const char* step, const Tensor& x, const F& f) const {
   const Tensor which =
       cpu::packed(broadcast_to(reshape(counting(length(verdicts_)), batch_shape(outline_)), batch), DType::int64);
   const auto* solver_of = which.read<int64_t>();
-  visit_floating(x.dtype(), [&](auto zero) {
+  visit_inexact(x.dtype(), [&](auto zero) {
     using T = decltype(zero);
     const auto& solvers = std::get<std::vector<Solver<T>>>(solvers_);
     const Batch<T> matrices(x, batch);
@@ -74,7 +74,7 @@ Tensor Factors::solve(const Tensor& b, bool transposed) const {
 Tensor Factors::inverse(const Tensor& a, Quad tolerance) {
   Factors factors(a, tolerance, Unfactored{});
   Tensor x = Tensor::uninitialized(a.shape(), a.dtype());
-  visit_floating(a.dtype(), [&](auto zero) {
+  visit_inexact(a.dtype(), [&](auto zero) {
     using T = decltype(zero);
     const Batch<const T> matrices(a, batch_shape(a));
     const Batch<T> inverses(x, batch_shape(a));
@@ -96,19 +96,21 @@ Tensor Factors::cofactors() const {
 }
 
 Factors::Determinants Factors::determinants() const {
-  Determinants result{cpu::full(batch_shape(outline_), 1, DType::float128),
+  Determinants result{cpu::full(batch_shape(outline_), 1, DType::complex256),
                       zeros(batch_shape(outline_), DType::float128)};
-  auto* fractions = result.fractions.write<Quad>();
+  auto* fractions = result.fractions.write<Complex<Quad>>();
   auto* powers = result.powers.write<Quad>();
   std::visit(
       [&](const auto& solvers) {
         for (size_t i = 0; i < solvers.size(); ++i) {
-          const Wide value = verdicts_[i].kind == Kind::regular ? solvers[i].determinant().re : Wide();
-          powers[i] = value.is_zero() ? 0 : value.exponent();
-          fractions[i] = value.scaled(-value.exponent()).rounded();
+          const auto [re, im] = verdicts_[i].kind == Kind::regular ? solvers[i].determinant() : Complex<Wide>(0);
+          const int power = re.is_zero() && im.is_zero() ? 0 : std::max(re.exponent(), im.exponent());
+          powers[i] = power;
+          fractions[i] = {re.scaled(-power).rounded(), im.scaled(-power).rounded()};
         }
       },
       solvers_);
+  if (!is_complex(outline_.dtype())) result.fractions = cpu::part_of(result.fractions, 0);
   return result;
 }
 

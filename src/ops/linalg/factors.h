@@ -19,8 +19,8 @@ class Factors {
   // Fails as require_regular() does. It keeps no factors, which would take longer than the inverses of small matrices.
   static Tensor inverse(const Tensor& a, Quad tolerance);
 
-  // float128 tensors of the batch's shape. Each determinant is fraction * 2^power, with a fraction from 1 to 2 in
-  // magnitude, or zero.
+  // Quad tensors of the batch's shape. Each determinant is fraction * 2^power, with a fraction whose larger part is
+  // from 1 to 2 in magnitude, or zero.
   struct Determinants {
     Tensor fractions;
     Tensor powers;
@@ -32,6 +32,8 @@ class Factors {
   Tensor cofactors() const;
 
  private:
+  template <class... T>
+  using Solvers = std::variant<std::vector<linalg::Solver<T>>..., std::vector<linalg::Solver<Complex<T>>>...>;
   struct Unfactored {};
   Factors(const Tensor& a, Quad tolerance, Unfactored /*tag*/);
   template <class F>
@@ -40,9 +42,7 @@ class Factors {
   Tensor outline_;  // Has the shape and dtype of A, but only one element.
   Quad tolerance_;
   std::vector<linalg::Verdict> verdicts_;
-  std::variant<std::vector<linalg::Solver<float>>, std::vector<linalg::Solver<double>>,
-               std::vector<linalg::Solver<Quad>>>
-      solvers_;
+  Solvers<float, double, Quad> solvers_;
 };
 
 }  // namespace qt::ops

@@ -50,12 +50,12 @@ Tensor matrix_rank(const Tensor& given, const Tolerance& tol, bool hermitian, co
 
 // The gradient among matrices of the same rank (Golub and Pereyra, 1973).
 Tensor pinv_gradient(const Tensor& grad, const Tensor& a, const Tensor& p) {
-  if (a.size(-2) < a.size(-1)) return mT(pinv_gradient(mT(grad), mT(a), mT(p)));
-  const Tensor inner = matmul(p, mT(grad));
-  const Tensor from_range = matmul(mT(grad), matmul(p, mT(p)));
-  const Tensor from_kernel = matmul(mT(p), inner);
+  if (a.size(-2) < a.size(-1)) return mH(pinv_gradient(mH(grad), mH(a), mH(p)));
+  const Tensor inner = matmul(p, mH(grad));
+  const Tensor from_range = matmul(mH(grad), matmul(p, mH(p)));
+  const Tensor from_kernel = matmul(mH(p), inner);
   return from_range - matmul(a, matmul(p, from_range)) + from_kernel - matmul(from_kernel, matmul(p, a)) -
-         matmul(mT(p), matmul(grad, mT(p)));
+         matmul(mH(p), matmul(grad, mH(p)));
 }
 
 Tensor pinv(const Tensor& given, const Tolerance& rcond, bool hermitian, const Tolerance& atol, const Tolerance& rtol) {
@@ -64,7 +64,7 @@ Tensor pinv(const Tensor& given, const Tolerance& rcond, bool hermitian, const T
   const Tensors usv = thin_svd(a.alias() / per_matrix(unit));
   const Tensor kept = significant(a, usv[1], atol, either(rcond, rtol, "`rcond` and `rtol`"), unit);
   const Tensor p =
-      matmul(mT(usv[2]) / unsqueeze(where(kept, usv[1], Quad::infinity()), -2), mT(usv[0])) / per_matrix(unit);
+      matmul(mH(usv[2]) / unsqueeze(where(kept, usv[1], Quad::infinity()), -2), mH(usv[0])) / per_matrix(unit);
   // The gradient has products of three pseudoinverses, which would leave the range long before it does.
   const auto rule = [](In grad, In a, In p) {
     const Tensor size = leading_power(p, {-2, -1});
@@ -75,7 +75,7 @@ Tensor pinv(const Tensor& given, const Tolerance& rcond, bool hermitian, const T
 
 // PyTorch's default of 1e-15 is for float64, and shrinks with quad's epsilon.
 Tensor pinverse(const Tensor& a, const Tolerance& rcond) {
-  return pinv(a, rcond.value_or(a.dtype() == DType::float128 ? 1e-33 : 1e-15), false, {}, {});
+  return pinv(a, rcond.value_or(has_quad_precision(a.dtype()) ? 1e-33 : 1e-15), false, {}, {});
 }
 
 // A = U diag(S) V', with an infinity for each singular value that does not count.
@@ -88,18 +88,18 @@ struct Truncated {
 // The pseudoinverse of A times B, one factor at a time. The pseudoinverse itself has errors of epsilon over the least
 // singular value in every direction, which would reach the residual. The gradient is Golub and Pereyra's again.
 Tensor shortest_solution(const Truncated& svd, const Tensor& a, const Tensor& b) {
-  Tensor x = matmul(svd.v, matmul(mT(svd.u), b.alias()) / unsqueeze(svd.s, -1));
+  Tensor x = matmul(svd.v, matmul(mH(svd.u), b.alias()) / unsqueeze(svd.s, -1));
   autograd::record_jointly(
       "LinalgLstsqBackward0", {x}, {a, b}, {a, b, x},
       [svd](const Tensors& grads, const Tensors& saved, const std::vector<bool>& wanted) {
         const Tensor& matrix = saved[0];
         const Tensor& solution = saved[2];
-        const auto transposed = [&](In y) { return shortest_solution({svd.v, svd.s, svd.u}, mT(matrix), y); };
+        const auto transposed = [&](In y) { return shortest_solution({svd.v, svd.s, svd.u}, mH(matrix), y); };
         const Tensor to_b = transposed(grads[0]);
         if (!wanted[0]) return Tensors{{}, to_b};
         const Tensors lefts{-to_b, saved[1] - matmul(matrix, solution), transposed(solution)};
-        const Tensors rights{solution, shortest_solution(svd, matrix, to_b), grads[0] - matmul(mT(matrix), to_b)};
-        return Tensors{summed_product(cat(lefts, -1), mT(cat(rights, -1)), matrix.shape()), to_b};
+        const Tensors rights{solution, shortest_solution(svd, matrix, to_b), grads[0] - matmul(mH(matrix), to_b)};
+        return Tensors{summed_product(cat(lefts, -1), mH(cat(rights, -1)), matrix.shape()), to_b};
       });
   return x;
 }
@@ -107,7 +107,7 @@ Tensor shortest_solution(const Truncated& svd, const Tensor& a, const Tensor& b)
 Tensor solution_at_rank(const Tensor& a, const Tensor& b, const Tensor& rank) {
   const Tensors usv = thin_svd(a.alias());
   const Tensor kept = lt(counting(usv[1].size(-1)), unsqueeze(rank, -1));
-  return shortest_solution({usv[0], where(kept, usv[1], Quad::infinity()), mT(usv[2])}, a, b);
+  return shortest_solution({usv[0], where(kept, usv[1], Quad::infinity()), mH(usv[2])}, a, b);
 }
 
 // Divisors that bring the small columns (along dim -2) or rows (along -1) up to near the largest.
@@ -178,8 +178,8 @@ Value lstsq(const Operand& matrix, const Operand& rhs, const std::optional<Scala
 
   const bool wide = a.size(-2) < a.size(-1);
   const int64_t full = std::min(a.size(-2), a.size(-1));
-  Tensors qr = thin_qr(wide ? mT(a) : a);
-  const Tensor none = zeros({0}, dtype);
+  Tensors qr = thin_qr(wide ? mH(a) : a);
+  const Tensor none = zeros({0}, real_dtype(dtype));
   const Tensor values = driver == "gels" ? none : singular_values(qr[1].alias());
   const Tolerance rtol = lstsq_tolerance(a, rcond);
   const Tensor kept = significant(a, values, {}, rtol);
@@ -189,11 +189,11 @@ Value lstsq(const Operand& matrix, const Operand& rhs, const std::optional<Scala
   const bool any_by_svd = any_true(by_svd);
   if (any_by_svd) {
     const Tensor regular = where(per_matrix(by_svd), eye(a.size(-2), a.size(-1), dtype), a);
-    qr = thin_qr(wide ? mT(regular) : regular);
+    qr = thin_qr(wide ? mH(regular) : regular);
   }
   require_regular(qr[1], Side::upper);
-  Tensor x = wide ? matmul(qr[0], divide_left(mT(qr[1]), Side::lower, b))
-                  : divide_left(qr[1], Side::upper, matmul(mT(qr[0]), b));
+  Tensor x = wide ? matmul(qr[0], divide_left(mH(qr[1]), Side::lower, b))
+                  : divide_left(qr[1], Side::upper, matmul(mH(qr[0]), b));
   if (any_by_svd) {
     // With entries near 1, the products in the gradient stay in range.
     const Tensor scales = where(per_matrix(rank.leveled), leveling_scales(a, -2), leading_power(a, {-2, -1}));
@@ -201,7 +201,7 @@ Value lstsq(const Operand& matrix, const Operand& rhs, const std::optional<Scala
   }
 
   const bool has_residuals = a.size(-2) > a.size(-1) && driver != "gelsy" && !any_by_svd;
-  const Tensor residuals = has_residuals ? sum(pow((matmul(a, x) - b) * b_scale, 2), Dims{-2}) : none;
+  const Tensor residuals = has_residuals ? sum(squared_abs((matmul(a, x) - b) * b_scale), Dims{-2}) : none;
   x = x * (b_scale / a_scale);
   const auto for_batch = [&](In each, const Shape& shape) {
     return clone(broadcast_to(each, concatenated(batch_shape(x), shape)));
@@ -214,10 +214,11 @@ Value lstsq(const Operand& matrix, const Operand& rhs, const std::optional<Scala
 }
 
 const Family kLeastSquares{
-    {"linalg.matrix_rank(A, tol = none, hermitian = false, atol = none, rtol = none)", matrix_rank, kAutocastWide},
-    {"linalg.pinv(A, rcond = none, hermitian = false, atol = none, rtol = none)", pinv, kAutocastWide},
-    {"pinverse(input, rcond = none)", pinverse, kAutocastWide},
-    {"linalg.lstsq(A, B, rcond = none, driver = none)", lstsq, kAutocastWide},
+    {"linalg.matrix_rank(A, tol = none, hermitian = false, atol = none, rtol = none)", matrix_rank,
+     kAutocastWide | kComplex},
+    {"linalg.pinv(A, rcond = none, hermitian = false, atol = none, rtol = none)", pinv, kAutocastWide | kComplex},
+    {"pinverse(input, rcond = none)", pinverse, kAutocastWide | kComplex},
+    {"linalg.lstsq(A, B, rcond = none, driver = none)", lstsq, kAutocastWide | kComplex},
 };
 
 }  // namespace

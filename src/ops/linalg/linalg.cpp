@@ -8,8 +8,8 @@ namespace qt::ops {
 
 DType linalg_dtype(const Tensors& operands) {
   const DType dtype = shared_dtype(operands);
-  if (!is_floating(dtype) || compute_dtype(dtype) != dtype)
-    fail(Fault::dtype, "needs float32, float64 or float128, not ", dtype, ".");
+  if (!is_inexact(dtype) || compute_dtype(dtype) != dtype)
+    fail(Fault::dtype, "needs float32, float64, float128 or a complex dtype, not ", dtype, ".");
   return dtype;
 }
 
@@ -56,7 +56,7 @@ std::string matrix_name(const Tensor& a, int64_t index, std::string_view what) {
 }
 
 std::string_view precision_advice(DType dtype) {
-  return dtype == DType::float128 ? "" : " If it is only badly conditioned, try quad().";
+  return has_quad_precision(dtype) ? "" : " If it is only badly conditioned, try quad().";
 }
 
 int64_t matrix_count(const Tensor& a) { return a.numel() == 0 ? 0 : element_count(batch_shape(a)); }
@@ -69,12 +69,16 @@ Tensor for_each_of(const Tensor& a, const Shape& shape) {
   return Tensor::uninitialized(concatenated(batch_shape(a), shape), a.dtype());
 }
 
+Tensor part_sizes(const Tensor& a) {
+  return is_complex(a.dtype()) ? maximum(abs(cpu::part_of(a, 0)), abs(cpu::part_of(a, 1))) : abs(a.alias());
+}
+
 Tensor leading_power(const Tensor& a, const Dims& dims) {
-  if (a.numel() == 0) return sum(a.alias(), dims, true) + 1;
+  if (a.numel() == 0) return sum(part_sizes(a), dims, true) + 1;
   const auto power = [](auto size) {
     return size > 0 && math::isfinite(size) ? math::ldexp(decltype(size){1}, math::ilogb(size)) : decltype(size){1};
   };
-  return cpu::map_floating(a.dtype(), power, amax(abs(a.alias()), dims, true));
+  return cpu::map_floating(real_dtype(a.dtype()), power, amax(part_sizes(a), dims, true));
 }
 
 Tensor range_scale(const Tensor& a, const Dims& dims) {
@@ -88,10 +92,14 @@ Tensor range_scale(const Tensor& a, const Dims& dims) {
 
 Tensor halved(const Tensor& a) { return Record("DivBackward0", backend::halved(a)).wrt(a, halved); }
 
-Tensor mirrored_lower(const Tensor& a) {
+Tensor reflected_lower(const Tensor& a) {
   const Tensor places = counting(a.size(-1));
-  const Tensor whole = where(le(places, unsqueeze(places, 1)), a.alias(), mT(a.alias()));
-  return Record("MirrorBackward", whole).wrt(a, [](In grad) { return symmetric_part(grad); });
+  const Tensor whole = where(le(places, unsqueeze(places, 1)), a, mH(a));
+  return is_complex(a.dtype()) ? where(eq(places, unsqueeze(places, 1)), real(a), whole) : whole;
+}
+
+Tensor mirrored_lower(const Tensor& a) {
+  return Record("MirrorBackward", reflected_lower(a.alias())).wrt(a, [](In grad) { return symmetric_part(grad); });
 }
 
 Tensor unless_failed(const Tensor& failed, const Tensor& grad, const Tensor& a,
@@ -115,14 +123,14 @@ namespace {
 
 // For the functions that are written in R.
 const Family kChecks{
-    {"require_finite(x, what)", +[](In a, const std::string& what) { require_finite(a, what); }, kInternal},
-    {"mirrored_lower(x)", mirrored_lower, kInternal},
+    {"require_finite(x, what)", +[](In a, const std::string& what) { require_finite(a, what); }, kInternal | kComplex},
+    {"mirrored_lower(x)", mirrored_lower, kInternal | kComplex},
     {"require_finite_square(x)",
      +[](In a) {
        require_square(a);
        require_finite(a);
      },
-     kInternal},
+     kInternal | kComplex},
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
-// What the linear algebra families share. Functions here take checked matrices of one dtype.
+// What the linear algebra families share. Functions here take checked matrices of one dtype. In these files, A' is the
+// conjugate transpose, and what is said of symmetric and orthogonal matrices holds for Hermitian and unitary ones.
 #pragma once
 
 #include "api/literal.h"
@@ -34,6 +35,8 @@ int64_t matrix_count(const Tensor& a);
 double factor_terms(const Tensor& a);
 // Uninitialised, with A's batch dims and dtype.
 Tensor for_each_of(const Tensor& a, const Shape& shape);
+// The magnitude of each entry, or of its larger part, which cannot overflow. It has no gradient.
+Tensor part_sizes(const Tensor& a);
 // The power of two at or below the largest magnitude along these dims, which it keeps. It is 1 for zeros, and has no
 // gradient. Dividing by it is exact unless an entry underflows.
 Tensor leading_power(const Tensor& a, const Dims& dims);
@@ -42,8 +45,10 @@ Tensor leading_power(const Tensor& a, const Dims& dims);
 Tensor range_scale(const Tensor& a, const Dims& dims);
 // The symmetric matrix with this lower triangle. Its gradient is symmetric too.
 Tensor mirrored_lower(const Tensor& a);
+// The same, for a matrix that is not meant to be symmetric: its gradient is the true one.
+Tensor reflected_lower(const Tensor& a);
 Tensor halved(const Tensor& a);
-inline Tensor symmetric_part(const Tensor& a) { return halved(a + mT(a)); }
+inline Tensor symmetric_part(const Tensor& a) { return halved(a + mH(a)); }
 inline Tensor main_diagonal(const Tensor& a) { return diagonal(a, 0, -2, -1); }
 inline Tensor columns_of(const Tensor& a, int64_t first, int64_t count) { return slice(a, a.rank() - 1, first, count); }
 inline Tensor rows_of(const Tensor& a, int64_t first, int64_t count) { return slice(a, a.rank() - 2, first, count); }
@@ -60,16 +65,17 @@ Tensor thin_gradient(const Tensor& grad, int64_t count, std::string_view remedy)
 Tensor unless_failed(const Tensor& failed, const Tensor& grad, const Tensor& a,
                      FunctionRef<Tensor(const Tensor&)> rule);
 
-// Factorizations by reflections compute float32 in double. This calls f(zero, A as double or Quad), and rounds the
-// floating tensors that it returns.
+// Factorizations by reflections compute float32 in double. This calls f(zero, A as double or Quad, or as their complex
+// number), and rounds the inexact tensors that it returns.
 template <class F>
 Tensors in_wide_type(const Tensor& a, const F& f) {
-  Tensors results = visit_floating(a.dtype(), [&](auto zero) {
-    using T = std::conditional_t<std::is_same_v<decltype(zero), float>, double, decltype(zero)>;
+  Tensors results = visit_inexact(a.dtype(), [&](auto zero) {
+    using Real = std::conditional_t<cpu::kHasQuadParts<decltype(zero)>, Quad, double>;
+    using T = std::conditional_t<kIsComplex<decltype(zero)>, Complex<Real>, Real>;
     return f(T{}, cpu::converted(a, dtype_of<T>()));
   });
   for (Tensor& result : results) {
-    if (is_floating(result.dtype())) result = cpu::converted(result, a.dtype());
+    if (is_inexact(result.dtype())) result = cpu::converted(result, of_kind(a.dtype(), result.dtype()));
   }
   return results;
 }

@@ -41,7 +41,7 @@ Tensor permuted(const Tensor& b, const Tensor& order, bool to_factor_order) {
   return result;
 }
 
-// For a square matrix, L^-T M U^-T, where M joins the lower part of L' grad to the upper part of grad U'. The rest of
+// For a square matrix, L'^-1 M U'^-1, where M joins the lower part of L' grad to the upper part of grad U'. The rest of
 // a wide U or a tall L is a solve with the other factor, whose gradient it adds to.
 Tensor lu_gradient(const Tensor& grad, const Tensor& lu) {
   const int64_t k = std::min(lu.size(-2), lu.size(-1));
@@ -51,24 +51,24 @@ Tensor lu_gradient(const Tensor& grad, const Tensor& lu) {
   Tensor to_u = triu(corner(grad));
   Tensor rest;
   if (lu.size(-1) > k) {
-    rest = divide_left(mT(square), Side::unit_upper, columns_of(grad, k, lu.size(-1) - k));
-    to_l = to_l - matmul(rest, mT(columns_of(lu, k, rest.size(-1))));
+    rest = divide_left(mH(square), Side::unit_upper, columns_of(grad, k, lu.size(-1) - k));
+    to_l = to_l - matmul(rest, mH(columns_of(lu, k, rest.size(-1))));
   } else if (lu.size(-2) > k) {
-    rest = divide_right(rows_of(grad, k, lu.size(-2) - k), mT(square), Side::lower);
-    to_u = to_u - matmul(mT(rows_of(lu, k, rest.size(-2))), rest);
+    rest = divide_right(rows_of(grad, k, lu.size(-2) - k), mH(square), Side::lower);
+    to_u = to_u - matmul(mH(rows_of(lu, k, rest.size(-2))), rest);
   }
-  const Tensor middle = tril(matmul(mT(tril(square, -1)), to_l) + to_l, -1) + triu(matmul(to_u, mT(triu(square))));
-  const Tensor first = divide_right(divide_left(mT(square), Side::unit_upper, middle), mT(square), Side::lower);
+  const Tensor middle = tril(matmul(mH(tril(square, -1)), to_l) + to_l, -1) + triu(matmul(to_u, mH(triu(square))));
+  const Tensor first = divide_right(divide_left(mH(square), Side::unit_upper, middle), mH(square), Side::lower);
   return rest.defined() ? cat({first, rest}, lu.size(-1) > k ? -1 : -2) : first;
 }
 
 // Factors A, and returns the most that a column grew.
 template <class T>
 Quad factor_and_measure(cpu::Matrix<T> a, int64_t* pivots) {
-  const std::vector<T> before = linalg::column_sizes(cpu::Matrix<const T>(a), false);
+  const auto before = linalg::column_sizes(cpu::Matrix<const T>(a), false);
   linalg::factor_lu(a, pivots);
-  const std::vector<T> after = linalg::column_sizes(cpu::Matrix<const T>(a), true);
-  T growth = 1;
+  const auto after = linalg::column_sizes(cpu::Matrix<const T>(a), true);
+  RealOf<T> growth = 1;
   for (int64_t j = 0; j < a.columns; ++j) growth = before[j] > 0 ? std::max(growth, after[j] / before[j]) : growth;
   return convert<Quad>(growth);
 }
@@ -96,7 +96,7 @@ Tensors factor(const Tensor& a, bool pivot) {
   auto* first = swaps.write<int64_t>();
   require_room(matrix_count(a), sizeof(Quad));
   std::vector<Quad> growths(matrix_count(a));
-  visit_floating(a.dtype(), [&](auto zero) {
+  visit_inexact(a.dtype(), [&](auto zero) {
     using T = decltype(zero);
     const Batch<T> matrices(lu, batch_shape(a));
     for_each_matrix<T>("LU", matrix_count(a), factor_terms(a) / 3,
@@ -138,18 +138,20 @@ Tensor lu_solve(const Operand& factors, const Indices& pivots, const Operand& rh
   require_regular(lu, Side::upper);
   require_regular(lu, Side::unit_lower);
   const Tensor order = row_order(pivots, lu.size(-1));
-  const Tensor b = left ? settle(rhs, dtype) : mT(settle(rhs, dtype));
+  // The solves below only transpose, so an adjoint conjugates both sides.
+  const auto conjugated = [adjoint](In x) { return adjoint ? conj(x) : x; };
+  const Tensor b = conjugated(left ? settle(rhs, dtype) : mT(settle(rhs, dtype)));
   const Tensor x =
       left != adjoint
           ? divide_left(lu, Side::upper, divide_left(lu, Side::unit_lower, permuted(b, order, true)))
           : permuted(divide_left(mT(lu), Side::unit_upper, divide_left(mT(lu), Side::lower, b)), order, false);
-  return named("LinalgLuSolveBackward0", left ? x : clone(mT(x)));
+  return named("LinalgLuSolveBackward0", conjugated(left ? x : clone(mT(x))));
 }
 
 const Family kLu{
-    {"linalg.lu(A, pivot = true)", lu, kAutocastWide},
-    {"linalg.lu_factor(A, pivot = true)", lu_factor, kAutocastWide},
-    {"linalg.lu_solve(LU, pivots, B, left = true, adjoint = false)", lu_solve, kAutocastWide},
+    {"linalg.lu(A, pivot = true)", lu, kAutocastWide | kComplex},
+    {"linalg.lu_factor(A, pivot = true)", lu_factor, kAutocastWide | kComplex},
+    {"linalg.lu_solve(LU, pivots, B, left = true, adjoint = false)", lu_solve, kAutocastWide | kComplex},
 };
 
 }  // namespace

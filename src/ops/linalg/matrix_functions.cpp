@@ -17,6 +17,11 @@ void require_square_shape(const Tensor& a) { require_square(broadcast_to(zeros({
 Tensor product_past_overflow(const Tensor& a, const Tensor& b) {
   Tensor plain = matmul(a, b);
   if (is_surely_finite(plain)) return plain;
+  if (is_complex(a.dtype())) {
+    const Tensor left = cat({real(a), imag(a)}, -1);
+    return complex(product_past_overflow(left, cat({real(b), -imag(b)}, -2)),
+                   product_past_overflow(left, cat({imag(b), real(b)}, -2)));
+  }
   const auto finite_part = [](In x) { return where(isfinite(x), x, 0); };
   const auto support = [](In mask) { return cast(mask, DType::float32); };
   const auto meet = [&](In left, In right) { return gt(matmul(support(left), support(right)), 0); };
@@ -58,7 +63,8 @@ Tensor matrix_power(const Tensor& a, int64_t n) {
 Tensor halvings(const Tensor& a) {
   // Each term is divided first, so that the sum cannot overflow.
   const auto log_norm = [n = Quad(a.size(-1))](In x) {
-    return log(amax(sum(abs(cast(x, DType::float128)) / n, Dims{-2}), Dims{-1}, false)) + math::log(n);
+    return log(amax(sum(abs(cast(x, of_kind(DType::float128, x.dtype()))) / n, Dims{-2}), Dims{-1}, false)) +
+           math::log(n);
   };
   const Tensor cube = matmul(a, matmul(a, a));
   const Tensor plain = log_norm(a);
@@ -72,7 +78,7 @@ Tensor halvings(const Tensor& a) {
 // Taylor's series by Paterson and Stockmeyer's scheme, to the first factorial past 1 / epsilon, without its first term.
 Tensor exponential_series(const Tensor& a) {
   constexpr int block = 4;
-  const int terms = a.dtype() == DType::float128 ? 32 : 20;
+  const int terms = has_quad_precision(a.dtype()) ? 32 : 20;
   std::vector<Quad> factorials(terms, 1);
   for (int k = 1; k < terms; ++k) factorials[k] = factorials[k - 1] * k;
   Tensors powers{identity_like(a), a};
@@ -86,6 +92,7 @@ Tensor exponential_series(const Tensor& a) {
 }
 
 Tensor times_powers_of_two(const Tensor& a, const Tensor& powers) {
+  if (is_complex(a.dtype())) return paired(times_powers_of_two(view_as_real(a), unsqueeze(powers, -1)));
   const auto scaled = [](auto x, auto power) { return math::ldexp(x, convert<int>(power)); };
   return Record("MulBackward0", cpu::map_floating(a.dtype(), scaled, a, powers)).wrt(a, [powers](In grad) {
     return times_powers_of_two(grad, powers);
@@ -95,7 +102,7 @@ Tensor times_powers_of_two(const Tensor& a, const Tensor& powers) {
 // For each entry, its power of two in the balanced matrix.
 Tensor balancing(const Tensor& a) {
   const auto exponent = [](Quad x) { return int32_t{linalg::exponent_of(x)}; };
-  const Tensor exponents = cpu::map_as<Quad>(DType::int32, exponent, a);
+  const Tensor exponents = cpu::map_as<Quad>(DType::int32, exponent, part_sizes(a));
   const Batch<const int32_t> matrices(exponents, batch_shape(a));
   const Tensor powers = Tensor::uninitialized(concatenated(batch_shape(a), {1, a.size(-1)}), DType::int32);
   auto* next = powers.write<int32_t>();
@@ -110,7 +117,7 @@ Tensor squared_exponential(const Tensor& a, const Tensor& counts) {
   // The power so far is `rest` plus a diagonal of ones and zeros. A diagonal entry keeps its 1 apart for as long as it
   // is near 1, so that a slow mode beside a fast one is not rounded away.
   Tensor rest = exponential_series(times_powers_of_two(a, -counts));
-  Tensor ones = main_diagonal(identity_like(a));
+  Tensor ones = real(main_diagonal(identity_like(a)));
   for (int64_t step = 0; any_true(gt(counts, step)); ++step) {
     const Tensor joining = ones * gt(abs(main_diagonal(rest.alias())), 0.5);
     ones = ones - joining;
@@ -125,7 +132,7 @@ Tensor squared_exponential(const Tensor& a, const Tensor& counts) {
 
 Tensor matrix_exp(const Tensor& given) {
   require_square_shape(given);
-  require_floating(given.dtype());
+  require_inexact(given.dtype());
   require_finite(given);
   if (given.numel() == 0) return clone(given);
   const Tensor a = cast(given, promote_types(given.dtype(), DType::float64));
@@ -206,9 +213,9 @@ Traits power_traits(const Arguments& arguments) {
 }
 
 const Family kMatrixFunctions{
-    {"linalg.matrix_power(A, n)", matrix_power, 0, power_traits},
-    {"linalg.matrix_exp(A)", matrix_exp},
-    {"linalg.multi_dot(tensors)", multi_dot, kAutocastNarrow},
+    {"linalg.matrix_power(A, n)", matrix_power, kComplex, power_traits},
+    {"linalg.matrix_exp(A)", matrix_exp, kComplex},
+    {"linalg.multi_dot(tensors)", multi_dot, kAutocastNarrow | kComplex},
 };
 
 }  // namespace

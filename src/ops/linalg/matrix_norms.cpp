@@ -61,7 +61,7 @@ Tensor cond(const Tensor& given, const Argument& p) {
   const Tensor a = given / where(lt(power, 1), power, range_scale(given, {-2, -1}));
   const Order order = p.value().is_none() ? Order{Order::Kind::spectral} : order_of(p);
   if (order.kind != Order::Kind::spectral) require_square(a);
-  if (a.numel() == 0) return zeros(batch_shape(a), a.dtype());
+  if (a.numel() == 0) return zeros(batch_shape(a), real_dtype(a.dtype()));
   if (order.kind == Order::Kind::spectral) {
     const Tensor values = singular_values(a);
     const Tensor largest = select(values, -1, 0);
@@ -84,23 +84,23 @@ Traits norm_traits(const Arguments& arguments) {
 }
 
 const Family kMatrixNorms{
-    {"linalg.vector_norm(x, ord = 2.0, dim = none, keepdim = false, dtype = none)", linalg_vector_norm},
-    {"linalg.matrix_norm(A, ord = 'fro', dim = [-2, -1], keepdim = false, dtype = none)", linalg_matrix_norm, 0,
+    {"linalg.vector_norm(x, ord = 2.0, dim = none, keepdim = false, dtype = none)", linalg_vector_norm, kComplex},
+    {"linalg.matrix_norm(A, ord = 'fro', dim = [-2, -1], keepdim = false, dtype = none)", linalg_matrix_norm, kComplex,
      norm_traits},
-    {"linalg.norm(A, ord = none, dim = none, keepdim = false, dtype = none)", linalg_norm, 0, norm_traits},
-    {"linalg.cond(A, p = none)", cond, kAutocastWide},
+    {"linalg.norm(A, ord = none, dim = none, keepdim = false, dtype = none)", linalg_norm, kComplex, norm_traits},
+    {"linalg.cond(A, p = none)", cond, kAutocastWide | kComplex},
 };
 
 }  // namespace
 
 Tensor matrix_norm(const Tensor& input, const Argument& order, const Dims& dims, bool keepdim) {
-  require_floating(input.dtype());
+  require_inexact(input.dtype());
   const Order kind = order_of(order);
   if (input.rank() < 2 || dims.size() != 2) {
     fail(Fault::shape, "a matrix norm needs two dims, and got ", length(dims), " of the shape ", input.shape(), ".");
   }
   const Dims wrapped = wrap_dims(dims, input.rank());
-  const Tensor norms = cast(norm_of(widened(movedim(input, wrapped, {-2, -1})), kind), input.dtype());
+  const Tensor norms = cast(norm_of(widened(movedim(input, wrapped, {-2, -1})), kind), real_dtype(input.dtype()));
   Shape kept = input.shape();
   kept[wrapped[0]] = kept[wrapped[1]] = 1;
   return keepdim ? reshape(norms, kept) : norms;

@@ -27,9 +27,9 @@ Tensor multiply_matrices(const Tensor& a, const Tensor& b) {
   return Record(a.rank() == 2 && b.rank() == 2 ? "MmBackward0" : "UnsafeViewBackward0",
                 backend::matmul(a, b, quad_route))
       .wrt(
-          a, [shape = a.shape()](In grad, In b) { return summed_product(grad, mT(b), shape); }, b)
+          a, [shape = a.shape()](In grad, In b) { return summed_product(grad, mH(b), shape); }, b)
       .wrt(
-          b, [shape = b.shape()](In grad, In a) { return summed_product(mT(a), grad, shape); }, a);
+          b, [shape = b.shape()](In grad, In a) { return summed_product(mH(a), grad, shape); }, a);
 }
 
 void require_ranks(const Tensor& a, const Tensor& b, int64_t first, int64_t second, std::string_view wanted) {
@@ -41,6 +41,8 @@ Tensor dot(const Operand& a, const Operand& b) {
   require_ranks(a, b, 1, 1, "two vectors");
   return matmul(a, b);
 }
+
+Tensor vdot(const Operand& a, const Operand& b) { return dot(conj(a), b); }
 
 Tensor mv(const Operand& a, const Operand& b) {
   require_ranks(a, b, 2, 1, "a matrix and a vector");
@@ -123,9 +125,9 @@ Tensor cross_along(const Tensor& x, const Tensor& y, int64_t dim) {
   };
   return Record("LinalgCrossBackward0", stack({term(1, 2), term(2, 0), term(0, 1)}, dim))
       .wrt(
-          x, [dim](In grad, In y) { return cross_along(y, grad, dim); }, y)
+          x, [dim](In grad, In y) { return cross_along(conj(y), grad, dim); }, y)
       .wrt(
-          y, [dim](In grad, In x) { return cross_along(grad, x, dim); }, x);
+          y, [dim](In grad, In x) { return cross_along(grad, conj(x), dim); }, x);
 }
 
 // Without a dim, it takes the first one of size 3.
@@ -137,6 +139,16 @@ Tensor cross(const Operand& a, const Operand& b, std::optional<int64_t> dim) {
   }
   const DType dtype = shared_dtype({a, b});
   return cross_along(settle(a, dtype), settle(b, dtype), along);
+}
+
+// As one real sum, in the way of cpu/gemm/complex_product.cpp.
+Tensor complex_product_sum(const Tensor& start, const Tensor& a, const Tensor& b, const Scalar& beta,
+                           const Scalar& alpha) {
+  const auto interleaved = [](In x) { return reshape(view_as_real(x), {x.size(0), 2 * x.size(1)}); };
+  const Tensor blocks = stack({interleaved(b), interleaved(complex(-imag(b), real(b)))}, 1);
+  const Tensor parts =
+      product_sum(interleaved(start), interleaved(a), reshape(blocks, {2 * b.size(0), 2 * b.size(1)}), beta, alpha);
+  return clone(paired(reshape(parts, {a.size(0), b.size(1), 2})));
 }
 
 void set_quad_route(const std::string& name) {
@@ -169,12 +181,14 @@ Tensor summed_product(const Tensor& a, const Tensor& b, const Shape& shape) {
 
 Tensor product_sum(const Tensor& start, const Tensor& a, const Tensor& b, const Scalar& beta, const Scalar& alpha) {
   const auto scaled = [](In x, const Scalar& factor, std::string_view name) {
-    return factor.value() == 1 ? x : x * factor_for(x.dtype(), factor, name);
+    return factor.complex_value() == Quad(1) ? x : x * factor_for(x.dtype(), factor, name);
   };
   // With beta = 0, even a NaN in the start is left out.
-  const Tensor kept = beta.value() == 0 ? where(Tensor::scalar(false, DType::boolean), start, 0) : start;
+  const Tensor kept = beta.complex_value() == Quad(0) ? where(Tensor::scalar(false, DType::boolean), start, 0) : start;
   const Tensor spread = broadcast_to(kept, {a.size(0), b.size(1)});
-  const Tensor fused = a.dtype() == DType::float128
+  const bool real_factors = !alpha.is_complex() && !beta.is_complex();
+  if (a.dtype() == DType::complex256 && real_factors) return complex_product_sum(spread, a, b, beta, alpha);
+  const Tensor fused = a.dtype() == DType::float128 && real_factors
                            ? cpu::quad_product_sum(spread, a, b, beta.value(), alpha.value(), quad_route)
                            : Tensor();
   if (!fused.defined()) return scaled(matmul(a, b), alpha, "alpha") + scaled(spread, beta, "beta");
@@ -190,8 +204,8 @@ DType shared_dtype(const Tensors& operands) {
   const DType dtype = result_type(operands);
   const Tensor* first = nullptr;
   for (const Tensor& operand : operands) {
-    if (operand.is_literal() || dtype == DType::float128) continue;
-    if (first != nullptr && operand.dtype() != first->dtype()) {
+    if (operand.is_literal() || has_quad_precision(dtype)) continue;
+    if (first != nullptr && real_dtype(operand.dtype()) != real_dtype(first->dtype())) {
       fail(Fault::dtype, "the operands must have one dtype, and are ", first->dtype(), " and ", operand.dtype(),
            ". Cast one of them with $to().");
     }
@@ -221,15 +235,16 @@ Tensor matmul(const Operand& a, const Operand& b) {
 }
 
 const Family kProducts{
-    {"matmul(input, other)", matmul, kAutocastNarrow | kGpu},
-    {"dot(input, tensor)", dot, kPolicyNarrow},
-    {"mv(input, vec)", mv, kPolicyNarrow},
-    {"mm(input, mat2)", mm, kAutocastNarrow | kGpu},
-    {"bmm(input, mat2)", bmm, kAutocastNarrow | kGpu},
-    {"addmm(input, mat1, mat2, beta = 1, alpha = 1)", addmm, kInPlace | kAutocastNarrow},
-    {"outer(input, vec2)", outer},
-    {"kron(input, other)", kron},
-    {"cross(input, other, dim = none)", cross, kPolicyNarrow},
+    {"matmul(input, other)", matmul, kAutocastNarrow | kGpu | kComplex},
+    {"dot(input, tensor)", dot, kPolicyNarrow | kComplex},
+    {"vdot(input, other)", vdot, kPolicyNarrow | kComplex},
+    {"mv(input, vec)", mv, kPolicyNarrow | kComplex},
+    {"mm(input, mat2)", mm, kAutocastNarrow | kGpu | kComplex},
+    {"bmm(input, mat2)", bmm, kAutocastNarrow | kGpu | kComplex},
+    {"addmm(input, mat1, mat2, beta = 1, alpha = 1)", addmm, kInPlace | kAutocastNarrow | kComplex},
+    {"outer(input, vec2)", outer, kComplex},
+    {"kron(input, other)", kron, kComplex},
+    {"cross(input, other, dim = none)", cross, kPolicyNarrow | kComplex},
     {"set_quad_route(route)", set_quad_route, kInternal},
 };
 

@@ -14,9 +14,9 @@ Tensor qr_gradient(Tensor to_q, const Tensor& to_r, const Tensor& q, const Tenso
   const int64_t k = q.size(-1);
   const int64_t extra = r.size(-1) - k;
   const Tensor square = columns_of(r, 0, k);
-  if (extra > 0) to_q = to_q + matmul(q, matmul(columns_of(r, k, extra), mT(columns_of(to_r, k, extra))));
-  const Tensor product = matmul(square, mT(triu(columns_of(to_r, 0, k)))) - matmul(mT(to_q), q);
-  const Tensor first = divide_right(to_q + matmul(q, tril(product) + mT(tril(product, -1))), mT(square), Side::lower);
+  if (extra > 0) to_q = to_q + matmul(q, matmul(columns_of(r, k, extra), mH(columns_of(to_r, k, extra))));
+  const Tensor product = matmul(square, mH(triu(columns_of(to_r, 0, k)))) - matmul(mH(to_q), q);
+  const Tensor first = divide_right(to_q + matmul(q, reflected_lower(product)), mH(square), Side::lower);
   return extra > 0 ? cat({first, matmul(q, columns_of(to_r, k, extra))}, -1) : first;
 }
 
@@ -73,8 +73,8 @@ Value base_qr(const Tensor& a, const Argument& mode, bool lapack) {
   return parts({"Q", "R", "vectors"}, factor(a, mode_named(mode), lapack ? Aligned::keep : Aligned::flip));
 }
 
-// The last columns of the complete Q times Y, or their transpose times Y, without forming them. They are arbitrary, so
-// the result has no gradient in A.
+// The last columns of the complete Q times Y, or their conjugate transpose times Y, without forming them. They are
+// arbitrary, so the result has no gradient in A.
 Tensor complement_product(const Tensor& a, const Tensor& y, bool transposed, bool lapack) {
   require_matrix(a);
   const int64_t m = a.size(-2);
@@ -111,19 +111,19 @@ Value column_order(const Tensor& a, const std::optional<Scalar>& tolerance) {
   const Tensors results = in_wide_type(a, [&](auto zero, In wide) {
     using T = decltype(zero);
     const Tensor order = Tensor::uninitialized({a.size(-1)}, DType::int64);
-    const int64_t rank =
-        linalg::order_columns<T>(Batch<const T>(wide, batch_shape(a))[0],
-                                 tolerance ? std::optional(tolerance->to<T>()) : std::nullopt, order.write<int64_t>());
+    const int64_t rank = linalg::order_columns<T>(Batch<const T>(wide, batch_shape(a))[0],
+                                                  tolerance ? std::optional(tolerance->to<RealOf<T>>()) : std::nullopt,
+                                                  order.write<int64_t>());
     return Tensors{order, Tensor::scalar(rank, DType::int64)};
   });
   return parts({"order", "rank"}, results);
 }
 
 const Family kQr{
-    {"linalg.qr(A, mode = 'reduced')", qr, kAutocastWide},
-    {"qr(x, mode, lapack)", base_qr, kInternal},
-    {"complement_product(x, y, transposed, lapack)", complement_product, kInternal},
-    {"column_order(x, tol)", column_order, kInternal},
+    {"linalg.qr(A, mode = 'reduced')", qr, kAutocastWide | kComplex},
+    {"qr(x, mode, lapack)", base_qr, kInternal | kComplex},
+    {"complement_product(x, y, transposed, lapack)", complement_product, kInternal | kComplex},
+    {"column_order(x, tol)", column_order, kInternal | kComplex},
 };
 
 }  // namespace

@@ -15,15 +15,15 @@ System factored_on_host(const Tensor& a, Quad tolerance) {
   return [factors](In b, bool transposed) { return factors->solve(b, transposed); };
 }
 
-// X = A^-1 B gives dB = A^-T dX and dA = -dB X'.
+// X = A^-1 B gives dB = A'^-1 dX and dA = -dB X'.
 Tensor solve_with(const System& factors, const Tensor& a, const Tensor& b, bool transposed) {
   Tensor x = factors(b, transposed);
   autograd::record_jointly(
       "LinalgSolveExBackward0", {x}, {a, b}, {a, x},
       [=](const Tensors& grads, const Tensors& saved, const std::vector<bool>& wanted) {
-        const Tensor to_b = solve_with(factors, saved[0], grads[0], !transposed);
+        const Tensor to_b = conj(solve_with(factors, saved[0], conj(grads[0]), !transposed));
         if (!wanted[0]) return Tensors{{}, to_b};
-        const Tensor& solution = saved[1];
+        const Tensor solution = conj(saved[1]);
         return Tensors{
             -summed_product(transposed ? solution : to_b, mT(transposed ? to_b : solution), saved[0].shape()), to_b};
       });
@@ -47,13 +47,14 @@ Tensor invert(const Tensor& a, Quad tolerance) {
   const Tensor inverse = backend::inverse(a, tolerance, [&] { return Factors::inverse(a, tolerance); });
   return Record("LinalgInvExBackward0", inverse)
       .wrt(
-          a, [](In grad, In x) { return -matmul(mT(x), matmul(grad, mT(x))); }, inverse);
+          a, [](In grad, In x) { return -matmul(mH(x), matmul(grad, mH(x))); }, inverse);
 }
 
 // Base R's solve(). It takes integers, and refuses a matrix that is nearly singular.
 Tensor solve(const Operand& a, const std::optional<Operand>& b, const std::optional<Scalar>& tol) {
-  const bool has_reals = is_floating(a.dtype()) || (b && is_floating(b->dtype()) && !b->is_literal());
-  const DType dtype = has_reals ? result_type({a, b.value_or(a)}) : DType::float64;
+  const bool has_reals = is_inexact(a.dtype()) || (b && is_inexact(b->dtype()) && !b->is_literal());
+  const DType promoted = result_type({a, b.value_or(a)});
+  const DType dtype = has_reals ? promoted : of_kind(DType::float64, promoted);
   const Quad tolerance = tol ? tol->value() : float_format(dtype).epsilon();
   if (!(tolerance >= 0)) fail(Fault::argument, "`tol` must be zero or more, not ", Scalar(tolerance), ".");
   const auto as_matrix = [&](In x, const Shape& single) { return cast(x.rank() == 0 ? reshape(x, single) : x, dtype); };
@@ -63,10 +64,11 @@ Tensor solve(const Operand& a, const std::optional<Operand>& b, const std::optio
 
 const Family kSolve{
     {"linalg.solve(A, B, left = true)",
-     +[](const Operand& a, const Operand& b, bool left) { return solve_system(a, b, left, 0); }, kAutocastWide | kGpu},
-    {"linalg.inv(A)", inverse, kAutocastWide | kGpu},
-    {"inverse(input)", inverse, kAutocastWide | kGpu},
-    {"solve(a, b, tol)", solve, kInternal | kAutocastWide},
+     +[](const Operand& a, const Operand& b, bool left) { return solve_system(a, b, left, 0); },
+     kAutocastWide | kGpu | kComplex},
+    {"linalg.inv(A)", inverse, kAutocastWide | kGpu | kComplex},
+    {"inverse(input)", inverse, kAutocastWide | kGpu | kComplex},
+    {"solve(a, b, tol)", solve, kInternal | kAutocastWide | kComplex},
 };
 
 }  // namespace

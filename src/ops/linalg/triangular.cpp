@@ -26,7 +26,7 @@ Tensor substitute_on_host(const Tensor& a, Side side, const Tensor& b, const Sha
   const Shape batch = batch_shape(shape);
   Tensor x = Tensor::uninitialized(shape, a.dtype());
   cpu::copy(x, b);
-  visit_floating(a.dtype(), [&](auto zero) {
+  visit_inexact(a.dtype(), [&](auto zero) {
     using T = decltype(zero);
     const Batch<const T> triangles(a, batch);
     const Batch<T> solutions(x, batch);
@@ -65,9 +65,9 @@ Value triangular_solve(const Operand& b, const Operand& a, bool upper, bool tran
 
 const Family kTriangular{
     {"linalg.solve_triangular(A, B, upper, left = true, unitriangular = false)", solve_triangular,
-     kAutocastWide | kGpu},
+     kAutocastWide | kGpu | kComplex},
     {"triangular_solve(input, A, upper = true, transpose = false, unitriangular = false)", triangular_solve,
-     kAutocastWide},
+     kAutocastWide | kComplex},
 };
 
 }  // namespace
@@ -77,9 +77,9 @@ Tensor divide_left(const Tensor& a, Side side, const Tensor& b) {
   autograd::record_jointly(
       "LinalgSolveTriangularBackward0", {x}, {a, b}, {a, x},
       [side](const Tensors& grads, const Tensors& saved, const std::vector<bool>& wanted) {
-        const Tensor to_b = divide_left(mT(saved[0]), flipped(side), grads[0]);
+        const Tensor to_b = divide_left(mH(saved[0]), flipped(side), grads[0]);
         if (!wanted[0]) return Tensors{{}, to_b};
-        return Tensors{entries_read(summed_product(-to_b, mT(saved[1]), saved[0].shape()), side), to_b};
+        return Tensors{entries_read(summed_product(-to_b, mH(saved[1]), saved[0].shape()), side), to_b};
       });
   return x;
 }
