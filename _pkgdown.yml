@@ -35,6 +35,8 @@ reference:
     contents:
       [products, solve.quadtorch_tensor, solve_report, factorizations, least-squares, matrix-functions, base-linalg,
        base-qr]
+  - title: Fourier transforms
+    contents: [fourier]
   - title: Gradients
     contents: [autograd, derivatives, custom-gradients, as_objective]
   - title: Networks

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "cpu/simd/element_kernels.h"
+#include "cpu/simd/fourier_kernels.h"
 #include "cpu/simd/product_kernels.h"
 #include "cpu/simd/quad_product_kernels.h"
 #include "cpu/simd/shuffle.h"
@@ -33,6 +34,7 @@ struct SimdKernels {
   ProductKernels products;
   ElementKernels elements;
   QuadProductKernels quad_product;
+  FourierKernels fourier;
 };
 
 // The best level of this CPU, unless the environment variable QUADTORCH_CPU names another.

@@ -1,6 +1,7 @@
 // All of one level's loops.
 #pragma once
 
+#include "cpu/simd/fourier.h"
 #include "cpu/simd/math.h"
 #include "cpu/simd/products.h"
 #include "cpu/simd/quad_functions.h"
@@ -33,7 +34,11 @@ constexpr QuadProductKernels quad_product_table() {
   return table;
 }
 
-inline constexpr SimdKernels kTable{Level::kName, product_table(), element_table(), quad_product_table()};
+inline constexpr SimdKernels kTable{Level::kName,
+                                    product_table(),
+                                    element_table(),
+                                    quad_product_table(),
+                                    {VectorFourier<float>::table(), VectorFourier<double>::table()}};
 
 }  // namespace
 }  // namespace qt::cpu
