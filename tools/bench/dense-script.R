@@ -15,6 +15,12 @@ on <- function(f, ...) {
     function() f(x)
   }
 }
+on_complex <- function(f, ...) {
+  function() {
+    z <- torch$view_as_complex(random(..., 2))
+    function() f(z)
+  }
+}
 on_positive <- function(f, n) {
   function() {
     a <- random(n, n, dtype = "float64")
@@ -100,6 +106,15 @@ other_tasks <- list(
   "kthvalue 1e7" = on(function(x) x$kthvalue(3000000L), 1e7),
   "quantile 2e6" = on(function(x) x$quantile(0.3), 2e6),
   "quantile 2000 x 1000" = on(function(x) x$quantile(0.3, 1L), 2000, 1000),
+  "fft 1048576" = on_complex(torch$fft$fft, 2^20),
+  "fft 1000003, a prime" = on_complex(torch$fft$fft, 1000003),
+  "fft 16384 x 64" = on_complex(torch$fft$fft, 16384, 64),
+  "fft 1000 x 1000" = on_complex(torch$fft$fft, 1000, 1000),
+  "fft2 1024 x 1024" = on_complex(torch$fft$fft2, 1024, 1024),
+  "fft of reals 4096 x 256" = on(torch$fft$fft, 4096, 256),
+  "rfft 1048576" = on(torch$fft$rfft, 2^20),
+  "rfft 4096 x 256" = on(torch$fft$rfft, 4096, 256),
+  "rfft2 1024 x 1024" = on(torch$fft$rfft2, 1024, 1024),
   "add_ 1e7" = on(function(x) x$add_(1), 1e7),
   "to float16 1e7" = on(function(x) x$half(), 1e7),
   "inv 10000 x 8 x 8" = on(torch$linalg$inv, 10000, 8, 8, dtype = "float64")

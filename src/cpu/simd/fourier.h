@@ -104,7 +104,8 @@ struct VectorFourier<T, std::integer_sequence<int, Lane...>> {
     const auto term = [&](int64_t k) __attribute__((always_inline)) {
       Point<V> point = points[job.places[k]];
       if (job.twiddles != nullptr) point = times(times(point, job.twiddles[k]), read(job.lane_twiddles + k * kLanes));
-      point = {point.re * job.scale, point.im * imaginary_scale};
+      // Adding zero takes the sign from a zero, which would make the angle of a negative term -pi.
+      point = {point.re * job.scale + T{}, point.im * imaginary_scale + T{}};
       show(probe, point);
       return point;
     };

@@ -153,7 +153,7 @@ template <class V>
 [[gnu::always_inline]] inline void untangle_pair(Point<V>& low, Point<V>& high, const Point<V>& factor) {
   const Point<V> mirrored = conjugated(high);
   const Point<V> shift = times(low - mirrored, factor);
-  high = conjugated(low - shift);
+  high = {low.re - shift.re, shift.im - low.im};
   low = mirrored + shift;
 }
 

@@ -1,0 +1,2 @@
+#include "ops/fourier/frequencies.cpp"
+#include "ops/fourier/transforms.cpp"
