@@ -33,8 +33,8 @@ reference:
     contents: [reductions, extremes, scans, ordering, softmax, norms, statistics, distributions]
   - title: Linear algebra
     contents:
-      [products, solve.quadtorch_tensor, solve_report, factorizations, least-squares, matrix-functions, base-linalg,
-       base-qr]
+      [products, solve.quadtorch_tensor, solve_report, factorizations, least-squares, eigenproblems, matrix-functions,
+       base-linalg, base-qr]
   - title: Fourier transforms
     contents: [fourier]
   - title: Gradients

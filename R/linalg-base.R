@@ -7,7 +7,8 @@
 #' as Matrix. Matrix may be attached before or after quadtorch. Attach quadtorch after any other package that has
 #' functions of these names. A [quadruple] keeps its digits in all of them: see [quadruple-matrices].
 #'
-#' * `eigen()` takes symmetric matrices only.
+#' * `eigen()` takes any square matrix, and gives complex tensors only if the matrix or an eigenvalue is complex. The
+#'   largest entry of each vector is real and positive, where base R's signs are arbitrary. See [eigenproblems].
 #' * `chol(pivot = TRUE)` has zeros in the rows past its rank, which by default it finds with the dtype's epsilon.
 #' * `kappa(exact = FALSE)` is the condition number in the 1-norm that base R estimates.
 #' * Complex matrices work in all of them, also where base R refuses one. `chol()` then gives `U` with `x = U^H U`, where
@@ -162,18 +163,36 @@ eigen <- function(x, symmetric, only.values = FALSE, ...) {
   check_dots_empty(...)
   x <- one_matrix(x, "x")
   native("require_finite_square", x = x)
+  check_flag(only.values)
   if (!(if (missing(symmetric)) isSymmetric(x) else check_flag(symmetric))) {
-    abort(
-      "unsupported",
-      "eigen() of a tensor needs a symmetric matrix. ",
-      "If this one is but for rounding, `symmetric = TRUE` reads its lower triangle."
-    )
+    return(general_eigen(x, only.values))
   }
-  if (check_flag(only.values)) {
+  if (only.values) {
     return(list(values = torch$linalg$eigvalsh(x)$flip(0), vectors = NULL))
   }
   parts <- torch$linalg$eigh(x)
   structure(list(values = parts$eigenvalues$flip(0), vectors = parts$eigenvectors$flip(1)), class = "eigen")
+}
+
+general_eigen <- function(x, only_values) {
+  parts <- if (only_values) list(eigenvalues = torch$linalg$eigvals(x)) else torch$linalg$eig(x)
+  ranking <- torch$argsort(abs(parts$eigenvalues$detach()), descending = TRUE, stable = TRUE)
+  values <- parts$eigenvalues$index_select(0, ranking)
+  # As in base R, an imaginary part of a few rounding errors does not count.
+  is_real <- !x$is_complex() && !any(as.logical(abs(values$imag) > 10 * torch$finfo(x$dtype)$eps * abs(values$real)))
+  if (is_real) {
+    values <- values$real$contiguous()
+  }
+  if (only_values) {
+    return(list(values = values, vectors = NULL))
+  }
+  vectors <- parts$eigenvectors$index_select(1, ranking)
+  if (is_real) {
+    # The vectors of a conjugate pair become two real ones with the same span.
+    vectors <- vectors$real + vectors$imag
+    vectors <- vectors / torch$linalg$vector_norm(vectors, dim = 0)
+  }
+  structure(list(values = values, vectors = vectors), class = "eigen")
 }
 
 #' @rdname base-linalg

@@ -65,7 +65,6 @@ test_that("determinants, spectra and diagonals are base R's", {
   expect_as_base(diag(a), a = c(1, 2, 3))
   expect_as_base(diag(a, 3, 2), a = 2.5)
   expect_as_base(diag(a), a = 2)
-  expect_refused(eigen(quad(square)), "unsupported", "symmetric")
   expect_refused(det(torch$ones(2, 2, 2)), "shape", "one matrix")
   expect_refused(svd(quad(tall), nu = 8), "argument", "from 0 to 7")
 })

@@ -324,6 +324,10 @@ test_that("extreme scales and R operands lose nothing", {
   expect_same(linalg$vector_norm(0.1, dtype = torch$float128), quad(0.1))
   expect_same(torch$sum(c(0.1, 0), dtype = torch$float64), 0.1)
   expect_same(linalg$solve(diag(2) * 2, 1:2), torch$tensor(c(0.5, 1), torch$float64))
-  expect_refused(eigen(torch$tensor(matrix(1:4, 2) * 1e-6)$float()), "unsupported", "symmetric")
+  expect_equal(
+    eigen(torch$tensor(matrix(1:4, 2) * 1e-6)$float())$values[1]$item() * 1e6,
+    (5 + sqrt(33)) / 2,
+    tolerance = 1e-6
+  )
   expect_true(isSymmetric(gradient_at(function(a) chol(a, pivot = TRUE), matrix(c(2, 1, 1, 3), 2))))
 })

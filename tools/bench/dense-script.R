@@ -117,6 +117,7 @@ other_tasks <- list(
   "rfft2 1024 x 1024" = on(torch$fft$rfft2, 1024, 1024),
   "add_ 1e7" = on(function(x) x$add_(1), 1e7),
   "to float16 1e7" = on(function(x) x$half(), 1e7),
+  "eig float64 512" = on(torch$linalg$eig, 512, 512, dtype = "float64"),
   "inv 10000 x 8 x 8" = on(torch$linalg$inv, 10000, 8, 8, dtype = "float64")
 )
 

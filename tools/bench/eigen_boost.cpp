@@ -1,4 +1,4 @@
-// Eigen on Boost's float128. Usage: eigen_boost product|inverse|cholesky|qr|eigh|svd N A.txt [B.txt]
+// Eigen on Boost's float128. Usage: eigen_boost product|inverse|cholesky|qr|eigh|eig|svd N A.txt [B.txt]
 // Prints the best time in seconds, and the size of the first entry of the result, or of its first part.
 #include <Eigen/Dense>
 #include <boost/multiprecision/eigen.hpp>
@@ -26,6 +26,10 @@ static Number run_task(const std::string& task, const Matrix& a, const Matrix& b
   if (task == "cholesky") return Matrix(a.llt().matrixL())(0, 0);
   if (task == "qr") return Matrix(a.householderQr().householderQ())(0, 0);
   if (task == "eigh") return Eigen::SelfAdjointEigenSolver<Matrix>(a).eigenvalues()(0);
+  if (task == "eig") {
+    // The order of the eigenvalues is arbitrary, so the result is the largest real part.
+    return Eigen::EigenSolver<Matrix>(a).eigenvalues().real().maxCoeff();
+  }
   return Eigen::BDCSVD<Matrix>(a, Eigen::ComputeThinU | Eigen::ComputeThinV).singularValues()(0);
 }
 

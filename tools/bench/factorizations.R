@@ -7,6 +7,7 @@ inputs <- list(cholesky = a %**% t(a), qr = a, eigh = a + t(a), svd = a)
 for (task in names(inputs)) {
   compare(paste0("float128 ", task, ", n = ", n), task, list(inputs[[task]]), "Eigen + Boost")
 }
+compare("float128 eig, n = 256", "eig", list(torch$randn(256, 256, dtype = torch$float128)), "Eigen + Boost")
 
 compare_with_product <- function(n, runs) {
   a <- torch$randn(n, n, dtype = torch$float128)

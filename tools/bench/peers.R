@@ -35,6 +35,7 @@ tasks <- list(
   cholesky = torch$linalg$cholesky,
   qr = function(a) torch$linalg$qr(a)$Q,
   eigh = function(a) torch$linalg$eigh(a)$eigenvalues,
+  eig = function(a) max(Re(torch$linalg$eig(a)$eigenvalues)),
   svd = function(a) torch$linalg$svd(a)$S
 )
 

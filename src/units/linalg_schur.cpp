@@ -1,0 +1,8 @@
+#include "linalg/schur/balance.cpp"
+#include "linalg/schur/eig.cpp"
+#include "linalg/schur/functions.cpp"
+#include "linalg/schur/hessenberg.cpp"
+#include "linalg/schur/qr_iteration.cpp"
+#include "linalg/schur/refinement.cpp"
+#include "linalg/schur/schur.cpp"
+#include "linalg/schur/vectors.cpp"
