@@ -1,7 +1,8 @@
 #' Jacobians, Hessians and gradient checks
 #'
 #' `func` takes the tensors in `inputs`, which is one tensor or a list, and returns a tensor or a list of them. A
-#' result has a level of list for each of those that is a list, outputs first.
+#' result has a level of list for each of those that is a list, outputs first. `gradcheck()` takes
+#' [complex tensors][complex_tensors]. `jacobian()` needs real outputs, and `hessian()` real inputs.
 #' @eval op_docs("derivatives")
 #' @seealso [as_objective()]
 #' @examples
@@ -37,6 +38,13 @@ tracked_inputs <- function(inputs, create_graph) {
 
 # For each input, the derivatives of the output's elements: one backward pass for each.
 output_jacobians <- function(output, inputs, create_graph, strict) {
+  if (output$is_complex()) {
+    abort(
+      "dtype",
+      "A Jacobian needs real outputs, and a Hessian real inputs. Pass complex numbers as pairs, with ",
+      "torch$view_as_real() and torch$view_as_complex()."
+    )
+  }
   if (strict && !output$requires_grad) {
     abort("autograd", "An output does not depend on the inputs.")
   }
@@ -80,7 +88,10 @@ hessian <- function(func = required, inputs = required, create_graph = FALSE, st
   jacobian(gradient, inputs, create_graph, strict, vectorize)
 }
 
-# Column `position` of each output's Jacobian in one input, by central differences.
+real_outputs <- function(func, inputs) lapply(checked_outputs(rlang::exec(func, !!!inputs)), real_view)
+
+# Column `position` of each output's Jacobian in one input, by central differences. Each part of a complex number has
+# a position of its own.
 difference_quotients <- function(func, inputs, which, position, eps) {
   # The input itself is moved, since `func` may reach it by another way, as it does a model's weight.
   input <- inputs[[which]]
@@ -88,11 +99,11 @@ difference_quotients <- function(func, inputs, which, position, eps) {
   on.exit(input$data <- original)
   shifted <- function(step) {
     moved <- original$clone()
-    element <- moved$view(-1)$select(0, position)$add_(step)
+    element <- real_view(moved)$view(-1)$select(0, position)$add_(step)
     input$data <- moved
     list(
       at = element,
-      outputs = lapply(checked_outputs(rlang::exec(func, !!!inputs)), function(output) output$detach())
+      outputs = lapply(real_outputs(func, inputs), function(output) output$detach())
     )
   }
   ahead <- shifted(eps)
@@ -104,14 +115,22 @@ difference_quotients <- function(func, inputs, which, position, eps) {
   )
 }
 
+place_in_input <- function(input, position) {
+  if (!input$is_complex()) {
+    return(paste("element", position + 1))
+  }
+  paste("the", c("real", "imaginary")[position %% 2 + 1], "part of element", position %/% 2 + 1)
+}
+
 gradient_fault <- function(func, inputs, which, eps, atol, rtol) {
   if (!inputs[[which]]$is_leaf) {
     inputs[[which]] <- inputs[[which]]$detach()$requires_grad_()
   }
-  exact <- lapply(checked_outputs(rlang::exec(func, !!!inputs)), function(output) {
-    output_jacobians(output, inputs[which], FALSE, FALSE)[[1]]$view(length(output), length(inputs[[which]]))
+  count <- length(real_view(inputs[[which]]))
+  exact <- lapply(real_outputs(func, inputs), function(output) {
+    real_view(output_jacobians(output, inputs[which], FALSE, FALSE)[[1]])$view(length(output), count)
   })
-  for (position in seq_len(length(inputs[[which]])) - 1) {
+  for (position in seq_len(count) - 1) {
     quotients <- difference_quotients(func, inputs, which, position, eps)
     for (i in seq_along(quotients)[vapply(quotients, is_tensor, NA)]) {
       column <- exact[[i]]$select(1, position)
@@ -123,8 +142,8 @@ gradient_fault <- function(func, inputs, which, eps, atol, rtol) {
       return(paste0(
         "The gradient of output ",
         i,
-        " in element ",
-        position + 1,
+        " in ",
+        place_in_input(inputs[[which]], position),
         " of input ",
         which,
         " is ",
@@ -157,7 +176,7 @@ gradcheck <- function(
     if (torch$finfo(dtype)$bits < 64) {
       warn("precision", "Input ", which, " is ", unclass(dtype), ", in which differences are too rough to trust.")
     }
-    defaults <- if (dtype == torch$float128) c(1e-12, 1e-17, 1e-15) else c(1e-6, 1e-5, 1e-3)
+    defaults <- if (has_quad_precision(inputs[[which]])) c(1e-12, 1e-17, 1e-15) else c(1e-6, 1e-5, 1e-3)
     fault <- with(
       torch$enable_grad(),
       gradient_fault(func, inputs, which, eps %||% defaults[1], atol %||% defaults[2], rtol %||% defaults[3])

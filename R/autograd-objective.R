@@ -16,6 +16,9 @@ as_objective <- function(f, dtype = torch$float64) {
   }
   check_function(f)
   torch$finfo(dtype)
+  if (isTRUE(dtype$is_complex)) {
+    abort("dtype", "R's optimisers pass real numbers, so `dtype` cannot be complex.")
+  }
   parameters <- function(par) {
     if (!is.numeric(par) && !is_tensor(par)) {
       abort("argument", "`par` must be numbers.")
@@ -26,6 +29,9 @@ as_objective <- function(f, dtype = torch$float64) {
     value <- with(torch$enable_grad(), f(x, ...))
     if (!is_tensor(value) || length(value) != 1) {
       abort("shape", "`f` must return a tensor with one element.")
+    }
+    if (value$is_complex()) {
+      abort("dtype", "`f` must return a real number, and gave a complex one.")
     }
     value
   }

@@ -138,6 +138,9 @@ new_distribution <- function(name, given, validate_args) {
   deciding <- if (any(vapply(given, is_tensor, NA))) Filter(is_tensor, given) else lapply(given, torch$as_tensor)
   dtype <- Reduce(torch$promote_types, lapply(deciding, function(x) x$dtype))
   warn_if_rounded(Filter(is_tensor, given))
+  if (any(vapply(tensors, is_complex_tensor, NA))) {
+    abort("dtype", "The parameters of a distribution must be real.")
+  }
   if (!dtype$is_floating_point) {
     dtype <- torch$get_default_dtype()
   }

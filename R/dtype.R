@@ -1,15 +1,15 @@
 #' Dtypes
 #'
-#' A tensor's elements are of one of fourteen dtypes. Promotion is PyTorch's, except that `float128`
-#' wins at any rank. An R number, vector or matrix beside a tensor promotes like a Python scalar,
-#' and is converted once, from its full precision.
+#' A tensor's elements are of one of fourteen dtypes. Promotion is PyTorch's, except that the precision of
+#' `float128` and `complex256` wins at any rank. An R number, vector or matrix beside a tensor promotes like a Python
+#' scalar, and is converted once, from its full precision.
 #'
 #' Values that were visibly rounded to 32 bits or fewer, such as a `float32` 1/3, give a warning when they meet a
 #' `float128` tensor without a cast. Whole numbers and short binary fractions do not.
 #'
 #' 16-bit floats compute in `float32` and round once. Integers wrap.
 #' @eval op_docs("dtypes")
-#' @seealso [casts], for `x$double()` and its kin.
+#' @seealso [casts], for `x$double()` and its kin, and [complex_tensors].
 #' @examples
 #' torch$ones(2, dtype = torch$float16) + c(0.1, 0.2)
 #' (quad("0.1") * torch$eye(2))$dtype
@@ -97,3 +97,10 @@ is_quad <- function(x) identical(x$dtype, torch$float128)
 has_quad_precision <- function(x) unclass(x$dtype) %in% c("float128", "complex256")
 
 is_complex_tensor <- function(x) is_tensor(x) && x$is_complex()
+
+check_real <- function(x, name) {
+  if (is_complex_tensor(x) || is.complex(x)) {
+    abort("dtype", name, "() takes no complex numbers. Give it Re(x), Im(x) or Mod(x).")
+  }
+  x
+}

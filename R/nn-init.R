@@ -26,7 +26,7 @@ initializer <- function(name, fill, about) {
 utils::globalVariables("target")
 
 # A constant that was worked out in quad, as a double unless the tensor is quad too.
-constant_for <- function(x, value) if (is_quad(x) || !is_tensor(value)) value else value$item()
+constant_for <- function(x, value) if (has_quad_precision(x) || !is_tensor(value)) value else value$item()
 
 fill_uniform <- function(x, bound, generator = NULL) {
   x$detach()$uniform_(-constant_for(x, bound), constant_for(x, bound), generator)
@@ -153,7 +153,7 @@ r_op(
     }
     factor <- torch$where(total$le(max_norm), 1, max_norm / total)
     for (grad in grads) {
-      grad$mul_(factor$to(at_least_float32(grad$dtype)))
+      grad$mul_(factor$to(at_least_float32(grad$real$dtype)))
     }
     invisible(total)
   },

@@ -56,7 +56,10 @@ send_in_place <- function(x, to) {
   if (!is.null(grad)) x$grad <- grad$detach()$to(to)
 }
 
-convert_in_place <- function(x, dtype) if (x$is_floating_point() && x$dtype != dtype) send_in_place(x, dtype)
+convert_in_place <- function(x, precision) {
+  dtype <- dtype_like(x, precision)
+  if (is_inexact(x) && x$dtype != dtype) send_in_place(x, dtype)
+}
 
 move_module <- function(module, device) {
   if (!is.null(device)) {
@@ -124,7 +127,7 @@ load_state_dict <- function(self, state_dict, strict = TRUE) {
       )
     }
   }
-  narrowed <- shared[vapply(given, is_quad, NA) & !vapply(own, is_quad, NA)]
+  narrowed <- shared[vapply(given, has_quad_precision, NA) & !vapply(own, has_quad_precision, NA)]
   if (length(narrowed) > 0) {
     warn(
       "narrowing",

@@ -1,7 +1,8 @@
 #' Casting, copying and filling
 #'
 #' A cast rounds once, has a gradient, and returns the tensor itself if it already has the dtype. Floats truncate
-#' into integers. A float that the integer dtype cannot hold, or NaN, gives a warning.
+#' into integers. A float that the integer dtype cannot hold, or NaN, gives a warning. So does a cast from a
+#' complex dtype to any real one but `bool`, since it drops the imaginary parts.
 #' @eval op_docs("casts")
 #' @examples
 #' x <- torch$tensor(c(1.5, -2.5))

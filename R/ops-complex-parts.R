@@ -1,6 +1,49 @@
 #' Complex tensors
 #'
+#' A complex number is a pair of floating numbers: two `float32` in `complex64`, two `float64` in `complex128`, which
+#' is R's `complex`, and two `float128` in `complex256`. Make a complex tensor from R's complex numbers with
+#' `torch$tensor()` or [quad()], from text such as `"0.1-2i"`, or from two real tensors with `torch$complex()`.
+#' `as.complex()`, `as.array()` and `z$item()` bring it back to R.
+#'
+#' R's `Re()`, `Im()`, `Mod()`, `Arg()` and `Conj()` take any tensor, and have gradients. As in base R, `sort()` and
+#' `order()` go by the real part and then the imaginary one, `round()` rounds each part, `isSymmetric()` compares with
+#' the conjugate transpose, and `plot()` draws the complex plane.
 #' @eval op_docs("complex_tensors")
+#' @section Mixing real and complex numbers:
+#' A result is complex if any operand is, and its parts have the precision that real operands would give. So `float64`
+#' with `complex64` gives `complex128`, `float128` with any complex number gives `complex256`, and `x * 1i` has the
+#' precision of `x`. The 16-bit floats give `complex64`. A real tensor never turns complex by itself: its `sqrt()` is
+#' NaN below zero, so type `sqrt(x + 0i)` for the complex root.
+#'
+#' A cast to a real dtype drops the imaginary parts, and so does an assignment into a real tensor. Each gives a warning
+#' of class `quadtorch_warning_imaginary`, which `Re()` avoids. A cast to `bool` asks whether the number is zero.
+#'
+#' An op that has no meaning for complex numbers, such as `max()`, `floor()` or `<`, refuses them with an error of class
+#' `quadtorch_error_dtype`. So do the special functions, the distributions, and most layers and losses.
+#' @section Large, small and infinite numbers:
+#' A product or quotient overflows or underflows only if its result does. Its error is a few units in the last place of
+#' its larger part. Infinities follow the C standard: a number with an infinite part is infinite even if its other part
+#' is NaN, and a finite number over an infinite one is zero. A real factor or divisor acts on each part alone.
+#' `is.finite()` needs both parts to be finite, and `is.nan()` and `is.infinite()` are true if either part is so.
+#' @section Gradients:
+#' A loss must be real. Its gradient in `z = x + iy` is the derivative in `x`, plus `1i` times that in `y`, as in
+#' PyTorch. A step against it therefore goes downhill, and the [optimizers] treat the two parts as two real parameters.
+#' A real input always gets a real gradient. If `f` has a complex derivative, the gradient of `Re(f(z))` is the
+#' conjugate of that derivative.
+#' @section On a GPU:
+#' A complex tensor can be sent to a GPU, but the CPU does its arithmetic. See [devices].
+#' @seealso [dtypes], [casts]
+#' @examples
+#' z <- quad(c(3 + 4i, 1 - 2i), requires_grad = TRUE)
+#' Mod(z)
+#' z / Conj(z)
+#'
+#' sum(Mod(z)^2)$backward()
+#' z$grad
+#'
+#' w <- torch$zeros(2, dtype = torch$complex128)
+#' w$imag <- c(1, 2)
+#' as.complex(w)
 #' @include registry.R
 NULL
 

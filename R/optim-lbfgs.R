@@ -30,8 +30,9 @@ flat_objective <- function(parameters, closure, dtype) {
 }
 
 move_to <- function(parameters, position) {
-  pieces <- position$split(lapply(parameters, length))
-  suspendInterrupts(Map(function(x, piece) x$detach()$copy_(piece$view_as(x)), parameters, pieces))
+  targets <- lapply(parameters, function(x) real_view(x$detach()))
+  pieces <- position$split(lapply(targets, length))
+  suspendInterrupts(Map(function(x, piece) x$copy_(piece$view_as(x)), targets, pieces))
 }
 
 # The two-loop recursion.
@@ -138,7 +139,7 @@ lbfgs_step <- function(self, closure = NULL) {
     abort("unsupported", "LBFGS takes one group of parameters.")
   }
   group <- self$param_groups[[1]]
-  dtype <- Reduce(torch$promote_types, lapply(group$params, function(x) x$dtype), torch$float32)
+  dtype <- Reduce(torch$promote_types, lapply(group$params, function(x) x$real$dtype), torch$float32)
   thresholds <- lbfgs_thresholds(group, dtype)
   objective <- flat_objective(group$params, closure, dtype)
   evaluations <- 0

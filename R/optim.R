@@ -68,7 +68,7 @@ add_param_group <- function(self, param_group) {
     abort("argument", "A group must be a list that has `params`.")
   }
   param_group$params <- as_tensor_list(param_group$params, "params")
-  if (!all(vapply(param_group$params, function(x) x$is_leaf && x$is_floating_point(), NA))) {
+  if (!all(vapply(param_group$params, function(x) x$is_leaf && is_inexact(x), NA))) {
     abort("autograd", "Only a floating tensor that is a leaf can be optimized. One that was computed or cast is not.")
   }
   held <- held_parameters(self)

@@ -106,7 +106,10 @@ converted_module <- function(f, policy) {
 converted_inputs <- function(inputs, dtype) {
   map_leaves(inputs, function(x) {
     if (is_tensor(x)) {
-      return(x$detach()$to(if (x$is_floating_point()) dtype, copy = TRUE))
+      return(x$detach()$to(if (is_inexact(x)) dtype_like(x, dtype), copy = TRUE))
+    }
+    if (is.complex(x) && !is.object(x)) {
+      return(torch$tensor(x, torch$promote_types(dtype, torch$complex64)))
     }
     if (is.double(x) && !is.object(x)) torch$tensor(x, dtype) else x
   })
@@ -117,7 +120,7 @@ run_in_dtype <- function(f, inputs, policy, gradient) {
   inputs <- lapply(converted_inputs(inputs, policy$compute_dtype), function(x) {
     if (inherits(x, "AsIs")) unclass(x) else x
   })
-  leaves <- if (gradient) lapply(floating_tensors(inputs), function(x) x$requires_grad_())
+  leaves <- if (gradient) lapply(inexact_tensors(inputs), function(x) x$requires_grad_())
   leaves <- c(leaves, if (gradient && is_module(f)) Filter(function(x) x$requires_grad, f$parameters()))
   before <- torch$get_default_dtype()
   on.exit(torch$set_default_dtype(before))
@@ -149,11 +152,11 @@ run_in_dtype <- function(f, inputs, policy, gradient) {
 }
 
 reported_outputs <- function(result, policy) {
-  outputs <- floating_tensors(result)
+  outputs <- inexact_tensors(result)
   if (length(outputs) == 0) {
     abort("argument", "`f` must return a floating tensor, or a list that holds some.")
   }
-  if (policy$name == "float128" && !all(vapply(outputs, is_quad, NA))) {
+  if (policy$name == "float128" && !all(vapply(outputs, has_quad_precision, NA))) {
     abort(
       "dtype",
       "`f` gave a narrower result from float128 arguments, so there is no reference. It must not fix the dtype itself."

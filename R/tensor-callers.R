@@ -61,7 +61,10 @@ r_extract <- function(x, quosures, drop) {
 
 # The result is a copy, which widens to hold the value. The value is recycled in column order.
 r_replace <- function(x, quosures, value) {
-  fits <- x$is_floating_point() || torch$equal(quad(quad(value)$to(x$dtype)), quad(value))
+  if (is.complex(value) || is_complex_tensor(value)) {
+    x <- x$to(torch$promote_types(as_reals(x)$dtype, torch$complex64))
+  }
+  fits <- is_inexact(x) || torch$equal(quad(quad(value)$to(x$dtype)), quad(value))
   result <- if (fits) x$clone() else x$double()
   target <- if (x$ndim == 0) result$view(1) else result
   index <- r_subscripts(target, quosures)
@@ -77,7 +80,9 @@ r_replace <- function(x, quosures, value) {
 #' @export
 c.quadtorch_tensor <- function(...) {
   parts <- list(...)
-  is_numbers <- function(part) is_tensor(part) || is.numeric(part) || is.logical(part) || is.null(part)
+  is_numbers <- function(part) {
+    is_tensor(part) || is.numeric(part) || is.complex(part) || is.logical(part) || is.null(part)
+  }
   if (author_of_call() == "R" && all(vapply(parts, is_numbers, NA))) {
     return(joined(parts[!rlang::names2(parts) %in% c("recursive", "use.names")]))
   }

@@ -1,7 +1,7 @@
 #' Quadruple precision
 #'
 #' `quad(x)` is short for `torch$tensor(x, dtype = torch$float128)`. On a tensor it is a
-#' differentiable cast.
+#' differentiable cast. Complex numbers become `complex256`.
 #'
 #' Strings are read to the nearest value, so `quad("0.1")` is a tenth to 34 digits, while `quad(0.1)`
 #' is the double 0.1, which is a tenth to 17. Decimal and hexadecimal numbers, surrounding spaces, a
@@ -15,7 +15,7 @@
 #' inverses.
 #' @param x Numbers, strings, a data frame of either, or a tensor.
 #' @param requires_grad Whether to record operations on the result.
-#' @return A `float128` tensor.
+#' @return A `float128` tensor, or a `complex256` one.
 #' @examples
 #' print(quad("pi"), digits = 34)
 #' as.character(quad(c("0.1", "1e-4000")) * 3)
@@ -41,6 +41,8 @@ quad <- function(x, requires_grad = FALSE) {
 #' | double with a `dim`, or a data frame of numbers | `float64` |
 #' | integer vector or list, `bit64::integer64` | `int64` |
 #' | integer with a `dim` | `int32` |
+#' | complex vector or list | the complex dtype of the default one, `complex64` |
+#' | complex with a `dim`, or a data frame that has a complex column | `complex128` |
 #' | logical | `bool` |
 #' | raw | `uint8` |
 #' | `Rmpfr::mpfr` | `float128` |
@@ -51,8 +53,8 @@ quad <- function(x, requires_grad = FALSE) {
 #'
 #' @section To R:
 #' `x$numpy()`, `as.array()` and `as.matrix()` give an R array: of doubles for floating dtypes and
-#' `int64`, of integers for the smaller integers, and of logicals for `bool`. `as.numeric()`,
-#' `as.integer()`, `as.logical()` and `as.vector()` flatten in R's column order. `as.data.frame()` takes a
+#' `int64`, of integers for the smaller integers, of logicals for `bool`, and of complex numbers for complex dtypes.
+#' `as.numeric()`, `as.complex()`, `as.integer()`, `as.logical()` and `as.vector()` flatten in R's column order. `as.data.frame()` takes a
 #' vector or a matrix. All of them detach from the graph. An `int64` past 2^53 warns:
 #' see [as_mpfr()] for exact conversions.
 #'
@@ -112,7 +114,9 @@ mpfr_text <- function(x) {
 data_frame_matrix <- function(x) {
   usable <- vapply(
     x,
-    function(column) is.null(dim(column)) && (is.numeric(column) || is.logical(column) || is.character(column)),
+    function(column) {
+      is.null(dim(column)) && (is.numeric(column) || is.logical(column) || is.character(column) || is.complex(column))
+    },
     NA
   )
   if (!all(usable)) {
@@ -128,6 +132,9 @@ data_frame_matrix <- function(x) {
       ", not numbers or text."
     )
   }
+  if (any(vapply(x, is.complex, NA))) {
+    return(complex_frame_matrix(x))
+  }
   has_text <- any(vapply(x, is.character, NA))
   if (!has_text && !any(vapply(x, inherits, NA, "integer64"))) {
     return(matrix(as.double(unlist(x, use.names = FALSE)), nrow(x), ncol(x)))
@@ -140,6 +147,13 @@ data_frame_matrix <- function(x) {
     }
   }
   structure(unlist(lapply(x, as_text), use.names = FALSE), dim = dim(x), dtype = if (!has_text) torch$float64)
+}
+
+complex_frame_matrix <- function(x) {
+  if (any(vapply(x, function(column) is.character(column) || is.object(column), NA))) {
+    abort("argument", "Beside a complex column, a data frame can have only R's plain numbers.")
+  }
+  matrix(as.complex(unlist(x, use.names = FALSE)), nrow(x), ncol(x))
 }
 
 r_array <- function(x) {
@@ -161,15 +175,21 @@ as.matrix.quadtorch_tensor <- function(x, ...) as.matrix(as.array(x, ...))
 #' @export
 as.vector.quadtorch_tensor <- function(x, mode = "any") {
   check_choice(mode, c("any", "logical", "integer", "numeric", "double", "complex", "character", "raw", "list"), "mode")
+  if (mode %in% c("integer", "numeric", "double", "raw")) {
+    x <- without_imaginary(x)
+  }
   if (mode == "character") as.vector(as.character(x)) else as.vector(r_array(x), mode)
 }
+
+# The cast gives the warning.
+without_imaginary <- function(x) if (x$is_complex()) x$to(x$real$dtype) else x
 
 #' @export
 as.double.quadtorch_tensor <- function(x, ...) {
   if (is_called_by(sprintf)) {
     check_one_for_sprintf(x)
   }
-  as.double(r_array(x))
+  as.double(r_array(without_imaginary(x)))
 }
 
 #' @export
@@ -183,7 +203,7 @@ check_one_for_sprintf <- function(x) {
 }
 
 #' @export
-as.integer.quadtorch_tensor <- function(x, ...) as.integer(native("numpy", input = x$trunc()))
+as.integer.quadtorch_tensor <- function(x, ...) as.integer(native("numpy", input = without_imaginary(x)$trunc()))
 
 #' @export
 as.logical.quadtorch_tensor <- function(x, ...) {

@@ -125,14 +125,14 @@ all.equal.quadtorch_tensor <- function(
   # A tensor has no names or other attributes for the last three to skip.
   check_dots_empty(...)
   check_nonnegative(tolerance %||% 0, "tolerance")
-  if (!is_tensor(current) && !is.numeric(current) && !is.logical(current)) {
+  if (!is_tensor(current) && !is.numeric(current) && !is.complex(current) && !is.logical(current)) {
     return(paste("target is a tensor, current is", class(current)[1]))
   }
   target <- target$cpu()
   current <- if (is_tensor(current)) current$cpu() else current
   # The tolerance allows for the narrower dtype, so a quad may meet it without a warning.
   operands <- list(target, current)
-  if (is_tensor(current) && torch$result_type(target, current) == torch$float128) {
+  if (is_tensor(current) && (has_quad_precision(target) || has_quad_precision(current))) {
     operands <- lapply(operands, quad)
   }
   operands <- lapply(native("operands", tensors = operands), function(x) x$detach())
@@ -161,7 +161,7 @@ all.equal.quadtorch_tensor <- function(
 
 comparison_epsilon <- function(x) {
   if (!is_tensor(x)) {
-    return(if (is.double(x)) .Machine$double.eps else 0)
+    return(if (is.double(x) || is.complex(x)) .Machine$double.eps else 0)
   }
-  if (x$is_floating_point()) as.numeric(torch$finfo(x$dtype)$eps) else 0
+  if (is_inexact(x)) as.numeric(torch$finfo(x$dtype)$eps) else 0
 }

@@ -11,9 +11,20 @@ tensors_in <- function(x) {
   }
 }
 
-floating_tensors <- function(x) Filter(function(tensor) tensor$is_floating_point(), tensors_in(x))
+is_inexact <- function(x) x$is_floating_point() || x$is_complex()
 
-flatten_all <- function(tensors, dtype) torch$cat(lapply(tensors, function(x) x$detach()$flatten()$to(dtype)))
+inexact_tensors <- function(x) Filter(is_inexact, tensors_in(x))
+
+# A real view of any tensor: a complex one gains a last dim for its two parts.
+real_view <- function(x) if (x$is_complex()) torch$view_as_real(x) else x
+
+# The dtype of that precision for `x`, which stays complex if it is.
+dtype_like <- function(x, precision) if (x$is_complex()) torch$promote_types(precision, torch$complex64) else precision
+
+# All their real numbers, as one vector.
+flatten_all <- function(tensors, dtype) {
+  torch$cat(lapply(tensors, function(x) real_view(x$detach())$flatten()$to(dtype)))
+}
 
 # Modules and tensors are the same if they are the same R object.
 without_repeats <- function(items) {

@@ -2,6 +2,9 @@
 
 #' @export
 Math.quadtorch_tensor <- function(x, ...) {
+  if (.Generic %in% c("signif", "sinpi", "cospi", "tanpi")) {
+    check_real(x, .Generic)
+  }
   special <- math_methods[[.Generic]]
   if (!is.null(special)) {
     return(special(x, ...))
@@ -14,7 +17,10 @@ Math.quadtorch_tensor <- function(x, ...) {
 math_methods <- list(
   ceiling = function(x) x$ceil(),
   sign = function(x) torch$where(x$isnan(), x, x$sign()),
-  round = function(x, digits = 0, ...) x$round(decimals = digits, ...),
+  round = function(x, digits = 0, ...) {
+    rounded <- real_view(x)$round(decimals = digits, ...)
+    if (x$is_complex()) torch$view_as_complex(rounded$clone()) else rounded
+  },
   signif = function(x, digits = 6) {
     # The second term gives the gradient of zero that round() has.
     x$new_tensor(format(quad(x), digits = digits))$view(dim(x)) + x$sign() * 0L
@@ -80,7 +86,7 @@ Summary.quadtorch_tensor <- function(..., na.rm = FALSE) {
 accumulated <- function(x, name, ...) {
   method <- `$.quadtorch_tensor`(x, name)
   result <- method(...)
-  may_wrap <- !x$is_floating_point() && x$dtype != torch$bool && is.null(current$tracer)
+  may_wrap <- !is_inexact(x) && x$dtype != torch$bool && is.null(current$tracer)
   if (may_wrap && any(abs(method(..., dtype = torch$float64) - result) > 2^63)) {
     warn("precision", name, "() passes the range of int64, and wraps. Type `", name, "(quad(x))`.")
   }

@@ -11,7 +11,7 @@ as_mpfr <- function(x) {
   if (!requireNamespace("Rmpfr", quietly = TRUE)) {
     abort("unsupported", "as_mpfr() needs the Rmpfr package. Install it with install.packages(\"Rmpfr\").")
   }
-  x <- torch$as_tensor(x)
+  x <- check_real(torch$as_tensor(x), "as_mpfr")
   bits <- if (x$is_floating_point()) 1 - log2(comparison_epsilon(x)) else 64
   # Forty digits pin down 113 bits. Subnormal numbers come out exact too, as MPFR has none.
   numbers <- Rmpfr::roundMpfr(Rmpfr::mpfr(as.vector(format(quad(x), digits = 40)), 113), bits)
@@ -24,6 +24,7 @@ as_mpfr <- function(x) {
 #' @rawNamespace S3method(bit64::as.integer64, quadtorch_tensor, tensor_as_integer64)
 tensor_as_integer64 <- function(x, ...) {
   check_dots_empty(...)
+  check_real(x, "as.integer64")
   whole <- if (x$is_floating_point()) x$trunc() else x$long()
   # bit64 keeps the smallest int64 for its NA.
   lost <- !(abs(quad(whole)) < 2^63)

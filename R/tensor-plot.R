@@ -7,13 +7,17 @@ plottable <- function(x) {
   if (x$ndim > 2) {
     abort("shape", "Can plot a vector or a matrix, and this tensor has ", x$ndim, " dimensions.")
   }
-  if (x$ndim == 2) as.matrix(x$double()) else as.numeric(x$double())
+  x <- x$to(dtype_like(x, torch$float64))
+  if (x$ndim == 2) as.matrix(x) else as.vector(x)
 }
 
 #' @export
 plot.quadtorch_tensor <- function(x, y = NULL, ..., xlab = NULL, ylab = NULL) {
   if (!is.null(y) && (length(y) != length(x) || !(is_tensor(y) || is.atomic(y)))) {
     abort("shape", "`y` must have a number for each of the ", length(x), " elements of `x`.")
+  }
+  if (!is.null(y)) {
+    lapply(list(x, y), check_real, "With both `x` and `y`, plot")
   }
   labels <- grDevices::xy.coords(
     plottable(x),
@@ -30,6 +34,7 @@ plot.quadtorch_tensor <- function(x, y = NULL, ..., xlab = NULL, ylab = NULL) {
 #' @importFrom graphics image
 #' @export
 image.quadtorch_tensor <- function(x, ...) {
+  lapply(list(x, ...), check_real, "image")
   if (length(x) == 0 || (...length() == 0 && x$ndim < 2)) {
     abort("shape", "image() needs a matrix with some elements, not the shape ", shape_text(dim(x)), ".")
   }

@@ -45,7 +45,12 @@ sort.quadtorch_tensor <- function(x, decreasing = FALSE, na.last = NA, ...) {
   check_dots_empty(...)
   # fivenum() adds the sorted values in pairs, and sums of narrow integers would wrap.
   x <- as_column(if (is_called_by(stats::fivenum)) as_reals(x) else x)
-  sorted <- without_missing(x, TRUE)$sort(descending = decreasing)$values
+  sorted <- without_missing(x, TRUE)
+  sorted <- if (x$is_complex()) {
+    sorted$index_select(0, array(order(sorted, decreasing = check_flag(decreasing)) - 1))
+  } else {
+    sorted$sort(descending = decreasing)$values
+  }
   if (identical(na.last, NA)) {
     return(sorted)
   }
@@ -55,6 +60,9 @@ sort.quadtorch_tensor <- function(x, decreasing = FALSE, na.last = NA, ...) {
 #' @rawNamespace S3method(is.unsorted, quadtorch_tensor, is_unsorted_tensor)
 is_unsorted_tensor <- function(x, na.rm = FALSE, strictly = FALSE) {
   # Base R has dealt with NaNs before it comes here.
+  if (x$is_complex()) {
+    return(is.unsorted(xtfrm(x), strictly = strictly))
+  }
   x <- as_column(x)
   count <- max(length(x) - 1, 0)
   before <- x$narrow(0, 0, count)
@@ -65,6 +73,10 @@ is_unsorted_tensor <- function(x, na.rm = FALSE, strictly = FALSE) {
 # order() and rank() then tell apart quads that round to one double.
 #' @export
 xtfrm.quadtorch_tensor <- function(x) {
+  if (x$is_complex()) {
+    # As in base R, the real parts decide, and then the imaginary ones.
+    return(xtfrm(torch$tensor(array(xtfrm(x$real)), torch$float128) * length(x) + xtfrm(x$imag)))
+  }
   replace(as.numeric(as_column(x)$unique(return_inverse = TRUE)[[2]]), as.logical(x$isnan()), NA)
 }
 
@@ -94,7 +106,7 @@ diff.quadtorch_tensor <- function(x, lag = 1, differences = 1, ...) {
     x <- as_column(x)
   }
   # Differences of narrow integers would wrap.
-  if (!x$is_floating_point()) {
+  if (!is_inexact(x)) {
     x <- x$long()
   }
   for (pass in seq_len(min(differences, x$size(0)))) {
@@ -119,13 +131,13 @@ na.omit.quadtorch_tensor <- function(object, ...) {
 na.exclude.quadtorch_tensor <- na.omit.quadtorch_tensor
 
 # Statistics of integers are doubles, as in R.
-as_reals <- function(x) if (x$is_floating_point()) x else x$double()
+as_reals <- function(x) if (is_inexact(x)) x else x$double()
 
 #' @importFrom stats median
 #' @export
 median.quadtorch_tensor <- function(x, na.rm = FALSE, ...) {
   check_dots_empty(...)
-  x <- as_reals(without_missing(x, na.rm))
+  x <- as_reals(without_missing(check_real(x, "median"), na.rm))
   if (length(x) == 0) x$mean() else x$quantile(0.5)
 }
 
@@ -152,14 +164,15 @@ isSymmetric.quadtorch_tensor <- function(object, tol = NULL, ...) {
   # all.equal() takes differences of small numbers as absolute, so the scale comes off first.
   size <- if (length(object) > 0) max(abs(as_reals(object$detach())$nan_to_num(0, 0, 0))) else 0
   scaled <- if (size > 0 && size < 1) object / size else object
-  object$ndim == 2 && isTRUE(all.equal(scaled, scaled$t(), tolerance = tol %||% (100 * comparison_epsilon(object))))
+  object$ndim == 2 &&
+    isTRUE(all.equal(scaled, scaled$t()$conj(), tolerance = tol %||% (100 * comparison_epsilon(object))))
 }
 
 #' @export
 summary.quadtorch_tensor <- function(object, ..., digits = NULL, maxsum = NULL) {
   # A data frame passes `maxsum` for its factors.
   check_dots_empty(...)
-  x <- as_reals(without_missing(object$detach(), TRUE))
+  x <- as_reals(without_missing(check_real(object, "summary")$detach(), TRUE))
   quartiles <- if (length(x) == 0) x$mean()$expand(5) else x$quantile(0:4 / 4)
   exact <- joined(list(quartiles, x$mean()))
   figures <- as.numeric(exact$double())[c(1:3, 6, 4:5)]

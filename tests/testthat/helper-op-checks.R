@@ -3,6 +3,7 @@
 run_call <- function(call, inputs) eval(call, inputs, environment(run_call))
 
 tolerances <- c(float16 = 2^-8, bfloat16 = 2^-5, float32 = 2e-6, float64 = 1e-13, float128 = 1e-13)
+tolerances[c("complex64", "complex128", "complex256")] <- c(4e-6, 1e-13, 1e-13)
 
 # Errors are measured against the largest finite value, since PyTorch's own sums cancel inexactly.
 snapshot_fault <- function(actual, expected, dtype = "float64") {
@@ -15,7 +16,9 @@ snapshot_fault <- function(actual, expected, dtype = "float64") {
   finite <- is.finite(expected$values)
   tolerance <- if (expected$dtype %in% names(tolerances)) max(tolerances[c(expected$dtype, dtype)], na.rm = TRUE) else 0
   close <- abs(actual$values - expected$values)[finite] <= tolerance * max(abs(expected$values[finite]), 1)
-  if (isTRUE(all(close)) && identical(actual$values[!finite], expected$values[!finite])) {
+  # PyTorch keeps to no rule on which part of an infinite complex number is NaN, or on a quotient by one.
+  loose <- is.complex(expected$values) || startsWith(dtype, "complex")
+  if (isTRUE(all(close)) && (loose || identical(actual$values[!finite], expected$values[!finite]))) {
     return(NULL)
   }
   paste("values", toString(signif(actual$values, 6)), "for", toString(signif(expected$values, 6)))
@@ -41,7 +44,7 @@ scattered_in_memory <- function(x) {
   torch$stack(list(torch$zeros_like(x$T), x$T), dim = -1)$select(-1, 1)$T
 }
 
-check_against_pytorch <- function(call, reference, gradient_precision = "float64") {
+check_against_pytorch <- function(call, reference, gradient_precision = "float64", wide = "float64") {
   faults <- lapply(names(reference$results), function(dtype) {
     inputs <- make_inputs(call, dtype)
     c(
@@ -58,12 +61,16 @@ check_against_pytorch <- function(call, reference, gradient_precision = "float64
   c(
     unlist(faults),
     parts_fault(
-      input_gradients(call, make_inputs(call, "float64")),
+      input_gradients(call, make_inputs(call, wide)),
       reference$gradients,
       "gradient",
       gradient_precision
     )
   )
+}
+
+in_quad_dtype <- function(snapshot) {
+  replace(snapshot, "dtype", sub("float64", "float128", sub("complex128", "complex256", snapshot$dtype)))
 }
 
 # float128 gives what float64 does, in its own dtype.
@@ -72,20 +79,23 @@ check_quad_values <- function(call, reference) {
   if (is.null(expected) || length(input_names(call)) == 0 || any(c("float64", "double") %in% all.names(call))) {
     return(NULL)
   }
-  expected <- lapply(expected, function(part) replace(part, "dtype", sub("float64", "float128", part$dtype)))
+  expected <- lapply(expected, in_quad_dtype)
   parts_fault(result_parts(run_call(call, make_inputs(call, "float128"))), expected, "float128")
 }
 
 # Along a random direction, central differences match the gradient, and those of the gradient match the second
 # derivative. Nothing that went through a double could reach 1e-20.
-check_differences <- function(call, nan = FALSE) {
+check_differences <- function(call, nan = FALSE, dtype = "float128") {
   if (any(c("ties", "special") %in% input_names(call))) {
     return(NULL)
   }
-  inputs <- make_inputs(call, "float128")
-  direction <- lapply(inputs, function(input) torch$rand(input$shape, dtype = torch$float128) / 4)
+  inputs <- make_inputs(call, dtype)
+  direction <- lapply(inputs, function(input) {
+    draw <- function() torch$rand(input$shape, dtype = torch$float128) / 4
+    if (input$is_complex()) torch$complex(draw(), draw()) else draw()
+  })
   along <- function(tensors) {
-    Reduce(`+`, Map(function(a, b) if (is.null(a)) 0 else sum(a * b), tensors, direction), quad(0))
+    Reduce(`+`, Map(function(a, b) if (is.null(a)) 0 else Re(sum(a * Conj(b))), tensors, direction), quad(0))
   }
   derivatives <- function(step) {
     moved <- Map(function(input, towards) (input + step * towards)$requires_grad_(), inputs, direction)
@@ -137,6 +147,11 @@ check_in_place <- function(name, call, reference, gradient_precision) {
   }))
   dtype <- rev(names(reference$results))[1]
   expected <- reference$results[[dtype]]
+  # A real result that is stored in a complex tensor has other weights in the total, and so another gradient.
+  if (startsWith(dtype, "complex") && !is.complex(expected[[1]]$values)) {
+    expected[[1]]$values <- as.complex(expected[[1]]$values)
+    reference$gradients <- NULL
+  }
   expected[[1]]$dtype <- dtype
   inputs <- make_inputs(call, dtype)
   # Where the result has no gradient, the overwritten values have none either.

@@ -11,6 +11,7 @@ op_records <- list()
 #   nan:    the positions of the calls whose value is NaN, and so has no differences. Any other NaN is a fault.
 #   rough:  TRUE if PyTorch's float64 gradient is itself good only to float32.
 #   dtypes: those in which PyTorch is the reference.
+#   complex: an alist() of calls to run on complex inputs, in place of the calls above.
 op_record <- function(
   ...,
   mpfr = NULL,
@@ -19,7 +20,8 @@ op_record <- function(
   smooth = TRUE,
   nan = integer(),
   rough = FALSE,
-  dtypes = pytorch_dtypes
+  dtypes = pytorch_dtypes,
+  complex = NULL
 ) {
   calls <- as.list(substitute(list(...)))[-1]
   record <- list(
@@ -30,7 +32,8 @@ op_record <- function(
     smooth = smooth,
     nan = seq_along(calls) %in% nan,
     rough = rough,
-    dtypes = dtypes
+    dtypes = dtypes,
+    complex_calls = if (!is.null(complex)) complex else Filter(function(call) length(input_names(call)) > 0, calls)
   )
   op_records[[op_name(calls[[1]])]] <<- record
 }
@@ -81,8 +84,24 @@ input_names <- function(call) {
   unique(as.character(unlist(lapply(parts, input_names))))
 }
 
+# Ties and zeros stay what they are, and matrices stay far from singular.
+imaginary_parts <- function(name) {
+  values <- op_inputs[[name]][[1]]
+  switch(
+    name,
+    ties = values / 2,
+    special = c(1, 0.5, 0, 0, 1, 0, Inf, NaN, -1, 2, NaN, 0),
+    rev(spread(length(values), 12 + match(name, names(op_inputs)))) / 4
+  )
+}
+
 make_input <- function(name, dtype) {
   values <- op_inputs[[name]][[1]]
+  if (startsWith(dtype, "complex")) {
+    part <- c(complex64 = "float32", complex128 = "float64", complex256 = "float128")[[dtype]]
+    real <- make_input(name, part)
+    return(torch$complex(real, real$new_tensor(as.list(imaginary_parts(name)))$reshape_as(real)))
+  }
   if (dtype %in% c("bool", integer_dtypes)) {
     values[!is.finite(values)] <- 0
     values <- switch(
@@ -103,8 +122,8 @@ at <- function(..., shape = -1L) {
 }
 
 # For records of factorizations. An update of a symmetric matrix stays symmetric, and squares hide arbitrary signs.
-gram <- function(a) a$matmul(a$mT)
-unsigned <- function(result) lapply(result_parts(result), function(part) part$square())
+gram <- function(a) a$matmul(a$mH)
+unsigned <- function(result) lapply(result_parts(result), function(part) part$mul(part$conj()))
 rank_two <- function(a, b) a$narrow(1L, 0L, 2L)$matmul(b$narrow(0L, 0L, 2L))
 
 # The tensors, or the plain values, in a result.
@@ -120,12 +139,17 @@ result_parts <- function(result) {
 
 snapshot <- function(part) {
   if (!inherits(part, "torch.Tensor")) {
-    return(list(dtype = "plain", shape = integer(), values = as.numeric(part)))
+    return(list(dtype = "plain", shape = integer(), values = if (is.complex(part)) part else as.numeric(part)))
   }
+  numbers <- function(x) as.numeric(unlist(x$detach()$to(torch$float64)$flatten()$tolist()))
   list(
     dtype = sub("torch.", "", format(part$dtype), fixed = TRUE),
     shape = vapply(seq_len(part$dim()) - 1L, function(d) as.integer(part$size(d)), 1L),
-    values = as.numeric(unlist(part$detach()$to(torch$float64)$flatten()$tolist()))
+    values = if (part$is_complex()) {
+      complex(real = numbers(part$real), imaginary = numbers(part$imag))
+    } else {
+      numbers(part)
+    }
   )
 }
 
@@ -133,6 +157,9 @@ snapshot <- function(part) {
 weighted_total <- function(result, all = FALSE) {
   counts <- function(part) inherits(part, "torch.Tensor") && (part$requires_grad || (all && part$is_floating_point()))
   totals <- lapply(Filter(counts, result_parts(result)), function(part) {
+    if (part$is_complex()) {
+      part <- torch$view_as_real(part$resolve_conj())
+    }
     weights <- part$new_tensor(as.list(spread(part$numel(), 12)))
     part$flatten()$mul(weights)$sum()
   })

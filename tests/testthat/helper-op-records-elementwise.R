@@ -22,6 +22,8 @@ op_record(x$half(), special$half(), smooth = FALSE)
 op_record(x$bfloat16(), special$bfloat16(), smooth = FALSE)
 op_record(x$float(), smooth = FALSE)
 op_record(x$double(), smooth = FALSE)
+op_record(x$cfloat(), smooth = FALSE)
+op_record(x$cdouble(), smooth = FALSE)
 op_record(x$cpu())
 op_record(torch$clone(x), none$clone())
 op_record(x$t()$contiguous())
@@ -33,6 +35,28 @@ op_record(
   cube$reshape(8L, 3L)$clone()$fill_diagonal_(1L, TRUE),
   cube$narrow(1L, 0L, 2L)$narrow(2L, 0L, 2L)$clone()$fill_diagonal_(1L)
 )
+
+# The parts of complex numbers
+op_record(torch$complex(x, y), torch$complex(x, v), torch$complex(none, none), dtypes = c("float32", "float64"))
+op_record(torch$real(x), s$real, x$t()$real$select(0L, 1L))
+op_record(torch$imag(torch$complex(x, y)), dtypes = c("float32", "float64"), complex = alist(torch$imag(x), s$imag))
+op_record(
+  torch$view_as_real(torch$complex(x, y)),
+  dtypes = c("float32", "float64"),
+  complex = alist(torch$view_as_real(x), torch$view_as_real(s), torch$view_as_real(v$expand(2L, 4L)))
+)
+op_record(
+  torch$view_as_complex(x$reshape(6L, 2L)$contiguous()),
+  dtypes = c("float32", "float64"),
+  complex = alist(torch$view_as_complex(torch$view_as_real(x)$narrow(1L, 1L, 2L)))
+)
+op_record(torch$conj(x), s$conj(), none$conj())
+op_record(torch$conj_physical(x))
+op_record(torch$resolve_conj(x), x$conj()$resolve_conj())
+op_record(torch$is_conj(x))
+op_record(x$H)
+op_record(cube$mH)
+op_record(torch$adjoint(cube))
 
 # Arithmetic
 op_record(

@@ -1,4 +1,5 @@
 pytorch <- readRDS("fixtures/pytorch.rds")
+pytorch_complex <- readRDS("fixtures/pytorch-complex.rds")
 
 to_mpfr <- function(x, bits = 113) Rmpfr::roundMpfr(as_mpfr(as_column(x)), bits)
 

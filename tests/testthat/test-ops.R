@@ -24,6 +24,16 @@ for (name in names(op_records)) {
     expect(length(faults) == 0, paste(faults, collapse = "\n"))
   })
 
+  if (length(record$complex_calls) > 0) {
+    test_that(paste(name, "is right on complex numbers, or refuses them"), {
+      set.seed(3)
+      references <- pytorch_complex[[name]]
+      expect_identical(names(references), vapply(record$complex_calls, deparse1, ""))
+      faults <- unlist(Map(check_complex, name, record$complex_calls, references))
+      expect(length(faults) == 0, paste(faults, collapse = "\n"))
+    })
+  }
+
   if (!is.null(record$mpfr)) {
     test_that(paste(name, "in float128 is as close to MPFR as promised"), {
       skip_if_not_installed("Rmpfr")
@@ -68,7 +78,7 @@ test_that("every op on the help pages of ops has a record", {
   declared <- setdiff(declared, paste0("special$", scipy))
   expect_setequal(
     setdiff(grep("Loss$", declared, invert = TRUE, value = TRUE), names(op_records)),
-    c("empty", "empty_like", "quad", "from_numpy", paste0("nn$functional$", c("scaled_cosine", "kan")))
+    c("empty", "empty_like", "quad", "cquad", "from_numpy", paste0("nn$functional$", c("scaled_cosine", "kan")))
   )
 })
 
@@ -78,4 +88,8 @@ test_that("the checks notice a wrong value, dtype or gradient", {
   expect_match(check_against_pytorch(quote(torch$exp(x)$double()), reference), "dtype float64 for float32", all = FALSE)
   expect_match(check_differences(quote(x$double()$exp()$quad())), "derivative 1 is off", all = FALSE)
   expect_match(check_differences(quote(x$log())), "the value is NaN")
+  conjugated <- pytorch_complex$neg[["torch$neg(x)"]]
+  expect_match(check_complex("neg", quote(torch$neg(x)$conj()), conjugated), "complex128: values", all = FALSE)
+  expect_match(check_complex("neg", quote(torch$neg(x, stop("no"))), conjugated), "not a refusal")
+  expect_match(check_differences(quote(x$cdouble()$cquad()), dtype = "complex256"), "derivative 1 is off", all = FALSE)
 })

@@ -14,7 +14,7 @@ Tensor run_map(DType result, MapInputs given, const MapLoop& loop, const Tensor&
     if (input.shape() != shape) shape = broadcast_shapes(shape, input.shape());
   }
   const auto is_safe = [&](const Tensor& input) {
-    return !input.shares_storage(target) || input.layout() == target.layout();
+    return !input.shares_storage(target) || (input.layout() == target.layout() && input.dtype() == target.dtype());
   };
   const bool reuse = target.defined() && target.dtype() == result && target.shape() == shape &&
                      std::all_of(inputs.begin(), inputs.end(), is_safe);

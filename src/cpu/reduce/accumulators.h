@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/reduce/long_product.h"
+#include "number/convert.h"
 
 namespace qt::cpu {
 
@@ -43,15 +44,14 @@ template <class T>
 using Sum = std::conditional_t<std::is_same_v<T, int64_t>, PlainSum<T, uint64_t>,
                                std::conditional_t<std::is_same_v<T, float>, PlainSum<T, double>, CompensatedSum<T>>>;
 
-// Floats multiply in double.
 template <class T>
 struct Product {
   using Element = T;
-  using Total = std::conditional_t<std::is_same_v<T, float>, double, T>;
+  using Total = Carried<T>;
   static constexpr int kWays = 1;
   LongProduct<Total> total;
 
-  void add(T x, int64_t /*position*/) { total = total * Total{x}; }
+  void add(T x, int64_t /*position*/) { total = total * convert<Total>(x); }
   void merge(const Product& other) { total = total * other.total; }
   Total value() const { return total.value(); }
 };

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "number/math.h"
+#include "number/complex_arithmetic.h"
 
 namespace qt::cpu {
 
@@ -16,19 +16,40 @@ constexpr T smallest_normal() {
   }
 }
 
+// The magnitude of a real number, or of a complex one's larger part.
+template <class T>
+RealOf<T> larger_part(T x) {
+  if constexpr (kIsComplex<T>) {
+    return std::max(math::abs(x.re), math::abs(x.im));
+  } else {
+    return math::abs(x);
+  }
+}
+
+// The type that products of T are carried in: floats multiply in double.
+template <class T>
+using Carried =
+    std::conditional_t<std::is_same_v<RealOf<T>, float>, std::conditional_t<kIsComplex<T>, Complex<double>, double>, T>;
+
 // Whether it is finite, and large enough to have all its digits.
 template <class T>
 bool is_normal(T x) {
-  return math::abs(x) >= smallest_normal<T>() && math::isfinite(x);
+  return larger_part(x) >= smallest_normal<RealOf<T>>() && math::isfinite(x);
 }
 
 template <class T>
 class LongProduct {
  public:
-  LongProduct(T value = 1) : fraction_(value) {}
+  LongProduct(T value = T(1)) : fraction_(value) {}
 
   LongProduct operator*(const LongProduct& other) const {
-    return combined(other, 1, [](T a, T b) { return a * b; });
+    return combined(other, 1, [](T a, T b) {
+      if constexpr (kIsComplex<T>) {
+        return math::product(a, b);
+      } else {
+        return a * b;
+      }
+    });
   }
   LongProduct operator/(const LongProduct& other) const {
     return combined(other, -1, [](T a, T b) { return a / b; });
@@ -52,8 +73,8 @@ class LongProduct {
   }
 
   LongProduct normalized() const {
-    if (fraction_ == 0 || !math::isfinite(fraction_)) return *this;
-    const int shift = math::ilogb(fraction_);
+    if (fraction_ == T{} || !math::isfinite(fraction_)) return *this;
+    const int shift = math::ilogb(larger_part(fraction_));
     return {math::ldexp(fraction_, -shift), exponent_ + shift};
   }
 

@@ -93,7 +93,7 @@ void reduce(const Folded& input, const Finish& finish) {
   if (input.inner == 1 && input.reduced > 0 && input.reduced < 32) return reduce_short_lanes<Reducer>(input, finish);
   using T = typename Reducer::Element;
   const Reader<T> read(input.data);
-  constexpr int64_t cost = std::is_same_v<T, Quad> ? 16 : 1;
+  constexpr int64_t cost = std::is_same_v<RealOf<T>, Quad> ? 16 : 1;
   // A task takes a tile of results through one segment of the reduced dim. Segments are only cut
   // where there are too few tiles to occupy the threads.
   const int64_t tiles_across = divide_up(input.inner, sizeof(Reducer) > 64 ? 8 : kChunk);
@@ -250,10 +250,11 @@ Tensor sum(const Tensor& input, const Dims& dims, DType result, int64_t divisor)
 
 Tensor product(const Tensor& input, const Dims& dims, DType result) {
   const Folded folded(input, dims);
-  return visit_computed(result, [&](auto zero) {
-    using T = std::conditional_t<std::is_same_v<decltype(zero), float>, double, decltype(zero)>;
+  const auto multiply = [&](auto zero) {
+    using T = Carried<decltype(zero)>;
     return reduce_to_values<Product<T>>(folded, result, [](const auto& p) { return static_cast<T>(p.value()); });
-  });
+  };
+  return is_complex(result) ? visit_complex(result, multiply) : visit_computed(result, multiply);
 }
 
 Extreme extreme(const Tensor& input, const Dims& dims, bool largest) {

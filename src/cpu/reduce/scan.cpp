@@ -8,9 +8,6 @@
 namespace qt::cpu {
 namespace {
 
-template <class T>
-using Accumulator = std::conditional_t<std::is_same_v<T, float>, double, T>;
-
 // Calls body(first, end) on the flat indices of each lane.
 template <class F>
 void for_each_lane(const Tensor& lanes, const F& body) {
@@ -26,11 +23,11 @@ Tensor scan(const Tensor& lanes, const Start& start, const Step& step) {
   Out* out = result.write<Out>();
   for_each_lane(lanes, [&](int64_t first, int64_t end) {
     auto state = start(first);
-    out[first] = static_cast<Out>(state);
+    out[first] = convert<Out>(state);
     for (int64_t i = first + 1; i < end; ++i) {
       if (i % (1 << 16) == 0) check_interrupt();
       state = step(state, i);
-      out[i] = static_cast<Out>(state);
+      out[i] = convert<Out>(state);
     }
   });
   return result;
@@ -46,7 +43,7 @@ Tensor accumulate(const Tensor& input, int64_t dim, DType result) {
     for (int64_t i = first; i < end; ++i) {
       if (i % (1 << 16) == 0) check_interrupt();
       state.add(x[i], i);
-      y[i] = static_cast<T>(state.value());
+      y[i] = convert<T>(state.value());
     }
   });
   return from_lanes(totals, dim, input.rank(), result);
@@ -55,25 +52,30 @@ Tensor accumulate(const Tensor& input, int64_t dim, DType result) {
 }  // namespace
 
 Tensor running_sum(const Tensor& input, int64_t dim, DType result) {
+  if (is_complex(result)) {
+    if (input.rank() == 0) return copied(input, result);
+    return running_sum(converted(input, result).as_parts(), dim, real_dtype(result)).as_complex();
+  }
   return visit_computed(result, [&](auto zero) { return accumulate<Sum<decltype(zero)>>(input, dim, result); });
 }
 
 Tensor running_product(const Tensor& input, int64_t dim, DType result) {
-  return visit_computed(result, [&](auto zero) { return accumulate<Product<decltype(zero)>>(input, dim, result); });
+  const auto multiply = [&](auto zero) { return accumulate<Product<decltype(zero)>>(input, dim, result); };
+  return is_complex(result) ? visit_complex(result, multiply) : visit_computed(result, multiply);
 }
 
 Tensor products_of_others(const Tensor& input) {
   const Tensor lanes = packed(input, compute_dtype(input.dtype()));
   const Tensor result = Tensor::uninitialized(lanes.shape(), lanes.dtype());
-  visit_floating(lanes.dtype(), [&](auto zero) {
+  visit_inexact(lanes.dtype(), [&](auto zero) {
     using T = decltype(zero);
     for_each_lane(lanes, [x = lanes.read<T>(), y = result.write<T>()](int64_t first, int64_t end) {
-      std::vector<LongProduct<Accumulator<T>>> before(end - first);
-      for (int64_t i = 1; i < end - first; ++i) before[i] = before[i - 1] * Accumulator<T>{x[first + i - 1]};
-      LongProduct<Accumulator<T>> after;
+      std::vector<LongProduct<Carried<T>>> before(end - first);
+      for (int64_t i = 1; i < end - first; ++i) before[i] = before[i - 1] * convert<Carried<T>>(x[first + i - 1]);
+      LongProduct<Carried<T>> after;
       for (int64_t i = end - 1; i >= first; --i) {
-        y[i] = static_cast<T>((before[i - first] * after).value());
-        after = after * Accumulator<T>{x[i]};
+        y[i] = convert<T>((before[i - first] * after).value());
+        after = after * convert<Carried<T>>(x[i]);
       }
     });
   });
@@ -98,10 +100,12 @@ Tensor running_extreme(const Tensor& input, int64_t dim, bool largest) {
 Tensor recurrence(const Tensor& factors, const Tensor& terms, int64_t dim) {
   const Tensor a = as_lanes(factors, dim, compute_dtype(terms.dtype()));
   const Tensor b = as_lanes(terms, dim, a.dtype());
-  const Tensor values = visit_floating(a.dtype(), [&](auto zero) {
+  const Tensor values = visit_inexact(a.dtype(), [&](auto zero) {
     using T = decltype(zero);
-    const auto term = [x = b.read<T>()](int64_t i) { return static_cast<Accumulator<T>>(x[i]); };
-    return scan<T>(b, term, [&, factor = a.read<T>()](Accumulator<T> y, int64_t i) { return factor[i] * y + term(i); });
+    const auto term = [x = b.read<T>()](int64_t i) { return convert<Carried<T>>(x[i]); };
+    return scan<T>(b, term, [&, factor = a.read<T>()](Carried<T> y, int64_t i) {
+      return convert<Carried<T>>(factor[i]) * y + term(i);
+    });
   });
   return from_lanes(values, dim, terms.rank(), terms.dtype());
 }

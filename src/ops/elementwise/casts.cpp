@@ -1,9 +1,13 @@
 // Changing the dtype, and overwriting elements.
+#include <algorithm>
+
 #include "api/devices.h"
 #include "api/literal.h"
 #include "api/op.h"
 #include "autograd/views.h"
 #include "backend/copy.h"
+#include "number/complex_text.h"
+#include "number/decimal.h"
 #include "ops/ops.h"
 
 namespace qt::ops {
@@ -37,6 +41,21 @@ Tensor to(const Tensor& input, const Argument& device, const Argument& dtype, bo
 template <DType Wanted>
 Tensor cast_to(const Tensor& input) {
   return cast(input, Wanted);
+}
+
+bool has_complex_text(const Value& value) {
+  if (const auto* list = value.get<List>())
+    return std::any_of(list->items.begin(), list->items.end(), has_complex_text);
+  const auto is_complex = [](const std::string& item) {
+    return item.find_first_of("ij") != std::string::npos && !parse_number(item) && parse_complex(item);
+  };
+  const auto* strings = value.get<Strings>();
+  return strings != nullptr && std::any_of(strings->items.begin(), strings->items.end(), is_complex);
+}
+
+Tensor as_quad(const Argument& input) {
+  const Value& data = input.value();
+  return as_tensor(data, holds_complex(data) || has_complex_text(data) ? DType::complex256 : DType::float128);
 }
 
 Tensor copy_in_place(const Tensor& target, const Operand& source, bool /*non_blocking*/) {
@@ -104,11 +123,7 @@ const Family kCasts{
     {"cdouble(input)", cast_to<DType::complex128>, kMethod | kComplex},
     {"cquad(input)", +[](const Argument& input) { return as_tensor(input.value(), DType::complex256); },
      kMethod | kKeepsDTypesApart | kComplex},
-    {"quad(input)",
-     +[](const Argument& input) {
-       return as_tensor(input.value(), holds_complex(input.value()) ? DType::complex256 : DType::float128);
-     },
-     kMethod | kKeepsDTypesApart | kPerElement | kComplex},
+    {"quad(input)", as_quad, kMethod | kKeepsDTypesApart | kPerElement | kComplex},
     {"clone(input)", clone, kPerElement | kComplex},
     {"contiguous(input)", +[](In input) { return input.is_contiguous() ? input : clone(input); },
      kMethod | kPerElement | kComplex},

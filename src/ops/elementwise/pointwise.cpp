@@ -20,7 +20,7 @@ Tensor reciprocal(const Tensor& input) {
 Tensor add_combination(std::string_view name, const Operand& input, const Operand& a, const Operand& b,
                        const Scalar& value, bool divide) {
   const DType dtype = result_type({input, a, b});
-  if (divide && !is_floating(result_type({a, b})))
+  if (divide && !is_inexact(result_type({a, b})))
     fail(Fault::dtype, "cannot divide integer tensors here. Cast them to a floating dtype.");
   const Tensor scaled = cast(a, compute_dtype(dtype)) * factor_for(dtype, value, "value");
   const Tensor other = cast(b, scaled.dtype());
@@ -64,6 +64,8 @@ Tensor nextafter(const Operand& from, const Operand& to) {
 
 Tensor nan_to_num(const Tensor& input, const std::optional<Scalar>& nan, const std::optional<Scalar>& posinf,
                   const std::optional<Scalar>& neginf) {
+  if (is_complex(input.dtype()))
+    return named("NanToNumBackward0", paired(nan_to_num(view_as_real(input), nan, posinf, neginf)));
   if (!is_floating(input.dtype())) return clone(input);
   const Quad largest = float_format(input.dtype()).largest();
   const auto stand_in = [&](const std::optional<Scalar>& given, Quad otherwise) {
@@ -76,6 +78,12 @@ Tensor nan_to_num(const Tensor& input, const std::optional<Scalar>& nan, const s
                                                        stand_in(posinf, largest), stand_in(neginf, -largest)))
       .wrt(
           input, [](In grad, In x) { return where(isfinite(x), grad, 0); }, input);
+}
+
+Tensor complex_lerp(const Tensor& start, const Tensor& end, const Tensor& weight) {
+  if (!is_complex(weight.dtype())) return paired(lerp(view_as_real(start), view_as_real(end), unsqueeze(weight, -1)));
+  const Tensor is_near = lt(real(weight), 0.5);
+  return where(is_near, start, end) + where(is_near, weight, weight - 1) * (end - start);
 }
 
 }  // namespace
@@ -108,6 +116,9 @@ Tensor tamed(const Tensor& part, const Tensor& vector_is_infinite) {
 // difference is not finite are weighed one by one.
 Tensor lerp(const Operand& start, const Operand& end, const Operand& weight) {
   const DType dtype = result_type({start, end, weight});
+  if (is_complex(dtype))
+    return named("LerpBackward0",
+                 complex_lerp(cast(start, dtype), cast(end, dtype), cast(weight, of_kind(dtype, weight.dtype()))));
   require_floating(dtype);
   const auto between = [](auto a, auto b, auto w) {
     const auto step = b - a;
@@ -154,21 +165,21 @@ const Family kPointwise{
     {"square(input)", +[](In input) { return pow(input, 2); }, kInPlace | kPerElement | kComplex},
     {"clamp(input, min = none, max = none)", clamp, kInPlace | kPerElement},
     {"clip(input, min = none, max = none)", SameAs{"clamp"}, kInPlace},
-    {"lerp(input, end, weight)", lerp, kInPlace},
+    {"lerp(input, end, weight)", lerp, kInPlace | kComplex},
     {"addcmul(input, tensor1, tensor2, value = 1)",
      +[](const Operand& input, const Operand& a, const Operand& b, const Scalar& value) {
        return add_combination("AddcmulBackward0", input, a, b, value, false);
      },
-     kInPlace},
+     kInPlace | kComplex},
     {"addcdiv(input, tensor1, tensor2, value = 1)",
      +[](const Operand& input, const Operand& a, const Operand& b, const Scalar& value) {
        return add_combination("AddcdivBackward0", input, a, b, value, true);
      },
-     kInPlace},
+     kInPlace | kComplex},
     {"hypot(input, other)", hypot, kInPlace},
     {"copysign(input, other)", copysign, kInPlace},
     {"nextafter(input, other)", nextafter, kInPlace},
-    {"nan_to_num(input, nan = 0.0, posinf = none, neginf = none)", nan_to_num, kInPlace},
+    {"nan_to_num(input, nan = 0.0, posinf = none, neginf = none)", nan_to_num, kInPlace | kComplex},
 };
 
 }  // namespace qt::ops

@@ -31,8 +31,8 @@ Tensor returned_gradient(const Value& value, DType dtype) {
   if (value.is_none()) return {};
   const auto* tensor = value.get<Tensor>();
   if (tensor == nullptr) return to_tensor(value, dtype);
-  if (dtype == DType::float128 && is_floating(tensor->dtype()) && tensor->dtype() != dtype) {
-    warn("precision", text("an R function gave a ", tensor->dtype(), " gradient for a float128 tensor."));
+  if (has_quad_precision(dtype) && is_inexact(tensor->dtype()) && !has_quad_precision(tensor->dtype())) {
+    warn("precision", text("an R function gave a ", tensor->dtype(), " gradient for a ", dtype, " tensor."));
   }
   return *tensor;
 }

@@ -15,13 +15,14 @@ namespace {
 
 using State = std::optional<Tensor>;
 
-// Calls step(count, values, gradient, state) on runs of elements. State that is absent is null.
+// Calls step(count, values, gradient, state) on runs of elements. State that is absent is null. As in PyTorch,
+// the two parts of a complex element are stepped as two real elements.
 template <class F>
 void update(const Tensor& parameter, const std::array<State, 3>& states, const F& step) {
   const DType dtype = compute_dtype(parameter.dtype());
   const Tensor& grad = autograd::state_of(parameter).grad;
   if (!grad.defined()) fail(Fault::autograd, "the parameter has no gradient.");
-  require_floating(parameter.dtype());
+  require_inexact(parameter.dtype());
   if (grad.shape() != parameter.shape())
     fail(Fault::shape, "a parameter of shape ", parameter.shape(), " has a gradient of shape ", grad.shape(), ".");
   autograd::check_writable(parameter.alias(), false);
@@ -35,17 +36,18 @@ void update(const Tensor& parameter, const std::array<State, 3>& states, const F
   }
   const Tensor values = cpu::packed(parameter, dtype);
   const Tensor gradient = cpu::packed(grad, dtype);
-  visit_floating(dtype, [&](auto zero) {
+  visit_floating(real_dtype(dtype), [&](auto zero) {
     using T = decltype(zero);
     T* first = values.write<T>();
     const T* slopes = gradient.read<T>();
     std::array<T*, 3> kept{};
     for (size_t i = 0; i < states.size(); ++i) kept[i] = states[i] ? states[i]->write<T>() : nullptr;
-    parallel_for(values.numel(), grain_for(std::is_same_v<T, Quad> ? 256 : 2), [&](int64_t begin, int64_t end) {
-      std::array<T*, 3> own = kept;
-      for (T*& state : own) state = state == nullptr ? nullptr : state + begin;
-      step(end - begin, first + begin, slopes + begin, own);
-    });
+    parallel_for(values.numel() * (is_complex(dtype) ? 2 : 1), grain_for(std::is_same_v<T, Quad> ? 256 : 2),
+                 [&](int64_t begin, int64_t end) {
+                   std::array<T*, 3> own = kept;
+                   for (T*& state : own) state = state == nullptr ? nullptr : state + begin;
+                   step(end - begin, first + begin, slopes + begin, own);
+                 });
   });
   if (!values.is(parameter)) backend::copy(parameter, values);
 }
@@ -153,11 +155,11 @@ void clear_grads(const Tensors& parameters, bool set_to_none) {
 
 const Family kOptimizers{
     {"sgd_step(parameter, velocity, first, lr, momentum, dampening, weight_decay, nesterov, maximize)", sgd_step,
-     kInternal},
+     kInternal | kComplex},
     {"adam_step(parameter, average, square, largest, step, lr, beta1, beta2, eps, weight_decay, decoupled, maximize)",
-     adam_step, kInternal},
+     adam_step, kInternal | kComplex},
     {"rmsprop_step(parameter, square, velocity, average, lr, alpha, eps, weight_decay, momentum, maximize)",
-     rmsprop_step, kInternal},
+     rmsprop_step, kInternal | kComplex},
     {"clear_grads(parameters, set_to_none)", clear_grads, kInternal | kComplex},
     {"version(x)", +[](const Tensor& x) { return static_cast<int64_t>(x.version()); },
      kInternal | kReadsNoValues | kComplex},

@@ -68,7 +68,7 @@ Traits pad_traits(const Arguments& arguments) {
 }
 
 const Family kPadding{
-    {"nn.functional.pad(input, pad, mode = 'constant', value = none)", pad, 0, pad_traits},
+    {"nn.functional.pad(input, pad, mode = 'constant', value = none)", pad, kComplex, pad_traits},
 };
 
 }  // namespace

@@ -56,9 +56,9 @@ Tensor norm(const Tensor& input, const Argument& p, const std::optional<Dims>& d
 
 Tensor dist(const Operand& a, const Operand& b, const Scalar& p) {
   const DType dtype = result_type({a, b});
-  require_floating(dtype);
+  require_inexact(dtype);
   const Tensor gap = cast(a, compute_dtype(dtype)) - cast(b, compute_dtype(dtype));
-  return named("DistBackward0", cast(vector_norm(gap, p.value(), all_dims(gap.rank()), false), dtype));
+  return named("DistBackward0", cast(vector_norm(gap, p.value(), all_dims(gap.rank()), false), real_dtype(dtype)));
 }
 
 // From the differences themselves, which do not cancel as |x|^2 + |y|^2 - 2 x.y does.
@@ -92,6 +92,8 @@ Tensor cdist(const Operand& a, const Operand& b, const Scalar& p, const std::str
 }  // namespace
 
 Tensor scale_for_squares(const Tensor& input, const Dims& dims) {
+  if (is_complex(input.dtype()))
+    return select(scale_for_squares(input.as_parts(), concatenated(dims, {input.rank()})), -1, 0);
   if (input.numel() == 0) return sum(input.alias(), dims, true) + 1;
   // The scale goes no further than it must, since a gradient is multiplied by it on its way back.
   const auto scale = [limit = float_format(input.dtype()).max_exponent / 4](auto m) {
@@ -102,6 +104,13 @@ Tensor scale_for_squares(const Tensor& input, const Dims& dims) {
 }
 
 Tensor vector_norm(const Tensor& input, Quad order, const Dims& dims, bool keepdim) {
+  if (is_complex(input.dtype())) {
+    if (order != 2) return vector_norm(abs(input), order, dims, keepdim);
+    // The norm of the parts is smooth where an element is zero.
+    const Dims parts = {input.rank()};
+    const Tensor kept = vector_norm(view_as_real(input), order, concatenated(dims, parts), true);
+    return named("LinalgVectorNormBackward0", drop_dims(kept, keepdim ? parts : concatenated(dims, parts), false));
+  }
   require_floating(input.dtype());
   if (order.is_nan()) fail(Fault::argument, "the order of a norm cannot be NaN.");
   const Tensor x = widened(input);
@@ -119,8 +128,8 @@ Tensor vector_norm(const Tensor& input, Quad order, const Dims& dims, bool keepd
 }
 
 const Family kNorms{
-    {"norm(input, p = 'fro', dim = none, keepdim = false, dtype = none)", norm},
-    {"dist(input, other, p = 2.0)", dist},
+    {"norm(input, p = 'fro', dim = none, keepdim = false, dtype = none)", norm, kComplex},
+    {"dist(input, other, p = 2.0)", dist, kComplex},
     {"cdist(x1, x2, p = 2.0, compute_mode = 'use_mm_for_euclid_dist_if_necessary')", cdist, kFunction | kAutocastWide},
 };
 

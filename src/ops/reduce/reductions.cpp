@@ -39,12 +39,12 @@ Tensor sum_over(std::string_view name, const Tensor& input, const Dims& dims, bo
 
 Tensor nansum(const Tensor& input, const std::optional<Dims>& dims, bool keepdim, std::optional<DType> dtype) {
   return named("NansumBackward0",
-               sum(is_floating(input.dtype()) ? where(isnan(input), 0, input) : input, dims, keepdim, dtype));
+               sum(is_inexact(input.dtype()) ? where(isnan(input), 0, input) : input, dims, keepdim, dtype));
 }
 
 Tensor nanmean(const Tensor& input, const std::optional<Dims>& dims, bool keepdim, std::optional<DType> dtype) {
   const DType result = dtype.value_or(input.dtype());
-  require_floating(result);
+  require_inexact(result);
   const Tensor count = sum(eq(input, input), dims, keepdim);
   const Tensor plain = nansum(input, dims, keepdim, compute_dtype(result)) / count;
   if (!cpu::any_infinite(plain)) return cast(plain, result);
@@ -69,15 +69,16 @@ Tensor products_before(const Tensor& lanes) {
 Tensor prod(const Tensor& input, std::optional<int64_t> dim, bool keepdim, std::optional<DType> dtype) {
   const DType result = total_dtype(input, dtype);
   const Dims dims = reduced_dims(input, dim ? Dims{*dim} : Dims{});
+  const Tensor factors = in_category(input, result);
   const Tensor kept =
-      Record("ProdBackward0", cpu::product(in_category(input, result), dims, result))
+      Record("ProdBackward0", cpu::product(factors, dims, result))
           .wrt(
-              input,
+              factors,
               [dims](In grad, In x) {
-                const Tensor others = products_of_others(merged_last(widened(x), dims));
+                const Tensor others = products_of_others(merged_last(widened(conj(x)), dims));
                 return grad * (dims.size() == 1 ? movedim(others, {-1}, dims) : reshape(others, x.shape()));
               },
-              input);
+              factors);
   return named(dim ? "ProdBackward1" : "ProdBackward0", drop_dims(kept, dims, keepdim));
 }
 
@@ -137,10 +138,10 @@ Tensor mean(const Tensor& input, const std::optional<Dims>& dims, bool keepdim, 
 const Family kReductions{
     {"sum(input, dim = none, keepdim = false, dtype = none)", sum, kOverDims | kComplex},
     {"mean(input, dim = none, keepdim = false, dtype = none)", mean, kOverDims | kComplex},
-    {"nansum(input, dim = none, keepdim = false, dtype = none)", nansum},
-    {"nanmean(input, dim = none, keepdim = false, dtype = none)", nanmean},
+    {"nansum(input, dim = none, keepdim = false, dtype = none)", nansum, kComplex},
+    {"nanmean(input, dim = none, keepdim = false, dtype = none)", nanmean, kComplex},
     {"count_nonzero(input, dim = none)", count_nonzero, kComplex},
-    {"prod(input, dim = none, keepdim = false, dtype = none)", prod, kAutocastWide},
+    {"prod(input, dim = none, keepdim = false, dtype = none)", prod, kAutocastWide | kComplex},
     {"trace(input)", trace, kAutocastWide | kComplex},
 };
 

@@ -15,16 +15,16 @@ Tensor delayed(const Tensor& input, int64_t dim, int fill) {
 
 Tensor recurrence(const Tensor& factors, const Tensor& terms, int64_t dim);
 
-// r[i] = grad[i] + factors[i + 1] r[i + 1].
+// r[i] = grad[i] + conj(factors[i + 1]) r[i + 1].
 Tensor backward_recurrence(const Tensor& factors, const Tensor& grad, int64_t dim) {
-  return flip(recurrence(delayed(flip(factors, {dim}), dim, 0), flip(grad, {dim}), dim), {dim});
+  return flip(recurrence(delayed(flip(conj(factors), {dim}), dim, 0), flip(grad, {dim}), dim), {dim});
 }
 
 Tensor recurrence(const Tensor& factors, const Tensor& terms, int64_t dim) {
   const Tensor y = cpu::recurrence(factors, terms, dim);
   return Record("RecurrenceBackward", y)
       .wrt(
-          factors, [dim](In grad, In a, In y) { return backward_recurrence(a, grad, dim) * delayed(y, dim, 0); },
+          factors, [dim](In grad, In a, In y) { return backward_recurrence(a, grad, dim) * delayed(conj(y), dim, 0); },
           factors, y)
       .wrt(
           terms, [dim](In grad, In a) { return backward_recurrence(a, grad, dim); }, factors);
@@ -76,19 +76,21 @@ Tensor cumsum(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
 // The gradient divides by nothing, and so is right where elements are zero.
 Tensor cumprod(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
   dim = wrap_dim(dim, input.rank());
-  const Tensor y = cpu::running_product(input, dim, total_dtype(input, dtype));
+  const DType result = total_dtype(input, dtype);
+  if (is_complex(input.dtype()) && !is_complex(result)) return cumprod(cast(input, result), dim, dtype);
+  const Tensor y = cpu::running_product(input, dim, result);
   const auto rule = [dim](In grad, In x, In y) {
-    return x.rank() == 0 ? grad : backward_recurrence(x, grad, dim) * delayed(y, dim, 1);
+    return x.rank() == 0 ? grad : backward_recurrence(x, grad, dim) * delayed(conj(y), dim, 1);
   };
   return Record("CumprodBackward0", y).wrt(input, rule, input, y);
 }
 
 const Family kScans{
-    {"cumsum(input, dim, dtype = none)", cumsum, kInPlace},
-    {"cumprod(input, dim, dtype = none)", cumprod, kInPlace},
+    {"cumsum(input, dim, dtype = none)", cumsum, kInPlace | kComplex},
+    {"cumprod(input, dim, dtype = none)", cumprod, kInPlace | kComplex},
     {"cummax(x)", running_extreme<true>, kInternal},
     {"cummin(x)", running_extreme<false>, kInternal},
-    {"diff(input, n = 1, dim = -1, prepend = none, append = none)", diff},
+    {"diff(input, n = 1, dim = -1, prepend = none, append = none)", diff, kComplex},
 };
 
 }  // namespace qt::ops

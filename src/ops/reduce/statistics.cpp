@@ -17,7 +17,7 @@ Quad degrees_of_freedom(Quad count, Quad correction) {
 template <bool Root>
 Tensor variance(const Tensor& input, const Argument& dim, std::optional<bool> unbiased, bool keepdim,
                 const std::optional<Scalar>& correction) {
-  require_floating(input.dtype());
+  require_inexact(input.dtype());
   const auto* flag = dim.value().get<Scalar>();
   const bool dim_is_flag = flag != nullptr && flag->category() == Category::boolean && !unbiased;
   if (dim_is_flag) unbiased = flag->to<bool>();
@@ -28,12 +28,12 @@ Tensor variance(const Tensor& input, const Argument& dim, std::optional<bool> un
   const Tensor x = widened(input);
   const Tensor scale = scale_for_squares(x, dims);
   const Tensor deviations = centred(x / scale, dims);
-  const Tensor scaled = sum(deviations * deviations, dims, true) / freedom;
+  const Tensor scaled = sum(squared_abs(deviations), dims, true) / freedom;
   // The gradient of a standard deviation of zero is taken as zero, as that of a norm is.
   const Tensor constant = eq(scaled, 0);
   const Tensor kept = Root ? where(constant, 0, sqrt(where(constant, 1, scaled))) * scale : scaled * scale * scale;
   const Tensor spread = drop_dims(kept, dims, keepdim);
-  return named(Root ? "StdBackward0" : "VarBackward0", cast(spread, input.dtype()));
+  return named(Root ? "StdBackward0" : "VarBackward0", cast(spread, real_dtype(input.dtype())));
 }
 
 Tensor checked_weights(const Tensor& weights, std::string_view name, const Tensor& rows) {
@@ -41,8 +41,9 @@ Tensor checked_weights(const Tensor& weights, std::string_view name, const Tenso
     fail(Fault::shape, "`", name, "` has shape ", weights.shape(), ", and there are ",
          counted(rows.size(1), "observation"), ".");
   }
+  if (is_complex(weights.dtype())) fail(Fault::dtype, "`", name, "` must be real.");
   if (any_true(lt(weights, 0))) fail(Fault::value, "`", name, "` cannot be negative.");
-  return cast(weights, rows.dtype());
+  return cast(weights, real_dtype(rows.dtype()));
 }
 
 // A row for each variable, in the compute dtype.
@@ -57,9 +58,9 @@ Tensor covariance(const Tensor& x, int64_t correction, const std::optional<Indic
                   const std::optional<Operand>& aweights) {
   if (!fweights && !aweights) {
     const Tensor deviations = centred(x, {1});
-    return matmul(deviations, mT(deviations)) / degrees_of_freedom(x.size(1), correction);
+    return matmul(deviations, mH(deviations)) / degrees_of_freedom(x.size(1), correction);
   }
-  const Tensor one = Tensor::scalar(1, x.dtype());
+  const Tensor one = Tensor::scalar(1, real_dtype(x.dtype()));
   const Tensor given = aweights ? checked_weights(*aweights, "aweights", x) : one;
   const Tensor importance = given / scale_for_squares(given, all_dims(given.rank()));
   const Tensor weights = importance * (fweights ? checked_weights(*fweights, "fweights", x) : one);
@@ -69,7 +70,7 @@ Tensor covariance(const Tensor& x, int64_t correction, const std::optional<Indic
   const Tensor deviations = rough - sum(rough * weights, Dims{1}, true) / total;
   const Tensor lost = correction * sum(weights * importance) / total;
   const bool has_freedom = degrees_of_freedom(total.item().value(), lost.item().value()) > 0;
-  return matmul(deviations * weights, mT(deviations)) / (has_freedom ? total - lost : zeros_like(total));
+  return matmul(deviations * weights, mH(deviations)) / (has_freedom ? total - lost : zeros_like(total));
 }
 
 // One variable gives a 0-d result.
@@ -79,8 +80,8 @@ Tensor like_input(const Tensor& matrix, const Tensor& input) {
 
 Tensor cov(const Tensor& input, int64_t correction, const std::optional<Indices>& fweights,
            const std::optional<Operand>& aweights) {
-  const bool quad = aweights && result_type({input, *aweights}) == DType::float128;
-  const Tensor x = quad ? cast(input, DType::float128) : input;
+  const bool quad = aweights && has_quad_precision(result_type({input, *aweights}));
+  const Tensor x = quad ? cast(input, of_kind(DType::float128, input.dtype())) : input;
   const Tensor rows = variables(x);
   const Tensor scale = scale_for_squares(rows, {1});
   const Tensor scaled = covariance(rows / scale, correction, fweights, aweights);
@@ -93,10 +94,11 @@ Tensor cov(const Tensor& input, int64_t correction, const std::optional<Indices>
 Tensor corrcoef(const Tensor& input) {
   const Tensor rows = variables(input);
   const Tensor c = covariance(rows / scale_for_squares(rows, {1}), 1, {}, {});
-  const Tensor deviations = sqrt(diagonal(c, 0, 0, 1));
+  const Tensor deviations = sqrt(real(diagonal(c, 0, 0, 1)));
   const Tensor ratios = c / unsqueeze(deviations, 1) / deviations;
   // Only rounding takes a ratio past 1, so the clamp has no part in the gradient.
-  return like_input(Record("ClampBackward1", clamp(ratios.alias(), -1, 1)).passes_to(ratios), input);
+  const Tensor clamped = is_complex(c.dtype()) ? paired(clamp(ratios.as_parts(), -1, 1)) : clamp(ratios.alias(), -1, 1);
+  return like_input(Record("ClampBackward1", clamped.alias()).passes_to(ratios), input);
 }
 
 Tensor tally(const Tensor& bins, int64_t count, const Operand& weights, DType dtype) {
@@ -148,10 +150,10 @@ Tensor histc(const Tensor& input, int64_t bins, const Scalar& min, const Scalar&
 }
 
 const Family kStatistics{
-    {"var(input, dim = none, unbiased = none, keepdim = false, correction = none)", variance<false>},
-    {"std(input, dim = none, unbiased = none, keepdim = false, correction = none)", variance<true>},
-    {"cov(input, correction = 1, fweights = none, aweights = none)", cov},
-    {"corrcoef(input)", corrcoef},
+    {"var(input, dim = none, unbiased = none, keepdim = false, correction = none)", variance<false>, kComplex},
+    {"std(input, dim = none, unbiased = none, keepdim = false, correction = none)", variance<true>, kComplex},
+    {"cov(input, correction = 1, fweights = none, aweights = none)", cov, kComplex},
+    {"corrcoef(input)", corrcoef, kComplex},
     {"bincount(input, weights = none, minlength = 0)", bincount, kSizedByValues},
     {"histc(input, bins = 100, min = 0.0, max = 0.0)", histc},
 };

@@ -104,15 +104,15 @@ Tensor index_add(const Tensor& input, int64_t dim, const Indices& index, const O
   const DType dtype = source.is_literal() ? input.dtype() : shared_dtype({input, source});
   const Scalar factor = factor_for(dtype, alpha, "alpha");
   const Tensor values = settle(source, dtype);
-  return write_slabs("IndexAddBackward0", input, dim, index, alpha.value() == 1 ? values : cast(values * factor, dtype),
-                     true);
+  return write_slabs("IndexAddBackward0", input, dim, index,
+                     alpha.complex_value() == Quad(1) ? values : cast(values * factor, dtype), true);
 }
 
 // A single value takes the input's dtype, unless it is a quad.
 Tensor fill_value(const Tensor& input, const Operand& value) {
   if (value.numel() != 1) fail(Fault::shape, "`value` must be a single number, not of shape ", value.shape(), ".");
-  return reshape(value.dtype() == DType::float128 && !value.is_literal() ? Tensor(value) : settle(value, input.dtype()),
-                 {});
+  return reshape(
+      has_quad_precision(value.dtype()) && !value.is_literal() ? Tensor(value) : settle(value, input.dtype()), {});
 }
 
 Tensor index_fill(const Tensor& input, int64_t dim, const Indices& index, const Operand& value) {

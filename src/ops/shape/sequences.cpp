@@ -59,6 +59,10 @@ Tensor sequence(const std::optional<Operand>& first, const std::optional<Operand
 // Both ends are exact.
 Tensor spaced(const Operand& from, const Operand& to, int64_t steps, DType dtype) {
   if (steps < 0) fail(Fault::argument, "`steps` cannot be negative, and is ", steps, ".");
+  if (is_complex(dtype)) {
+    const DType part = real_dtype(dtype);
+    return complex(spaced(real(from), real(to), steps, part), spaced(imag(from), imag(to), steps, part));
+  }
   const Quad start = finite_number(from, "start");
   const Quad end = finite_number(to, "end");
   const int64_t last = steps - 1;
@@ -119,10 +123,10 @@ Tensor vander(const Tensor& input, std::optional<int64_t> columns, bool increasi
 const Family kSequences{
     {"arange(start = none, end = none, step = 1, dtype = none)", sequence<false>, kFunction | kFactory},
     {"range(start = none, end = none, step = 1, dtype = none)", sequence<true>, kFunction | kFactory},
-    {"linspace(start, end, steps, dtype = none)", linspace, kFunction | kFactory},
-    {"logspace(start, end, steps, base = 10.0, dtype = none)", logspace, kFunction | kFactory},
-    {"meshgrid(*tensors, indexing = none)", meshgrid, kFunction | kPolicyWidest},
-    {"vander(x, N = none, increasing = false)", vander, kFunction},
+    {"linspace(start, end, steps, dtype = none)", linspace, kFunction | kFactory | kComplex},
+    {"logspace(start, end, steps, base = 10.0, dtype = none)", logspace, kFunction | kFactory | kComplex},
+    {"meshgrid(*tensors, indexing = none)", meshgrid, kFunction | kPolicyWidest | kComplex},
+    {"vander(x, N = none, increasing = false)", vander, kFunction | kComplex},
 };
 
 }  // namespace
