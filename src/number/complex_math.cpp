@@ -98,6 +98,7 @@ Complex<Quad> power_limit(Complex<Quad> z, Complex<Quad> w) {
   const auto [growth, angle] = log(z);
   const Quad exponent = times(w.re, growth) - times(w.im, angle);
   const Quad turns = times(w.re, angle / kPi) + times(w.im, growth);
+  if (exponent == -kInfinity) return Quad(0);
   if (!turns.is_finite()) return exp(Complex<Quad>{exponent, turns});
   const Complex<Quad> unit = rounded(unit_at_half_turns(Wide(turns)));
   return {times(exp(exponent), unit.re), times(exp(exponent), unit.im)};

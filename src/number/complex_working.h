@@ -10,7 +10,8 @@
 #include "number/math_wide.h"
 #include "number/precise.h"
 
-// Compiles a function of complex_math.h for each precision.
+// Compiles a function of complex_math.h for each precision. The formula names a template, so it takes no parentheses.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define QT_COMPLEX_FUNCTION(name, limit, formula)                         \
   template <class T>                                                      \
   Complex<T> name(Complex<T> z) {                                         \
@@ -19,6 +20,7 @@
   template Complex<float> name(Complex<float>);                           \
   template Complex<double> name(Complex<double>);                         \
   template Complex<Quad> name(Complex<Quad>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace qt::math::working {
 

@@ -40,4 +40,9 @@ for (i in seq_along(works)) {
     report_peer("a loop over __float128", loop_seconds[i], ours)
   }
 }
+
+z <- torch$complex(x, y)
+for (name in c("sqrt", "exp", "log", "asin")) {
+  cat(sprintf("%-52s %8.4f s\n", paste("complex256", name), best_seconds(function() torch[[name]](z))))
+}
 torch$set_num_threads(threads)

@@ -84,11 +84,20 @@ int64_t whole_power(int64_t base, int64_t exponent) {
   return static_cast<int64_t>(result);
 }
 
+Tensor complex_power(DType dtype, const Tensor& base, const Tensor& exponent) {
+  if (exponent.rank() == 0 && exponent.item().complex_value() == Quad(2) && !has_quad_precision(dtype)) {
+    // This pass vectorises, and is right unless a step overflows.
+    const auto square = [](auto z) { return decltype(z)((z.re - z.im) * (z.re + z.im), 2 * z.re * z.im); };
+    const Tensor squares = cpu::map_complex(dtype, square, base);
+    if (cpu::all_finite(squares)) return squares;
+  }
+  return cpu::map_complex(
+      dtype, [](auto z, auto w) { return math::pow(z, w); }, base, exponent);
+}
+
 Tensor power_values(const Operand& base, const Operand& exponent) {
   const DType dtype = result_type({base, exponent});
-  if (is_complex(dtype))
-    return cpu::map_complex(
-        dtype, [](auto z, auto w) { return math::pow(z, w); }, base, exponent);
+  if (is_complex(dtype)) return complex_power(dtype, base, exponent);
   if (!is_floating(dtype) && exponent.is_literal() && any_true(lt(exponent, 0))) {
     fail(Fault::value, "an integer cannot be raised to a negative integer power. Cast it to a floating dtype.");
   }
