@@ -20,10 +20,16 @@
 \alias{torch$abs_}
 \alias{torch$sign}
 \alias{torch$sign_}
+\alias{torch$sgn}
+\alias{torch$sgn_}
 \title{Arithmetic}
 \description{
 These work elementwise, with broadcasting and promotion. See also \link{operators}. In \code{float128}, \code{pow()} is correctly
 rounded, like the four basic operations, so a power that a quad can hold is exact.
+}
+\details{
+A complex power is \code{exp(exponent * log(input))}, within a few units in the last place of its modulus. Whole powers up
+to 4096 are multiplied out in more than quad precision, so \code{(1+2i)^7} is exactly \code{29+278i}.
 }
 \section{Functions}{
 
@@ -35,8 +41,9 @@ rounded, like the four basic operations, so a power that a quad can hold is exac
 \item \code{torch$true_divide(input, other)}, \code{x$true_divide()}, \code{x$true_divide_()}\cr \code{input / other}.
 \item \code{torch$pow(input, exponent)}, \code{x$pow()}, \code{x$pow_()}\cr \code{input^exponent}.
 \item \code{torch$neg(input)}, \code{x$neg()}, \code{x$neg_()}\cr \code{-input}.
-\item \code{torch$abs(input)}, \code{x$abs()}, \code{x$abs_()}\cr The magnitude.
-\item \code{torch$sign(input)}, \code{x$sign()}, \code{x$sign_()}\cr -1, 0 or 1.
+\item \code{torch$abs(input)}, \code{x$abs()}, \code{x$abs_()}\cr The magnitude, which is real.
+\item \code{torch$sign(input)}, \code{x$sign()}, \code{x$sign_()}\cr -1, 0 or 1, for a real number.
+\item \code{torch$sgn(input)}, \code{x$sgn()}, \code{x$sgn_()}\cr The same, and \code{input / abs(input)} for a complex number other than 0.
 }
 }
 

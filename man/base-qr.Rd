@@ -22,7 +22,8 @@
 \item{tol}{A column goes to the end, and out of the rank, once it has shrunk by this factor. \code{NULL} is 1e-4 in
 \code{float32}, 1e-7 in \code{float64} and 1e-25 in \code{float128}.}
 
-\item{LAPACK}{Whether to take the longest column at each step, and make no decision on the rank.}
+\item{LAPACK}{Whether to take the longest column at each step, and make no decision on the rank. As in base R,
+that is the default for a complex matrix. \code{qr.qty()} then multiplies by the conjugate transpose of \code{Q}.}
 
 \item{...}{Must be empty.}
 }

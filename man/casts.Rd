@@ -16,7 +16,8 @@
 \title{Casting, copying and filling}
 \description{
 A cast rounds once, has a gradient, and returns the tensor itself if it already has the dtype. Floats truncate
-into integers. A float that the integer dtype cannot hold, or NaN, gives a warning.
+into integers. A float that the integer dtype cannot hold, or NaN, gives a warning. So does a cast from a
+complex dtype to any real one but \code{bool}, since it drops the imaginary parts.
 }
 \section{Functions}{
 
@@ -33,7 +34,10 @@ into integers. A float that the integer dtype cannot hold, or NaN, gives a warni
 \item \code{x$bfloat16()}\cr To \code{bfloat16}.
 \item \code{x$float()}\cr To \code{float32}.
 \item \code{x$double()}\cr To \code{float64}.
-\item \code{x$quad()}\cr To \code{float128}.
+\item \code{x$quad()}\cr To \code{float128}, or to \code{complex256} if the tensor is complex.
+\item \code{x$cfloat()}\cr To \code{complex64}.
+\item \code{x$cdouble()}\cr To \code{complex128}.
+\item \code{x$cquad()}\cr To \code{complex256}.
 \item \code{torch$clone(input)}, \code{x$clone()}\cr A contiguous copy.
 \item \code{x$contiguous()}\cr The tensor itself if it is contiguous, or else a copy.
 \item \code{x$copy_(src, non_blocking = FALSE)}\cr Overwrites it with \code{src}, which is broadcast and cast.

@@ -13,6 +13,8 @@ Between R values and tensors
    double with a \code{dim}, or a data frame of numbers \tab \code{float64} \cr
    integer vector or list, \code{bit64::integer64} \tab \code{int64} \cr
    integer with a \code{dim} \tab \code{int32} \cr
+   complex vector or list \tab the complex dtype of the default one, \code{complex64} \cr
+   complex with a \code{dim}, or a data frame that has a complex column \tab \code{complex128} \cr
    logical \tab \code{bool} \cr
    raw \tab \code{uint8} \cr
    \code{Rmpfr::mpfr} \tab \code{float128} \cr
@@ -27,8 +29,8 @@ an error in an integer or bool dtype.
 \section{To R}{
 
 \code{x$numpy()}, \code{as.array()} and \code{as.matrix()} give an R array: of doubles for floating dtypes and
-\code{int64}, of integers for the smaller integers, and of logicals for \code{bool}. \code{as.numeric()},
-\code{as.integer()}, \code{as.logical()} and \code{as.vector()} flatten in R's column order. \code{as.data.frame()} takes a
+\code{int64}, of integers for the smaller integers, of logicals for \code{bool}, and of complex numbers for complex dtypes.
+\code{as.numeric()}, \code{as.complex()}, \code{as.integer()}, \code{as.logical()} and \code{as.vector()} flatten in R's column order. \code{as.data.frame()} takes a
 vector or a matrix. All of them detach from the graph. An \code{int64} past 2^53 warns:
 see \code{\link[=as_mpfr]{as_mpfr()}} for exact conversions.
 

@@ -8,7 +8,8 @@
 \title{Jacobians, Hessians and gradient checks}
 \description{
 \code{func} takes the tensors in \code{inputs}, which is one tensor or a list, and returns a tensor or a list of them. A
-result has a level of list for each of those that is a list, outputs first.
+result has a level of list for each of those that is a list, outputs first. \code{gradcheck()} takes
+\link[=complex_tensors]{complex tensors}. \code{jacobian()} needs real outputs, and \code{hessian()} real inputs.
 }
 \section{Functions}{
 

@@ -31,6 +31,15 @@
 \alias{torch$float128}
 \alias{torch$quad}
 \alias{torch$QuadTensor}
+\alias{torch$complex64}
+\alias{torch$cfloat}
+\alias{torch$ComplexFloatTensor}
+\alias{torch$complex128}
+\alias{torch$cdouble}
+\alias{torch$ComplexDoubleTensor}
+\alias{torch$complex256}
+\alias{torch$cquad}
+\alias{torch$ComplexQuadTensor}
 \alias{torch$Tensor}
 \alias{torch$get_default_dtype}
 \alias{torch$set_default_dtype}
@@ -40,9 +49,9 @@
 \alias{torch$result_type}
 \title{Dtypes}
 \description{
-A tensor's elements are of one of eleven dtypes. Promotion is PyTorch's, except that \code{float128}
-wins at any rank. An R number, vector or matrix beside a tensor promotes like a Python scalar,
-and is converted once, from its full precision.
+A tensor's elements are of one of fourteen dtypes. Promotion is PyTorch's, except that the precision of
+\code{float128} and \code{complex256} wins at any rank. An R number, vector or matrix beside a tensor promotes like a Python
+scalar, and is converted once, from its full precision.
 }
 \details{
 Values that were visibly rounded to 32 bits or fewer, such as a \code{float32} 1/3, give a warning when they meet a
@@ -64,6 +73,9 @@ Values that were visibly rounded to 32 bits or fewer, such as a \code{float32} 1
 \item \code{torch$float32}, \code{torch$float}, \code{torch$FloatTensor()}\cr About 7 digits. The default.
 \item \code{torch$float64}, \code{torch$double}, \code{torch$DoubleTensor()}\cr About 16 digits: R's \code{double}.
 \item \code{torch$float128}, \code{torch$quad}, \code{torch$QuadTensor()}\cr IEEE 754 binary128: about 34 digits, up to 1e4932.
+\item \code{torch$complex64}, \code{torch$cfloat}, \code{torch$ComplexFloatTensor()}\cr Complex numbers whose parts are \code{float32}.
+\item \code{torch$complex128}, \code{torch$cdouble}, \code{torch$ComplexDoubleTensor()}\cr Complex numbers whose parts are \code{float64}: R's \code{complex}.
+\item \code{torch$complex256}, \code{torch$cquad}, \code{torch$ComplexQuadTensor()}\cr Complex numbers whose parts are \code{float128}.
 \item \code{torch$Tensor(size..., dtype = NULL)}\cr The same constructor for the default dtype. Given single numbers, as in \code{FloatTensor(2, 3)}, they all return zeros of that shape. Given a vector, list or array, they convert it.
 \item \code{torch$get_default_dtype()}\cr The dtype of real numbers when none is asked for.
 \item \code{torch$set_default_dtype(d)}\cr Makes any floating dtype the default.
@@ -79,5 +91,5 @@ torch$ones(2, dtype = torch$float16) + c(0.1, 0.2)
 (quad("0.1") * torch$eye(2))$dtype
 }
 \seealso{
-\link{casts}, for \code{x$double()} and its kin.
+\link{casts}, for \code{x$double()} and its kin, and \link{complex_tensors}.
 }

@@ -32,6 +32,17 @@
 Integers come out in the default dtype. In \code{float128}, \code{logaddexp()} and \code{xlogy()} are within two units in the last
 place. The others are correctly rounded, subnormal results included, and so have the same bits on every machine.
 }
+\section{Complex numbers}{
+
+All but \code{logaddexp()} and \code{xlogy()} take complex numbers, as do the \link[=trigonometric]{circular} and \link{hyperbolic}
+functions. Branch cuts and infinities follow the C standard. On a cut, the sign of a zero part chooses the side: the
+root of \code{-4+0i} is \code{2i}, and that of its conjugate is \code{-2i}. A real tensor stays real, so the root of \code{-4} is \code{NaN}.
+
+No step overflows unless the result does. Each part of a result is within a few units in the last place in
+\code{complex128}, and within one in \code{complex64} and \code{complex256}. For \code{exp2()} that holds beside the modulus. In
+\code{complex256}, so it does for the real parts of \code{expm1()} and \code{sigmoid()}, very near the curves where they are zero.
+}
+
 \section{Functions}{
 
 \itemize{
@@ -56,4 +67,5 @@ place. The others are correctly rounded, subnormal results included, and so have
 \examples{
 print(exp(quad(1)), digits = 34)
 torch$log1p(1e-10)
+print(log(quad(-1 + 0i)), digits = 34)
 }

@@ -24,6 +24,10 @@ orthogonal, to a small multiple of the dtype's epsilon. So an eigenvalue or sing
 times the largest one.
 }
 \details{
+A matrix may also be complex, in any of the three precisions. \verb{A'} below is then the conjugate transpose, \code{A$mH}, and
+symmetric means Hermitian: the imaginary part of the diagonal is not read. Eigenvalues of such a matrix, singular
+values and the diagonal of \code{R} are real.
+
 A NaN or an infinity is an error that gives its place, and so is a zero pivot or a minor that is not positive.
 Every iteration is bracketed and has a fixed limit, so none can fail to converge.
 
@@ -31,8 +35,9 @@ Every iteration is bracketed and has a fixed limit, so none can fail to converge
 warn when a column grows both a thousandfold and past four times the shorter side. \link[=solve.quadtorch_tensor]{solve()}
 is stable on those matrices too.
 
-The largest entry of each eigenvector, and of the shorter of each pair of singular vectors, is positive. PyTorch's
-signs are arbitrary. The vectors of a repeated value have no gradient: using one gives \code{Inf} or \code{NaN}.
+The largest entry of each eigenvector, and of the shorter of each pair of singular vectors, is real and positive.
+PyTorch's signs and phases are arbitrary, so it refuses the gradient of a result that depends on a phase. Here that
+gradient exists, and the others are PyTorch's. The vectors of a repeated value have no gradient: using one gives \code{Inf} or \code{NaN}.
 }
 \section{Functions}{
 
@@ -62,5 +67,6 @@ l <- torch$linalg$cholesky(hilbert)
 max(abs(l \%**\% t(l) - hilbert))
 }
 \seealso{
-\link{base-linalg} for \code{chol()}, \code{qr()}, \code{eigen()} and \code{svd()}.
+\link{base-linalg} for \code{chol()}, \code{qr()}, \code{eigen()} and \code{svd()}, and \link{eigenproblems} for the eigenvalues of a
+matrix that is not symmetric.
 }

@@ -22,7 +22,8 @@
 \alias{torch$special$logit}
 \title{Hyperbolic and logistic functions}
 \description{
-In \code{float128} these are correctly rounded.
+In \code{float128} these are correctly rounded. All but \code{logit()} take complex numbers: see \link{exponential} for their branch
+cuts and accuracy.
 }
 \section{Functions}{
 

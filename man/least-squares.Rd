@@ -17,6 +17,8 @@ matters to a long \code{float32} matrix. A matrix that falls short is judged aga
 design of full rank gets the fit of \link[=base-qr]{qr.coef()} whatever its units. Its \code{rank} can thus exceed
 \code{matrix_rank()}. A warning of class \code{quadtorch_warning_rank} says when the solution is the shortest only at that
 scale, or when the rank falls short only because some rows are far smaller than others.
+
+Real and complex matrices are both welcome.
 }
 \section{Functions}{
 

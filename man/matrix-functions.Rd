@@ -19,13 +19,16 @@ Each takes a matrix or a batch of them, and has first and second derivatives. Th
 are exactly dependent is 0, and has the right gradient. Where part of a power or an exponential overflows, the
 entries that do not depend on it keep their values.
 }
+\details{
+Matrices may be complex. Norms, condition numbers and \code{logabsdet} are then real, and \code{sign} has modulus 1.
+}
 \section{Functions}{
 
 \itemize{
 \item \code{torch$linalg$det(A)}\cr The determinant.
 \item \code{torch$det(input)}, \code{x$det()}\cr The same.
 \item \code{torch$linalg$slogdet(A)}\cr Its \code{sign}, and \code{logabsdet}, which does not overflow.
-\item \code{torch$logdet(input)}, \code{x$logdet()}\cr Its logarithm, or NaN if it is negative.
+\item \code{torch$logdet(input)}, \code{x$logdet()}\cr Its logarithm, or NaN if it is real and negative.
 \item \code{torch$linalg$vector_norm(x, ord = 2, dim = NULL, keepdim = FALSE, dtype = NULL)}\cr A vector norm of any order.
 \item \code{torch$linalg$matrix_norm(A, ord = "fro", dim = c(-2, -1), keepdim = FALSE, dtype = NULL)}\cr The orders are \code{"fro"}, \code{"nuc"}, 1, 2 and \code{Inf}. A negative one takes the least value for the greatest.
 \item \code{torch$linalg$norm(A, ord = NULL, dim = NULL, keepdim = FALSE, dtype = NULL)}\cr Either of those, by the number of dims.

@@ -31,9 +31,14 @@ that are needed for \code{format()}.}
 \code{stop()} show the same text. \code{as.character()} and \code{format()} give one string for each element: the
 shortest that reads back to the same bits.
 }
+\details{
+A complex number prints with PyTorch's \code{j}, and its string has R's \code{i}. Either is read back exactly by
+\code{torch$tensor()} with a complex dtype.
+}
 \examples{
 third <- quad(1) / 3
 third
 print(third, digits = 34)
 as.character(third)
+format(torch$tensor("0.1+0.2i", torch$complex256) / 3)
 }

@@ -4,6 +4,7 @@
 \alias{products}
 \alias{torch$matmul}
 \alias{torch$dot}
+\alias{torch$vdot}
 \alias{torch$mv}
 \alias{torch$mm}
 \alias{torch$bmm}
@@ -23,13 +24,18 @@ That includes the sum in \code{addmm()}, and the bias of a linear layer. \code{a
 finite, if \code{alpha * mat1} overflows or comes within 2^113 of underflow, or if it is inexact and \code{mat2} is not finite.
 }
 \details{
-In any floating dtype, each entry of \code{cross()} is within two units in its last place, however its terms cancel.
+Complex operands may stand beside real ones of the same precision. Only \code{vdot()} conjugates: for the conjugate
+transpose of a matrix, use \code{x$mH}. In \code{complex256}, each part of each entry is the exact sum rounded once. So is that
+of \code{addmm()}, if \code{alpha} and \code{beta} are real.
+
+In any real floating dtype, each entry of \code{cross()} is within two units in its last place, however its terms cancel.
 }
 \section{Functions}{
 
 \itemize{
 \item \code{torch$matmul(input, other)}, \code{x$matmul()}\cr The product of vectors, matrices or batches of them, with broadcasting.
-\item \code{torch$dot(input, tensor)}, \code{x$dot()}\cr Of two vectors.
+\item \code{torch$dot(input, tensor)}, \code{x$dot()}\cr Of two vectors. Nothing is conjugated.
+\item \code{torch$vdot(input, other)}, \code{x$vdot()}\cr The same, with the conjugate of the first vector: the inner product of complex vectors.
 \item \code{torch$mv(input, vec)}, \code{x$mv()}\cr Of a matrix and a vector.
 \item \code{torch$mm(input, mat2)}, \code{x$mm()}\cr Of two matrices.
 \item \code{torch$bmm(input, mat2)}, \code{x$bmm()}\cr Of two batches of matrices.

@@ -12,11 +12,11 @@ quad(x, requires_grad = FALSE)
 \item{requires_grad}{Whether to record operations on the result.}
 }
 \value{
-A \code{float128} tensor.
+A \code{float128} tensor, or a \code{complex256} one.
 }
 \description{
 \code{quad(x)} is short for \code{torch$tensor(x, dtype = torch$float128)}. On a tensor it is a
-differentiable cast.
+differentiable cast. Complex numbers become \code{complex256}.
 }
 \details{
 Strings are read to the nearest value, so \code{quad("0.1")} is a tenth to 34 digits, while \code{quad(0.1)}

@@ -27,6 +27,10 @@ makes a script repeatable. Forked workers draw different numbers. \code{float128
 As in PyTorch, \code{rand_like()}, \code{randn_like()}, \code{multinomial()} without replacement and the methods that fill a tensor
 draw in the order of its memory, so a transposed tensor gets other numbers than its contiguous copy. New tensors are
 contiguous all the same.
+
+The uniform and normal draws may be complex. Each part of a uniform draw covers the whole range. Each part of a
+normal draw has half of the variance, and \code{mean} is the mean of the number, where PyTorch adds a plain number to both
+parts.
 }
 \section{Functions}{
 

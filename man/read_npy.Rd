@@ -37,8 +37,8 @@ The readers give a tensor, or a named list of them. The writers give the path, i
 \description{
 These read and write \code{.npy} and \code{.npz} files with no Python: format versions 1 to 3, either byte order, and C or
 Fortran order. \code{uint16} widens to \code{int32}, and \code{uint32} and \code{uint64} to \code{int64}. NumPy has no \code{bfloat16}, so that
-is written as \code{float32}. Pickled arrays, and headers over 10,000 bytes, are refused, as are complex numbers, dates
-and records: \code{members} reads the rest of a file that has some.
+is written as \code{float32}. Pickled arrays, and headers over 10,000 bytes, are refused, as are dates and records:
+\code{members} reads the rest of a file that has some.
 }
 \details{
 An array of strings is read as \code{character}, with a \code{dim} if it has two dimensions or more. A member that is no array
@@ -53,6 +53,9 @@ Writing gives what NumPy on this platform reads as \code{longdouble}, with a war
 is \code{float64}.
 \code{float128 = "exact"} keeps them all. NumPy opens that as a structured array of dtype
 \verb{[('binary128_v1', '<u8', (2,))]}, which holds the low and the high word of each number.
+
+All of this holds for \code{complex256} too, which is NumPy's \code{clongdouble}. Its exact form has the dtype
+\verb{[('binary128_pair_v1', '<u8', (2, 2))]}, with the real part first.
 }
 
 \examples{

@@ -25,9 +25,12 @@ write_safetensors(tensors, path, metadata = NULL)
 \description{
 These read and write named tensors in the format that PyTorch users exchange, with no Python. \code{U16} widens to
 \code{int32}, and \code{U32} and \code{U64} to \code{int64}. \code{F8_E4M3}, \code{F8_E5M2}, their \code{FNUZ} forms and \code{F8_E8M0} widen exactly to
-\code{float32}. Complex tensors, packed ones of 4 or 6 bits, and headers over 100 MB are refused.
+\code{float32}. Packed tensors of 4 or 6 bits, and headers over 100 MB, are refused.
 }
 \details{
+The format's only complex type is \code{complex64}. Write a wider one through \code{torch$view_as_real()}, or with
+\code{\link[=write_npz]{write_npz()}}.
+
 The format has no 128-bit type. A \code{float128} tensor is stored as \code{U8} with a last dimension of 16, which holds
 little-endian binary128, and the metadata gets the entry \code{"quadtorch:<name>": "binary128_v1"}.
 }

@@ -24,8 +24,8 @@
 A tensor of the promoted dtype of \code{a} and \code{b}, or \code{float64} for integers.
 }
 \description{
-These use LU with partial pivoting, in \code{float32}, \code{float64} or \code{float128}, on a matrix or a batch of them,
-and have gradients. Rows and columns are first scaled by powers of two, so that their scale costs no
+These use LU with partial pivoting, in \code{float32}, \code{float64}, \code{float128} or a complex dtype, on a matrix or a batch of
+them, and have gradients. Rows and columns are first scaled by powers of two, so that their scale costs no
 accuracy. If an entry of the factors grows past four times the number of rows, as in Wilkinson's matrix, they are
 made again with rook pivoting, which is slower but stable. Determinants use the same factors.
 }

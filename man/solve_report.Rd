@@ -7,7 +7,8 @@
 solve_report(a, b)
 }
 \arguments{
-\item{a}{A square matrix: a tensor, or an R matrix, which is \code{float64}.}
+\item{a}{A square matrix: a tensor, or an R matrix, which is \code{float64} or \code{complex128}. For complex numbers, sizes
+and errors are moduli.}
 
 \item{b}{A vector or matrix of right-hand sides.}
 }

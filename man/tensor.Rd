@@ -14,6 +14,7 @@
 \alias{torch$element_size}
 \alias{torch$is_contiguous}
 \alias{torch$is_floating_point}
+\alias{torch$is_complex}
 \alias{torch$item}
 \alias{torch$tolist}
 \alias{torch$numpy}
@@ -52,6 +53,7 @@ Results are always contiguous, where PyTorch's may keep the strides of their inp
 \item \code{x$element_size()}\cr The bytes in an element.
 \item \code{x$is_contiguous()}\cr Whether the elements lie in row order, with no gaps.
 \item \code{torch$is_floating_point(input)}, \code{x$is_floating_point()}\cr Whether the dtype is a floating one.
+\item \code{torch$is_complex(input)}, \code{x$is_complex()}\cr Whether the dtype is a complex one.
 \item \code{x$item()}\cr The only element: a logical, an integer where it fits, or a double.
 \item \code{x$tolist()}\cr The elements as nested lists of vectors.
 \item \code{x$numpy()}\cr The elements as an R array. See \link{conversion}.

@@ -27,6 +27,7 @@
 \alias{torch$distributions$studentT}
 \alias{torch$distributions$uniform}
 \alias{torch$distributions$weibull}
+\alias{torch$fft}
 \alias{torch$fx}
 \alias{torch$linalg}
 \alias{torch$nn}

@@ -16,9 +16,12 @@
 \alias{torch$atan_}
 \alias{torch$atan2}
 \alias{torch$atan2_}
+\alias{torch$angle}
+\alias{torch$polar}
 \title{Circular functions}
 \description{
-Angles are in radians. In \code{float128} these are correctly rounded, for angles of any size.
+Angles are in radians. In \code{float128} these are correctly rounded, for angles of any size. All but \code{atan2()}
+and \code{polar()} take complex numbers: see \link{exponential} for their branch cuts and accuracy.
 }
 \section{Functions}{
 
@@ -30,6 +33,8 @@ Angles are in radians. In \code{float128} these are correctly rounded, for angle
 \item \code{torch$acos(input)}, \code{x$acos()}, \code{x$acos_()}\cr The inverse cosine.
 \item \code{torch$atan(input)}, \code{x$atan()}, \code{x$atan_()}\cr The inverse tangent.
 \item \code{torch$atan2(input, other)}, \code{x$atan2()}, \code{x$atan2_()}\cr The angle of the point (\code{other}, \code{input}).
+\item \code{torch$angle(input)}, \code{x$angle()}\cr The angle of a complex number, from \code{-pi} to \code{pi}. That of a real number is \code{pi} or 0.
+\item \code{torch$polar(abs, angle)}\cr The complex numbers with these moduli and angles.
 }
 }
 

@@ -40,8 +40,8 @@ printing_cases <- alist(
   torch$tensor(list(1 + 2i, -30 - 100i, 0)),
   torch$tensor(list(1e-6 + 1.5i, 2 - 0.25i), dtype = torch$complex128),
   torch$complex(torch$tensor(list(NaN, 1.5, -Inf)), torch$tensor(list(-0, NaN, -Inf))),
-  torch$arange(12)$mul(1.5 - 10i),
-  torch$arange(4000)$mul(1 - 10i)$view(2L, -1L),
+  torch$arange(1, 13)$mul(1.5 - 10i),
+  torch$arange(1, 4001)$mul(1 - 10i)$view(2L, -1L),
   torch$ones(2L, dtype = torch$complex64, requires_grad = TRUE)$sgn()
 )
 

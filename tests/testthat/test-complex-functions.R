@@ -116,7 +116,7 @@ test_that("complex text is read and written exactly", {
   for (bad in c("i", "1+i", "1+-2i", "1+2", "2i+1", "1+2i+3i", "1+pi", "")) {
     expect_refused(torch$tensor(bad, torch$complex64), "value", "cannot read")
   }
-  expect_refused(quad("1+2i"), "value", "it is complex")
+  expect_refused(torch$tensor("1+2i", torch$float128), "value", "it is complex")
   expect_identical(read_quad(text = c("z,n", "1+2i,1", "3i,2"))$z, c("1+2i", "3i"))
 })
 
