@@ -124,9 +124,11 @@ other_tasks <- list(
 sizes <- c(32, 64, 128, 256, 512, 1024, 2240)
 size_tasks <- setNames(lapply(sizes, function(n) product(n, n, n)), paste("mm float32, n =", sizes))
 
+source("tools/bench/network-tasks.R")
+
 time_tasks <- function(pattern) {
   torch$set_num_threads(2L)
-  tasks <- c(listed_tasks, other_tasks, size_tasks)
+  tasks <- c(listed_tasks, other_tasks, size_tasks, network_tasks)
   vapply(tasks[grep(pattern, names(tasks))], FUN.VALUE = 1, function(task) {
     work <- task()
     times <- numeric()

@@ -43,6 +43,7 @@ cat(sprintf(
   "geometric mean of the first rows, but for bfloat16 and single calls: %.2fx\n",
   exp(mean(log(ratios[averaged])))
 ))
+cat(sprintf("geometric mean of the layers and training steps: %.2fx\n", exp(mean(log(ratios[names(network_tasks)])))))
 
 # NumPy's own wheels carry OpenBLAS.
 numpy <- Sys.getenv("OPENBLAS_PYTHON")
