@@ -39,7 +39,7 @@ op_record <- function(
 }
 
 op_name <- function(call) {
-  if (identical(call[[1]], quote(unsigned))) {
+  if (deparse1(call[[1]]) %in% c("unsigned", "in_order")) {
     return(op_name(call[[2]]))
   }
   target <- if (identical(call[[1]], quote(`$`))) call else call[[1]]
@@ -124,6 +124,13 @@ at <- function(..., shape = -1L) {
 # For records of factorizations. An update of a symmetric matrix stays symmetric, and squares hide arbitrary signs.
 gram <- function(a) a$matmul(a$mH)
 unsigned <- function(result) lapply(result_parts(result), function(part) part$mul(part$conj()))
+# Eigenvalues along a slanted line, which parts conjugates too, and the moduli of the entries of their vectors.
+in_order <- function(result) {
+  parts <- result_parts(result)
+  ranking <- parts[[1]]$real$add(parts[[1]]$imag$div(3L))$argsort()
+  vectors <- lapply(parts[-1], function(v) v$gather(-1L, ranking$unsqueeze(-2L)$expand_as(v))$abs())
+  c(list(parts[[1]]$gather(-1L, ranking)), vectors)
+}
 rank_two <- function(a, b) a$narrow(1L, 0L, 2L)$matmul(b$narrow(0L, 0L, 2L))
 
 # The tensors, or the plain values, in a result.

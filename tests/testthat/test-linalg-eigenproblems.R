@@ -147,6 +147,8 @@ test_that("the real Schur form has standard blocks, and the complex one has the 
 test_that("eigen() has base R's order, lengths and types", {
   set.seed(6)
   cases <- list(matrix(rnorm(64), 8), matrix(c(1, 3, 2, -4), 2), matrix(rnorm(25) + 1i * rnorm(25), 5), matrix(1:4, 2))
+  # A complex matrix counts as symmetric only if it is Hermitian.
+  cases <- c(cases, list(matrix(c(1, 2i, 2i, 3 + 1i), 2), matrix(c(1, 2i, -2i, 3), 2)))
   for (a in cases) {
     expected <- base::eigen(a)
     for (x in list(torch$tensor(a), quad(a))) {

@@ -76,6 +76,8 @@ test_that("every op on the help pages of ops has a record", {
     c("betainc", "betaincc", "stdtr", "stdtrit", "betaln", "lchoose", "iv", "ive", "jv", "kv", "kve", "yv")
   )
   declared <- setdiff(declared, paste0("special$", scipy))
+  # And test-linalg-eigenproblems.R compares these with closed forms.
+  declared <- setdiff(declared, paste0("linalg$", c("schur", "matrix_sqrt", "matrix_log")))
   expect_setequal(
     setdiff(grep("Loss$", declared, invert = TRUE, value = TRUE), names(op_records)),
     c("empty", "empty_like", "quad", "cquad", "from_numpy", paste0("nn$functional$", c("scaled_cosine", "kan")))

@@ -77,7 +77,8 @@ void solve_balanced(Matrix<const T> a, Spectrum<T>& spectrum, Matrix<T> x) {
 }
 
 // Scaling makes the eigenvalues more accurate, but may magnify the errors of a vector (Watkins, 2006). Such a vector is
-// found again from the matrix with no scaling. If even that fails, so is everything.
+// found again from the matrix with no scaling. If even that fails, all the values and vectors are taken from that
+// matrix.
 template <class T>
 void repair(Matrix<const T> a, const Spectrum<T>& spectrum, T* values, Matrix<T> vectors) {
   const std::vector<int64_t> inaccurate = spectrum.inaccurate_vectors(a, vectors);
@@ -85,6 +86,7 @@ void repair(Matrix<const T> a, const Spectrum<T>& spectrum, T* values, Matrix<T>
   const Balance balance = balance_of(a, Balancing::permute);
   const BalancedSchur<T> schur(a, balance, true);
   std::vector<T> shifts;
+  shifts.reserve(inaccurate.size());
   for (const int64_t j : inaccurate)
     shifts.push_back(scaled_by(spectrum.values[j], balance.range - spectrum.balance.range));
   const Dense<T> x(a.rows, a.rows);
