@@ -20,9 +20,11 @@ test_that("rows of every kind of length have base R's transforms, at each CPU le
     columns <- matrix(as.complex(z$t()), n)
     whole <- as.complex(torch$fft$fft(quad(z))$t())
     half <- as.complex(torch$fft$rfft(quad(z$real))$t())
+    of_reals <- as.complex(torch$fft$fft(quad(z$real))$t())
+    expect_lt(distance(of_reals, mvfft(Re(columns))), base_tolerance)
     expect_lt(distance(whole, mvfft(columns)), base_tolerance)
     expect_lt(distance(half, mvfft(Re(columns))[seq_len(n %/% 2 + 1), ]), base_tolerance)
-    list(n = n, z = z, columns = columns, whole = whole, half = half)
+    list(n = n, z = z, columns = columns, whole = whole, half = half, of_reals = of_reals)
   })
   on_each_cpu_setting({
     for (name in c("float32", "float64")) {
@@ -34,6 +36,7 @@ test_that("rows of every kind of length have base R's transforms, at each CPU le
           distance(whole$t(), case$whole),
           distance(torch$fft$ifft(whole)$t(), case$columns),
           distance(half$t(), case$half),
+          distance(torch$fft$fft(z$real)$t(), case$of_reals),
           distance(torch$fft$irfft(half, n = case$n)$t(), Re(case$columns))
         )
       })

@@ -12,7 +12,7 @@ namespace {
 
 // The real numbers in one sequence.
 int64_t source_parts(const Fourier& job) { return !job.real ? 2 * job.n : job.inverse ? job.n / 2 * 2 + 2 : job.n; }
-int64_t target_parts(const Fourier& job) { return source_parts({job.real, !job.inverse, job.n, 0}); }
+int64_t target_parts(const Fourier& job) { return source_parts({job.real && !job.whole, !job.inverse, job.n, 0}); }
 
 Wide scale_of(const Fourier& job) {
   const Wide n{Quad(job.n)};
@@ -25,7 +25,8 @@ bool transform_rows(const FourierPlan<T>& plan, const Fourier& job, int64_t coun
   const auto* complex_from = reinterpret_cast<const Complex<T>*>(from);
   auto* complex_to = reinterpret_cast<Complex<T>*>(to);
   if (!job.real) return plan.rows(count, complex_from, complex_to, job.n, job.inverse, scale);
-  return job.inverse ? plan.to_real(count, complex_from, to, scale) : plan.from_real(count, from, complex_to, scale);
+  if (job.inverse) return plan.to_real(count, complex_from, to, scale);
+  return plan.from_real(count, from, complex_to, job.whole, scale);
 }
 
 // Transforms one sequence in fixed point, and rounds each part of the result once.

@@ -12,6 +12,8 @@ struct Fourier {
   int64_t n;
   // The sums are divided by sqrt(n) this many times: 0, 1 or 2.
   int divisions;
+  // A real sequence goes forward to all n terms.
+  bool whole = false;
 };
 
 // Whether the transform can run down the columns of a matrix. Otherwise there must be only one column.

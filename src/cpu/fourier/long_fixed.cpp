@@ -35,6 +35,10 @@ bool untangle_fixed(int64_t half, FixedComplex* terms, const FixedComplex* facto
   return true;
 }
 
+void mirror_fixed(int64_t n, FixedComplex* terms) {
+  for (int64_t k = 1; 2 * k < n; ++k) terms[n - k] = math::conj(terms[k]);
+}
+
 void multiply_fixed(int64_t count, const FixedComplex* x, const FixedComplex* factors, bool conjugate,
                     FixedComplex* product) {
   for (int64_t i = 0; i < count; ++i)
@@ -44,7 +48,7 @@ void multiply_fixed(int64_t count, const FixedComplex* x, const FixedComplex* fa
 }  // namespace
 
 const FourierLoops<LongFixed>& long_fixed_loops() {
-  static constexpr FourierLoops<LongFixed> loops{1, transform_fixed, untangle_fixed, multiply_fixed};
+  static constexpr FourierLoops<LongFixed> loops{1, transform_fixed, untangle_fixed, mirror_fixed, multiply_fixed};
   return loops;
 }
 

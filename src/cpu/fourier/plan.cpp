@@ -234,7 +234,7 @@ void FourierPlan<T>::in_groups(int64_t count, FunctionRef<void(int64_t, int64_t)
     for (int64_t i = 0; i < count; ++i) body(i, 1);
     return;
   }
-  const int64_t size = round_up(divide_up(kGroupPoints / 2, n_), n_ <= 2 * kLongestRow ? loops_->width : 1);
+  const int64_t size = round_up(divide_up(kGroupPoints, n_), n_ <= 2 * kLongestRow ? loops_->width : 1);
   parallel_for(count, size, [&](int64_t begin, int64_t end) { body(begin, end - begin); });
 }
 
@@ -314,22 +314,25 @@ bool FourierPlan<T>::by_chirp(int64_t count, const Complex<T>* from, Complex<T>*
 
 // An even number of reals is transformed as half as many complex numbers.
 template <class T>
-bool FourierPlan<T>::from_real(int64_t count, const T* from, Complex<T>* to, T scale) const {
+bool FourierPlan<T>::from_real(int64_t count, const T* from, Complex<T>* to, bool whole, T scale) const {
   const int64_t half = n_ / 2;
+  const int64_t step = whole ? n_ : half + 1;
+  bool finite = true;
   if (n_ % 2 == 0) {
-    bool finite = inner_->rows(count, reinterpret_cast<const Complex<T>*>(from), to, half + 1, false, scale);
-    for (int64_t i = 0; i < count; ++i) to[i * (half + 1) + half] = to[i * (half + 1)];
-    for (int64_t i = 0; i < count; ++i) finite &= loops_->untangle(half, to + i * (half + 1), factors_.data(), false);
-    return finite;
+    finite = inner_->rows(count, reinterpret_cast<const Complex<T>*>(from), to, step, false, scale);
+    for (int64_t i = 0; i < count; ++i) to[i * step + half] = to[i * step];
+    for (int64_t i = 0; i < count; ++i) finite &= loops_->untangle(half, to + i * step, factors_.data(), false);
+  } else {
+    const Buffer<Complex<T>> signal(count * n_);
+    const Buffer<Complex<T>> spectrum(count * n_);
+    std::copy_n(from, count * n_, signal.data());
+    finite = inner_->rows(count, signal.data(), spectrum.data(), n_, false, scale);
+    for (int64_t i = 0; i < count; ++i) {
+      spectrum[i * n_].im = T{};
+      std::copy_n(&spectrum[i * n_], half + 1, to + i * step);
+    }
   }
-  const Buffer<Complex<T>> signal(count * n_);
-  const Buffer<Complex<T>> spectrum(count * n_);
-  std::copy_n(from, count * n_, signal.data());
-  const bool finite = inner_->rows(count, signal.data(), spectrum.data(), n_, false, scale);
-  for (int64_t i = 0; i < count; ++i) {
-    spectrum[i * n_].im = T{};
-    std::copy_n(&spectrum[i * n_], half + 1, to + i * (half + 1));
-  }
+  for (int64_t i = 0; whole && i < count; ++i) loops_->mirror(n_, to + i * n_);
   return finite;
 }
 
@@ -347,7 +350,7 @@ bool FourierPlan<T>::to_real(int64_t count, const Complex<T>* from, T* to, T sca
       terms[half].im = T{};
       loops_->untangle(half, terms, factors_.data(), true);
     } else {
-      for (int64_t k = 1; k <= half; ++k) terms[n_ - k] = math::conj(terms[k]);
+      loops_->mirror(n_, terms);
     }
   }
   if (n_ % 2 == 0) return inner_->rows(count, spectrum.data(), reinterpret_cast<Complex<T>*>(to), half, true, scale);

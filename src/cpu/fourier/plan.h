@@ -22,8 +22,8 @@ class FourierPlan {
   bool rows(int64_t count, const Complex<T>* from, Complex<T>* to, int64_t to_step, bool inverse, T scale) const;
   // The columns of `count` matrices, for a length that fits_one_panel().
   bool columns(int64_t count, int64_t columns, const Complex<T>* from, Complex<T>* to, bool inverse, T scale) const;
-  // Between n reals and the first n / 2 + 1 terms of their transform.
-  bool from_real(int64_t count, const T* from, Complex<T>* to, T scale) const;
+  // Between n reals and the first n / 2 + 1 terms of their transform, or the whole of it.
+  bool from_real(int64_t count, const T* from, Complex<T>* to, bool whole, T scale) const;
   // For an even n, this gives half the sums.
   bool to_real(int64_t count, const Complex<T>* from, T* to, T scale) const;
 

@@ -67,7 +67,10 @@ struct VectorFourier<T, std::integer_sequence<int, Lane...>> {
   [[gnu::always_inline]] static void show(Bits& probe, Point<V> point) {
     probe |= bits_as<Bits>(point.re * (point.im * T{}));
   }
-  [[gnu::always_inline]] static bool is_clean(Bits probe) { return ((bits_as<V>(probe)[Lane] == 0) && ...); }
+  [[gnu::always_inline]] static bool is_clean(Bits probe) {
+    const auto faults = bits_as<Vector<uint64_t>>(bits_as<V>(probe) != 0);
+    return !Level::any_negative(faults | faults << 32);
+  }
 
   // The inverse transform is the conjugate of that of the conjugates.
   static void gather(const PanelJob<T>& job, Point<V>* points) {
@@ -167,6 +170,19 @@ struct VectorFourier<T, std::integer_sequence<int, Lane...>> {
     return finite;
   }
 
+  static void mirror(int64_t n, Complex<T>* terms) {
+    const int64_t end = (n + 1) / 2;
+    if (end <= kLanes) {
+      for (int64_t k = 1; k < end; ++k) terms[n - k] = {terms[k].re, T{} - terms[k].im};
+      return;
+    }
+    for (int64_t next = 1; next < end; next += kLanes) {
+      const int64_t k = smaller(next, end - kLanes);
+      const Point<V> point = read(terms + k);
+      write<true>(terms + n - k - (kLanes - 1), {point.re, T{} - point.im});
+    }
+  }
+
   static void multiply(int64_t count, const Complex<T>* x, const Complex<T>* factors, bool conjugate,
                        Complex<T>* product) {
     int64_t i = 0;
@@ -176,7 +192,7 @@ struct VectorFourier<T, std::integer_sequence<int, Lane...>> {
       store(product + i, times(load<Point<T>>(x + i), conjugated(load<Point<T>>(factors + i), conjugate)));
   }
 
-  static constexpr FourierLoops<T> table() { return {kLanes, transform, untangle, multiply}; }
+  static constexpr FourierLoops<T> table() { return {kLanes, transform, untangle, mirror, multiply}; }
 };
 
 }  // namespace

@@ -56,6 +56,8 @@ struct FourierLoops {
   // Turns the transform of `half` pairs of reals, with its first term repeated at the end, into the first half + 1
   // terms of the reals' own transform, or back. Factor k is (1 - i exp(-pi i k / half)) / 2.
   bool (*untangle)(int64_t half, Complex<T>* terms, const Complex<T>* factors, bool inverse);
+  // Sets term n - k to the conjugate of term k, for 0 < k < n / 2.
+  void (*mirror)(int64_t n, Complex<T>* terms);
   void (*multiply)(int64_t count, const Complex<T>* x, const Complex<T>* factors, bool conjugate, Complex<T>* product);
 };
 

@@ -13,7 +13,7 @@ using cpu::Fourier;
 Tensor computed_transform(const Tensor& input, int64_t dim, const Fourier& job) {
   const bool gives_real = job.real && job.inverse;
   Shape shape = input.shape();
-  shape[dim] = job.real && !job.inverse ? job.n / 2 + 1 : job.n;
+  shape[dim] = job.real && !job.inverse && !job.whole ? job.n / 2 + 1 : job.n;
   const DType dtype = gives_real ? real_dtype(input.dtype()) : complex_dtype(input.dtype());
   if (input.numel() == 0) return Tensor::uninitialized(shape, dtype);
   const int64_t columns = element_count(Shape(shape.begin() + dim + 1, shape.end()));
@@ -43,8 +43,8 @@ Tensor multiplicities(In half_spectrum, int64_t dim, int64_t n) {
 Tensor transform_along(const Tensor& input, int64_t dim, const Fourier& job) {
   const char* name = !job.real ? "FftC2CBackward0" : job.inverse ? "FftC2RBackward0" : "FftR2CBackward0";
   return Record(name, computed_transform(input, dim, job)).wrt(input, [dim, job](In grad) {
-    const Fourier adjoint{job.real, !job.inverse, job.n, job.divisions};
-    if (!job.real) return transform_along(grad, dim, adjoint);
+    const Fourier adjoint{job.real && !job.whole, !job.inverse, job.n, job.divisions};
+    if (!adjoint.real) return transform_along(grad, dim, adjoint);
     if (!job.inverse) return transform_along(grad / multiplicities(grad, dim, job.n), dim, adjoint);
     const Tensor spectrum = transform_along(grad, dim, adjoint);
     return spectrum * multiplicities(spectrum, dim, job.n);
@@ -82,8 +82,11 @@ Tensor transformed(const Tensor& input, const Lengths& lengths, const Dims& dims
     fail(Fault::dtype, "needs real numbers, not ", input.dtype(), ". Those take a transform such as torch$fft$fft().");
   if (real && dims.empty()) fail(Fault::argument, "needs at least one dim to transform.");
 
+  // Half of the first transform of real numbers mirrors the other half, which saves work if their dim is the last.
+  const bool mirrors =
+      !real && !inverse && !is_complex(input.dtype()) && !dims.empty() && dims.back() == input.rank() - 1;
   const DType dtype = complex_dtype(input.dtype());
-  Tensor result = cast(conjugates ? conj(input) : input, takes_real ? real_dtype(dtype) : dtype);
+  Tensor result = cast(conjugates ? conj(input) : input, takes_real || mirrors ? real_dtype(dtype) : dtype);
   std::vector<Fourier> jobs;
   for (size_t i = 0; i < dims.size(); ++i) {
     const bool halved = real && i + 1 == dims.size();
@@ -93,6 +96,7 @@ Tensor transformed(const Tensor& input, const Lengths& lengths, const Dims& dims
     jobs.push_back({halved, inverse, n, divisions});
     result = cut_or_padded(result, dims[i], halved && inverse ? n / 2 + 1 : n);
   }
+  if (mirrors) jobs.back().real = jobs.back().whole = true;
   // The real side is next to the last dim's transform.
   for (size_t step = 0; step < dims.size(); ++step) {
     const size_t i = inverse ? step : dims.size() - 1 - step;
