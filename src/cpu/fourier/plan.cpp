@@ -211,7 +211,7 @@ void FourierPlan<T>::plan_chirp() {
   require_room(4 * padded, sizeof(Complex<T>));
   inner_ = of(padded, false);
   const RootsOfUnity root(2 * n_);
-  factors_ = tabulated<T>(n_, [&](int64_t j) { return root(static_cast<int64_t>(Int128{j} * j % (2 * n_))); });
+  factors_ = tabulated<T>(n_, [&](int64_t j) { return root(static_cast<int64_t>(Int128{j} * j % (Int128{2} * n_))); });
   // The spectrum includes the inverse transform's 1 / padded.
   const T share = narrowed<T>(LongFixed(1 / Precise(Quad(padded))));
   std::vector<Complex<T>> chirp(padded, T{});
