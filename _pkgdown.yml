@@ -16,7 +16,7 @@ articles:
 
 reference:
   - title: Start here
-    contents: [quadtorch-package, torch, tensor, quad, dtypes]
+    contents: [quadtorch-package, torch, tensor, quad, dtypes, complex_tensors]
   - title: R code in quad
     desc: These work on R's own vectors, and need no tensors.
     contents: [check_digits, in_quad, quadruple, quadruple-distributions, quadruple-matrices, quadruple-models, quadruple-solvers, quadruple-text, quadruple-frames, read_quad]

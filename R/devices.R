@@ -14,8 +14,9 @@
 #'
 #' * A matrix with a pivot near zero is factored again on the host, which decides whether it is singular. Base R's
 #'   `solve()` estimates the condition, and so uses the host unless `tol = 0`.
-#' * The tensors of one op must share a device. A CPU tensor may join in if it is 0-d, or is not floating. R numbers and
-#'   matrices always may. The error has class `quadtorch_error_device`, as has that for a missing GPU or library.
+#' * The tensors of one op must share a device. A CPU tensor may join in if it is 0-d, or holds integers or bools. R
+#'   numbers and matrices always may. The error has class `quadtorch_error_device`, as has that for a missing GPU or
+#'   library.
 #' * Random numbers come from the CPU's generator, so a seed gives the same ones on any device.
 #' * [fit()][fit.quadtorch_module] and `predict()` send each batch to the model's GPU. [as_objective()] passes its
 #'   parameters on the CPU.

@@ -122,7 +122,13 @@ exact_tensor <- function(value, name, device = NULL) {
   if (is.character(value) || is.null(value)) {
     abort("argument", "`", name, "` must be a tensor or numbers.")
   }
-  if (is_tensor(value)) value else torch$as_tensor(if (is.object(value)) value else quad(value), device = device)
+  if (!is_tensor(value)) {
+    value <- torch$as_tensor(if (is.object(value)) value else quad(value), device = device)
+  }
+  if (value$is_complex()) {
+    abort("dtype", "`", name, "` must be real, and is complex.")
+  }
+  value
 }
 
 # Users save these, so they hold only data.
@@ -138,9 +144,6 @@ new_distribution <- function(name, given, validate_args) {
   deciding <- if (any(vapply(given, is_tensor, NA))) Filter(is_tensor, given) else lapply(given, torch$as_tensor)
   dtype <- Reduce(torch$promote_types, lapply(deciding, function(x) x$dtype))
   warn_if_rounded(Filter(is_tensor, given))
-  if (any(vapply(tensors, is_complex_tensor, NA))) {
-    abort("dtype", "The parameters of a distribution must be real.")
-  }
   if (!dtype$is_floating_point) {
     dtype <- torch$get_default_dtype()
   }
@@ -204,13 +207,14 @@ formula_of <- function(self, name, p = working_parameters(self)) {
 }
 
 at_value <- function(self, name, value, ...) {
+  x <- exact_tensor(value, "value", self$given[[1]]$device)
   if (is_tensor(value)) {
     warn_if_rounded(c(if (self$dtype == torch$float128) list(quad(0)), list(value), Filter(is_narrow, self$given)))
     self$dtype <- torch$promote_types(self$dtype, value$dtype)
   }
   p <- working_parameters(self)
   formula <- family_formula(self, name)
-  x <- exact_tensor(value, "value", self$given[[1]]$device)$to(p[[1]]$dtype)
+  x <- x$to(p[[1]]$dtype)
   event <- distribution_shapes(self, p)$event
   if (!identical(utils::tail(dim(x), length(event)), event)) {
     abort(

@@ -75,7 +75,7 @@ at_least_float32 <- function(dtype) torch$promote_types(dtype, torch$float32)
 
 module_to <- function(self, device = NULL, dtype = NULL, non_blocking = FALSE) {
   check_flag(non_blocking)
-  if (is_tensor(device) || is.character(device) && isTRUE(grepl("float|mixed|int|bool", device))) {
+  if (is_tensor(device) || is.character(device) && isTRUE(grepl("float|complex|mixed|int|bool", device))) {
     if (!is.null(dtype)) {
       abort("argument", "The first argument already gives the dtype. For a device too, type `$to(device, dtype)`.")
     }

@@ -56,6 +56,9 @@ dtype_policy <- function(name) {
     return(name)
   }
   name <- if (!missing(name)) plain_name(name)
+  if (rlang::is_string(name, c("complex64", "complex128", "complex256"))) {
+    abort("dtype", "A layer's dtype must be real. A module may hold complex parameters, which follow its precision.")
+  }
   check_choice(name, policy_names, "name")
   # Users save these, so they hold only the name.
   structure(name, class = "quadtorch_policy")

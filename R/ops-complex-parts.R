@@ -19,7 +19,8 @@
 #' of class `quadtorch_warning_imaginary`, which `Re()` avoids. A cast to `bool` asks whether the number is zero.
 #'
 #' An op that has no meaning for complex numbers, such as `max()`, `floor()` or `<`, refuses them with an error of class
-#' `quadtorch_error_dtype`. So do the special functions, the distributions, and most layers and losses.
+#' `quadtorch_error_dtype`. So do the special functions, the distributions, and the layers and losses, apart
+#' from `linear()` and `pad()` in `torch$nn$functional`.
 #' @section Large, small and infinite numbers:
 #' A product or quotient overflows or underflows only if its result does. Its error is a few units in the last place of
 #' its larger part. Infinities follow the C standard: a number with an infinite part is infinite even if its other part

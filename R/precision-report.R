@@ -105,6 +105,9 @@ converted_module <- function(f, policy) {
 # Copies, since the function may change them in place.
 converted_inputs <- function(inputs, dtype) {
   map_leaves(inputs, function(x) {
+    if ((is.complex(x) || is_complex_tensor(x)) && dtype$itemsize < 4) {
+      abort("dtype", "No complex dtype has 16-bit parts.")
+    }
     if (is_tensor(x)) {
       return(x$detach()$to(if (is_inexact(x)) dtype_like(x, dtype), copy = TRUE))
     }

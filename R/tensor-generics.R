@@ -21,7 +21,8 @@
 #' a factor are those of `as.character()`, so quads that differ stay apart. `summary()` is of all the
 #' elements, not of each column. `all.equal()` compares shapes and values, with a default tolerance that is the square
 #' root of the dtype's epsilon. `c(x, y)` is a list, which `torch$cat()` takes, and `sapply()` and `unlist()` leave
-#' tensors in a list too. `is.numeric()`, `is.matrix()` and their kin are `FALSE`: ask `is_tensor()` and `x$dtype`.
+#' tensors in a list too. `is.numeric()`, `is.complex()`, `is.matrix()` and their kin are `FALSE`: ask `is_tensor()`
+#' and `x$dtype`.
 #' @section Inside R's own functions:
 #' Where a function of base, stats or utils uses `[`, `[<-` or `c()` on a tensor, they follow R's rules, whatever the
 #' options of [subscripts]. So `rank()`, `split()` and `replace()` count through a matrix in column order,

@@ -15,6 +15,7 @@ seq.quadtorch_tensor <- function(from = NULL, to = NULL, by = NULL, length.out =
   if (identical(names(given), "from") && is.null(count)) {
     return(if (length(from) == 1) seq(check_number(from)$item()) else seq_along(from))
   }
+  lapply(given, check_real, "seq")
   Map(check_number, given, names(given))
   if (!any(vapply(given, is_tensor, NA))) {
     return(do.call(seq, c(given, length.out = count)))

@@ -41,20 +41,6 @@ Complex<T> bounded(Complex<Unbounded<T>> z) {
   return {z.re.value(), z.im.value()};
 }
 
-template <class T>
-Complex<T> by_conjugate(Complex<T> a, Complex<T> b) {
-  return (a * conj(b)) / (b.re * b.re + b.im * b.im);
-}
-
-// Whether products of four such parts stay in range.
-template <class T>
-bool is_moderate(Complex<T> z) {
-  const T limit = std::is_same_v<T, float> ? T(0x1p25F) : T(0x1p200);
-  const T least = std::is_same_v<T, float> ? T(0x1p-25F) : T(0x1p-200);
-  const auto is_inside = [&](T x) { return x < limit && (x > least || x == 0); };
-  return is_inside(abs(z.re)) && is_inside(abs(z.im));
-}
-
 // The direction of an infinite number. Of any other, NaN parts become zero.
 template <class T>
 Complex<T> heading(Complex<T> z) {
@@ -70,19 +56,17 @@ T infinity() {
 }  // namespace
 
 template <class T>
-Complex<T> product(Complex<T> a, Complex<T> b) {
+Complex<T> rare_product(Complex<T> a, Complex<T> b) {
   const Complex<T> plain = a * b;
-  if (isfinite(plain)) return plain;
   if (isfinite(a) && isfinite(b)) return bounded(unbounded(a) * unbounded(b));
   if (isnan(plain.re) && isnan(plain.im) && (isinf(a) || isinf(b))) return heading(a) * heading(b) * infinity<T>();
   return plain;
 }
 
 template <class T>
-Complex<T> quotient(Complex<T> a, Complex<T> b) {
+Complex<T> rare_quotient(Complex<T> a, Complex<T> b) {
   if (b.im == 0 && isfinite(b.re)) return a / b.re;
   if (b.re == 0 && isfinite(b.im)) return Complex<T>(a.im, -a.re) / b.im;
-  if (is_moderate(a) && is_moderate(b)) return by_conjugate(a, b);
   if (isfinite(a) && isfinite(b)) return bounded(by_conjugate(unbounded(a), unbounded(b)));
   if (isinf(a) && isfinite(b)) return heading(a) * conj(b) * infinity<T>();
   if (isfinite(a) && isinf(b)) {
@@ -94,17 +78,17 @@ Complex<T> quotient(Complex<T> a, Complex<T> b) {
 
 template <class T>
 Complex<T> product_over(Complex<T> a, Complex<T> b, Complex<T> c) {
-  const bool plain = is_moderate(a) && is_moderate(b) && is_moderate(c);
+  const bool plain = is_midrange(a) && is_midrange(b) && is_midrange(c);
   if (plain || !isfinite(a) || !isfinite(b) || !isfinite(c) || c == T(0)) return product(quotient(a, c), b);
   return bounded(by_conjugate(unbounded(a) * unbounded(b), unbounded(c)));
 }
 
-template Complex<float> product(Complex<float>, Complex<float>);
-template Complex<double> product(Complex<double>, Complex<double>);
-template Complex<Quad> product(Complex<Quad>, Complex<Quad>);
-template Complex<float> quotient(Complex<float>, Complex<float>);
-template Complex<double> quotient(Complex<double>, Complex<double>);
-template Complex<Quad> quotient(Complex<Quad>, Complex<Quad>);
+template Complex<float> rare_product(Complex<float>, Complex<float>);
+template Complex<double> rare_product(Complex<double>, Complex<double>);
+template Complex<Quad> rare_product(Complex<Quad>, Complex<Quad>);
+template Complex<float> rare_quotient(Complex<float>, Complex<float>);
+template Complex<double> rare_quotient(Complex<double>, Complex<double>);
+template Complex<Quad> rare_quotient(Complex<Quad>, Complex<Quad>);
 template Complex<float> product_over(Complex<float>, Complex<float>, Complex<float>);
 template Complex<double> product_over(Complex<double>, Complex<double>, Complex<double>);
 template Complex<Quad> product_over(Complex<Quad>, Complex<Quad>, Complex<Quad>);

@@ -19,6 +19,9 @@ complex_faults <- function(name, call, reference) {
   if ("special" %in% input_names(call)) {
     reference$gradients <- NULL
   }
+  if (!"float32" %in% record$dtypes) {
+    reference$results$complex64 <- NULL
+  }
   precision <- if (record$rough) "float32" else "float64"
   has_reference <- !is.null(reference$results$complex128)
   c(

@@ -76,7 +76,11 @@ in_quad_dtype <- function(snapshot) {
 # float128 gives what float64 does, in its own dtype.
 check_quad_values <- function(call, reference) {
   expected <- reference$results$float64
-  if (is.null(expected) || length(input_names(call)) == 0 || any(c("float64", "double") %in% all.names(call))) {
+  if (
+    is.null(expected) ||
+      length(input_names(call)) == 0 ||
+      any(c("float64", "double", "complex128", "cdouble") %in% all.names(call))
+  ) {
     return(NULL)
   }
   expected <- lapply(expected, in_quad_dtype)

@@ -86,6 +86,9 @@ test_that("what has no meaning for complex numbers is refused by name", {
   expect_refused(x$imag, "dtype", "needs a complex tensor")
   expect_refused(torch$view_as_complex(torch$ones(2, 2)$t()), "shape", "must lie together")
   expect_refused(torch$distributions$Normal(z, 1), "dtype", "must be real")
+  expect_refused(torch$distributions$Normal(0, 1)$log_prob(z), "dtype", "must be real")
+  expect_refused(torch$nn$Linear(1, 1)$to(torch$cfloat), "dtype", "must be real")
+  expect_identical(grepl("16-bit parts", precision_report(identity, z)$note), c(TRUE, TRUE, FALSE, FALSE))
   expect_error(x[1i], class = "quadtorch_error")
 })
 
@@ -136,6 +139,25 @@ test_that("complex256 products and quotients are within a few units in the last 
     expect_near(z * w, a * c - b * d, a * d + b * c)
     expect_near(z / w, (a * c + b * d) / (c^2 + d^2), (b * c - a * d) / (c^2 + d^2))
   })
+})
+
+test_that("long complex256 vectors follow the formulas on parts, at any CPU level and in place", {
+  set.seed(2)
+  p <- replicate(4, random_quads(300), simplify = FALSE)
+  z <- torch$complex(p[[1]], p[[2]])
+  w <- torch$complex(p[[3]], p[[4]])
+  product <- torch$complex(p[[1]] * p[[3]] - p[[2]] * p[[4]], p[[1]] * p[[4]] + p[[2]] * p[[3]])
+  on_each_cpu_setting({
+    expect_true(torch$equal(z$clone()$mul_(w), product))
+    expect_true(torch$equal(z$clone()$mul_(p[[3]]), torch$complex(p[[1]] * p[[3]], p[[2]] * p[[3]])))
+    expect_true(torch$equal(z / w, z * Conj(w) / (p[[3]] * p[[3]] + p[[4]] * p[[4]])))
+  })
+})
+
+test_that("a traced module keeps its complex constants", {
+  turn <- function(z) (z * (1 / 3 + 0.1i) + c(1i, 2))$conj()$imag
+  z <- doubles(c(1 + 2i, 3))
+  expect_same(torch$fx$symbolic_trace(torch$nn$Module("Turn", forward = turn)(), z + 1)(z), turn(z))
 })
 
 test_that("R's generics give what they give on complex vectors", {

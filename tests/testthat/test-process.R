@@ -43,7 +43,7 @@ test_that("damaged bytes are refused", {
   damage <- function(offset, value) unserialize(replace(bytes, start + offset, as.raw(value)))$sum()
   expect_refused(damage(1, 0), "format", "header is missing")
   expect_refused(damage(5, 2), "format", "saved in format 2")
-  expect_refused(damage(6, 11), "format", "header is not valid")
+  expect_refused(damage(6, 200), "format", "header is not valid")
   expect_refused(damage(8, 9), "format", "cut short")
   expect_refused(damage(15, 1), "format", "needs 281474976710658 bytes")
   expect_refused(damage(17, 2), "format", "neither 0 nor 1")

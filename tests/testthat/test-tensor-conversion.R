@@ -92,7 +92,7 @@ test_that("what is not numbers is refused by name", {
     "shape",
     "ragged: item 1 has shape \\[2\\], and item 2 has shape \\[3\\]"
   )
-  expect_refused(torch$tensor(1i), "argument", "complex")
+  expect_refused(torch$tensor(globalenv()), "argument", "environment")
   expect_refused(torch$tensor(Sys.Date()), "argument", "Date")
   expect_refused(torch$tensor(NULL), "argument", "NULL")
   expect_refused(torch$tensor(Reduce(function(inner, i) list(inner), 1:100, 1)), "shape", "64 deep")

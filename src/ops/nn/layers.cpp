@@ -12,7 +12,8 @@ Tensor linear(const Operand& input, const Operand& weight, const MaybeOperand& b
     fail(Fault::shape, "an input of shape ", input.shape(), " does not fit a weight of shape ", weight.shape(),
          ": their last sizes must be the same.");
   }
-  const DType dtype = layer_dtype({input, weight}, bias);
+  const DType dtype = bias ? shared_dtype({input, weight, *bias}) : shared_dtype({input, weight});
+  require_inexact(dtype);
   const Tensor w = computed(weight, dtype);
   const Tensor x = computed(input, dtype);
   const Tensor right = weight.rank() == 2 ? mT(w) : w;
@@ -108,7 +109,7 @@ Traits one_hot_traits(const Arguments& arguments) {
 }
 
 const Family kLayers{
-    {"nn.functional.linear(input, weight, bias = none)", linear, kAutocastNarrow},
+    {"nn.functional.linear(input, weight, bias = none)", linear, kAutocastNarrow | kComplex},
     {"nn.functional.dropout(input, p = 0.5, training = true, inplace = false)", dropout, kRandom | kPerElement},
     {"nn.functional.embedding(input, weight, padding_idx = none, max_norm = none, norm_type = 2.0, scale_grad_by_freq "
      "= false, sparse = false)",
