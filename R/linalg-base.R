@@ -140,7 +140,13 @@ determinant.quadtorch_tensor <- function(x, logarithm = TRUE, ...) {
   x <- one_matrix(x, "x")
   parts <- torch$linalg$slogdet(x)
   modulus <- if (check_flag(logarithm)) parts$logabsdet else abs(torch$det(x))
-  sign <- if (x$is_complex()) parts$sign else if (parts$sign < 0) -1L else 1L
+  sign <- if (x$is_complex()) {
+    parts$sign
+  } else if (parts$sign < 0) {
+    -1L
+  } else {
+    1L
+  }
   structure(list(modulus = structure(modulus, logarithm = logarithm), sign = sign), class = "det")
 }
 

@@ -73,7 +73,11 @@ assess_in_wider_dtypes <- function(a, b) {
 assess_solution <- function(a, b) {
   # The bound needs R A, not A R, to be near the identity. Only float128 has the last word on singularity.
   invert <- function() t(torch$linalg$inv(t(a)))
-  inverse <- if (has_quad_precision(a)) invert() else tryCatch(invert(), quadtorch_error_singular = function(condition) a * NaN)
+  inverse <- if (has_quad_precision(a)) {
+    invert()
+  } else {
+    tryCatch(invert(), quadtorch_error_singular = function(condition) a * NaN)
+  }
   refined <- refine(a, b, inverse)
   x <- quad(refined$solution)
   size <- abs(quad(a))

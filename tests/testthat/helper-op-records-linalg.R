@@ -21,6 +21,7 @@ op_record(
   dtypes = c(integer_dtypes, real_dtypes)
 )
 op_record(torch$dot(v, v$neg()))
+op_record(torch$vdot(v, v$flip(0L)))
 op_record(torch$mv(x, v))
 op_record(torch$mm(x, y$t()))
 op_record(torch$bmm(squares, cube))
@@ -84,7 +85,12 @@ linalg_record(
 linalg_record(torch$cholesky(gram(square)), gram(square)$cholesky(TRUE))
 linalg_record(torch$linalg$cholesky_ex(gram(squares)), torch$linalg$cholesky_ex(gram(square)$neg())$info)
 linalg_record(torch$cholesky_solve(x, squares$tril()), cube$cholesky_solve(squares$triu(), upper = TRUE))
-linalg_record(torch$cholesky_inverse(squares$tril()), squares$triu()$cholesky_inverse(TRUE))
+linalg_record(
+  torch$cholesky_inverse(squares$tril()),
+  squares$triu()$cholesky_inverse(TRUE),
+  # LAPACK takes the diagonal to be real.
+  complex = alist(torch$cholesky_inverse(gram(squares)$tril()), gram(squares)$triu()$cholesky_inverse(TRUE))
+)
 
 # LU and determinants
 linalg_record(torch$linalg$lu(square), torch$linalg$lu(cube), torch$linalg$lu(cube$mT), torch$linalg$lu(none))
@@ -137,13 +143,13 @@ linalg_record(
   torch$linalg$lstsq(x$t(), v)$solution,
   torch$linalg$lstsq(cube$mT$detach(), square$unsqueeze(0L)$detach(), driver = "gelsd"),
   torch$linalg$lstsq(x$t()$detach(), v$detach(), driver = "gels"),
-  torch$linalg$lstsq(rank_two(x, y)$detach(), w$detach(), rcond = 1e-10, driver = "gelss")
+  torch$linalg$lstsq(rank_two(x, y)$detach(), w$detach(), rcond = 1e-5, driver = "gelss")
 )
 linalg_record(
   torch$linalg$pinv(cube),
   torch$linalg$pinv(x$t()),
-  torch$linalg$pinv(rank_two(x, y), rtol = 1e-10),
-  torch$linalg$pinv(gram(x$t()), 1e-10, hermitian = TRUE),
+  torch$linalg$pinv(rank_two(x, y), rtol = 1e-5),
+  torch$linalg$pinv(gram(x$t()), 1e-5, hermitian = TRUE),
   torch$linalg$pinv(x$detach(), atol = 3),
   torch$linalg$pinv(none)
 )

@@ -22,3 +22,11 @@ costs <- replicate(15, seconds(large, 1) / seconds(doubles, 13))
 cost <- best_seconds(function() do.call(torch$mm, large)) / best_seconds(function() do.call(torch$mm, doubles))
 cat(sprintf("    it takes %.1fx the time of our float64 product: the median of 15 pairs\n", stats::median(costs)))
 cat(sprintf("    and %.1fx by the best time of each\n", cost))
+
+complexes <- list(torch$complex(a, b), torch$complex(b, t(a)))
+times <- replicate(9, c(seconds(complexes, 1), seconds(list(a, b), 4)))
+cat(sprintf(
+  "complex256 product, n = 512: %.3f s, %.2fx the time of the float128 one: the median of 9 pairs\n",
+  stats::median(times[1, ]),
+  stats::median(times[1, ] / times[2, ])
+))
