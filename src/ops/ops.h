@@ -70,6 +70,7 @@ Tensor log_softmax(const Tensor& input, int64_t dim, std::optional<DType> dtype 
 
 // hyperbolic.cpp
 Tensor sigmoid(const Tensor& input);
+Tensor tanh(const Tensor& input);
 
 // pointwise.cpp
 Tensor hypot(const Operand& a, const Operand& b);
@@ -151,6 +152,7 @@ Tensor diagonal(const Tensor& input, int64_t offset, int64_t first, int64_t seco
 // joining.cpp
 Tensor cat(const Tensors& tensors, int64_t dim);
 Tensor stack(const Tensors& tensors, int64_t dim);
+Tensors unbind(const Tensor& input, int64_t dim);
 
 // rearranging.cpp
 Tensor flip(const Tensor& input, const Dims& dims);

@@ -12,6 +12,12 @@ Tensor sigmoid(const Tensor& input) {
   return by_input("SigmoidBackward0", input, values, [](In grad, In x) { return grad * (sigmoid(x) * sigmoid(-x)); });
 }
 
+Tensor tanh(const Tensor& input) {
+  const Tensor values = vectorized_values(
+      input, [](const auto& loops) { return loops.tanh; }, [](auto z) { return math::tanh(z); });
+  return by_input("TanhBackward0", input, values, [](In grad, In x) { return grad * tanh_slope(x); });
+}
+
 namespace {
 
 Tensor cosh(const Tensor& input);
@@ -26,12 +32,6 @@ Tensor cosh(const Tensor& input) {
   return by_input(
       "CoshBackward0", input, [](auto x) { return math::cosh(x); }, quad_kernels().cosh,
       [](In grad, In x) { return grad * sinh(x); });
-}
-
-Tensor tanh(const Tensor& input) {
-  const Tensor values = vectorized_values(
-      input, [](const auto& loops) { return loops.tanh; }, [](auto z) { return math::tanh(z); });
-  return by_input("TanhBackward0", input, values, [](In grad, In x) { return grad * tanh_slope(x); });
 }
 
 Tensor asinh(const Tensor& input) {

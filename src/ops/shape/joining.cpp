@@ -159,12 +159,16 @@ Tensors chunk(const Tensor& input, int64_t chunks, int64_t dim) {
   return split_evenly(input, each, size == 0 ? chunks : divide_up(size, each), dim);
 }
 
+}  // namespace
+
 Tensors unbind(const Tensor& input, int64_t dim) {
   const int64_t count = size_to_cut(input, dim);
   require_room(count, kBytesPerItem);
   const Shape sizes(count, 1);
   return cut("UnbindBackward0", input, wrap_dim(dim, input.rank()), sizes, true);
 }
+
+namespace {
 
 const Family kJoining{
     {"cat(tensors, dim = 0)", cat, kFunction | kComplex},
