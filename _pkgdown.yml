@@ -19,7 +19,7 @@ reference:
     contents: [quadtorch-package, torch, tensor, quad, dtypes, complex_tensors]
   - title: R code in quad
     desc: These work on R's own vectors, and need no tensors.
-    contents: [check_digits, in_quad, quadruple, quadruple-distributions, quadruple-matrices, quadruple-models, quadruple-solvers, quadruple-text, quadruple-frames, read_quad]
+    contents: [check_digits, in_quad, quadruple, quadruple-complex, quadruple-distributions, quadruple-matrices, quadruple-models, quadruple-solvers, quadruple-text, quadruple-frames, read_quad]
   - title: Tensors in R
     desc: These follow base R, and count from 1.
     contents: [conversion, subscripts, operators, generics, printing, as_mpfr]

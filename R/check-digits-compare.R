@@ -12,7 +12,7 @@ path_steps <- function(x) {
 }
 
 has_parts <- function(x) typeof(x) == "list" && !is_tensor(x)
-is_real <- function(x) typeof(x) %in% c("double", "integer") && !is.factor(x)
+has_numbers <- function(x) typeof(x) %in% c("double", "integer", "complex") && !is.factor(x)
 
 # The parts by which the result of each of R's solvers is known. The first is the solution.
 solver_parts <- list(
@@ -29,7 +29,7 @@ solver_parts <- list(
 estimates_name <- function(x, elements) {
   if (is.data.frame(x)) {
     NULL
-  } else if (is.object(x) && is_real(elements[["coefficients"]])) {
+  } else if (is.object(x) && has_numbers(elements[["coefficients"]])) {
     "coefficients"
   } else {
     Find(function(parts) all(parts %in% names(elements)), solver_parts)[1]
@@ -74,11 +74,11 @@ shaped_like <- function(x, numbers, paths) {
 # The values of `parts` at some paths, with NULL where there is none.
 values_at <- function(parts, paths) lapply(unname(as.list(parts))[match(paths, names(parts))], `[[`, "value")
 
-is_same_shape <- function(x, y) is_real(x) && is_real(y) && length(x) == length(y) && identical(dim(x), dim(y))
+is_same_shape <- function(x, y) has_numbers(x) && has_numbers(y) && length(x) == length(y) && identical(dim(x), dim(y))
 
 # Whether two leaves are alike but for their digits. Code and environments are made anew in each run.
 is_alike <- function(x, y) {
-  if (is_real(x) || is_real(y)) {
+  if (has_numbers(x) || has_numbers(y)) {
     return(is_same_shape(x, y))
   }
   if (is_discrete(x) || is_discrete(y)) {
@@ -89,13 +89,13 @@ is_alike <- function(x, y) {
 
 is_discrete <- function(x) is.logical(x) || is.character(x) || is.raw(x) || is.factor(x)
 
-# All the numbers of some leaves in one float128 tensor, so that a long list costs no more calls than one vector.
+# All the numbers of some leaves in one quad tensor, so that a long list costs no more calls than one vector.
 joined_numbers <- function(leaves, binary = FALSE) {
   tensors <- lapply(leaves, function(x) quad_tensor(bare_quads(unclass(x), binary))$flatten())
   torch$cat(c(list(quad_tensor(numeric())), unname(tensors)))
 }
 
-# How many digits of `reference` an error leaves, from 0 to `most`.
+# How many digits of `reference` an error leaves, from 0 to `most`. A complex number is measured by its modulus.
 digits_left <- function(error, reference, most) {
   digits <- as.double(-log10(error / abs(reference)))
   digits[as.logical(error == 0)] <- most
@@ -124,7 +124,7 @@ compare_runs <- function(double, quad, further = NULL) {
   is_steady <- pairwise(is_alike, leaves$quad, leaves$further)
   differs <- is_main & !quad$failed & !pairwise(is_alike, leaves$double, leaves$quad)
   is_shaken <- isFALSE(further$failed) & !is_steady & vapply(leaves$double, is_discrete, NA)
-  is_unread <- is_main & vapply(leaves$double, function(x) is.complex(x) || isS4(x) || is_tensor(x), NA)
+  is_unread <- is_main & vapply(leaves$double, function(x) isS4(x) || is_tensor(x), NA)
   counts <- lengths(lapply(leaves$double[is_paired], unclass), use.names = FALSE)
   leaves$further[is_paired & !is_steady] <- lapply(leaves$quad[is_paired & !is_steady], function(x) rep(NaN, length(x)))
   values <- list(
@@ -165,7 +165,7 @@ compare_runs <- function(double, quad, further = NULL) {
 }
 
 without_digits <- function(part) {
-  if (is_real(part$value)) {
+  if (has_numbers(part$value)) {
     part$value <- structure(rep(NaN, length(part$value)), dim = dim(part$value), dimnames = dimnames(part$value)) |>
       stats::setNames(names(part$value))
   }

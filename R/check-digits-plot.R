@@ -5,9 +5,9 @@ most_digit_bars <- 25
 #' @export
 plot.quadtorch_digits <- function(x, ...) {
   value <- if (inherits(x$double, "error")) x$quad else x$double
-  parts <- Filter(function(part) part$is_main && is_real(part$value) && length(part$value) > 0, value_parts(value))
+  parts <- Filter(function(part) part$is_main && has_numbers(part$value) && length(part$value) > 0, value_parts(value))
   if (length(parts) == 0) {
-    abort("argument", "The result holds no real numbers, so there are no digits to plot.")
+    abort("argument", "The result holds no numbers, so there are no digits to plot.")
   }
   leaves <- values_at(value_parts(x$digits), names(parts))
   digits <- unlist(leaves, use.names = FALSE)

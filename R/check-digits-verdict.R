@@ -65,7 +65,7 @@ digits_verdict <- function(comparison, causes, double, quad) {
     )
   }
   c(
-    findings %||% "The result holds no real numbers, so no digit was checked.",
+    findings %||% "The result holds no numbers, so no digit was checked.",
     cause_lines(causes, numbers$digits[if (!double$failed) rows$measured]),
     if (length(quad$in_double) == 0) {
       trust_line(comparison, if (double$failed) which(numbers$is_main) else rows$measured)
@@ -74,7 +74,7 @@ digits_verdict <- function(comparison, causes, double, quad) {
     },
     if (comparison$has_model) "This covers the coefficients or the solution. `$digits` has the other parts.",
     if (length(comparison$unread) > 0) {
-      paste0("Complex numbers, tensors and S4 objects are not compared: ", listed(path_text(comparison$unread)), ".")
+      paste0("Tensors and S4 objects are not compared: ", listed(path_text(comparison$unread)), ".")
     },
     in_double_line(quad$in_double)
   )
@@ -132,7 +132,7 @@ measured_lines <- function(comparison, rows, is_bound) {
   }
   # Quad has 18 digits more than double, of which the last is kept back.
   shown <- min(20, floor(fewest) + 17, floor(comparison$numbers$trusted[worst]), na.rm = TRUE)
-  pair <- paste(barred_text(as.double(comparison$double[worst]), floor(fewest)), "against")
+  pair <- paste(barred_text(plain_values(comparison$double[worst]), floor(fewest)), "against")
   pair <- paste0(pair, " ", figure_text(comparison$quad[worst], shown), ".")
   if (is_single(comparison)) {
     return(paste0("In double, ", claim, ": ", pair))
@@ -150,7 +150,7 @@ zero_line <- function(comparison, rows) {
   if (length(rows) == 0) {
     return(NULL)
   }
-  sizes <- abs(as.double(comparison$double[rows]))
+  sizes <- as.double(abs(comparison$double[rows]))
   bound <- max(abs(comparison$quad[rows]), abs(comparison$further[rows]))
   c(
     paste0(
@@ -192,7 +192,7 @@ unsteady_line <- function(comparison, rows) {
 
 empty_line <- function(comparison, rows) {
   if (length(rows) > 0) {
-    values <- as.double(comparison$double[rows])
+    values <- plain_values(comparison$double[rows])
     kinds <- unique(ifelse(is.na(values), "NA or NaN", as.character(values)))
     paste0("Both runs give ", listed(kinds), share_of_numbers(comparison, rows), ", which has no digits to check.")
   }
@@ -235,7 +235,8 @@ cause_lines <- function(causes, digits) {
     cancellation = "",
     overflow = ", which overflows in double",
     underflow = ", which underflows in double",
-    condition = ", where the matrix is badly conditioned"
+    condition = ", where the matrix is badly conditioned",
+    sensitivity = ", whose result is sensitive to rounding"
   )
   lines <- paste0(
     c(
@@ -273,7 +274,7 @@ share_of_numbers <- function(comparison, rows) {
   } else if (nrow(comparison$differences) > 0) {
     paste(" in", length(rows), "other", if (length(rows) == 1) "number" else "numbers")
   } else if (length(rows) == total) {
-    paste(" in", if (total == 1) "the one real number" else paste("the", total, "numbers"))
+    paste(" in", if (total == 1) "the one number" else paste("the", total, "numbers"))
   } else {
     paste(" in", length(rows), "of the", total, "numbers")
   }
@@ -291,13 +292,17 @@ listed <- function(words, most = 5) {
 count_text <- function(digits) sprintf("%.1f", pmin(round(digits, 1), floor(digits) + 0.9))
 
 figure_text <- function(x, digits) {
-  quad_text(if (is_tensor(x)) from_tensor(x) else bare_quads(x, binary = TRUE), "significant", digits)
+  quad_text(if (is_tensor(x)) real_if_possible(from_tensor(x)) else bare_quads(x, binary = TRUE), "significant", digits)
 }
 
-# A double with its `right` digits, a bar, and the next three.
+# One complex leaf makes the tensor of all the numbers complex.
+real_if_possible <- function(x) if (is.complex(x) && all(nearest_doubles(imaginary_part(x)) %in% 0)) real_part(x) else x
+plain_values <- function(x) nearest_doubles(real_if_possible(from_tensor(x)))
+
+# A double with its `right` digits, a bar, and the next three. A complex number has no one place for the bar.
 barred_text <- function(x, right) {
-  if (right < 1) {
-    return(figure_text(x, 3))
+  if (right < 1 || is.complex(x)) {
+    return(figure_text(x, right + 3))
   }
   text <- sub("[.](e|$)", "\\1", sprintf("%#.*g", as.integer(right + 3), x))
   sub(paste0("^(-?[0.]*(?:[.]?[0-9]){", right, "})"), "\\1|", text, perl = TRUE)
@@ -327,10 +332,10 @@ leaf_text <- function(x, other) {
   if (is.null(x)) {
     return("absent")
   }
-  if (is_real(x) && length(x) == 1 && is.null(dim(x))) {
+  if (has_numbers(x) && length(x) == 1 && is.null(dim(x))) {
     return(figure_text(as.vector(nearest_doubles(unclass(x))), 7))
   }
-  if (is_real(x)) {
+  if (has_numbers(x)) {
     return(paste(paste(dim(x) %||% length(x), collapse = " x "), "numbers"))
   }
   if (!is_discrete(x)) {

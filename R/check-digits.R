@@ -4,7 +4,8 @@
 #' the usual result are right, and in which calls the others were lost.
 #'
 #' The digits right are minus the logarithm of the relative error, from 0 to the 15.95 that a double holds. In the
-#' printed verdict, a bar sets off the wrong ones. The verdict on a fitted model is about its coefficients, and that on
+#' printed verdict, a bar sets off the wrong ones. The error of a complex number is measured against its modulus.
+#' The verdict on a fitted model is about its coefficients, and that on
 #' the result of a solver about its solution.
 #'
 #' R's [solvers][quadruple-solvers] stop long before they run out of digits. In the quad run they go on to the end, even
@@ -36,7 +37,7 @@
 #' @return A list that prints as a verdict, with these parts:
 #' * `digits`: how many digits of each number are right, shaped like the value, through lists, data frames and fitted
 #'   models. Where the true value is 0 and the double is not, that is 0. It is `NA` where nothing was checked: for what
-#'   is not a real number, for the same `NA`, `NaN` or infinity in both runs, where the runs differ in shape, where
+#'   is not a number, for the same `NA`, `NaN` or infinity in both runs, where the runs differ in shape, where
 #'   the runs agree but quad's digits cannot be trusted, and for a number that quad only repeated while some function
 #'   stayed in double;
 #' * `double` and `quad`: the two values. For a run that failed, its error;

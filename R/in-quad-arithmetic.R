@@ -86,6 +86,9 @@ operate_default <- function(name, values, call) {
 }
 
 operate_plainly <- function(name, values, call) {
+  if (are_complex_numbers(values) && name %in% complex_operators) {
+    return(operate_on_complex(name, values, call))
+  }
   if (!all(vapply(values, is_number, NA))) {
     others <- if (name %in% comparisons) Filter(is.character, values)
     return(in_base(name, lapply(values, beside, others), call))
@@ -146,7 +149,10 @@ whole_functions <- c("abs", "sign", "floor", "ceiling", "trunc", "round", "cumsu
 math_default <- function(name, values, call) {
   x <- if (length(values) > 0) values[[match("x", names(values), 1)]]
   most <- if (name %in% c("log", "round", "signif", "trunc")) 2 else 1
-  is_ours <- length(values) %in% seq_len(most) && all(vapply(values, is_number, NA))
+  is_ours <- length(values) %in% seq_len(most) && all(vapply(values, is_any_number, NA))
+  if (is_ours && are_complex_numbers(values)) {
+    return(complex_math(name, values, call))
+  }
   if (!is_ours || (!is.double(x) && name %in% whole_functions)) {
     return(in_base(name, values, call))
   }
@@ -190,12 +196,11 @@ replace_function("base", "psigamma", function(x, deriv = 0L) of_any_two("psigamm
 
 complex_default <- function(name, values, call) {
   x <- values[[1]]
-  if (!holds_quads(x)) {
-    result <- in_base(name, values, call)
-    if (is.complex(x) && name %in% c("Mod", "Arg") && has_rounded_doubles(result, NULL)) {
-      stayed_in_double("complex arithmetic")
-    }
-    return(result)
+  if (is.complex(x)) {
+    return(if (name == "Conj") conjugate_quads(x) else .Call(C_complex_part, name, x))
+  }
+  if (!holds_quads(x) && !(name == "Arg" && is_number(x))) {
+    return(in_base(name, values, call))
   }
   switch(
     name,
@@ -212,6 +217,9 @@ summary_default <- function(name, values, call) {
   is_flag <- rlang::names2(values) == "na.rm"
   na_rm <- isTRUE(as.logical(values[is_flag][1][[1]])[1])
   data <- Filter(Negate(is.null), values[!is_flag])
+  if (are_complex_numbers(data) && name %in% c("sum", "prod")) {
+    return(complex_summary(name, join_quads(data), na_rm))
+  }
   if (!all(vapply(data, is_number, NA))) {
     return(in_base(name, lapply(values, beside, Filter(is.character, data)), call))
   }
@@ -245,7 +253,8 @@ declare_summary <- function(name) {
 }
 
 replace_function("base", "mean.default", in_quad = TRUE, function(x, trim = 0, na.rm = FALSE, ...) {
-  if (!is.numeric(x) && !is.logical(x) || !is.numeric(trim) || length(trim) != 1L) {
+  is_untrimmed_complex <- is.complex(x) && is.numeric(trim) && isTRUE(trim <= 0)
+  if (!is.numeric(x) && !is.logical(x) && !is_untrimmed_complex || !is.numeric(trim) || length(trim) != 1L) {
     return(as_typed(unfollowed("base", "mean.default")(x, trim, na.rm), sys.call()))
   }
   if (isTRUE(na.rm)) {
@@ -261,7 +270,7 @@ replace_function("base", "mean.default", in_quad = TRUE, function(x, trim = 0, n
   quad_mean(x)
 })
 
-quad_mean <- function(x) .Call(C_summarise, "mean", x, FALSE)
+quad_mean <- function(x) if (is.complex(x)) complex_summary("mean", x, FALSE) else .Call(C_summarise, "mean", x, FALSE)
 
 local({
   lapply(c("+", "-", "*", "/", "^", "%%", "%/%", comparisons), declare_operator)

@@ -11,6 +11,9 @@ same_kinds <- function(x) {
   if (!holds_quads(x)) {
     return(x)
   }
+  if (is.complex(x)) {
+    return(nearest_doubles(by_parts(x, same_kinds)))
+  }
   doubles <- nearest_doubles(x)
   extreme <- which(unclass(doubles) %in% c(0, Inf, -Inf))
   lost <- extreme[!is_typed(gather(x, extreme))]
@@ -24,10 +27,10 @@ local({
       if (is.object(x) && has_method(without_quadruple(x), name, parent.frame())) {
         return(dispatch(name, list(x, ...), NULL, parent.frame()))
       }
-      if (is.double(x) || is.list(x)) {
+      if (is.double(x) || is.list(x) || is.complex(x)) {
         x <- prepare(without_quadruple(x))
       }
-      if (is.character(x) || is.list(x) || !is.atomic(x) || name == "as.integer" && is.double(x)) {
+      if (is.character(x) || is.list(x) || !is.atomic(x) || name == "as.integer" && is_float(x)) {
         as_typed(primitive(x, ...), sys.call())
       } else {
         primitive(x, ...)
@@ -45,6 +48,8 @@ as_quad_numbers <- function(x, call) {
     join_quads(lapply(unclass(x), as_quad_numbers, call))
   } else if (is_number(x)) {
     as.double(unclass(x))
+  } else if (is.complex(x)) {
+    real_quads(x, call)
   } else {
     as_typed(as.double(unclass(x)), call)
   }
@@ -60,12 +65,36 @@ replace_function("base", "as.double", function(x, ...) {
   }
 })
 
+as_complex_numbers <- function(x, call) {
+  if (is.character(x)) {
+    as_typed(reread(x, as.complex(unclass(x))), call)
+  } else if (is.list(x) && holds_any_quads(x) && all(lengths(x) == 1 & vapply(x, is.atomic, NA))) {
+    join_quads(lapply(unclass(x), as_complex_numbers, call))
+  } else if (holds_quads(x)) {
+    `attributes<-`(complex_quads(x), NULL)
+  } else {
+    as_typed(as.complex(unclass(x)), call)
+  }
+}
+
+replace_function("base", "as.complex", function(x, ...) {
+  if (missing(x)) {
+    complex()
+  } else if (is.object(x) && has_method(without_quadruple(x), "as.complex", parent.frame())) {
+    dispatch("as.complex", list(x, ...), NULL, parent.frame())
+  } else {
+    as_complex_numbers(x, sys.call())
+  }
+})
+
 # NULL where R's own conversion is right.
 converted_quads <- function(x, mode, call) {
   if (!rlang::is_string(mode) || !(holds_quads(x) || is.character(x) || is.list(x)) || is.data.frame(x)) {
     NULL
   } else if (mode %in% c("numeric", "double")) {
     as_quad_numbers(x, call)
+  } else if (mode == "complex") {
+    as_complex_numbers(x, call)
   } else if (holds_quads(x)) {
     switch(
       mode,

@@ -22,7 +22,7 @@ replace_function("base", "solve.default", function(a, b, tol = .Machine$double.e
   if (!missing(LINPACK)) {
     rehearse(base::solve.default(LINPACK = LINPACK))
   }
-  system <- finite_square(a)
+  system <- finite_square(a, is_any_number)
   if (is.null(system) || !(inverts || is_right_side(b, nrow(a)))) {
     return(left_to_base("solve", in_doubles()))
   }
@@ -44,12 +44,12 @@ replace_function("base", "solve.default", function(a, b, tol = .Machine$double.e
 })
 
 # The matrix as a tensor, or NULL unless it is square, finite and not empty.
-finite_square <- function(x) {
-  values <- if (is_number(x) && is.matrix(x) && nrow(x) == ncol(x) && nrow(x) > 0) quad_tensor(x)
+finite_square <- function(x, is_kind = is_number) {
+  values <- if (is_kind(x) && is.matrix(x) && nrow(x) == ncol(x) && nrow(x) > 0) quad_tensor(x)
   if (!is.null(values) && is_finite_tensor(values)) values
 }
 
-is_right_side <- function(b, n) is_number(b) && length(b) > 0 && (if (is.matrix(b)) nrow(b) else length(b)) == n
+is_right_side <- function(b, n) is_any_number(b) && length(b) > 0 && (if (is.matrix(b)) nrow(b) else length(b)) == n
 
 # NULL if the matrix is too near to singular. The core judges it at its best scaling, which base R does not, so a
 # tolerance that asks for more than the default is also held against the matrix as it is.
@@ -177,30 +177,40 @@ direct_determinant <- function(x) {
 
 replace_function("base", "eigen", function(x, symmetric, only.values = FALSE, EISPACK = FALSE) {
   x <- bare_matrix(x)
-  values <- finite_square(x)
+  values <- finite_square(x, is_any_number)
   if (!is.null(values) && missing(symmetric)) {
     symmetric <- followed("base", "isSymmetric.matrix")(`dimnames<-`(x, NULL))
   }
-  if (is.null(values) || !isTRUE(as.logical(symmetric))) {
-    real <- if (!is.null(values) && isFALSE(as.logical(symmetric))) real_eigen(x, only.values, sys.call())
-    return(real %||% left_to_base("eigen", base::eigen(nearest_doubles(x), symmetric, only.values)))
+  if (is.null(values) || length(symmetric) != 1 || is.na(as.logical(symmetric))) {
+    return(left_to_base("eigen", base::eigen(nearest_doubles(x), symmetric, only.values)))
   }
-  result <- rehearse(base::eigen(in_double_range(x), TRUE, only.values))
-  parts <- eigen(values, TRUE, is.null(result$vectors))
-  result$values <- from_tensor(parts$values)
+  symmetric <- as.logical(symmetric)
+  result <- rehearse(base::eigen(in_double_range(x), symmetric, only.values))
+  parts <- eigen_parts(x, symmetric, is.null(result$vectors))
+  if (is.complex(parts$values) && !is.complex(x)) {
+    parts <- without_split_pairs(x, parts, result$values)
+  }
+  if (!symmetric) {
+    parts <- in_eigen_order(parts, result$values)
+    note_sensitivity(parts$values, result$values)
+  }
+  result$values <- parts$values
   if (!is.null(result$vectors)) {
-    result$vectors <- from_tensor(turned(parts$vectors, agreement(parts$vectors, result$vectors)))
+    result$vectors <- turned_by(parts$vectors, phases_towards(parts$vectors, result$vectors))
   }
   result
 })
 
 replace_function("base", "La.svd", function(x, nu = min(n, p), nv = min(n, p)) {
-  x <- if (is_number(x)) bare_matrix(x) else x
+  x <- if (is_any_number(x)) bare_matrix(x) else x
   n <- NROW(x)
   p <- NCOL(x)
   result <- rehearse(base::La.svd(in_double_range(x), nu, nv))
-  if (!is_number(x)) {
+  if (!is_any_number(x)) {
     return(left_to_base("svd", result))
+  }
+  if (is.complex(x)) {
+    return(complex_svd(x, result))
   }
   guides <- list(u = result$u %||% matrix(0, n, 0), v = t(result$vt %||% matrix(0, 0, p)))
   parts <- svd(quad_tensor(x), ncol(guides$u), ncol(guides$v))

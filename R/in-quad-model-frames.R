@@ -18,13 +18,13 @@ replace_routine(
     if (!any(is_quad)) {
       return(frame_of(columns, na_action))
     }
-    quads <- join_quads(columns[is_quad])
-    columns[is_quad] <- stand_ins(columns[is_quad])
+    quads <- columns[is_quad]
+    columns[is_quad] <- lapply(quads, stand_in)
     # The routine leaves out the extras that are NULL. It takes the subset, and then calls the action.
     is_quad <- is_quad[!vapply(columns, is.null, NA)]
     frame_of(columns, function(frame) {
       columns <- unclass(frame)
-      columns[is_quad] <- lapply(columns[is_quad], function(positions) gather(quads, positions))
+      columns[is_quad] <- Map(gather, quads, columns[is_quad])
       frame <- `oldClass<-`(columns, oldClass(frame))
       action <- if (is.character(na_action)) as.name(na_action[1]) else na_action
       if (is.null(action)) frame else eval(as.call(list(action, quote(frame))), list(frame = frame), engine$global)

@@ -37,7 +37,10 @@ local({
     values <- list(...)
     for (value in values) {
       if (
-        !missing(value) && (is.object(value) || is.list(value) || (is.double(value) && .Call(C_holds_quads, value)))
+        !missing(value) &&
+          (is.object(value) ||
+            is.list(value) ||
+            ((is.double(value) || is.complex(value)) && .Call(C_holds_quads, value)))
       ) {
         return(if (are_bare_numbers(values)) join_quads(values) else combining(values, sys.call(), parent.frame()))
       }
@@ -173,27 +176,28 @@ local({
 })
 
 # The results of FUN go to vapply() as their positions.
-collecting <- function(f) {
+collecting <- function(f, template) {
   force(f)
-  results <- list()
+  results <- list(vector(typeof(template)))
+  fits <- if (is.complex(template)) is_any_number else is_number
   taken <- 0
   list(
     f = function(...) {
       value <- f(...)
-      if (!is_number(value)) {
+      if (!fits(value)) {
         return(value)
       }
       results[[length(results) + 1]] <<- value
       taken <<- taken + length(unclass(value))
       stand_in(value, taken - length(unclass(value)))
     },
-    finish = function(positions) gather(join_quads(results), positions)
+    finish = function(positions) gather(join_quads(results), Re(positions))
   )
 }
 
 before_function("base", "vapply", {
-  if (is.double(FUN.VALUE)) {
-    .collector <- .quad$collecting(match.fun(FUN))
+  if (is.double(FUN.VALUE) || is.complex(FUN.VALUE)) {
+    .collector <- .quad$collecting(match.fun(FUN), FUN.VALUE)
     FUN <- .collector$f # nolint: object_name_linter. The name is base R's.
     .quad$then(.collector$finish)
   }

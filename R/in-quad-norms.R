@@ -4,10 +4,10 @@ NULL
 
 replace_function("base", "norm", function(x, type = c("O", "I", "F", "M", "2")) {
   x <- if (identical(type, "2")) bare_matrix(x) else enter_quad(x)
-  template <- rehearse(base::norm(signs_of(x), type))
-  if (!is_number(x)) {
-    return(left_to_base("norm", template))
+  if (!is_number(x) && !(is.complex(x) && identical(type, "2"))) {
+    return(left_to_base("norm", base::norm(nearest_doubles(x), type)))
   }
+  template <- rehearse(base::norm(signs_of(x), type))
   if (length(x) == 0 || is.na(template)) {
     return(template)
   }
@@ -80,11 +80,15 @@ before_function("base", "kappa.default", {
 })
 
 # In the 1-norm, with the norm of the inverse estimated by Hager's ascent (1984), as Higham refined it (1988).
+# That of a complex matrix is exact.
 reciprocal_condition <- function(a) {
   inverse <- inverse_of(a)
   n <- nrow(a)
   if (is.null(inverse) || !is_finite_tensor(inverse)) {
     return(a$new_zeros(1)$sum())
+  }
+  if (a$is_complex()) {
+    return(1 / (one_norm(a) * one_norm(inverse)))
   }
   image <- inverse$mean(1)
   for (step in 1:4) {

@@ -5,7 +5,7 @@ NULL
 
 # Stand-ins that R sorts and matches rightly. In a list, a quad that no double can stand for becomes its text.
 comparable <- function(values) {
-  if (all(vapply(values, function(x) is_number(x) && !is.factor(x), NA))) {
+  if (all(vapply(values, function(x) is_any_number(x) && !is.factor(x), NA))) {
     return(joint_ranks(values))
   }
   lapply(values, function(x) {
@@ -36,7 +36,7 @@ exact_form <- function(x) {
 # Puts stand-ins in place of these arguments of the calling function. With `restores`, the result is of their values.
 compare_as_quads <- function(names, restores = FALSE) {
   frame <- parent.frame()
-  if (is.double(frame$incomparables) && is.double(frame$x)) {
+  if (is_float(frame$incomparables) && is_float(frame$x)) {
     names <- c(names, "incomparables")
   }
   values <- lapply(names, function(name) get(name, frame))
@@ -82,7 +82,9 @@ local({
 
 # These two take a list as its numbers.
 extreme_ranks <- function(x) {
-  own_ranks(if (is.list(x) && holds_any_quads(x)) `names<-`(as_quad_numbers(x, NULL), names(x)) else x)
+  own_ranks(
+    if ((is.list(x) || is.complex(x)) && holds_any_quads(x)) `names<-`(as_quad_numbers(x, NULL), names(x)) else x
+  )
 }
 
 before_function("base", "which.max", x <- .quad$extreme_ranks(x))
@@ -118,7 +120,7 @@ local({
 })
 
 before_function("base", "identical", {
-  if (is.double(x) || is.list(x) || is.function(x) || is.environment(x)) {
+  if (is.double(x) || is.complex(x) || is.list(x) || is.function(x) || is.environment(x)) {
     x <- .quad$exact_form(x)
     y <- .quad$exact_form(y)
   }

@@ -44,12 +44,16 @@ emptied <- function(x, along) {
 is_plain_operand <- function(x, name) {
   has_method <- function(generic, class) !is.null(utils::getS3method(generic, class, optional = TRUE, globalenv()))
   dispatches <- is.object(x) && getRversion() >= "4.3.0"
-  is_number(x) && !isS4(x) && !(dispatches && any(outer(c(name, "matrixOps"), class(x), Vectorize(has_method))))
+  is_any_number(x) && !isS4(x) && !(dispatches && any(outer(c(name, "matrixOps"), class(x), Vectorize(has_method))))
 }
 
 # Replaces a function such as rowSums(), and its dotted form. `along` is the dimension that is summed over.
 replace_margins <- function(name, along, average) {
   totals <- function(x, template, rows, columns, drop_missing) {
+    if (is.complex(x)) {
+      total_of <- function(part) totals(part(x), part(template), rows, columns, drop_missing)
+      return(`attributes<-`(make_complex(total_of(real_part), total_of(imaginary_part)), attributes(template)))
+    }
     if (rows * columns == 0 || (!average && !is.double(x))) {
       return(template)
     }
@@ -59,7 +63,7 @@ replace_margins <- function(name, along, average) {
   replace_function("base", name, function(x, na.rm = FALSE, dims = 1L) {
     x <- if (is.data.frame(x)) bare_matrix(x) else enter_quad(x)
     template <- rehearse(baseenv()[[name]](nearest_doubles(x), na.rm, dims))
-    if (!is_number(x)) {
+    if (!is_any_number(x)) {
       return(left_to_base(name, template))
     }
     first <- seq_len(dims)

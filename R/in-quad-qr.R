@@ -9,12 +9,12 @@ rank_tolerance <- 1e-7^precision_ratio
 replace_function("base", "qr.default", function(x, tol = rank_tolerance, LAPACK = FALSE, ...) {
   x <- bare_matrix(x)
   tol <- nearest_doubles(tol)
-  values <- if (is_number(x) && length(x) > 0) quad_tensor(x)
+  values <- if (is_any_number(x) && length(x) > 0) quad_tensor(x)
   if (is.null(values) || !is_finite_tensor(values)) {
     return(left_to_base("qr", base::qr.default(nearest_doubles(x), tol, LAPACK)))
   }
-  result <- rehearse(base::qr.default(`attributes<-`(double(length(x)), attributes(x)), tol, LAPACK))
-  lapack <- isTRUE(attr(result, "useLAPACK"))
+  result <- rehearse(base::qr.default(`attributes<-`(vector(mode(x), length(x)), attributes(x)), tol, LAPACK))
+  lapack <- is_lapack_qr(result)
   parts <- pivoted_qr(values, as.double(tol)[1], lapack)
   if (!is.null(colnames(x))) {
     colnames(result$qr) <- colnames(x)[parts$pivot]
@@ -27,6 +27,8 @@ replace_function("base", "qr.default", function(x, tol = rank_tolerance, LAPACK 
 })
 
 # nolint end
+
+is_lapack_qr <- function(qr) is.complex(qr$qr) || isTRUE(attr(qr, "useLAPACK"))
 
 replace_function("base", "qr.qy", function(qr, y) {
   with_reflections("qr.qy", qr, y, function(q, y) reflected(q, y))
@@ -75,12 +77,13 @@ with_reflections <- function(name, qr, y, compute, ..., count = qr$rank) {
   if (length(template) == 0) {
     return(template)
   }
-  compact <- if (is_number(qr$qr) && is_number(y)) quad_tensor(qr$qr)
+  compact <- if (is.complex(qr$qr) && is_any_number(y) || is_number(qr$qr) && is_number(y)) quad_tensor(qr$qr)
   if (is.null(compact) || !is_finite_tensor(compact)) {
     return(left_to_base(name, by_base(nearest_doubles), call))
   }
-  vectors <- reflection_vectors(compact, quad_tensor(qr$qraux), count, lapack = isTRUE(attr(qr, "useLAPACK")))
-  shaped_as(template, compute(reflections(vectors), matrix_tensor(y, nrow(compact))))
+  qraux <- quad_tensor(qr$qraux)
+  q <- reflections(reflection_vectors(compact, qraux, count, is_lapack_qr(qr)), if (is.complex(qr$qr)) qraux)
+  shaped_as(template, compute(q, matrix_tensor(y, nrow(compact))$to(compact$dtype)))
 }
 
 # The vectors of the first `count` reflections, as rows.
@@ -94,13 +97,15 @@ reflection_vectors <- function(compact, qraux, count, lapack) {
 }
 
 # Reflections in blocks. A block with vectors V is I - V T V', where the inverse of T
-# is the upper triangle of V'V with its diagonal halved (Puglisi, 1992). A vector of zeros does nothing.
-reflections <- function(vectors) {
+# is the upper triangle of V'V with its diagonal halved (Puglisi, 1992). A vector of zeros does nothing. Complex
+# reflections need their `factors`, whose reciprocals are that diagonal.
+reflections <- function(vectors, factors = NULL) {
   block_size <- 32
   lapply(seq_len(ceiling(nrow(vectors) / block_size)) - 1, function(block) {
     v <- vectors$narrow(0, block * block_size, min(block_size, nrow(vectors) - block * block_size))
-    gram <- v %**% v$t()
-    gram$diagonal()$copy_(torch$where(gram$diagonal() == 0, 1, gram$diagonal() / 2))
+    gram <- v$conj() %**% v$t()
+    diagonal <- if (is.null(factors)) gram$diagonal() / 2 else 1 / factors$narrow(0, block * block_size, nrow(v))
+    gram$diagonal()$copy_(torch$where(gram$diagonal() == 0, 1, diagonal))
     list(v = v$t(), gram = gram)
   })
 }
@@ -108,7 +113,8 @@ reflections <- function(vectors) {
 # Q y or Q'y.
 reflected <- function(q, y, transposed = FALSE) {
   for (block in if (transposed) q else rev(q)) {
-    y <- y - block$v %**% backsolve(block$gram, block$v$t() %**% y, transpose = transposed)
+    gram <- if (transposed) block$gram$conj() else block$gram
+    y <- y - block$v %**% backsolve(gram, block$v$t()$conj() %**% y, transpose = transposed)
   }
   y
 }

@@ -19,16 +19,22 @@ shaped_as <- function(template, values) {
   attributes(values) <- NULL
   cells <- unclass(template)
   if (anyNA(cells)) {
-    values <- gather(values, replace(seq_along(cells), is.na(cells) & !is.nan(cells), NA))
+    values <- gather(values, replace(seq_along(cells), is_missing_number(cells), NA))
   }
   attributes(values) <- attributes(template)
   values
 }
 
+is_missing_number <- function(x) is.na(x) & !is.nan(x)
+
 # A stand-in whose finite numbers are `f` of those of `x`.
 mapped_doubles <- function(x, f) {
   if (!holds_quads(x)) {
     return(x)
+  }
+  if (is.complex(x)) {
+    parts <- mapped_doubles(join_quads(list(real_part(x), imaginary_part(x))), f)
+    return(`attributes<-`(complex(0, parts[seq_along(x)], parts[-seq_along(x)]), attributes(x)))
   }
   values <- quad_tensor(x)
   finite <- is.finite(values)

@@ -153,7 +153,7 @@ or_na <- function(code) tryCatch(quietly(code), condition = function(condition) 
 
 # NULL, unless numbers go to elements that exist, a whole number of times.
 assign_existing <- function(.x, .owned, .value, ...) {
-  if (is.double(.x) && is_number(.value) && length(.value) > 0) {
+  if ((is.double(.x) && is_number(.value) || is.complex(.x) && is_any_number(.value)) && length(.value) > 0) {
     places <- block_positions(attr(.x, "dim"), attr(.x, "dimnames"), ...) %||%
       or_na(subset_plainly(stand_in(.x), ...))
     if (!anyNA(places) && length(places) %% length(.value) == 0) {
@@ -251,7 +251,7 @@ declare_assignment <- function(name, double) {
 
 # An atomic vector takes only the numbers of a classed value.
 unclass_number <- function(value, x) {
-  if (is.object(value) && is_number(value) && is.atomic(x) && !is.null(x)) unclass(value) else value
+  if (is.object(value) && is_any_number(value) && is.atomic(x) && !is.null(x)) unclass(value) else value
 }
 
 # R's own errors show the assignment as it was typed, but the call that we get has lost the target's name.

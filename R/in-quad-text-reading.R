@@ -6,6 +6,11 @@ NULL
 # `doubles` is what base R made of the text.
 reread <- function(text, doubles, dec = ".") {
   text <- gsub("[[:space:]]", "", replace(as.vector(text), is.na(doubles), NA))
+  if (is.complex(doubles)) {
+    parts <- split_complex_text(text)
+    quads <- make_complex(reread(parts$real, Re(doubles), dec), reread(parts$imaginary, Im(doubles), dec))
+    return(`attributes<-`(quads, attributes(doubles)))
+  }
   if (dec != ".") {
     text <- sub(dec, ".", text, fixed = TRUE)
   }
@@ -26,7 +31,7 @@ replace_function("utils", "type.convert.default", function(x, ...) {
   convert <- unfollowed("utils", "type.convert.default")
   arguments <- matched_arguments(convert, list(labelled(x), ...))
   result <- as_typed(call_on(convert, arguments), sys.call())
-  if (is.double(result)) reread(as.character(arguments$x), result, arguments$dec %||% ".") else result
+  if (is_float(result)) reread(as.character(arguments$x), result, arguments$dec %||% ".") else result
 })
 
 replace_function("base", "scan", function(...) {
@@ -38,10 +43,11 @@ replace_function("base", "scan", function(...) {
 scan_quads <- function(arguments) {
   what <- if ("what" %in% names(arguments)) arguments$what else double()
   fields <- if (is.list(what)) what else list(what)
-  numeric <- vapply(fields, is.double, NA)
+  numeric <- vapply(fields, is_float, NA)
   if (!any(numeric)) {
     return(call_on(scan, arguments))
   }
+  kinds <- fields[numeric]
   fields[numeric] <- list(character())
   arguments$what <- if (is.list(what)) fields else character()
   if (all(numeric)) {
@@ -52,9 +58,10 @@ scan_quads <- function(arguments) {
   }
   result <- call_on(scan, arguments)
   dec <- arguments$dec %||% "."
-  numbers <- function(text) {
+  numbers <- function(text, kind) {
     doubles <- scan(
       text = replace(text, is.na(text), ""),
+      what = kind,
       sep = "\n",
       dec = dec,
       quiet = TRUE,
@@ -62,5 +69,5 @@ scan_quads <- function(arguments) {
     )
     reread(text, doubles[seq_along(text)], dec)
   }
-  if (is.list(what)) replace(result, numeric, lapply(result[numeric], numbers)) else numbers(result)
+  if (is.list(what)) replace(result, numeric, Map(numbers, result[numeric], kinds)) else numbers(result, what)
 }

@@ -21,12 +21,12 @@ map_quads <- function(x, f) {
   if (length(saved) > 0) `attributes<-`(x, saved) else x
 }
 
-# Does `test` hold for any double vector in a value?
+# Does `test` hold for any double or complex vector in a value?
 contains_doubles <- function(x, test) {
   if (is.environment(x) || is.function(x) || isS4(x)) {
     return(FALSE)
   }
-  if (is.double(x) && test(x)) {
+  if (is_float(x) && test(x)) {
     return(TRUE)
   }
   parts <- c(if (is.recursive(x)) as.list(unclass(x)), attributes(x))
@@ -127,7 +127,7 @@ replace_function("base", "cat", function(...) {
     if (is.list(x)) {
       return(lapply(unclass(x), written))
     }
-    if (!is.double(x) || doubles_suffice(x, NULL)) {
+    if (!is_float(x) || doubles_suffice(x, NULL)) {
       return(nearest_doubles(x))
     }
     with_decimal_mark(number_text(quads_of(x), getOption("digits"), common = FALSE))
@@ -149,7 +149,7 @@ format_default <- function(x, ...) {
   } else {
     scientific
   }
-  if (!is.double(x) || doubles_suffice(x, arguments$digits, arguments$nsmall %||% 0, scipen)) {
+  if (!is_float(x) || doubles_suffice(x, arguments$digits, arguments$nsmall %||% 0, scipen)) {
     return(call_on(format.default, lapply(arguments, in_doubles)))
   }
   arguments$x <- bare_quads(x)
@@ -170,7 +170,7 @@ print_default <- function(x, arguments) {
   if (!contains_doubles(x, function(numbers) !doubles_suffice(numbers, digits))) {
     arguments$digits <- base_digits(arguments$digits)
     call_on(print.default, c(list(in_doubles(x)), arguments))
-  } else if (is.double(x)) {
+  } else if (is_float(x)) {
     arguments$digits <- digits
     call_on(print_quads, c(list(bare_quads(x)), arguments))
   } else {
@@ -184,7 +184,7 @@ print_default <- function(x, arguments) {
 # Base R prints the elements of a list in C, but for those that have a class. So each gets one.
 printable <- function(x, arguments) {
   force(arguments)
-  if (!contains_doubles(x, is.double)) {
+  if (!contains_doubles(x, is_float)) {
     return(x)
   }
   if (is.list(x) && !is.object(x) && is.null(dim(x))) {
@@ -232,7 +232,7 @@ replace_function("utils", "write.table", function(x, ...) {
 # Turns the numbers of write.table()'s `x` into text, and keeps that text out of quotes.
 with_written_numbers <- function(arguments) {
   written <- function(x) {
-    if (is.double(x) && (!is.object(x) || inherits(x, c("AsIs", "quadruple")) || is.matrix(x))) {
+    if (is_float(x) && (!is.object(x) || inherits(x, c("AsIs", "quadruple")) || is.matrix(x))) {
       text <- chartr(getOption("OutDec"), ".", quad_labels(quads_of(x)))
       text <- with_decimal_mark(replace(text, is.na(nearest_doubles(unclass(x))), NA), arguments$dec %||% ".")
       structure(text, dim = dim(x), dimnames = dimnames(x))

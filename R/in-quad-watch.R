@@ -112,6 +112,8 @@ plain_doubles_in <- function(value) {
     slot_doubles(value)
   } else if (is.double(value)) {
     c(unclass(nearest_doubles(value)))
+  } else if (is.complex(value)) {
+    plain_doubles_in(list(real_part(value), imaginary_part(value)))
   }
 }
 
@@ -180,7 +182,6 @@ local({
   for (name in foreign_interfaces) {
     declare_replacement("base", name, watch_foreign)
   }
-  declare_replacement("base", "polyroot", function(original) with_watch(original, "polyroot"))
   declare_replacement("base", "writeBin", function(original) with_reader(original, "writeBin"))
   declare_replacement("base", "dump", function(original) with_reader(original, "dump"))
 

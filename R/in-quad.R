@@ -11,11 +11,12 @@
 #' * R's [distributions][quadruple-distributions], [models and tests][quadruple-models] and [solvers][quadruple-solvers]
 #'   compute in quad. The default tolerances of base and stats shrink to `tol^(113/53)`, and their limits on iterations
 #'   grow to match. Once some step has stayed in double, [all.equal()] goes back to its usual tolerance.
+#' * So do [complex numbers][quadruple-complex], with `eigen()`, `polyroot()` and `fft()`.
 #' * A function that is returned goes on computing in quad.
 #'
 #' @section Limits:
 #' * Compiled code cannot be followed. It still runs, in double, and one warning at the end names the functions. That
-#'   holds for other packages' compiled code, for complex numbers, and for the workers of a cluster. It also holds for
+#'   holds for other packages' compiled code, and for the workers of a cluster. It also holds for
 #'   the S4 methods of operators, those that call another method, and `initialize`. Plotting, printing, timing and
 #'   random draws give no warning.
 #' * Code that gets round R's usual lookup, as `.Primitive("sqrt")(2)` does, computes in double with no warning.
@@ -123,7 +124,7 @@ enter_quad <- function(x) {
 }
 
 leave_quad <- function(x) {
-  if (is.double(x)) {
+  if (is_float(x)) {
     if (is.object(x) && !identical(oldClass(x), "AsIs")) x else as_quadruple(x)
   } else if (is.function(x)) {
     left_function(x)
@@ -227,7 +228,7 @@ double_scope <- function(names, env) {
 }
 
 doubled <- function(x) {
-  if (is.double(x)) {
+  if (is_float(x)) {
     nearest_doubles(without_quadruple(x))
   } else if (identical(x, engine$machine)) {
     .Machine

@@ -1,10 +1,10 @@
-# A *bare* quad is a double vector whose own data are binary128: see src/bridge/quadruple/vector.h. A `quadruple` is one
-# with our class. Wherever either is wanted, a plain double may stand, and means what was typed.
+# A *bare* quad is a double or complex vector whose own data are binary128: see src/bridge/quadruple/vector.h. A
+# `quadruple` is one with our class. Wherever either is wanted, a plain vector may stand, and means what was typed.
 
 holds_quads <- function(x) .Call(C_holds_quads, x)
 any_quads <- function(values) {
   for (value in values) {
-    if (!missing(value) && is.double(value) && .Call(C_holds_quads, value)) {
+    if (!missing(value) && is.atomic(value) && .Call(C_holds_quads, value)) {
       return(TRUE)
     }
   }
@@ -12,6 +12,8 @@ any_quads <- function(values) {
 }
 
 is_number <- function(x) is.double(x) || is.logical(x) || typeof(x) == "integer"
+is_any_number <- function(x) is_number(x) || is.complex(x)
+is_float <- function(x) is.double(x) || is.complex(x)
 are_bare_numbers <- function(values) {
   for (value in values) {
     if (missing(value) || !is.null(attributes(value)) || !is_number(value)) {
@@ -27,7 +29,12 @@ is_typed <- function(x) .Call(C_are_typed, x)
 with_class <- function(x, class) .Call(C_to_class, x, class)
 
 parse_quads <- function(text) .Call(C_parse, text)
-quad_text <- function(x, style, digits = 0) .Call(C_to_text, x, style, digits)
+quad_text <- function(x, style, digits = 0) {
+  if (is.complex(x)) {
+    return(joined_text(x, function(part) quad_text(part, style, digits)))
+  }
+  .Call(C_to_text, x, style, digits)
+}
 
 quad_tensor <- function(x) {
   tensor <- native("quad", input = bare_quads(x))
@@ -109,7 +116,7 @@ moved <- function(f, ...) move_values(function(values) do.call(f, values, quote 
 
 # `move` takes a list like `values`.
 move_values <- function(move, values) {
-  numbers <- vapply(values, is_number, NA)
+  numbers <- vapply(values, is_any_number, NA)
   if (!all(numbers | vapply(values, is.null, NA))) {
     values[] <- lapply(values, beside, values)
     return(move(values))

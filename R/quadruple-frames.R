@@ -32,7 +32,8 @@ as.data.frame.quadruple <- function(x, row.names = NULL, optional = FALSE, ..., 
 }
 
 # vctrs moves and compares the rows of a proxy, which must be plain numbers. So each quad is split into four doubles
-# that sort as it does: a signed band of magnitudes, and three terms whose sum is the quad, scaled to that band.
+# that sort as it does: a signed band of magnitudes, and three terms whose sum is the quad, scaled to that band. A
+# complex number has four for each part.
 band_bits <- 1000
 # Bands are counted from below the smallest quad, so that zero has band 0 to itself.
 middle_band <- 20
@@ -42,6 +43,9 @@ scaled_by_bands <- function(x, bands) {
 }
 
 split_quads <- function(x) {
+  if (is.complex(x)) {
+    return(c(split_quads(real_part(x)), split_quads(imaginary_part(x))))
+  }
   doubles <- as.vector(nearest_doubles(x))
   signs <- sign(doubles)
   sizes <- log2(abs(doubles))
@@ -62,6 +66,9 @@ split_quads <- function(x) {
 }
 
 joined_parts <- function(parts) {
+  if (length(parts) == 8) {
+    return(make_complex(joined_parts(parts[1:4]), joined_parts(parts[5:8])))
+  }
   term <- function(index) bare_quads(parts[[index]], binary = TRUE)
   # A subtraction keeps the sign of a zero, where a sum would not.
   rest <- .Call(C_combine, "-", .Call(C_combine, "-", 0, term(3)), term(4))
@@ -76,9 +83,10 @@ quadruple_proxy <- function(x, ...) {
     return(array(quad_text(x, "shortest"), dim(x), dimnames(x)))
   }
   # vctrs asks for the proxy of an empty vector several times for each group of a data frame.
-  parts <- if (length(x) == 0) rep(list(double()), 4) else split_quads(quads_of(x))
+  parts <- if (length(x) == 0) rep(list(double()), 4 + 4 * is.complex(x)) else split_quads(quads_of(x))
   rows <- attr(x, "names") %||% .set_row_names(length(x))
-  `attributes<-`(parts, list(names = c("band", "high", "middle", "low"), row.names = rows, class = "data.frame"))
+  columns <- c("band", "high", "middle", "low", if (is.complex(x)) c("i_band", "i_high", "i_middle", "i_low"))
+  `attributes<-`(parts, list(names = columns, row.names = rows, class = "data.frame"))
 }
 
 #' @rawNamespace S3method(vctrs::vec_restore, quadruple, quadruple_restore)
@@ -87,7 +95,7 @@ quadruple_restore <- function(x, to, ...) {
     return(quadruple(x))
   }
   labels <- .row_names_info(x, 0L)
-  quads <- bare_quads(if (length(.subset2(x, 1)) == 0) double() else joined_parts(unclass(x)))
+  quads <- bare_quads(if (length(.subset2(x, 1)) == 0) vector(typeof(to)) else joined_parts(unclass(x)))
   as_quadruple(if (is.character(labels)) `names<-`(quads, labels) else quads)
 }
 
@@ -110,9 +118,11 @@ quadruple_keys <- function(x, ...) {
 #' @rawNamespace S3method(vctrs::vec_ptype2, double.quadruple, quadruple_common_type)
 #' @rawNamespace S3method(vctrs::vec_ptype2, integer.quadruple, quadruple_common_type)
 #' @rawNamespace S3method(vctrs::vec_ptype2, logical.quadruple, quadruple_common_type)
+#' @rawNamespace S3method(vctrs::vec_ptype2, quadruple.complex, quadruple_common_type)
+#' @rawNamespace S3method(vctrs::vec_ptype2, complex.quadruple, quadruple_common_type)
 quadruple_common_type <- function(x, y, ...) {
   if (is.null(attr(x, "dim")) && is.null(attr(y, "dim"))) {
-    return(as_quadruple(bare_quads(double())))
+    return(as_quadruple(bare_quads(if (is.complex(x) || is.complex(y)) complex() else double())))
   }
   quadruple(vctrs::vec_ptype2(nearest_doubles(unclass(x)), nearest_doubles(unclass(y)), ...))
 }
@@ -121,11 +131,18 @@ quadruple_common_type <- function(x, y, ...) {
 #' @rawNamespace S3method(vctrs::vec_cast, quadruple.double, cast_to_quadruple)
 #' @rawNamespace S3method(vctrs::vec_cast, quadruple.integer, cast_to_quadruple)
 #' @rawNamespace S3method(vctrs::vec_cast, quadruple.logical, cast_to_quadruple)
-cast_to_quadruple <- function(x, to, ...) quadruple(x)
+#' @rawNamespace S3method(vctrs::vec_cast, quadruple.complex, cast_to_quadruple)
+cast_to_quadruple <- function(x, to, ..., x_arg = "", to_arg = "") {
+  if (is.complex(x) && !is.complex(to)) {
+    vctrs::stop_incompatible_cast(x, to, x_arg = x_arg, to_arg = to_arg)
+  }
+  quadruple(if (is.complex(to)) complex_quads(x) else x)
+}
 
 #' @rawNamespace S3method(vctrs::vec_cast, double.quadruple, cast_from_quadruple)
 #' @rawNamespace S3method(vctrs::vec_cast, integer.quadruple, cast_from_quadruple)
 #' @rawNamespace S3method(vctrs::vec_cast, logical.quadruple, cast_from_quadruple)
+#' @rawNamespace S3method(vctrs::vec_cast, complex.quadruple, cast_from_quadruple)
 cast_from_quadruple <- function(x, to, ..., x_arg = "", to_arg = "") {
   quads <- quads_of(x)
   result <- vctrs::vec_cast(nearest_doubles(quads), to, ..., x_arg = x_arg, to_arg = to_arg)
@@ -133,7 +150,7 @@ cast_from_quadruple <- function(x, to, ..., x_arg = "", to_arg = "") {
 }
 
 #' @rawNamespace S3method(vctrs::vec_ptype_abbr, quadruple, quadruple_abbreviation)
-quadruple_abbreviation <- function(x, ...) "quad"
+quadruple_abbreviation <- function(x, ...) if (is.complex(x)) "cquad" else "quad"
 
 # Where a tibble is too wide, the column shrinks to the digits that pillar gives a double.
 #' @rawNamespace S3method(pillar::pillar_shaft, quadruple, quadruple_shaft)

@@ -9,8 +9,8 @@
 #' `diffinv()`. It also does in those that quadtorch masks: see [base-linalg] and [base-qr]. `%*%` dispatches from R 4.3
 #' on, and `crossprod()` and `tcrossprod()` from R 4.4 on. `%**%` is the same product on any version.
 #'
-#' * `eigen()` of a matrix that is not symmetric stays in double, and says so, if it has complex values or more than
-#'   100 rows.
+#' * `eigen()` takes any square matrix. The products, `solve()`, `qr()` and `svd()` also take complex ones: see
+#'   [quadruple-complex].
 #' * Eigenvectors and singular vectors take the signs that they have in double. Those of a repeated value may be
 #'   another basis of the same space.
 #' * By default, `qr()` sets aside a column that has shrunk by 1.2e-15, and `solve()` refuses a matrix only if no

@@ -60,7 +60,7 @@ operate_on_quadruples <- function(operator, values, frame) {
 
 #' @export
 Math.quadruple <- function(x, ...) {
-  if (...length() == 0 && .Generic %in% plain_functions) {
+  if (...length() == 0 && is.double(x) && .Generic %in% plain_functions) {
     return(as_typed(.Call(C_apply_function, .Generic, x), typed_call(sys.nframe())))
   }
   run_as_method(get(.Generic, baseenv()), list(x, ...), typed_call(sys.nframe()))
@@ -110,13 +110,21 @@ assigned <- function(value) if (is_tensor(value)) from_tensor(value) else withou
 
 #' @export
 as.double.quadruple <- function(x, ...) {
+  plain_numbers(if (is.complex(x)) real_quads(x, typed_call(sys.nframe())) else x, parent.frame())
+}
+
+#' @export
+as.complex.quadruple <- function(x, ...) plain_numbers(complex_quads(x), parent.frame())
+
+# `env` is the frame that asked for them.
+plain_numbers <- function(x, env) {
   if (flag("inside")) {
     return(`attributes<-`(x, NULL))
   }
   if (!all(is_typed(x))) {
     warn_if_coerced("quadruple")
     # The user did not ask for what another package does.
-    caller <- environmentName(topenv(parent.frame()))
+    caller <- environmentName(topenv(env))
     if (isNamespaceLoaded(caller) && !caller %in% c("base", "stats", "vctrs", plumbing_packages, showing_packages)) {
       flag("dropped", TRUE)
     }
@@ -133,6 +141,9 @@ xtfrm.quadruple <- function(x) .Call(C_ranks, x)
 # Plain doubles in the other argument of match() have no method, so equal numbers must come out as equal doubles.
 #' @export
 mtfrm.quadruple <- function(x) {
+  if (is.complex(x)) {
+    return(complex_keys(with_class(x, NULL)))
+  }
   keys <- as.complex(nearest_doubles(with_class(x, NULL)))
   inexact <- which(!is_typed(x))
   rest <- .Call(C_combine, "-", gather(x, inexact), Re(keys[inexact]))

@@ -51,7 +51,11 @@ padded_fixed_text <- function(x, decimals, exponent, digits) {
 # more than `scipen`. With `common`, one choice serves all elements. NA stays NA. Unless `trim`, the
 # text is padded to R's width, which can exceed that of every element.
 number_text <- function(x, digits, nsmall = 0, scipen = getOption("scipen", 0), common = TRUE, trim = TRUE) {
+  if (is.complex(x)) {
+    return(complex_text(x, digits, nsmall, scipen, common, trim))
+  }
   finite <- is_finite_quad(x)
+  digits <- rep_len(digits, length(x))[finite]
   text <- character(length(x))
   text[!finite] <- quad_text(gather(x, which(!finite)), "shortest")
   if (!any(finite)) {
@@ -95,7 +99,7 @@ number_text <- function(x, digits, nsmall = 0, scipen = getOption("scipen", 0), 
 right_aligned <- function(text, width) paste0(strrep(" ", pmax(width - nchar(text), 0)), text)
 
 with_decimal_mark <- function(text, mark = getOption("OutDec")) {
-  if (identical(mark, ".")) text else sub(".", mark, text, fixed = TRUE)
+  if (identical(mark, ".")) text else gsub(".", mark, text, fixed = TRUE)
 }
 
 # What as.character() gives inside in_quad().

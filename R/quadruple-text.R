@@ -9,6 +9,9 @@
 #' The elements of a vector share one number of decimals. Where that is more than a large element holds, its places
 #' past the 33rd digit, or past `digits` if that is more, are left blank. A shorter decimal is filled with zeros.
 #'
+#' A complex number prints as in R. Before R 4.4, that rounds both parts at the last digit of the larger one.
+#' `as.character()` gives each part in full.
+#'
 #' @section Inside `in_quad()`:
 #' - `print()` and `format()` take `digits` up to 50. `sprintf()` and `formatC()` give as many digits as their format
 #'   asks for, and `cat()` as many as `getOption("digits")`.
@@ -87,7 +90,7 @@ format_quads <- function(
     decimal.mark = decimal.mark,
     zero.print = zero.print,
     drop0trailing = drop0trailing,
-    is.cmplx = FALSE,
+    is.cmplx = is.complex(x),
     preserve.width = if (trim) "individual" else "common"
   )
   result
@@ -154,7 +157,7 @@ format.quadruple <- function(x, trim = FALSE, digits = NULL, nsmall = 0L, ...) {
 #' @export
 as.character.quadruple <- function(x, ...) {
   text <- quad_text(quads_of(x), "shortest")
-  text[text %in% "-0"] <- "0"
+  text <- sub("^-0($|[-+])", "0\\1", text)
   # write.table() leaves the decimal mark of a classed column to this method, and has no way to pass it.
   writing <- Position(function(frame) identical(sys.function(frame), utils::write.table), seq_len(sys.nframe()))
   if (is.na(writing)) text else with_decimal_mark(text, sys.frame(writing)$dec)
@@ -170,13 +173,16 @@ str.quadruple <- function(object, digits.d = getOption("str")$digits.d %||% 3, .
   }
   options <- utils::modifyList(list(...), list(formatNum = leading_text, digits.d = base_digits(digits.d)))
   lines <- utils::capture.output(do.call(str, c(list(nearest_doubles(quads)), options)))
-  lines[1] <- sub("^( Named)? num", "\\1 quadruple", lines[1])
+  lines[1] <- sub("^( Named)? (num|cplx)", "\\1 quadruple", lines[1])
   writeLines(lines)
 }
 
 #' @rdname quadruple-text
 #' @export
 summary.quadruple <- function(object, ..., digits) {
+  if (is.complex(object)) {
+    return(summary(doubled(object), ...))
+  }
   if (is.matrix(object)) {
     frame <- as.data.frame(object)
     return(if (missing(digits)) summary(frame, ...) else summary(frame, ..., digits = digits))

@@ -10,14 +10,19 @@
 #' 15,000 looks typed by chance, and moves by less than its own rounding. Give longer numbers, and those past the range
 #' of a double, as text.
 #'
+#' @section Complex numbers:
+#' A `quadruple` may be complex, with 34 digits in each part. Make one from a complex vector, from text such as
+#' `"0.1-2e-3i"`, or by arithmetic: `quadruple(1) / 3 + 2i`. See [quadruple-complex].
+#'
 #' @section Functions that do not dispatch:
 #' Arithmetic, the mathematical and summary functions, and R's other generics keep the digits. Some functions have no
 #' methods, such as `ifelse()`, `pnorm()`, or `c()` when its first argument is a plain number. They get the nearest
 #' doubles, and a message then says that digits were dropped. `options(quadtorch.dropped_digits = FALSE)` turns it off.
 #' To keep the digits there too, use [in_quad()].
 #'
-#' `as.double()` gives the nearest doubles, and [quad()] a tensor. Beside a tensor, a `quadruple` counts as one.
-#' @param x Numbers, text, an `mpfr` vector or a tensor. Text may be decimal, hexadecimal, `"pi"` or a fraction such
+#' `as.double()` and `as.complex()` give the nearest doubles, and [quad()] a tensor. Beside a tensor, a `quadruple`
+#' counts as one.
+#' @param x Real or complex numbers, text, an `mpfr` vector or a tensor. Text may be decimal, hexadecimal, `"pi"` or a fraction such
 #'   as `"1/3"`.
 #' @param binary If `TRUE`, each double is taken as the binary number that it is.
 #' @return `quadruple()` returns an object of class `"quadruple"`, with the names and dimensions of `x`.
@@ -36,8 +41,8 @@ quadruple <- function(x = double(), binary = FALSE) {
   } else if (inherits(x, "mpfr")) {
     `dim<-`(parse_quads(mpfr_text(x)), dim(x))
   } else if (is.character(x)) {
-    read_fractions(x)
-  } else if (is.null(x) || (is_number(x) && (is.numeric(x) || is.logical(x)))) {
+    if (any(is_complex_text(x))) read_complex(x) else read_fractions(x)
+  } else if (is.null(x) || is.complex(x) || (is_number(x) && (is.numeric(x) || is.logical(x)))) {
     if (inherits(x, "integer64")) parse_quads(as.character(x)) else bare_quads(x %||% double(), binary)
   } else {
     abort("argument", "`x` must be numbers, text or a tensor, not an object of class ", class(x)[1], ".")

@@ -40,10 +40,10 @@ as_boolean <- function(x) native("bool", input = x)
 #' @export
 Ops.quadtorch_tensor <- function(e1, e2) {
   if (nargs() == 1L) {
-    return(if (is.double(e1)) operate_on_quadruples(.Generic, list(e1), sys.nframe()) else tensor_unary(.Generic, e1))
+    return(if (is_float(e1)) operate_on_quadruples(.Generic, list(e1), sys.nframe()) else tensor_unary(.Generic, e1))
   }
-  # To R, a quadruple is a double and a tensor is not. That mostly tells them apart, and far sooner than a class does.
-  if (is.double(e1) && is.double(e2) || (is.double(e1) || is.double(e2)) && any(endsWith(.Method, "quadruple"))) {
+  # To R, a tensor is logical and a quadruple is not. That mostly tells them apart, and far sooner than a class does.
+  if (is.double(e1) && is.double(e2) || !(is.logical(e1) && is.logical(e2)) && any(endsWith(.Method, "quadruple"))) {
     value <- switch(.Generic, `&` = NULL, `|` = NULL, .Call(C_operate, .Generic, e1, e2, TRUE))
     return(if (is.double(value)) value else quadruple_result(value, .Generic, e1, e2, sys.nframe(), parent.frame()))
   }

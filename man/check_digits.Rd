@@ -21,7 +21,7 @@ A list that prints as a verdict, with these parts:
 \itemize{
 \item \code{digits}: how many digits of each number are right, shaped like the value, through lists, data frames and fitted
 models. Where the true value is 0 and the double is not, that is 0. It is \code{NA} where nothing was checked: for what
-is not a real number, for the same \code{NA}, \code{NaN} or infinity in both runs, where the runs differ in shape, where
+is not a number, for the same \code{NA}, \code{NaN} or infinity in both runs, where the runs differ in shape, where
 the runs agree but quad's digits cannot be trusted, and for a number that quad only repeated while some function
 stayed in double;
 \item \code{double} and \code{quad}: the two values. For a run that failed, its error;
@@ -39,7 +39,8 @@ the usual result are right, and in which calls the others were lost.
 }
 \details{
 The digits right are minus the logarithm of the relative error, from 0 to the 15.95 that a double holds. In the
-printed verdict, a bar sets off the wrong ones. The verdict on a fitted model is about its coefficients, and that on
+printed verdict, a bar sets off the wrong ones. The error of a complex number is measured against its modulus.
+The verdict on a fitted model is about its coefficients, and that on
 the result of a solver about its solution.
 
 R's \link[=quadruple-solvers]{solvers} stop long before they run out of digits. In the quad run they go on to the end, even

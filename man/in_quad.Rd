@@ -32,6 +32,7 @@ also in lists and data frames. A \code{Date}, \code{ts} or \code{table} keeps it
 \item R's \link[=quadruple-distributions]{distributions}, \link[=quadruple-models]{models and tests} and \link[=quadruple-solvers]{solvers}
 compute in quad. The default tolerances of base and stats shrink to \code{tol^(113/53)}, and their limits on iterations
 grow to match. Once some step has stayed in double, \code{\link[=all.equal]{all.equal()}} goes back to its usual tolerance.
+\item So do \link[=quadruple-complex]{complex numbers}, with \code{eigen()}, \code{polyroot()} and \code{fft()}.
 \item A function that is returned goes on computing in quad.
 }
 }
@@ -39,7 +40,7 @@ grow to match. Once some step has stayed in double, \code{\link[=all.equal]{all.
 
 \itemize{
 \item Compiled code cannot be followed. It still runs, in double, and one warning at the end names the functions. That
-holds for other packages' compiled code, for complex numbers, and for the workers of a cluster. It also holds for
+holds for other packages' compiled code, and for the workers of a cluster. It also holds for
 the S4 methods of operators, those that call another method, and \code{initialize}. Plotting, printing, timing and
 random draws give no warning.
 \item Code that gets round R's usual lookup, as \code{.Primitive("sqrt")(2)} does, computes in double with no warning.

@@ -14,8 +14,8 @@ Outside it, a \link{quadruple} keeps its digits in the functions that dispatch: 
 \code{diffinv()}. It also does in those that quadtorch masks: see \link{base-linalg} and \link{base-qr}. \code{\%*\%} dispatches from R 4.3
 on, and \code{crossprod()} and \code{tcrossprod()} from R 4.4 on. \verb{\%**\%} is the same product on any version.
 \itemize{
-\item \code{eigen()} of a matrix that is not symmetric stays in double, and says so, if it has complex values or more than
-100 rows.
+\item \code{eigen()} takes any square matrix. The products, \code{solve()}, \code{qr()} and \code{svd()} also take complex ones: see
+\link{quadruple-complex}.
 \item Eigenvectors and singular vectors take the signs that they have in double. Those of a repeated value may be
 another basis of the same space.
 \item By default, \code{qr()} sets aside a column that has shrunk by 1.2e-15, and \code{solve()} refuses a matrix only if no

@@ -45,6 +45,9 @@ numbers print as doubles do, with 7 digits unless you ask for more.
 
 The elements of a vector share one number of decimals. Where that is more than a large element holds, its places
 past the 33rd digit, or past \code{digits} if that is more, are left blank. A shorter decimal is filled with zeros.
+
+A complex number prints as in R. Before R 4.4, that rounds both parts at the last digit of the larger one.
+\code{as.character()} gives each part in full.
 }
 \section{Inside \code{in_quad()}}{
 

@@ -10,7 +10,7 @@ quadruple(x = double(), binary = FALSE)
 is_quadruple(x)
 }
 \arguments{
-\item{x}{Numbers, text, an \code{mpfr} vector or a tensor. Text may be decimal, hexadecimal, \code{"pi"} or a fraction such
+\item{x}{Real or complex numbers, text, an \code{mpfr} vector or a tensor. Text may be decimal, hexadecimal, \code{"pi"} or a fraction such
 as \code{"1/3"}.}
 
 \item{binary}{If \code{TRUE}, each double is taken as the binary number that it is.}
@@ -32,6 +32,12 @@ tenth. Any other double, and any power of two, stands for the binary number that
 of a double, as text.
 }
 
+\section{Complex numbers}{
+
+A \code{quadruple} may be complex, with 34 digits in each part. Make one from a complex vector, from text such as
+\code{"0.1-2e-3i"}, or by arithmetic: \code{quadruple(1) / 3 + 2i}. See \link{quadruple-complex}.
+}
+
 \section{Functions that do not dispatch}{
 
 Arithmetic, the mathematical and summary functions, and R's other generics keep the digits. Some functions have no
@@ -39,7 +45,8 @@ methods, such as \code{ifelse()}, \code{pnorm()}, or \code{c()} when its first a
 doubles, and a message then says that digits were dropped. \code{options(quadtorch.dropped_digits = FALSE)} turns it off.
 To keep the digits there too, use \code{\link[=in_quad]{in_quad()}}.
 
-\code{as.double()} gives the nearest doubles, and \code{\link[=quad]{quad()}} a tensor. Beside a tensor, a \code{quadruple} counts as one.
+\code{as.double()} and \code{as.complex()} give the nearest doubles, and \code{\link[=quad]{quad()}} a tensor. Beside a tensor, a \code{quadruple}
+counts as one.
 }
 
 \examples{

@@ -49,11 +49,12 @@ Value from_integers(SEXP object, const Shape& shape, T missing, DType natural) {
   return ops::Array{reals.with_layout(by_columns(shape)), natural, true};
 }
 
-// A quadruple vector counts as a float128 tensor.
+// A quadruple vector counts as a float128 or complex256 tensor.
 Tensor from_quadruple(SEXP object) {
-  const Protected quads(as_quads(object));
-  const Tensor borrowed = borrow(const_cast<Quad*>(read_quads(quads)), shape_of(object), DType::float128);
-  return cpu::copied(borrowed, DType::float128);
+  const Protected quads(as_any_quads(object));
+  const DType dtype = is_complex_vector(object) ? DType::complex256 : DType::float128;
+  const Quad* parts = read_quads(is_complex_vector(object) ? parts_of(quads) : SEXP{quads});
+  return cpu::copied(borrow(const_cast<Quad*>(parts), shape_of(object), dtype), dtype);
 }
 
 Value from_doubles(SEXP object) {
@@ -124,7 +125,7 @@ Value from_list(SEXP object, int64_t depth) {
 Value convert(SEXP object, int64_t depth) {
   if (depth > kMaxRank) fail(Fault::shape, "lists can be nested at most ", kMaxRank, " deep.");
   if (Rf_isFunction(object)) return hold_function(object);
-  if (find_quads(object) != nullptr || Rf_inherits(object, "quadruple")) return from_quadruple(object);
+  if (find_any_quads(object) != nullptr || Rf_inherits(object, "quadruple")) return from_quadruple(object);
   if (Rf_isObject(object)) {
     if (Rf_inherits(object, "quadtorch_tensor")) return unwrap_tensor(object);
     if (Rf_inherits(object, "quadtorch_dtype")) return from_dtype(object);

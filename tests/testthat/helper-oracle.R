@@ -16,7 +16,10 @@ outcome_of <- function(code) {
 # The calls, as text, whose outcome in quad is not R's own. Each double among the values is given as quads.
 differences_in_quad <- function(calls, values, run = function(call, env) eval(call("in_quad", call), env)) {
   plain <- list2env(values, parent = globalenv())
-  quads <- list2env(lapply(values, function(x) if (is.double(x)) quadruple(x) else x), parent = topenv())
+  quads <- list2env(
+    lapply(values, function(x) if (is.double(x) || is.complex(x)) quadruple(x) else x),
+    parent = topenv()
+  )
   differs <- function(call) !identical(outcome_of(eval(call, new.env(parent = plain))), outcome_of(run(call, quads)))
   vapply(Filter(differs, as.list(calls)), deparse1, "")
 }

@@ -164,21 +164,21 @@ test_that("a comparison that double and quad both get wrong is not vouched for",
   expect_match(verdict_of(check_digits(sum(1 / c(3, 7)[c(1 / 3, 1 / 7) < 0.5]))), "digits are right")
 })
 
-test_that("a result without real numbers is not vouched for", {
-  for (value in list(NULL, "a", list(), sum, factor("a"), numeric(), 1i)) {
+test_that("a result without numbers is not vouched for", {
+  for (value in list(NULL, "a", list(), sum, factor("a"), numeric())) {
     checked <- check_digits(value)
-    expect_match(format(checked)[1], "no real numbers")
+    expect_match(format(checked)[1], "no numbers")
     expect_error(plot(checked), class = "quadtorch_error_argument")
   }
-  expect_match(verdict_of(check_digits(list(a = 1 / 3, z = 1i))), "not compared: `$z`", fixed = TRUE)
+  expect_match(verdict_of(check_digits(list(a = 1 / 3, z = quad(1)))), "not compared: `$z`", fixed = TRUE)
 })
 
 test_that("functions that stay in double are said to be unmeasured", {
-  checked <- check_digits(Re(fft(c(0.1, 0.7)))[1])
-  expect_true("fft" %in% checked$in_double)
+  checked <- check_digits(ptukey(1, 2, 3))
+  expect_true("ptukey" %in% checked$in_double)
   expect_identical(checked$digits, NA_real_)
-  expect_match(verdict_of(checked), "fft().* stayed in double, so .* errors went unmeasured")
-  expect_no_match(verdict_of(check_digits(Re(fft(c(0.1, 0.7))) / 7)), "are right")
+  expect_match(verdict_of(checked), "ptukey().* stayed in double, so .* errors went unmeasured")
+  expect_no_match(verdict_of(check_digits(ptukey(1, 2, 3) / 7)), "are right")
 })
 
 test_that("a run that fails is reported, and code that always fails raises its error", {

@@ -91,7 +91,6 @@ test_that("eigenvectors and singular vectors have base R's layout and signs", {
     svd(b[0, ]),
     tolerance = 1e-13
   )
-  expect_warning(in_quad(eigen(matrix(c(1, 2, -3, 4), 2))), "eigen", class = "quadtorch_warning_in_double")
 })
 
 test_that("norms and estimates of the condition number are base R's", {

@@ -36,8 +36,7 @@ test_that("products give doubles for any numbers, keep NA apart from NaN, and re
   expect_identical(conditionCall(error), quote(matrix(1:4, 2) %*% 1:3))
 })
 
-test_that("complex products and those of the Matrix package are named as having stayed in double", {
-  expect_identical(run_in_quad(quote(matrix(1i) %*% 2), globalenv())$in_double, "%*%")
+test_that("products of the Matrix package are named as having stayed in double", {
   skip_if_not_installed("Matrix")
   a <- Matrix::Matrix(c(1, 2, 3, 5), 2)
   result <- run_in_quad(quote(a %*% a), environment())

@@ -249,9 +249,9 @@ test_that("constants have their digits, and integers, draws and classes stay as 
 
 test_that("nothing drops to double unseen", {
   named <- function(code) tryCatch(code, quadtorch_warning_in_double = function(condition) condition$functions)
-  expect_identical(named(in_quad(ptukey(1, 2, 3) + Re(polyroot(c(1, 3))))), c("ptukey", "polyroot"))
+  expect_identical(named(in_quad(ptukey(1, 2, 3) + dwilcox(3, 3, 4))), c("ptukey", "dwilcox"))
   expect_identical(named(in_quad(sapply(3, dwilcox, 3, 4))), "dwilcox")
-  expect_identical(named(in_quad(1i / 3)), "complex arithmetic")
+  expect_identical(named(in_quad(atan2(1i, 3))), "complex arithmetic")
   twice <- function(x) if (x) x * 2
   expect_identical(named(in_quad(twice(1 / 3))), "a step in or before `x * 2` in twice()")
   expect_identical(named(in_quad(writeBin(1 / 3, raw()))), "writeBin")
@@ -280,12 +280,12 @@ test_that("sizes, tests for zero and the times of a series raise no alarm", {
   }
   times <- in_quad(c(time(ts(1:3, start = c(2000, 2), frequency = 12))), strict = TRUE)
   expect_same(quad(times), quad(24001:24003) / 12)
-  expect_warning(in_quad(ts(1i / 3)), class = "quadtorch_warning_in_double")
+  expect_warning(in_quad(ts(ptukey(1, 2, 3))), class = "quadtorch_warning_in_double")
 })
 
 test_that("all.equal() asks for quad's digits, unless something has stayed in double", {
   expect_false(isTRUE(in_quad(all.equal(1, 1 + 1e-12))))
-  expect_warning(agrees <- in_quad(all.equal(Re(1i / 3 / 1i), 1 / 3)), class = "quadtorch_warning_in_double")
+  expect_warning(agrees <- in_quad(all.equal(atan2(1i, 3i), atan(1 / 3) + 0i)), class = "quadtorch_warning_in_double")
   expect_true(agrees)
 })
 

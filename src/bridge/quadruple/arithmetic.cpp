@@ -174,6 +174,11 @@ bool is_simple_operand(SEXP x, bool method) {
   return method && Rf_xlength(classes) == 1 && name_in(classes) == "quadruple";
 }
 
+bool is_complex_step(std::string_view symbol, SEXP a, SEXP b) {
+  const auto is_operand = [](SEXP x) { return is_number_vector(x) || is_complex_vector(x); };
+  return is_operand(a) && is_operand(b) && symbol.find_first_of("<>%") == std::string_view::npos;
+}
+
 // R's own operator, where it can neither warn nor fail. Of integers, only a sum or product of large ones could.
 SEXP operate_in_r(SEXP name, SEXP a, SEXP b, bool compares) {
   const auto is_small = [](SEXP x) {
@@ -224,6 +229,7 @@ SEXP combine(SEXP name, SEXP a, SEXP b) {
     LOGICAL(result)[0] = truth;
     return result;
   }
+  if (is_complex_vector(a) || is_complex_vector(b)) return combine_complex(name, a, b);
   const Recycled x(a);
   const Recycled y(b);
   return comparison != 0 ? compare_vectors(comparison, x, y, count)
@@ -240,10 +246,13 @@ SEXP operate(SEXP name, SEXP a, SEXP b, SEXP method) {
   const std::string_view symbol = name_in(name);
   const bool compares = comparison_named(symbol) != 0;
   const bool has_quads = find_quads(a) != nullptr || find_quads(b) != nullptr;
-  if (!is_number_vector(a) || !is_number_vector(b)) return has_quads ? R_NilValue : operate_in_r(name, a, b, compares);
-  const bool has_reals = TYPEOF(a) == REALSXP || TYPEOF(b) == REALSXP || symbol == "/" || symbol == "^";
-  // Doubles are in the same order as what they mean.
-  if (!is_method && (compares ? !has_quads : !has_reals)) return operate_in_r(name, a, b, compares);
+  if (is_number_vector(a) && is_number_vector(b)) {
+    const bool has_reals = TYPEOF(a) == REALSXP || TYPEOF(b) == REALSXP || symbol == "/" || symbol == "^";
+    // Doubles are in the same order as what they mean.
+    if (!is_method && (compares ? !has_quads : !has_reals)) return operate_in_r(name, a, b, compares);
+  } else if (!is_complex_step(symbol, a, b)) {
+    return has_quads ? R_NilValue : operate_in_r(name, a, b, compares);
+  }
   const Protected result(combine(name, a, b));
   if (has_structure(shaped)) {
     for (SEXP attribute : structure_names()) Rf_setAttrib(result, attribute, Rf_getAttrib(shaped, attribute));

@@ -17,44 +17,58 @@ std::string text_of(Quad x, std::string_view style, int digits) {
   return style == "fixed" ? fixed_text(x, digits) : scientific_text(x, digits);
 }
 
+double* doubles_in(SEXP x) { return is_complex_vector(x) ? reinterpret_cast<double*>(COMPLEX(x)) : REAL(x); }
+
+SEXP binary_quads(SEXP x) {
+  const R_xlen_t count = (is_complex_vector(x) ? 2 : 1) * Rf_xlength(x);
+  const double* doubles = doubles_in(x);
+  Quad* out = nullptr;
+  SEXP quads = new_quads(count, out);
+  std::transform(doubles, doubles + count, out, binary_value);
+  return is_complex_vector(x) ? complex_on(quads) : quads;
+}
+
 }  // namespace
 
 SEXP to_quads(SEXP x, SEXP binary) {
-  if (find_quads(x) != nullptr) return x;
-  Quad* out = nullptr;
-  const bool as_they_are = Rf_asLogical(binary) == TRUE && TYPEOF(x) == REALSXP;
-  const Protected quads(as_they_are ? new_quads(Rf_xlength(x), out) : as_quads(x));
-  for (R_xlen_t i = 0; as_they_are && i < Rf_xlength(x); ++i) out[i] = binary_value(REAL_ELT(x, i));
+  if (find_any_quads(x) != nullptr) return x;
+  const bool as_they_are = Rf_asLogical(binary) == TRUE && (TYPEOF(x) == REALSXP || is_complex_vector(x));
+  const Protected quads(as_they_are ? binary_quads(x) : as_any_quads(x));
   SHALLOW_DUPLICATE_ATTRIB(quads, x);
   return quads;
 }
 
 SEXP to_doubles(SEXP x) {
-  SEXP quads = find_quads(x);
+  SEXP quads = find_any_quads(x);
   if (quads == nullptr) return x;
-  const Protected doubles(allocate(REALSXP, Rf_xlength(x)));
-  const Quad* elements = read_quads(quads);
-  std::transform(elements, elements + Rf_xlength(x), REAL(doubles), nearest_double);
+  SEXP parts = is_complex_vector(x) ? parts_of(quads) : quads;
+  const Protected doubles(allocate(TYPEOF(x), Rf_xlength(x)));
+  const Quad* elements = read_quads(parts);
+  std::transform(elements, elements + Rf_xlength(parts), doubles_in(doubles), nearest_double);
   SHALLOW_DUPLICATE_ATTRIB(doubles, x);
   return doubles;
 }
 
 // It takes constant time on quads, and leaves them in no wrapper of R's.
 SEXP to_class(SEXP x, SEXP classes) {
-  SEXP quads = find_quads(x);
+  SEXP quads = find_any_quads(x);
   const Protected copy(Rf_shallow_duplicate(quads != nullptr ? quads : x));
   SHALLOW_DUPLICATE_ATTRIB(copy, x);
   Rf_setAttrib(copy, R_ClassSymbol, classes);
   return copy;
 }
 
-SEXP holds_quads(SEXP x) { return Rf_ScalarLogical(static_cast<int>(find_quads(x) != nullptr)); }
+SEXP holds_quads(SEXP x) { return Rf_ScalarLogical(static_cast<int>(find_any_quads(x) != nullptr)); }
 
 SEXP are_typed(SEXP x) {
   const Protected result(allocate(LGLSXP, Rf_xlength(x)));
-  const bool plain = find_quads(x) == nullptr;
-  for (R_xlen_t i = 0; i < Rf_xlength(x); ++i)
-    LOGICAL(result)[i] = static_cast<int>(plain || is_typed(quad_element(x, i)));
+  const bool plain = find_any_quads(x) == nullptr;
+  const auto has_typed_parts = [](Complex<Quad> z) { return is_typed(z.re) && is_typed(z.im); };
+  for (R_xlen_t i = 0; i < Rf_xlength(x); ++i) {
+    LOGICAL(result)
+    [i] = static_cast<int>(
+        plain || (is_complex_vector(x) ? has_typed_parts(complex_element(x, i)) : is_typed(quad_element(x, i))));
+  }
   return result;
 }
 
@@ -96,10 +110,12 @@ SEXP to_text(SEXP x, SEXP style, SEXP digits) {
 SEXP from_tensor(SEXP tensor) {
   const Tensor source = unwrap_tensor(tensor);
   Quad* out = nullptr;
-  const Protected quads(new_quads(source.numel(), out));
-  cpu::copy(borrow(out, source.shape(), DType::float128), source);
-  if (watch().perturbs) std::transform(out, out + source.numel(), out, jiggled);
-  return quads;
+  const bool has_parts = is_complex(source.dtype());
+  const int64_t count = (has_parts ? 2 : 1) * source.numel();
+  const Protected quads(new_quads(count, out));
+  cpu::copy(borrow(out, source.shape(), has_parts ? DType::complex256 : DType::float128), source);
+  if (watch().perturbs) std::transform(out, out + count, out, jiggled);
+  return has_parts ? complex_on(quads) : SEXP{quads};
 }
 
 }  // namespace qt::bridge::routines

@@ -35,7 +35,7 @@ bool has_labels(SEXP x) {
 // Whether R's own x[i] can neither fail nor drop a digit. It reads quads through their method for subsets, but not
 // through a wrapper of its own.
 bool is_safe_subset(SEXP x, SEXP i) {
-  SEXP quads = find_quads(x);
+  SEXP quads = find_any_quads(x);
   if (Rf_isObject(x) != FALSE || Rf_isVector(x) == FALSE || (quads != nullptr && quads != x)) return false;
   if (Rf_isObject(i) != FALSE || Rf_isArray(i) != FALSE) return false;
   if (TYPEOF(i) == LGLSXP || TYPEOF(i) == STRSXP) return true;
@@ -58,62 +58,58 @@ SEXP plain_subset(SEXP x, SEXP i) {
 
 // A vector of quads with the values and attributes of x, which is x itself if that is one.
 SEXP writable_quads(SEXP x) {
-  const Protected found(as_quads(x));
+  const Protected found(as_any_quads(x));
   if (found == x) return x;
-  const Protected quads(find_quads(x) != nullptr ? Rf_shallow_duplicate(found) : SEXP{found});
+  const Protected quads(find_any_quads(x) != nullptr ? Rf_shallow_duplicate(found) : SEXP{found});
   SHALLOW_DUPLICATE_ATTRIB(quads, x);
   return quads;
 }
 
-}  // namespace
+SEXP scalar_at(SEXP x, R_xlen_t index) {
+  return is_complex_vector(x) ? quad_scalar(complex_element(x, index)) : quad_scalar(quad_element(x, index));
+}
 
-SEXP gather(SEXP x, SEXP positions) {
-  checkpoint();
-  const R_xlen_t count = Rf_xlength(positions);
-  const R_xlen_t size = Rf_xlength(x);
-  const Protected source(count < size && is_number_vector(x) ? x : as_quads(x));
-  const Protected places(TYPEOF(positions) == REALSXP ? positions : Rf_coerceVector(positions, REALSXP));
-  Quad* out = nullptr;
+void copy_element(SEXP quads, R_xlen_t to, SEXP numbers, R_xlen_t from) {
+  if (is_complex_vector(quads)) {
+    write_quad(quads, to, complex_element(numbers, from));
+  } else {
+    write_quad(quads, to, quad_element(numbers, from));
+  }
+}
+
+template <class T>
+SEXP gathered(SEXP source, SEXP places, T missing) {
+  const R_xlen_t count = Rf_xlength(places);
+  const auto end = static_cast<double>(Rf_xlength(source)) + 1;
+  T* out = nullptr;
   const Protected result(new_quads(count, out));
   for (R_xlen_t i = 0; i < count; ++i) {
     const double place = REAL_ELT(places, i);
-    const bool exists = place >= 1 && place < static_cast<double>(size) + 1;
-    out[i] = exists ? quad_element(source, static_cast<R_xlen_t>(place) - 1) : place == 0 ? Quad(0) : kMissing;
-  }
-  SHALLOW_DUPLICATE_ATTRIB(result, positions);
-  return result;
-}
-
-SEXP join(SEXP vectors) {
-  R_xlen_t count = 0;
-  for (R_xlen_t v = 0; v < Rf_xlength(vectors); ++v) count += Rf_xlength(VECTOR_ELT(vectors, v));
-  Quad* out = nullptr;
-  const Protected result(new_quads(count, out));
-  for (R_xlen_t v = 0; v < Rf_xlength(vectors); ++v) {
-    const Protected quads(as_quads(VECTOR_ELT(vectors, v)));
-    out = std::copy_n(read_quads(quads), Rf_xlength(quads), out);
+    const bool exists = place >= 1 && place < end;
+    out[i] = exists ? element_as<T>(source, static_cast<R_xlen_t>(place) - 1) : place == 0 ? T(0) : missing;
   }
   return result;
 }
 
-// Equal values have equal ranks, with no gaps between them. NA and NaN stay as they are.
-SEXP ranks(SEXP x) {
-  const R_xlen_t count = Rf_xlength(x);
-  const Protected quads(as_quads(x));
+bool comes_before(Quad a, Quad b) { return a < b; }
+bool comes_before(Complex<Quad> a, Complex<Quad> b) { return a.re < b.re || (a.re == b.re && a.im < b.im); }
+
+template <class T>
+SEXP ranks_among(const T* values, R_xlen_t count) {
   const Protected result(allocate(REALSXP, count));
-  const Quad* values = read_quads(quads);
   double* out = REAL(result);
   struct Entry {
-    Quad value;
+    T value;
     R_xlen_t place;
   };
   const Buffer<Entry> entries(count);
   R_xlen_t numbers = 0;
   for (R_xlen_t i = 0; i < count; ++i) {
-    out[i] = nearest_double(values[i]);
-    if (!values[i].is_nan()) entries[numbers++] = {values[i], i};
+    out[i] = is_missing(math::real(values[i])) || is_missing(math::imag(values[i])) ? NA_REAL : R_NaN;
+    if (!math::isnan(values[i])) entries[numbers++] = {values[i], i};
   }
-  std::sort(entries.data(), entries.data() + numbers, [](const Entry& a, const Entry& b) { return a.value < b.value; });
+  std::sort(entries.data(), entries.data() + numbers,
+            [](const Entry& a, const Entry& b) { return comes_before(a.value, b.value); });
   double rank = 0;
   for (R_xlen_t i = 0; i < numbers; ++i) {
     if (i == 0 || entries[i].value != entries[i - 1].value) ++rank;
@@ -122,9 +118,46 @@ SEXP ranks(SEXP x) {
   return result;
 }
 
+}  // namespace
+
+SEXP gather(SEXP x, SEXP positions) {
+  checkpoint();
+  const bool picks_few = Rf_xlength(positions) < Rf_xlength(x) && (is_number_vector(x) || is_complex_vector(x));
+  const Protected source(picks_few ? x : as_any_quads(x));
+  const Protected places(TYPEOF(positions) == REALSXP ? positions : Rf_coerceVector(positions, REALSXP));
+  const Protected result(is_complex_vector(x) ? gathered(source, places, Complex(kMissing, kMissing))
+                                              : gathered(source, places, kMissing));
+  SHALLOW_DUPLICATE_ATTRIB(result, positions);
+  return result;
+}
+
+SEXP join(SEXP vectors) {
+  R_xlen_t count = 0;
+  bool is_complex = false;
+  for (R_xlen_t v = 0; v < Rf_xlength(vectors); ++v) {
+    count += Rf_xlength(VECTOR_ELT(vectors, v));
+    is_complex = is_complex || is_complex_vector(VECTOR_ELT(vectors, v));
+  }
+  Quad* out = nullptr;
+  const Protected result(new_quads(is_complex ? 2 * count : count, out));
+  for (R_xlen_t v = 0; v < Rf_xlength(vectors); ++v) {
+    SEXP next = VECTOR_ELT(vectors, v);
+    const Protected quads(is_complex ? parts_of(as_complex_quads(next)) : as_quads(next));
+    out = std::copy_n(read_quads(quads), Rf_xlength(quads), out);
+  }
+  return is_complex ? complex_on(result) : SEXP{result};
+}
+
+// Equal values have equal ranks, with no gaps between them. NA and NaN stay as they are.
+SEXP ranks(SEXP x) {
+  const Protected quads(as_any_quads(x));
+  return is_complex_vector(x) ? ranks_among(read_complex_quads(quads), Rf_xlength(x))
+                              : ranks_among(read_quads(quads), Rf_xlength(x));
+}
+
 SEXP items(SEXP x) {
   const Protected list(allocate(VECSXP, Rf_xlength(x)));
-  for (R_xlen_t i = 0; i < Rf_xlength(x); ++i) SET_VECTOR_ELT(list, i, quad_scalar(quad_element(x, i)));
+  for (R_xlen_t i = 0; i < Rf_xlength(x); ++i) SET_VECTOR_ELT(list, i, scalar_at(x, i));
   return list;
 }
 
@@ -138,6 +171,7 @@ SEXP element(SEXP x, SEXP i, SEXP j, SEXP double_brackets) {
   }
   switch (TYPEOF(x)) {
     case REALSXP: return find_quads(x) != nullptr ? quad_scalar(quad_element(x, at)) : Rf_ScalarReal(REAL_ELT(x, at));
+    case CPLXSXP: return find_complex_quads(x) != nullptr ? scalar_at(x, at) : Rf_ScalarComplex(COMPLEX_ELT(x, at));
     case INTSXP: return Rf_ScalarInteger(INTEGER_ELT(x, at));
     case LGLSXP: return Rf_ScalarLogical(LOGICAL_ELT(x, at));
     case STRSXP: return Rf_ScalarString(STRING_ELT(x, at));
@@ -159,12 +193,13 @@ SEXP assign_element(SEXP x, SEXP i, SEXP j, SEXP value, SEXP double_brackets) {
     return list;
   }
   if (Rf_isVectorAtomic(value) == FALSE || Rf_xlength(value) != 1) return R_NilValue;
-  if (TYPEOF(x) == REALSXP && is_number_vector(value)) {
+  if (is_number_vector(value) ? TYPEOF(x) == REALSXP || is_complex_vector(x)
+                              : is_complex_vector(value) && is_complex_vector(x)) {
     if (appends &&
         (has_labels(x) || Rf_getAttrib(x, R_DimSymbol) != R_NilValue || Rf_getAttrib(x, R_TspSymbol) != R_NilValue))
       return R_NilValue;
     const Protected quads(writable_quads(x));
-    write_quad(quads, at, quad_element(value, 0));
+    copy_element(quads, at, value, 0);
     return quads;
   }
   if (appends || TYPEOF(x) != TYPEOF(value) || ALTREP(x) != 0) return R_NilValue;
@@ -179,12 +214,12 @@ SEXP assign_element(SEXP x, SEXP i, SEXP j, SEXP value, SEXP double_brackets) {
 SEXP scatter(SEXP x, SEXP positions, SEXP values) {
   checkpoint();
   // A copy shares its store, so it is safe even if the values are x itself.
-  const Protected source(Rf_shallow_duplicate(Protected(as_quads(values))));
+  const Protected source(Rf_shallow_duplicate(Protected(as_any_quads(values))));
   const Protected places(Rf_coerceVector(positions, REALSXP));
   const Protected quads(writable_quads(x));
   const R_xlen_t count = Rf_xlength(source);
   for (R_xlen_t i = 0; i < Rf_xlength(places); ++i)
-    write_quad(quads, static_cast<R_xlen_t>(REAL_ELT(places, i)) - 1, quad_element(source, i % count));
+    copy_element(quads, static_cast<R_xlen_t>(REAL_ELT(places, i)) - 1, source, i % count);
   return quads;
 }
 

@@ -18,11 +18,21 @@ SEXP apply_function(SEXP name, SEXP x);
 SEXP summarise(SEXP name, SEXP x, SEXP na_rm);
 SEXP accumulate(SEXP name, SEXP x);
 
+// complex.cpp. combine() hands on to the first, which has + - * / ^ == and !=.
+SEXP combine_complex(SEXP name, SEXP a, SEXP b);
+// "Re", "Im", "Mod" or "Arg", with the attributes of z.
+SEXP complex_part(SEXP name, SEXP z);
+// From two real vectors of one length.
+SEXP make_complex(SEXP real, SEXP imaginary);
+
+// polynomial.cpp. The coefficients are finite, and begin with the constant. The last is not 0.
+SEXP polynomial_roots(SEXP coefficients);
+
 // special.cpp. A function of special.h, with R's rules for recycling and attributes. `values` and `options` are lists
 // of the numbers and the flags, named as its arguments are.
 SEXP apply_special(SEXP name, SEXP values, SEXP options);
 
-// elements.cpp. Positions count from 1.
+// elements.cpp. Positions count from 1. The numbers may be complex.
 SEXP gather(SEXP x, SEXP positions);
 SEXP join(SEXP vectors);
 SEXP ranks(SEXP x);

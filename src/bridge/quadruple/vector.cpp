@@ -15,6 +15,8 @@ namespace {
 // data1 is the store, which copies of the vector share until one of them is changed. data2 holds the doubles, once R
 // has asked for a pointer to them.
 R_altrep_class_t quads_class;
+// data1 is the vector of parts, whose doubles lie just as R's complex numbers do.
+R_altrep_class_t complex_class;
 
 enum class Typed : int64_t { unknown, all, not_all };
 
@@ -117,19 +119,23 @@ SEXP duplicate(SEXP quads, Rboolean /*deep*/) {
 }
 
 // So x[i] keeps its digits even in code that knows nothing of us. The positions count from 1.
+template <int Parts>
 SEXP subset(SEXP quads, SEXP positions, SEXP /*call*/) {
   const R_xlen_t count = Rf_xlength(positions);
-  const Protected result(vector_on(raw_store(count, count)));
+  const Protected result(vector_on(raw_store(Parts * count, Parts * count)));
   Quad* out = store_of(result).elements();
-  const auto end = static_cast<double>(store_of(quads).count) + 1;
+  const auto end = static_cast<double>(store_of(quads).count) / Parts + 1;
   for (R_xlen_t i = 0; i < count; ++i) {
     const double position = TYPEOF(positions) == INTSXP ? INTEGER_ELT(positions, i) : REAL_ELT(positions, i);
-    out[i] = position >= 1 && position < end ? element_of(quads, static_cast<R_xlen_t>(position) - 1) : kMissing;
+    const bool exists = position >= 1 && position < end;
+    for (int part = 0; part < Parts; ++part)
+      *out++ = exists ? element_of(quads, Parts * (static_cast<R_xlen_t>(position) - 1) + part) : kMissing;
   }
   return result;
 }
 
-// Users keep these bytes: one for the version, and then each element, least significant byte first.
+// Users keep these bytes: one for the version, and then each element, least significant byte first. A complex
+// vector is saved as its parts, under the name of its own class.
 constexpr Rbyte kFormatVersion = 1;
 
 SEXP saved_form(SEXP quads) {
@@ -152,6 +158,46 @@ SEXP from_saved_form(SEXP /*class*/, SEXP saved) {
   return quads;
 }
 
+Rcomplex complex_doubles(double real, double imaginary) {
+  Rcomplex z;
+  z.r = real;
+  z.i = imaginary;
+  return z;
+}
+
+void register_complex_vector(DllInfo* dll) {
+  complex_class = R_make_altcomplex_class("complex_quadruple", "quadtorch", dll);
+  R_set_altrep_Length_method(complex_class, [](SEXP z) { return store_of(parts_of(z)).count / 2; });
+  R_set_altrep_Duplicate_method(complex_class,
+                                [](SEXP z, Rboolean deep) { return complex_on(duplicate(parts_of(z), deep)); });
+  R_set_altrep_Serialized_state_method(complex_class, [](SEXP z) { return saved_form(parts_of(z)); });
+  R_set_altrep_Unserialize_method(complex_class, [](SEXP kind, SEXP saved) {
+    SEXP parts = from_saved_form(kind, saved);
+    if (store_of(parts).count % 2 != 0) Rf_error("A saved quadruple vector is damaged.");
+    return complex_on(parts);
+  });
+  R_set_altvec_Dataptr_method(complex_class,
+                              [](SEXP z, Rboolean writeable) { return read_doubles(parts_of(z), writeable); });
+  R_set_altvec_Extract_subset_method(complex_class, [](SEXP z, SEXP positions, SEXP call) {
+    return complex_on(subset<2>(parts_of(z), positions, call));
+  });
+  R_set_altcomplex_Elt_method(complex_class, [](SEXP z, R_xlen_t i) {
+    return complex_doubles(read_double(parts_of(z), 2 * i), read_double(parts_of(z), 2 * i + 1));
+  });
+}
+
+// To set attributes on a long vector without copying it, R wraps it in a class of its own, with the vector in data1.
+template <int Type>
+SEXP find_vector(SEXP object, R_altrep_class_t kind) {
+  while (TYPEOF(object) == Type && ALTREP(object) != 0) {
+    if (R_altrep_inherits(object, kind)) return object;
+    SEXP inner = R_altrep_data1(object);
+    if (TYPEOF(inner) != Type || Rf_xlength(inner) != Rf_xlength(object)) break;
+    object = inner;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void register_quad_vector(DllInfo* dll) {
@@ -161,20 +207,12 @@ void register_quad_vector(DllInfo* dll) {
   R_set_altrep_Serialized_state_method(quads_class, saved_form);
   R_set_altrep_Unserialize_method(quads_class, from_saved_form);
   R_set_altvec_Dataptr_method(quads_class, read_doubles);
-  R_set_altvec_Extract_subset_method(quads_class, subset);
+  R_set_altvec_Extract_subset_method(quads_class, subset<1>);
   R_set_altreal_Elt_method(quads_class, read_double);
+  register_complex_vector(dll);
 }
 
-// To set attributes on a long vector without copying it, R wraps it in a class of its own, with the vector in data1.
-SEXP find_quads(SEXP object) {
-  while (TYPEOF(object) == REALSXP && ALTREP(object) != 0) {
-    if (R_altrep_inherits(object, quads_class)) return object;
-    SEXP inner = R_altrep_data1(object);
-    if (TYPEOF(inner) != REALSXP || Rf_xlength(inner) != Rf_xlength(object)) break;
-    object = inner;
-  }
-  return nullptr;
-}
+SEXP find_quads(SEXP object) { return find_vector<REALSXP>(object, quads_class); }
 
 bool is_number_vector(SEXP object) {
   return TYPEOF(object) == REALSXP || TYPEOF(object) == INTSXP || TYPEOF(object) == LGLSXP;
@@ -234,6 +272,62 @@ void write_quad(SEXP quads, R_xlen_t index, Quad value) {
   }
   own_store(quads, 0).elements()[index] = value;
   if (R_altrep_data2(quads) != R_NilValue) REAL(R_altrep_data2(quads))[index] = nearest_double(value);
+}
+
+SEXP find_complex_quads(SEXP object) { return find_vector<CPLXSXP>(object, complex_class); }
+
+SEXP parts_of(SEXP quads) { return R_altrep_data1(quads); }
+
+SEXP complex_on(SEXP parts) {
+  const Protected kept(parts);
+  return R_new_altrep(complex_class, parts, R_NilValue);
+}
+
+SEXP new_quads(R_xlen_t count, Complex<Quad>*& elements) {
+  Quad* parts = nullptr;
+  SEXP quads = complex_on(new_quads(2 * count, parts));
+  elements = reinterpret_cast<Complex<Quad>*>(parts);
+  return quads;
+}
+
+SEXP quad_scalar(Complex<Quad> value) {
+  Complex<Quad>* element = nullptr;
+  SEXP quads = new_quads(1, element);
+  *element = value;
+  return quads;
+}
+
+Complex<Quad> complex_element(SEXP numbers, R_xlen_t index) {
+  if (SEXP quads = find_complex_quads(numbers))
+    return {element_of(parts_of(quads), 2 * index), element_of(parts_of(quads), 2 * index + 1)};
+  if (is_complex_vector(numbers)) {
+    const Rcomplex z = COMPLEX_ELT(numbers, index);
+    return {typed_value(z.r), typed_value(z.i)};
+  }
+  const Quad real = quad_element(numbers, index);
+  if (!is_missing(real)) return real;
+  // The imaginary part that NA gets depends on its type, and on the version of R.
+  const Protected missing(TYPEOF(numbers) == REALSXP ? Rf_ScalarReal(NA_REAL) : Rf_ScalarInteger(NA_INTEGER));
+  return {real, binary_value(Rf_asComplex(missing).i)};
+}
+
+SEXP as_complex_quads(SEXP numbers) {
+  if (SEXP quads = find_complex_quads(numbers)) return quads;
+  const Protected source(is_complex_vector(numbers) || is_number_vector(numbers) ? numbers : as_quads(numbers));
+  Complex<Quad>* out = nullptr;
+  const R_xlen_t count = Rf_xlength(source);
+  const Protected quads(new_quads(count, out));
+  for (R_xlen_t i = 0; i < count; ++i) out[i] = complex_element(source, i);
+  return quads;
+}
+
+const Complex<Quad>* read_complex_quads(SEXP quads) {
+  return reinterpret_cast<const Complex<Quad>*>(read_quads(parts_of(quads)));
+}
+
+void write_quad(SEXP quads, R_xlen_t index, Complex<Quad> value) {
+  write_quad(parts_of(quads), 2 * index, value.re);
+  write_quad(parts_of(quads), 2 * index + 1, value.im);
 }
 
 bool& digits_dropped() {
