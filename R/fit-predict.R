@@ -8,6 +8,10 @@ model_input <- function(x, model) {
   if (is_tensor(x)) {
     return(x)
   }
+  if (is.complex(x)) {
+    dtype <- torch$promote_types(parameter_dtype(model), torch$complex64)
+    return(torch$as_tensor(x, dtype, first_parameter(model)$device))
+  }
   is_table <- function(module) is_of_class(module, "Embedding")
   as_reals <- is.data.frame(x) || is.double(x) || (is.integer(x) && !any(vapply(model$modules(), is_table, NA)))
   torch$as_tensor(x, if (as_reals) parameter_dtype(model), first_parameter(model)$device)

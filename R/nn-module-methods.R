@@ -326,6 +326,6 @@ all.equal.quadtorch_module <- function(target, current, ...) {
 }
 
 first_parameter <- function(module) c(module$parameters(), list(torch$zeros(0)))[[1]]
-parameter_dtype <- function(module) first_parameter(module)$dtype
+parameter_dtype <- function(module) first_parameter(module)$real$dtype
 
 parameter_count <- function(module) sum(vapply(module$parameters(), function(x) as.numeric(length(x)), 1))

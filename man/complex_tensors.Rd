@@ -56,7 +56,8 @@ A cast to a real dtype drops the imaginary parts, and so does an assignment into
 of class \code{quadtorch_warning_imaginary}, which \code{Re()} avoids. A cast to \code{bool} asks whether the number is zero.
 
 An op that has no meaning for complex numbers, such as \code{max()}, \code{floor()} or \code{<}, refuses them with an error of class
-\code{quadtorch_error_dtype}. So do the special functions, the distributions, and most layers and losses.
+\code{quadtorch_error_dtype}. So do the special functions, the distributions, and the layers and losses, apart
+from \code{linear()} and \code{pad()} in \code{torch$nn$functional}.
 }
 
 \section{Large, small and infinite numbers}{

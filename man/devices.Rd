@@ -29,8 +29,9 @@ and data crosses only when the side that needs it is stale. So a model of other 
 \itemize{
 \item A matrix with a pivot near zero is factored again on the host, which decides whether it is singular. Base R's
 \code{solve()} estimates the condition, and so uses the host unless \code{tol = 0}.
-\item The tensors of one op must share a device. A CPU tensor may join in if it is 0-d, or is not floating. R numbers and
-matrices always may. The error has class \code{quadtorch_error_device}, as has that for a missing GPU or library.
+\item The tensors of one op must share a device. A CPU tensor may join in if it is 0-d, or holds integers or bools. R
+numbers and matrices always may. The error has class \code{quadtorch_error_device}, as has that for a missing GPU or
+library.
 \item Random numbers come from the CPU's generator, so a seed gives the same ones on any device.
 \item \link[=fit.quadtorch_module]{fit()} and \code{predict()} send each batch to the model's GPU. \code{\link[=as_objective]{as_objective()}} passes its
 parameters on the CPU.

@@ -25,7 +25,7 @@ positive. For a real matrix, each value and its vector are either exactly real o
 
 Each value and its vector are exact for a matrix that differs from the given one by a small multiple of the dtype's
 epsilon, relative to its norm. Rows and columns are balanced first, so that their units cost no digits. Yet the
-eigenvalues of a matrix that is far from symmetric can be very sensitive. One that is repeated \code{k} times with a single
+eigenvalues of a matrix that is far from symmetric can be very sensitive. One that is repeated \code{k} times with one
 eigenvector, which is called defective, may keep only one \code{k}-th of the digits, and its \code{k} columns are nearly or
 exactly equal. See \code{vignette("ill-conditioned")}.
 

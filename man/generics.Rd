@@ -27,7 +27,8 @@ R picks these methods by the first argument, so type \code{max(x, 1)} and not \c
 a factor are those of \code{as.character()}, so quads that differ stay apart. \code{summary()} is of all the
 elements, not of each column. \code{all.equal()} compares shapes and values, with a default tolerance that is the square
 root of the dtype's epsilon. \code{c(x, y)} is a list, which \code{torch$cat()} takes, and \code{sapply()} and \code{unlist()} leave
-tensors in a list too. \code{is.numeric()}, \code{is.matrix()} and their kin are \code{FALSE}: ask \code{is_tensor()} and \code{x$dtype}.
+tensors in a list too. \code{is.numeric()}, \code{is.complex()}, \code{is.matrix()} and their kin are \code{FALSE}: ask \code{is_tensor()}
+and \code{x$dtype}.
 }
 \section{Inside R's own functions}{
 

@@ -26,8 +26,8 @@ std::string forms(const Tensors& tensors) {
 
 const ops::Family kTracing{
     {"set_tracing(on)", +[](bool on) { return std::exchange(tracing, on); }, ops::kInternal | ops::kUntraced},
-    {"identity(x)", identity, ops::kInternal},
-    {"forms(tensors)", forms, ops::kInternal},
+    {"identity(x)", identity, ops::kInternal | ops::kComplex},
+    {"forms(tensors)", forms, ops::kInternal | ops::kComplex},
 };
 
 }  // namespace

@@ -288,6 +288,20 @@ test_that("a module's complex parameters follow its precision, and stay complex"
   expect_same(module$quad()$phase$detach(), quad(1i))
 })
 
+test_that("a module with a complex parameter is fitted, and predicts in its own precision", {
+  set.seed(3)
+  turn <- torch$nn$Module(
+    "Turn",
+    initialize = function() self$factor <- torch$nn$Parameter(doubles(array(1))),
+    forward = function(z) z * self$factor
+  )()
+  z <- exp(1i * 1:8)
+  loss <- function(output, target) mean(Mod(output - target)^2)
+  data <- torch$utils$data$DataLoader(torch$utils$data$TensorDataset(doubles(z), doubles(z * (2 - 1i))), 8)
+  fit(turn, data, loss = loss, optimizer = torch$optim$SGD(turn$parameters(), 0.5), epochs = 2)
+  expect_equal(as.complex(predict(turn, c(0.1i, 1))), c(0.1i, 1) * (2 - 1i), tolerance = 1e-14)
+})
+
 test_that("saved complex tensors keep every bit, and those of format 1 still open", {
   third <- (quad(c(1 + 2i, -4i)) / 3)$requires_grad_()
   path <- withr::local_tempfile()

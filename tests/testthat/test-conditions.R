@@ -7,7 +7,7 @@ test_that("a misspelled name suggests the nearest, and a PyTorch name that we la
   expect_refused(x$smu, "name", "Did you mean `x\\$sum`")
   expect_refused(torch$distributions$Elephant, "name", "Elephant`[.]$")
   expect_refused(x$qq, "name", "qq`[.]$")
-  expect_refused(torch$fft, "unsupported", "PyTorch has `torch\\$fft`")
+  expect_refused(torch$sparse, "unsupported", "PyTorch has `torch\\$sparse`")
   expect_refused(x$shape <- 1, "name", "cannot be set")
 })
 

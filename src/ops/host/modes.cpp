@@ -28,7 +28,7 @@ const Family kModes{
     {"set_autocast(device_type, dtype)", set_autocast, kInternal},
     {"set_policy_dtype(dtype)", +[](MaybeDType dtype) { return as_value(std::exchange(context().policy, dtype)); },
      kInternal},
-    {"policy_operand_dtype(name, operands)", policy_operand_dtype, kInternal},
+    {"policy_operand_dtype(name, operands)", policy_operand_dtype, kInternal | kComplex},
 };
 
 }  // namespace
