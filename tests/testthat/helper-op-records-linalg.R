@@ -201,8 +201,8 @@ op_record(
   torch$linalg$matrix_power(squares$detach(), 0L),
   dtypes = c("int64", "float64")
 )
-linalg_record(in_order(torch$linalg$eig(square)), in_order(torch$linalg$eig(squares)))
-linalg_record(in_order(torch$linalg$eigvals(square)), in_order(torch$linalg$eigvals(squares$mT)))
+linalg_record(in_order(torch$linalg$eig(square$mul(v))), in_order(torch$linalg$eig(squares)))
+linalg_record(in_order(torch$linalg$eigvals(square$mul(v))), in_order(torch$linalg$eigvals(squares$mT)))
 linalg_record(torch$linalg$matrix_exp(square), torch$linalg$matrix_exp(squares$mul(single$mT)$div(4L)))
 op_record(
   torch$linalg$multi_dot(list(x, square, y$t())),
