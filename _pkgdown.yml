@@ -40,7 +40,7 @@ reference:
   - title: Gradients
     contents: [autograd, derivatives, custom-gradients, as_objective]
   - title: Networks
-    contents: [modules, layers, functional, losses, init]
+    contents: [modules, layers, functional, losses, init, attention, transformers]
   - title: Training
     contents: [fit.quadtorch_module, optimizers, datasets, torchvision, reexports]
   - title: Precision and devices

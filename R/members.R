@@ -58,6 +58,10 @@ names.quadtorch_namespace <- function(x) {
 
 #' @export
 print.quadtorch_namespace <- function(x, ...) {
+  if (is.function(x)) {
+    print(`attributes<-`(x, NULL))
+    return(invisible(x))
+  }
   cat("Module(", gsub("$", ".", sub("[$]$", "", full_name(attr(x, "prefix"))), fixed = TRUE), ")\n", sep = "")
   invisible(x)
 }

@@ -38,7 +38,6 @@ op_help(
   "nn$functional$pad",
   "Pads the last dims, the very last first. The other modes are `\"reflect\"`, `\"replicate\"` and `\"circular\"`."
 )
-op_help("nn$functional$scaled_dot_product_attention", "`softmax(query key' * scale + mask) value`.")
 op_help("relu", "`max(input, 0)`.")
 op_help("nn$functional$relu", "The same.")
 op_help("nn$functional$leaky_relu", "With a slope below 0.")

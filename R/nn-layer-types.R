@@ -49,15 +49,18 @@ initialize_layer <- function(module, arguments, device = NULL, dtype = NULL) {
   place_layer(module, device, dtype)
 }
 
-# The modules in a container were made before it, so its `dtype` has to convert them.
+# The modules that a layer is given were made before it, so its `dtype` has to convert them.
 place_layer <- function(module, device, dtype) {
-  if (!is.null(dtype) && is_container(module)) {
+  if (!is.null(dtype) && length(module) > 0) {
     module_to(module, dtype = dtype_policy(dtype))
   }
   move_module(module, device)
 }
 
 make_layer <- function(class, policy, arguments) initialize_layer(new_module(class, policy), arguments)
+
+# A layer to go inside `self`, with its policy.
+inner_layer <- function(self, class, ...) make_layer(class, self$dtype_policy, list(...))
 
 # Keeps settings, so that `layer$name` reads and changes them.
 keep <- function(self, ...) {

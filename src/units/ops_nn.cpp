@@ -1,4 +1,5 @@
 #include "ops/nn/activations.cpp"
+#include "ops/nn/attention.cpp"
 #include "ops/nn/convolution.cpp"
 #include "ops/nn/cosine_layers.cpp"
 #include "ops/nn/layers.cpp"

@@ -1,7 +1,6 @@
-// Dense layers, embeddings, dropout and attention.
+// Dense layers, embeddings and dropout.
 #include "cpu/map/copy.h"
 #include "cpu/map/sampling.h"
-#include "number/math.h"
 #include "ops/linalg/products.h"
 #include "ops/nn/nn.h"
 
@@ -79,31 +78,6 @@ Tensor one_hot(const Indices& labels, int64_t classes) {
               DType::int64);
 }
 
-// Each head of the keys or values serves several of the query's.
-Tensor repeated_heads(const Tensor& x, const Tensor& query) {
-  if (x.rank() < 3 || query.rank() < 3 || x.size(-3) == 0 || query.size(-3) % x.size(-3) != 0)
-    fail(Fault::shape, "the heads of shape ", x.shape(), " do not divide those of the query, ", query.shape(), ".");
-  const Tensor heads = floor_divide(counting(query.size(-3)), std::max<int64_t>(1, query.size(-3) / x.size(-3)));
-  return pick(x, slabs(x.shape(), heads, x.rank() - 3));
-}
-
-Tensor attention(const Operand& query, const Operand& key, const Operand& value, const MaybeOperand& mask,
-                 const Scalar& dropout_p, bool is_causal, const std::optional<Scalar>& scale, bool enable_gqa) {
-  for (const Operand& operand : {query, key, value}) require_dims(operand, 2);
-  if (mask && is_causal) fail(Fault::argument, "give only one of `attn_mask` and `is_causal`.");
-  const DType dtype = layer_dtype({query, key, value});
-  const auto heads = [&](In x) { return enable_gqa ? repeated_heads(computed(x, dtype), query) : computed(x, dtype); };
-  const Quad never = Quad::infinity(true);
-  Tensor scores = matmul(computed(query, dtype), mT(heads(key))) * scale.value_or(1 / math::sqrt(Quad(query.size(-1))));
-  if (is_causal) scores = where(le(counting(key.size(-2)), unsqueeze(counting(query.size(-2)), 1)), scores, never);
-  if (mask && mask->dtype() != DType::boolean) require_floating(mask->dtype());
-  if (mask) scores = mask->dtype() == DType::boolean ? where(*mask, scores, never) : scores + computed(*mask, dtype);
-  // A query that may see no key attends to nothing.
-  const Tensor blind = eq(sum(ne(scores, never), Dims{-1}, true), 0);
-  const Tensor weights = any_true(blind) ? where(blind, 0, softmax(where(blind, 0, scores), -1)) : softmax(scores, -1);
-  return cast(matmul(dropout(weights, dropout_p, true, false), heads(value)), dtype);
-}
-
 Traits one_hot_traits(const Arguments& arguments) {
   return only_if(Argument(arguments, 1).as<int64_t>() == -1, kSizedByValues);
 }
@@ -115,9 +89,6 @@ const Family kLayers{
      "= false, sparse = false)",
      embedding},
     {"nn.functional.one_hot(tensor, num_classes = -1)", one_hot, 0, one_hot_traits},
-    {"nn.functional.scaled_dot_product_attention(query, key, value, attn_mask = none, dropout_p = 0.0, is_causal = "
-     "false, scale = none, enable_gqa = false)",
-     attention, kAutocastNarrow},
 };
 
 }  // namespace

@@ -1,4 +1,6 @@
 // Sums of exponentials. Each subtracts the largest value first, so that none overflows.
+#include "ops/reduce/softmax.h"
+
 #include <atomic>
 #include <cmath>
 
@@ -6,7 +8,6 @@
 #include "cpu/map/search.h"
 #include "cpu/reduce/lanes.h"
 #include "cpu/simd/element_kernels.h"
-#include "ops/ops.h"
 #include "runtime/threads.h"
 
 namespace qt::ops {
@@ -117,6 +118,19 @@ const Family kSoftmax{
 
 Tensor softmax(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
   return normalized<false>(input, dim, dtype);
+}
+
+Tensor masked_softmax(const Tensor& input, const Tensor& hidden, const Scalar& blind) {
+  const Quad never = Quad::infinity(true);
+  const Dims dims{input.rank() - 1};
+  const Tensor x = hidden.defined() ? where(hidden, never, input.alias()) : input.alias();
+  Tensor result = normalized_values(x, dims, false);
+  if (result.numel() > 0 && !cpu::all_finite(select(result, -1, 0)))
+    result = where(eq(largest(x, dims), never), blind, result);
+  // What is hidden has no chance, and so gets no gradient.
+  return Record("SoftmaxBackward0", result)
+      .wrt(
+          input, [dims](In grad, In y) { return softmax_gradient(grad, y, dims); }, result);
 }
 
 Tensor log_softmax(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
