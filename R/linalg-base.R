@@ -11,9 +11,9 @@
 #'   largest entry of each vector is real and positive, where base R's signs are arbitrary. See [eigenproblems].
 #' * `chol(pivot = TRUE)` has zeros in the rows past its rank, which by default it finds with the dtype's epsilon.
 #' * `kappa(exact = FALSE)` is the condition number in the 1-norm that base R estimates.
-#' * Complex matrices work in all of them, also where base R refuses one. `chol()` then gives `U` with `x = U^H U`, where
-#'   `U^H` is the conjugate transpose, and the `sign` of `determinant()` is a complex tensor of modulus 1. As in base R,
-#'   `t()` and the argument `transpose` do not conjugate.
+#' * Complex matrices work in all of them, also where base R refuses one. `chol()` then gives `U` with `x = U^H U`,
+#'   where `U^H` is the conjugate transpose, and the `sign` of `determinant()` is a complex tensor of modulus 1.
+#'   As in base R, `t()` and the argument `transpose` do not conjugate.
 #' * `diag()` gives a copy, and an identity matrix for a 0-d tensor alone.
 #' @param x,z,r,l A tensor, or whatever base R's function takes.
 #' @param pivot,tol,logarithm,symmetric,only.values,nu,nv,size,k,upper.tri,transpose,exact,norm,method As in base R.

@@ -18,7 +18,8 @@
 #'
 #' The largest entry of each eigenvector, and of the shorter of each pair of singular vectors, is real and positive.
 #' PyTorch's signs and phases are arbitrary, so it refuses the gradient of a result that depends on a phase. Here that
-#' gradient exists, and the others are PyTorch's. The vectors of a repeated value have no gradient: using one gives `Inf` or `NaN`.
+#' gradient exists, and the others are PyTorch's. The vectors of a repeated value have no gradient: using one gives
+#' `Inf` or `NaN`.
 #' @seealso [base-linalg] for `chol()`, `qr()`, `eigen()` and `svd()`, and [eigenproblems] for the eigenvalues of a
 #'   matrix that is not symmetric.
 #' @eval op_docs("factorizations")

@@ -31,8 +31,9 @@ solve_report <- function(a, b) {
   }
   natural <- if (is.complex(a)) torch$complex128 else torch$float64
   given <- promoted(if (is_tensor(a) || is_tensor(b)) a else torch$as_tensor(a, dtype = natural), b)
-  a <- one_matrix(given[[1]], "a")
-  b <- one_matrix(given[[2]], "b")
+  dtype <- torch$promote_types(given[[1]]$dtype, given[[2]]$dtype)
+  a <- one_matrix(given[[1]], "a")$to(dtype)
+  b <- one_matrix(given[[2]], "b")$to(dtype)
   if (nrow(b) != nrow(a) || length(b) == 0) {
     abort(
       "shape",

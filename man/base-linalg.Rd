@@ -58,9 +58,9 @@ functions of these names. A \link{quadruple} keeps its digits in all of them: se
 largest entry of each vector is real and positive, where base R's signs are arbitrary. See \link{eigenproblems}.
 \item \code{chol(pivot = TRUE)} has zeros in the rows past its rank, which by default it finds with the dtype's epsilon.
 \item \code{kappa(exact = FALSE)} is the condition number in the 1-norm that base R estimates.
-\item Complex matrices work in all of them, also where base R refuses one. \code{chol()} then gives \code{U} with \verb{x = U^H U}, where
-\code{U^H} is the conjugate transpose, and the \code{sign} of \code{determinant()} is a complex tensor of modulus 1. As in base R,
-\code{t()} and the argument \code{transpose} do not conjugate.
+\item Complex matrices work in all of them, also where base R refuses one. \code{chol()} then gives \code{U} with \verb{x = U^H U},
+where \code{U^H} is the conjugate transpose, and the \code{sign} of \code{determinant()} is a complex tensor of modulus 1.
+As in base R, \code{t()} and the argument \code{transpose} do not conjugate.
 \item \code{diag()} gives a copy, and an identity matrix for a 0-d tensor alone.
 }
 }

@@ -37,7 +37,8 @@ is stable on those matrices too.
 
 The largest entry of each eigenvector, and of the shorter of each pair of singular vectors, is real and positive.
 PyTorch's signs and phases are arbitrary, so it refuses the gradient of a result that depends on a phase. Here that
-gradient exists, and the others are PyTorch's. The vectors of a repeated value have no gradient: using one gives \code{Inf} or \code{NaN}.
+gradient exists, and the others are PyTorch's. The vectors of a repeated value have no gradient: using one gives
+\code{Inf} or \code{NaN}.
 }
 \section{Functions}{
 

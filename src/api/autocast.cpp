@@ -1,5 +1,7 @@
 #include "api/autocast.h"
 
+#include <algorithm>
+
 #include "autograd/primitives.h"
 #include "tensor/context.h"
 
@@ -40,7 +42,9 @@ std::optional<DType> policy_dtype_for(const Declaration& op, const Tensors& oper
 void autocast(const Declaration& op, Arguments& arguments) {
   const std::optional<DType> narrow = context().autocast();
   if (!narrow && !context().policy) return;
-  const Traits traits = narrow ? op.traits_for(arguments) : 0;
+  // Complex numbers have no narrow dtype, so the real operands beside them keep theirs too.
+  const bool casts = narrow && std::none_of(arguments.values.begin(), arguments.values.end(), holds_complex);
+  const Traits traits = casts ? op.traits_for(arguments) : 0;
   if ((traits & (kAutocastNarrow | kAutocastWide)) != 0) {
     const DType dtype = (traits & kAutocastNarrow) != 0 ? *narrow : DType::float32;
     return each_floating(arguments.values, [&](Tensor& tensor) {

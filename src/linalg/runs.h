@@ -8,7 +8,7 @@
 
 #include "cpu/simd/element_kernels.h"
 #include "cpu/simd/product_kernels.h"
-#include "number/complex.h"
+#include "number/complex_arithmetic.h"
 
 namespace qt::linalg {
 
@@ -65,6 +65,12 @@ void multiply_runs(int64_t count, A a, B b, T* out) {
 template <class A, class B, class T>
 void divide_runs(int64_t count, A a, B b, T* out) {
   map_runs(count, a, b, out, std::divides<>(), &cpu::QuadKernels::divide);
+}
+
+// In place. Unlike the operator, it holds at the ends of the range.
+template <class T>
+void divide_complex_run(int64_t count, Complex<T>* x, Complex<T> divisor) {
+  for (int64_t i = 0; i < count; ++i) x[i] = math::quotient(x[i], divisor);
 }
 
 // y -= factor x, for float, double and their complex numbers.

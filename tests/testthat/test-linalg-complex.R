@@ -67,6 +67,8 @@ test_that("products of every shape and layout are base R's", {
     }
   }
   expect_near(torch$tensor(Re(a)) %**% torch$tensor(b), Re(a) %*% b, 4)
+  narrow <- torch$tensor(a)$cfloat()
+  expect_near(with(torch$autocast("cpu"), narrow %**% narrow$real), a %*% Re(a), 4)
   expect_refused(torch$tensor(a) %**% torch$tensor(b)$cfloat(), "dtype", "complex128 and complex64")
 })
 
@@ -158,6 +160,11 @@ test_that("the scale of a complex matrix costs no accuracy", {
       expect_near(linalg$cond(scaled, "fro"), linalg$cond(a, "fro"), 1000)
     }
   }
+  # The modulus of the first pivot is past the range of doubles, and that of the second is far under the normal one.
+  for (pivot in c(1.5e308 + 1.5e308i, 2^-1074 * (3 + 7i))) {
+    expect_near(linalg$solve_triangular(torch$tensor(matrix(pivot)), matrix(pivot * 1i), upper = TRUE), 1i, 1)
+    expect_near(linalg$lu(torch$tensor(matrix(pivot * c(1, 1i))))$L, matrix(c(1, 1i)), 1)
+  }
   blocks <- torch$tensor(diag(c(1000 + 1i, 1i)))
   expect_near(linalg$matrix_exp(blocks)[2, ], c(0, exp(1i)), 2000)
   expect_same(linalg$matrix_power(blocks, 200)[2, ] == c(0, 1), c(TRUE, TRUE))
@@ -184,6 +191,7 @@ test_that("a complex matrix that is singular, nearly so or not finite is refused
     x <- linalg$solve(torch$tensor(dependent[1:3, 1:3], dtype = dtype), b)
     expect_identical(as.array(x$isfinite()), cbind(rep(FALSE, 3), TRUE))
   }
+  expect_refused(linalg$pinv(hilbert, rtol = 1i), "argument", "must be real")
   expect_refused(solve(torch$tensor(hilbert)), "singular", "computationally singular in complex128")
   expect_near(solve(quad(hilbert)) %**% quad(hilbert), torch$eye(14), 1e19)
 })
@@ -269,6 +277,7 @@ test_that("solve_report() bounds the error of a complex solution", {
   expect_true(as.logical(all(abs(report$solution - x) <= report$error_bound)))
   expect_gt(report$digits_if_exact, 15)
   expect_true(report$digits > 3 && report$digits < 9)
+  expect_same(solve_report(diag(2), c(1, 1i))$solution, c(1, 1i))
   expect_warning(narrow <- solve_report(torch$tensor(a)$cfloat(), c(a %*% x)), "Build `a` and `b` in complex128")
   expect_identical(narrow$dtype_needed, torch$complex128)
 })

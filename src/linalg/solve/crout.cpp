@@ -81,7 +81,7 @@ void CroutSide<T>::divide(int64_t j, int64_t first, T divisor) {
         window_dot(2, inverse.terms(int64_t{2} * part), sums, quotients.terms(part), Update::assign);
       for (int64_t i = begin; scales && i < end; ++i) {
         if (!is_finite(i, j)) continue;
-        for (const int part : {0, 1}) sum(i, j, part).swap(quotients[part * kLanes + i % kLanes]);
+        for (const int part : {0, 1}) sum(i, j, part).swap(quotients[int64_t{part} * kLanes + i % kLanes]);
       }
     } else if (scales) {
       window_dot(1, inverse.terms(), sums, sums, Update::assign);

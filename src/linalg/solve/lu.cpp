@@ -56,7 +56,7 @@ void factor_panel(Matrix<T> panel, int64_t* pivots) {
     const int64_t below = a.rows - j - 1;
     if (pivot == T{} || below == 0) continue;
     if constexpr (kIsComplex<T>) {
-      divide_runs(below, &a(j + 1, j), pivot, &a(j + 1, j));
+      divide_complex_run(below, &a(j + 1, j), pivot);
     } else {
       Eigen::Map<Eigen::Array<T, Eigen::Dynamic, 1>>(&a(j + 1, j), below) /= pivot;
     }

@@ -37,7 +37,7 @@ void substitute(Matrix<const T> a, Diagonal diagonal, Matrix<T> b, const Guards<
     for (int64_t i = 0; i < b.rows; ++i) {
       T* row = &b(i, 0);
       for (int64_t p = 0; p < i; ++p) subtract_multiple(b.columns, a(i, p), &b(p, 0), row);
-      if (diagonal == Diagonal::stored) divide_runs(b.columns, row, a(i, i), row);
+      if (diagonal == Diagonal::stored) divide_complex_run(b.columns, row, a(i, i));
     }
   } else {
     cpu::gemm_kernel<T>().substitute(a, diagonal == Diagonal::unit, b);

@@ -15,6 +15,7 @@ Tensor significant(const Tensor& a, const Tensor& values, const Tolerance& atol,
     if (tolerance && !broadcasts_to(tolerance->shape(), batch_shape(a)))
       fail(Fault::shape, "a tolerance of shape ", tolerance->shape(), " does not fit a batch of shape ", batch_shape(a),
            ".");
+    if (tolerance && is_complex(tolerance->dtype())) fail(Fault::argument, "a tolerance must be real.");
     if (tolerance && any_true(logical_not(ge(*tolerance, 0))))
       fail(Fault::argument, "a tolerance must be zero or more.");
   }
