@@ -253,8 +253,7 @@ declare_summary <- function(name) {
 }
 
 replace_function("base", "mean.default", in_quad = TRUE, function(x, trim = 0, na.rm = FALSE, ...) {
-  is_untrimmed_complex <- is.complex(x) && is.numeric(trim) && isTRUE(trim <= 0)
-  if (!is.numeric(x) && !is.logical(x) && !is_untrimmed_complex || !is.numeric(trim) || length(trim) != 1L) {
+  if (!has_mean(x, trim)) {
     return(as_typed(unfollowed("base", "mean.default")(x, trim, na.rm), sys.call()))
   }
   if (isTRUE(na.rm)) {
@@ -269,6 +268,10 @@ replace_function("base", "mean.default", in_quad = TRUE, function(x, trim = 0, n
   }
   quad_mean(x)
 })
+
+has_mean <- function(x, trim) {
+  is.numeric(trim) && length(trim) == 1L && (is.numeric(x) || is.logical(x) || (is.complex(x) && isTRUE(trim <= 0)))
+}
 
 quad_mean <- function(x) if (is.complex(x)) complex_summary("mean", x, FALSE) else .Call(C_summarise, "mean", x, FALSE)
 

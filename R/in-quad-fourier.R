@@ -1,4 +1,4 @@
-# Fourier transforms inside in_quad(). convolve() and the spectra of stats are written in R over these, and are followed.
+# Fourier transforms inside in_quad(). convolve() and the spectra of stats are R code over these, and are followed.
 #' @include in-quad-replacements.R
 NULL
 

@@ -36,12 +36,7 @@ local({
   replace_function("base", "c", function(...) {
     values <- list(...)
     for (value in values) {
-      if (
-        !missing(value) &&
-          (is.object(value) ||
-            is.list(value) ||
-            ((is.double(value) || is.complex(value)) && .Call(C_holds_quads, value)))
-      ) {
+      if (!missing(value) && (is.object(value) || is.list(value) || .Call(C_holds_quads, value))) {
         return(if (are_bare_numbers(values)) join_quads(values) else combining(values, sys.call(), parent.frame()))
       }
     }

@@ -22,8 +22,8 @@
 #'
 #' `as.double()` and `as.complex()` give the nearest doubles, and [quad()] a tensor. Beside a tensor, a `quadruple`
 #' counts as one.
-#' @param x Real or complex numbers, text, an `mpfr` vector or a tensor. Text may be decimal, hexadecimal, `"pi"` or a fraction such
-#'   as `"1/3"`.
+#' @param x Real or complex numbers, text, an `mpfr` vector or a tensor. Text may be decimal, hexadecimal, `"pi"` or a
+#'   fraction such as `"1/3"`.
 #' @param binary If `TRUE`, each double is taken as the binary number that it is.
 #' @return `quadruple()` returns an object of class `"quadruple"`, with the names and dimensions of `x`.
 #'   `is_quadruple()` returns `TRUE` or `FALSE`.

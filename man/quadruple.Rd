@@ -10,8 +10,8 @@ quadruple(x = double(), binary = FALSE)
 is_quadruple(x)
 }
 \arguments{
-\item{x}{Real or complex numbers, text, an \code{mpfr} vector or a tensor. Text may be decimal, hexadecimal, \code{"pi"} or a fraction such
-as \code{"1/3"}.}
+\item{x}{Real or complex numbers, text, an \code{mpfr} vector or a tensor. Text may be decimal, hexadecimal, \code{"pi"} or a
+fraction such as \code{"1/3"}.}
 
 \item{binary}{If \code{TRUE}, each double is taken as the binary number that it is.}
 }
