@@ -21,7 +21,7 @@ is_counted <- function(labels, loss) {
 
 # What a loss of class labels divides its sum by. NULL for any other loss.
 counted_labels <- function(loss, target) {
-  if (!is_tensor(target) || target$is_floating_point() || is.null(ignored_label(loss))) {
+  if (!is_tensor(target) || is_inexact(target) || is.null(ignored_label(loss))) {
     return(NULL)
   }
   if (is_builtin_loss(loss) && (loss$reduction != "mean" || isFALSE(loss$size_average))) {

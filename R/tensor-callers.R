@@ -80,9 +80,7 @@ r_replace <- function(x, quosures, value) {
 #' @export
 c.quadtorch_tensor <- function(...) {
   parts <- list(...)
-  is_numbers <- function(part) {
-    is_tensor(part) || is.numeric(part) || is.complex(part) || is.logical(part) || is.null(part)
-  }
+  is_numbers <- function(part) is_tensor_or_numbers(part) || is.null(part)
   if (author_of_call() == "R" && all(vapply(parts, is_numbers, NA))) {
     return(joined(parts[!rlang::names2(parts) %in% c("recursive", "use.names")]))
   }

@@ -54,8 +54,8 @@ quad <- function(x, requires_grad = FALSE) {
 #' @section To R:
 #' `x$numpy()`, `as.array()` and `as.matrix()` give an R array: of doubles for floating dtypes and
 #' `int64`, of integers for the smaller integers, of logicals for `bool`, and of complex numbers for complex dtypes.
-#' `as.numeric()`, `as.complex()`, `as.integer()`, `as.logical()` and `as.vector()` flatten in R's column order. `as.data.frame()` takes a
-#' vector or a matrix. All of them detach from the graph. An `int64` past 2^53 warns:
+#' `as.numeric()`, `as.complex()`, `as.integer()`, `as.logical()` and `as.vector()` flatten in R's column order.
+#' `as.data.frame()` takes a vector or a matrix. All of them detach from the graph. An `int64` past 2^53 warns:
 #' see [as_mpfr()] for exact conversions.
 #'
 #' When a function of base, stats or utils, such as `sd()` or `apply()`, converts a `float128` tensor for itself,

@@ -126,14 +126,14 @@ all.equal.quadtorch_tensor <- function(
   # A tensor has no names or other attributes for the last three to skip.
   check_dots_empty(...)
   check_nonnegative(tolerance %||% 0, "tolerance")
-  if (!is_tensor(current) && !is.numeric(current) && !is.complex(current) && !is.logical(current)) {
+  if (!is_tensor_or_numbers(current)) {
     return(paste("target is a tensor, current is", class(current)[1]))
   }
   target <- target$cpu()
   current <- if (is_tensor(current)) current$cpu() else current
   # The tolerance allows for the narrower dtype, so a quad may meet it without a warning.
   operands <- list(target, current)
-  if (is_tensor(current) && (has_quad_precision(target) || has_quad_precision(current))) {
+  if (is_tensor(current) && any(vapply(operands, has_quad_precision, NA))) {
     operands <- lapply(operands, quad)
   }
   operands <- lapply(native("operands", tensors = operands), function(x) x$detach())

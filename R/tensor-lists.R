@@ -11,6 +11,8 @@ tensors_in <- function(x) {
   }
 }
 
+is_tensor_or_numbers <- function(x) is_tensor(x) || is.numeric(x) || is.complex(x) || is.logical(x)
+
 is_inexact <- function(x) x$is_floating_point() || x$is_complex()
 
 inexact_tensors <- function(x) Filter(is_inexact, tensors_in(x))

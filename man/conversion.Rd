@@ -30,8 +30,8 @@ an error in an integer or bool dtype.
 
 \code{x$numpy()}, \code{as.array()} and \code{as.matrix()} give an R array: of doubles for floating dtypes and
 \code{int64}, of integers for the smaller integers, of logicals for \code{bool}, and of complex numbers for complex dtypes.
-\code{as.numeric()}, \code{as.complex()}, \code{as.integer()}, \code{as.logical()} and \code{as.vector()} flatten in R's column order. \code{as.data.frame()} takes a
-vector or a matrix. All of them detach from the graph. An \code{int64} past 2^53 warns:
+\code{as.numeric()}, \code{as.complex()}, \code{as.integer()}, \code{as.logical()} and \code{as.vector()} flatten in R's column order.
+\code{as.data.frame()} takes a vector or a matrix. All of them detach from the graph. An \code{int64} past 2^53 warns:
 see \code{\link[=as_mpfr]{as_mpfr()}} for exact conversions.
 
 When a function of base, stats or utils, such as \code{sd()} or \code{apply()}, converts a \code{float128} tensor for itself,
