@@ -11,10 +11,10 @@ per_channel_layers <- c(
   "Softplus",
   "Sigmoid",
   "Tanh",
-  "Dropout",
+  paste0("Dropout", c("", "1d", "2d", "3d")),
   "Identity"
 )
-plane_layers <- c("MaxPool2d", "AvgPool2d", "AdaptiveMaxPool2d", "AdaptiveAvgPool2d")
+plane_layers <- c(outer(c("Max", "Avg", "AdaptiveMax", "AdaptiveAvg"), paste0("Pool", 1:3, "d"), paste0), "Upsample")
 
 # The lowest id that each of these is joined to. `flow$root` leads there, in steps that this shortens.
 roots_of <- function(flow, ids) {
@@ -104,7 +104,7 @@ through_flatten <- function(flow, record, layout, before, after) {
 
 through_layer <- function(flow, record, layer, layout, before, after) {
   class <- if (is_leaf_module(layer)) class_name(layer) else ""
-  if (class %in% c("BatchNorm1d", "BatchNorm2d")) {
+  if (class %in% paste0("BatchNorm", 1:3, "d")) {
     take_channels(flow, record$target, layout, 2, before[2])
     return(layout)
   }
@@ -114,12 +114,14 @@ through_layer <- function(flow, record, layer, layout, before, after) {
   if (class == "Flatten") {
     through_flatten(flow, record, layout, before, after)
   } else if (class %in% plane_layers) {
-    on_planes(layout, before, after)
+    on_planes(class, layout, before, after)
   }
 }
 
-on_planes <- function(layout, before, after) {
-  if (length(after) == length(before) && layout$axis <= length(before) - 2) layout
+# A plane has as many dims as the name of the op or layer says, or else all those after the channels.
+on_planes <- function(name, layout, before, after) {
+  dims <- match(TRUE, endsWith(name, paste0(1:3, "d")), length(before) - 2)
+  if (length(after) == length(before) && layout$axis <= length(before) - dims) layout
 }
 
 through_reduction <- function(layout, dims, dropped) {
@@ -145,7 +147,7 @@ through_op <- function(flow, record, layouts, shapes, shape) {
   if (has_trait(name, "reshapes")) {
     through_flatten(flow, record, layouts[[1]], shapes[[1]], shape)
   } else if (has_trait(name, "per_plane")) {
-    on_planes(layouts[[1]], shapes[[1]], shape)
+    on_planes(name, layouts[[1]], shapes[[1]], shape)
   }
 }
 

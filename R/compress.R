@@ -1,6 +1,6 @@
 # What low_rank() and prune_channels() share: the layers that they can change, and sums over the data.
 
-is_affine <- function(module) is_builtin(module) && class_name(module) %in% c("Linear", "Conv1d", "Conv2d")
+is_affine <- function(module) is_builtin(module) && class_name(module) %in% c("Linear", paste0("Conv", 1:3, "d"))
 is_linear <- function(module) class_name(module) == "Linear"
 
 working_dtype <- function(dtype) {

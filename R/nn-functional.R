@@ -17,11 +17,56 @@ help_page("functional")
 op_help("nn$functional$linear", "`input %**% t(weight) + bias`.")
 op_help("nn$functional$conv1d", "Convolution along the last dim. `padding` may be `\"same\"` or `\"valid\"`.")
 op_help("nn$functional$conv2d", "The same along the last two.")
-op_help("nn$functional$conv_transpose2d", "Its transpose. The weight is `[in, out / groups, kH, kW]`.")
-op_help("nn$functional$max_pool2d", "The largest value in each window.")
-op_help("nn$functional$avg_pool2d", "The mean of each window.")
-op_help("nn$functional$adaptive_max_pool2d", "Maxima, with windows that give this size.")
-op_help("nn$functional$adaptive_avg_pool2d", "Means, likewise.")
+op_help("nn$functional$conv3d", "The same along the last three.")
+op_help("conv1d", "Another name for `torch$nn$functional$conv1d()`.")
+op_help("conv2d", "Another name for `torch$nn$functional$conv2d()`.")
+op_help("conv3d", "Another name for `torch$nn$functional$conv3d()`.")
+op_help(
+  "nn$functional$conv_transpose1d",
+  "The transpose of a convolution along the last dim. The weight is `[in, out / groups, ...]`."
+)
+op_help("nn$functional$conv_transpose2d", "The same along the last two.")
+op_help("nn$functional$conv_transpose3d", "The same along the last three.")
+op_help("nn$functional$max_pool1d", "The largest value in each window along the last dim.")
+op_help("nn$functional$max_pool2d", "The same along the last two.")
+op_help("nn$functional$max_pool3d", "The same along the last three.")
+op_help("nn$functional$avg_pool1d", "The mean of each window along the last dim.")
+op_help("nn$functional$avg_pool2d", "The same along the last two.")
+op_help("nn$functional$avg_pool3d", "The same along the last three.")
+op_help("nn$functional$adaptive_max_pool1d", "Maxima, with windows that give the last dim this size.")
+op_help("nn$functional$adaptive_max_pool2d", "The same along the last two.")
+op_help("nn$functional$adaptive_max_pool3d", "The same along the last three.")
+op_help("nn$functional$adaptive_avg_pool1d", "Means, with windows that give the last dim this size.")
+op_help("nn$functional$adaptive_avg_pool2d", "The same along the last two.")
+op_help("nn$functional$adaptive_avg_pool3d", "The same along the last three.")
+op_help(
+  "nn$functional$interpolate",
+  paste(
+    "Resizes the dims after `[N, C]`, to a `size` or by a `scale_factor`. `\"nearest\"` copies the pixel under the",
+    "first corner of each new one, and `\"nearest-exact\"` that under its centre. `\"linear\"`, `\"bilinear\"` and",
+    "`\"trilinear\"` blend neighbours along 1, 2 and 3 dims, `\"bicubic\"` fits cubics along 2, and `\"area\"` takes",
+    "means. With `align_corners`, the centres of the corner pixels stay in place, and otherwise the outer edges",
+    "do. With `recompute_scale_factor`, the factor only sets the size. `antialias` smooths an image that shrinks."
+  )
+)
+op_help(
+  "nn$functional$pixel_shuffle",
+  "Rearranges `[C * r^2, H, W]` into `[C, H * r, W * r]`, where `r` is the factor."
+)
+op_help("nn$functional$pixel_unshuffle", "Undoes that.")
+op_help("nn$functional$unfold", "Makes each window of an image a column, in the shape `[N, C * kH * kW, windows]`.")
+op_help("nn$functional$fold", "Puts such columns back into an image, and adds them where windows overlap.")
+op_help(
+  "nn$functional$dropout1d",
+  "Zeroes whole channels of `[N, C, L]` or `[C, L]` at random, and scales up the others."
+)
+op_help("nn$functional$dropout2d", "The same for `[N, C, H, W]`. It takes three dims to be `[N, C, L]`.")
+op_help("nn$functional$dropout3d", "The same for `[N, C, D, H, W]` or `[C, D, H, W]`.")
+op_help("nn$functional$group_norm", "Standardizes each group of neighbouring channels, in each sample apart.")
+op_help(
+  "nn$functional$instance_norm",
+  "Standardizes each channel of each sample apart, or else by the running statistics."
+)
 op_help(
   "nn$functional$batch_norm",
   "Standardizes each channel. In training it uses the batch's statistics, and updates the running ones."

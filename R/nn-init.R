@@ -40,7 +40,7 @@ fans <- function(x) {
 }
 
 gain_of <- function(nonlinearity, param = NULL) {
-  linear <- c("linear", "conv1d", "conv2d", "conv_transpose2d", "sigmoid")
+  linear <- c("linear", paste0(rep(c("conv", "conv_transpose"), each = 3), 1:3, "d"), "sigmoid")
   check_choice(nonlinearity, c(linear, "tanh", "relu", "leaky_relu", "selu"), "nonlinearity")
   switch(
     nonlinearity,

@@ -52,19 +52,42 @@ initialize_batch_norm <- function(
   self$register_buffer("num_batches_tracked", if (track_running_stats) torch$tensor(0L))
 }
 
+initialize_instance_norm <- initialize_batch_norm
+formals(initialize_instance_norm)[c("affine", "track_running_stats")] <- list(FALSE, FALSE)
+
+check_norm_rank <- function(input, class, ranks) {
+  if (!length(dim(input)) %in% ranks) {
+    needed <- paste(ranks, collapse = " or ")
+    abort("shape", class, " needs an input of ", needed, " dims, not the shape ", shape_text(dim(input)), ".")
+  }
+}
+
+statistics_layer <- function(class, initialize, about, forward) {
+  describe <- function(self) {
+    shown <- c(
+      settings(self, c("eps", "momentum", "affine")),
+      bias = !is.null(self$bias),
+      settings(self, "track_running_stats")
+    )
+    toString(c(self$num_features, python_arguments(shown)))
+  }
+  layer(
+    class,
+    initialize,
+    about,
+    forward,
+    describe,
+    has_statistics = TRUE,
+    methods = list(
+      reset_running_stats = resetter(running_mean = 0, running_var = 1, num_batches_tracked = 0),
+      reset_parameters = resetter(running_mean = 0, running_var = 1, num_batches_tracked = 0, weight = 1, bias = 0)
+    )
+  )
+}
+
 batch_norm_layer <- function(class, ranks, about) {
-  forward <- function(self, input) {
-    if (!length(dim(input)) %in% ranks) {
-      abort(
-        "shape",
-        class,
-        " needs an input of ",
-        paste(ranks, collapse = " or "),
-        " dims, not the shape ",
-        shape_text(dim(input)),
-        "."
-      )
-    }
+  statistics_layer(class, initialize_batch_norm, about, function(self, input) {
+    check_norm_rank(input, class, ranks)
     training <- self$training
     counts <- training && !is.null(self$num_batches_tracked)
     # With no momentum, the running statistics are plain means.
@@ -85,30 +108,57 @@ batch_norm_layer <- function(class, ranks, about) {
       self$num_batches_tracked$add_(1L)
     }
     output
-  }
-  describe <- function(self) {
-    shown <- c(
-      settings(self, c("eps", "momentum", "affine")),
-      bias = !is.null(self$bias),
-      settings(self, "track_running_stats")
-    )
-    toString(c(self$num_features, python_arguments(shown)))
-  }
-  layer(
-    class,
-    initialize_batch_norm,
-    about,
-    forward,
-    describe,
-    has_statistics = TRUE,
-    methods = list(
-      reset_running_stats = resetter(running_mean = 0, running_var = 1, num_batches_tracked = 0),
-      reset_parameters = resetter(running_mean = 0, running_var = 1, num_batches_tracked = 0, weight = 1, bias = 0)
-    )
-  )
+  })
 }
 batch_norm_layer("BatchNorm1d", 2:3, "Batch normalization of `[N, C]` or `[N, C, L]`.")
 batch_norm_layer("BatchNorm2d", 4, "Of `[N, C, H, W]`.")
+batch_norm_layer("BatchNorm3d", 5, "Of `[N, C, D, H, W]`.")
+
+instance_norm_layer <- function(dims, about) {
+  class <- paste0("InstanceNorm", dims, "d")
+  statistics_layer(class, initialize_instance_norm, about, function(self, input) {
+    check_norm_rank(input, class, dims + 1:2)
+    batched <- length(dim(input)) == dims + 2
+    output <- nn_functional("instance_norm")(
+      if (batched) input else torch$unsqueeze(input, 0),
+      self$running_mean,
+      self$running_var,
+      self$weight,
+      self$bias,
+      self$training || is.null(self$running_mean),
+      self$momentum %||% 0,
+      self$eps
+    )
+    if (batched) output else torch$squeeze(output, 0)
+  })
+}
+instance_norm_layer(1, "Standardizes each channel of each sample apart, in `[N, C, L]` or `[C, L]`.")
+instance_norm_layer(2, "In `[N, C, H, W]` or `[C, H, W]`.")
+instance_norm_layer(3, "In `[N, C, D, H, W]` or `[C, D, H, W]`.")
+
+layer(
+  "GroupNorm",
+  function(self, num_groups = required, num_channels = required, eps = 1e-5, affine = TRUE, bias = TRUE) {
+    keep(
+      self,
+      num_groups = whole(num_groups, 1, 1),
+      num_channels = whole(num_channels, 0, 1),
+      eps = eps,
+      affine = check_flag(affine)
+    )
+    if (self$num_channels %% self$num_groups != 0) {
+      abort("argument", "`num_groups` must divide `num_channels`.")
+    }
+    add_scale_and_shift(self, self$num_channels, affine, check_flag(bias))
+  },
+  "Standardizes each group of neighbouring channels, in each sample apart.",
+  methods = list(reset_parameters = resetter(weight = 1, bias = 0)),
+  forward = function(self, input) nn_functional("group_norm")(input, self$num_groups, self$weight, self$bias, self$eps),
+  describe = function(self) {
+    shown <- c(settings(self, c("eps", "affine")), bias = !is.null(self$bias))
+    toString(c(self$num_groups, self$num_channels, python_arguments(shown)))
+  }
+)
 
 layer(
   "LayerNorm",

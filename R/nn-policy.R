@@ -28,8 +28,8 @@
 #'
 #' * matrix products, linear layers, convolutions and attention cast `float32` to 16 bits. So do `inner()`,
 #'   `einsum()`, `tensordot()` and `matrix_power()` where PyTorch computes them as matrix products;
-#' * factorizations, solvers, norms that need singular values, `prod()`, `trace()`, `quantile()`, `cdist()`, losses, and
-#'   padding that reflects or replicates give `float32`;
+#' * factorizations, solvers, norms that need singular values, `prod()`, `trace()`, `quantile()`, `cdist()`, losses,
+#'   pooling along three dims, and padding that reflects or replicates give `float32`;
 #' * other ops are left alone, and so are `float64` and `float128`. No cast is cached.
 #'
 #' A few results are wider than PyTorch's, which rounds to 16 bits inside them. `cov()` and `corrcoef()` keep their

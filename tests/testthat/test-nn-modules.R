@@ -114,7 +114,9 @@ test_that("to() converts in place, for an optimizer too, and keeps statistics in
 test_that("a model and its optimizer, saved in format 1, go on training", {
   saved <- readRDS("fixtures/training-format-1.rds")
   fit(saved$model, saved$loader, saved$loss, saved$optimizer, scheduler = saved$scheduler)
-  expect_equal(lapply(saved$model$state_dict(), as.numeric), saved$after_an_epoch, tolerance = 1e-2)
+  # A bias before a batch norm has no gradient, so Adam moves it, and the mean after it, by rounding errors alone.
+  settled <- setdiff(names(saved$after_an_epoch), c("body.0.bias", "body.1.running_mean"))
+  expect_equal(lapply(saved$model$state_dict(), as.numeric)[settled], saved$after_an_epoch[settled], tolerance = 1e-2)
   expect_gt(max(abs(as.numeric(saved$model$head$weight) - saved$before)), 0.05)
   expect_identical(format(saved$class(3)), format(saved$model))
   expect_same(saved$transform(torch$full(c(1, 1), 255, dtype = torch$uint8)), array(1, c(1, 1, 1)))

@@ -41,3 +41,43 @@ network_tasks[["transformer step"]] <- function() {
     optimizer$step()
   }
 }
+
+network_tasks[["conv2d 3 x 3"]] <- both_ways(function() nn$Conv2d(64L, 64L, 3L, padding = 1L), 16, 64, 32, 32)
+network_tasks[["conv2d 3 x 3, stride 2"]] <- both_ways(function() nn$Conv2d(32L, 64L, 3L, 2L, 1L), 32, 32, 32, 32)
+network_tasks[["conv2d 3 x 3, 256 of 7 x 7"]] <- both_ways(function() nn$Conv2d(256L, 256L, 3L, 1L, 1L), 16, 256, 7, 7)
+network_tasks[["conv2d 1 x 1"]] <- both_ways(function() nn$Conv2d(64L, 128L, 1L), 16, 64, 28, 28)
+network_tasks[["conv2d depthwise"]] <- both_ways(function() nn$Conv2d(96L, 96L, 3L, 1L, 1L, 1L, 96L), 16, 96, 28, 28)
+network_tasks[["batch_norm"]] <- both_ways(function() nn$BatchNorm2d(64L), 16, 64, 32, 32)
+network_tasks[["group_norm"]] <- both_ways(function() nn$GroupNorm(8L, 64L), 16, 64, 32, 32)
+network_tasks[["bilinear upsampling"]] <- both_ways(function() nn$Upsample(NULL, 2, "bilinear"), 16, 32, 32, 32)
+
+# He and others' network of 8 layers for CIFAR-10, on 32 images.
+network_tasks[["ResNet step"]] <- function() {
+  normed <- function(from, to, size, stride) {
+    nn$Sequential(nn$Conv2d(from, to, size, stride, size %/% 2L, bias = FALSE), nn$BatchNorm2d(to))
+  }
+  widths <- c(16L, 16L, 32L, 64L)
+  strides <- c(1L, 2L, 2L)
+  paths <- lapply(1:3, function(i) {
+    nn$Sequential(
+      normed(widths[i], widths[i + 1], 3L, strides[i]),
+      nn$ReLU(),
+      normed(widths[i + 1], widths[i + 1], 3L, 1L)
+    )
+  })
+  shortcuts <- c(nn$Identity(), lapply(2:3, function(i) normed(widths[i], widths[i + 1], 1L, 2L)))
+  stem <- nn$Sequential(normed(3L, 16L, 3L, 1L), nn$ReLU())
+  head <- nn$Sequential(nn$AdaptiveAvgPool2d(1L), nn$Flatten(), nn$Linear(64L, 10L))
+  optimizer <- torch$optim$SGD(nn$ModuleList(c(stem, paths, shortcuts, head))$parameters(), 0.01, 0.9)
+  images <- random(32, 3, 32, 32) # nolint: object_usage_linter. It is in dense-script.R.
+  labels <- torch$randint(0L, 10L, list(32L))
+  function() {
+    optimizer$zero_grad()
+    x <- stem(images)
+    for (i in 1:3) {
+      x <- paths[[i]](x)$add(shortcuts[[i]](x))$relu()
+    }
+    nn$functional$cross_entropy(head(x), labels)$backward()
+    optimizer$step()
+  }
+}

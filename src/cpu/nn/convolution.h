@@ -1,4 +1,4 @@
-// Two-dimensional convolution, as products with unfolded patches.
+// Convolution along any number of dims.
 #pragma once
 
 #include <array>
@@ -12,14 +12,16 @@ namespace qt::cpu {
 enum ConvolutionPart { kInput, kWeight, kOutput };
 
 struct Convolution {
-  std::array<Shape, 3> shapes;  // [N, C, H, W], [O, C / groups, kH, kW] and [N, O, oH, oW].
+  std::array<Shape, 3> shapes;  // [N, C, ...], [O, C / groups, ...] and [N, O, ...].
   Shape stride;
-  Shape padding;  // Before the first row and column. That after the last follows from the output's size.
+  Shape padding;  // Before the first element of each dim. That after the last follows from the output's size.
   Shape dilation;
   int64_t groups;
 };
 
-// The derivative in one part, from the other two, which are float32, float64 or float128 alike.
-Tensor convolve(const Convolution& convolution, ConvolutionPart wanted, std::array<Tensor, 3> parts);
+// The derivative in one part, from the other two, which are float32, float64 or float128 alike. A bias has a value to
+// add to each channel of the input or the output, whichever is wanted.
+Tensor convolve(const Convolution& convolution, ConvolutionPart wanted, std::array<Tensor, 3> parts,
+                const Tensor& bias = {});
 
 }  // namespace qt::cpu

@@ -1,13 +1,13 @@
-// Maxima and means over regions of the last two dims of a floating tensor.
+// Maxima and means over regions of the last one, two or three dims of a floating tensor.
 #pragma once
 
-#include <array>
+#include <vector>
 
 #include "tensor/tensor.h"
 
 namespace qt::cpu {
 
-// The regions along one dim. A mean divides by the product of its two regions' divisors.
+// The regions along one dim. A mean divides by the product of its regions' divisors.
 struct Regions {
   struct Span {
     int64_t begin;
@@ -18,7 +18,7 @@ struct Regions {
   int64_t step = 1;
   int64_t size = 0;  // Of the input.
 };
-using Pooling = std::array<Regions, 2>;
+using Pooling = std::vector<Regions>;
 
 // The position in its plane of the first largest element of each region. NaN wins.
 Tensor region_maxima(const Tensor& input, const Pooling& pooling);

@@ -40,6 +40,8 @@ const SimdKernels& simd() {
 const ProductKernels& product_kernels() { return simd().products; }
 const ElementKernels& element_kernels() { return simd().elements; }
 const QuadProductKernels& quad_product_kernels() { return simd().quad_product; }
+const ConvolutionKernels& convolution_kernels() { return simd().convolution; }
+const NormalizationKernels& normalization_kernels() { return simd().normalization; }
 const FourierKernels& fourier_kernels() { return simd().fourier; }
 
 std::vector<std::string> cpu_levels() {

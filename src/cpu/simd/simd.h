@@ -11,8 +11,10 @@
 #include <utility>
 #include <vector>
 
+#include "cpu/simd/convolution_kernels.h"
 #include "cpu/simd/element_kernels.h"
 #include "cpu/simd/fourier_kernels.h"
+#include "cpu/simd/normalization_kernels.h"
 #include "cpu/simd/product_kernels.h"
 #include "cpu/simd/quad_product_kernels.h"
 #include "cpu/simd/shuffle.h"
@@ -35,6 +37,8 @@ struct SimdKernels {
   ElementKernels elements;
   QuadProductKernels quad_product;
   FourierKernels fourier;
+  ConvolutionKernels convolution;
+  NormalizationKernels normalization;
 };
 
 // The best level of this CPU, unless the environment variable QUADTORCH_CPU names another.

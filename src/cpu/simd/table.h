@@ -1,8 +1,10 @@
 // All of one level's loops.
 #pragma once
 
+#include "cpu/simd/convolution.h"
 #include "cpu/simd/fourier.h"
 #include "cpu/simd/math.h"
+#include "cpu/simd/normalization.h"
 #include "cpu/simd/products.h"
 #include "cpu/simd/quad_functions.h"
 #include "cpu/simd/residue_gemm.h"
@@ -38,7 +40,9 @@ inline constexpr SimdKernels kTable{Level::kName,
                                     product_table(),
                                     element_table(),
                                     quad_product_table(),
-                                    {VectorFourier<float>::table(), VectorFourier<double>::table()}};
+                                    {VectorFourier<float>::table(), VectorFourier<double>::table()},
+                                    {ConvolutionLoops<float>::table(), ConvolutionLoops<double>::table()},
+                                    {NormalizationLoops<float>::table(), NormalizationLoops<double>::table()}};
 
 }  // namespace
 }  // namespace qt::cpu

@@ -9,7 +9,8 @@ namespace {
 using cpu::Convolution, cpu::ConvolutionPart, cpu::kInput, cpu::kOutput;
 
 // The gradient in a part is the same op, with the result's gradient in the result's place.
-Tensor contract(const Convolution& convolution, ConvolutionPart wanted, const std::array<Tensor, 3>& parts) {
+Tensor contract(const Convolution& convolution, ConvolutionPart wanted, const std::array<Tensor, 3>& parts,
+                const Tensor& bias = {}) {
   const auto first = static_cast<ConvolutionPart>((wanted + 1) % 3);
   const auto second = static_cast<ConvolutionPart>((wanted + 2) % 3);
   const auto rule = [&](ConvolutionPart own, ConvolutionPart other) {
@@ -20,17 +21,22 @@ Tensor contract(const Convolution& convolution, ConvolutionPart wanted, const st
       return contract(convolution, own, given);
     };
   };
-  return Record("ConvolutionBackward0", cpu::convolve(convolution, wanted, parts))
-      .wrt(parts[first], rule(first, second), parts[second])
-      .wrt(parts[second], rule(second, first), parts[first]);
+  Record record("ConvolutionBackward0", cpu::convolve(convolution, wanted, parts, bias));
+  record.wrt(parts[first], rule(first, second), parts[second]).wrt(parts[second], rule(second, first), parts[first]);
+  if (!bias.defined()) return record;
+  return record.wrt(bias, [shape = bias.shape()](In grad) {
+    Dims others = all_dims(grad.rank());
+    others.erase(others.begin() + 1);
+    return reshape(sum(grad, others), shape);
+  });
 }
 
-// One call, with its operands as four-dimensional tensors of the type that they compute in.
+// One call, with its operands as batches of the type that they compute in.
 class Call {
  public:
   Call(const Operand& input, const Operand& weight, const MaybeOperand& bias, int64_t dims, bool transposed,
        int64_t groups)
-      : dims_(dims), batched_(input.rank() == dims + 2), dtype_(layer_dtype({input, weight}, bias)), bias_(bias) {
+      : batched_(input.rank() == dims + 2), dtype_(layer_dtype({input, weight}, bias)), bias_(bias) {
     if ((!batched_ && input.rank() != dims + 1) || weight.rank() != dims + 2) {
       fail(Fault::shape, "needs an input of ", dims + 1, " or ", dims + 2, " dims and a weight of ", dims + 2,
            ", not shapes ", input.shape(), " and ", weight.shape(), ".");
@@ -43,31 +49,23 @@ class Call {
            counted(channels, "channel"), ", and the input of shape ", input.shape(), " has ", input.size(-dims - 1),
            ".");
     }
-    const auto planar = [&](In x) { return dims == 1 ? unsqueeze(x, -2) : x; };
-    input_ = planar(computed(batched_ ? input : Operand(unsqueeze(input, 0)), dtype_));
-    weight_ = planar(computed(weight, dtype_));
-    per_dim({weight_.size(2), weight_.size(3)}, 2, 1, "kernel_size");
+    input_ = computed(batched_ ? input : Operand(unsqueeze(input, 0)), dtype_);
+    weight_ = computed(weight, dtype_);
+    per_dim({weight.shape().begin() + 2, weight.shape().end()}, dims, 1, "kernel_size");
   }
 
   const Tensor& input() const { return input_; }
-  const Tensor& weight() const { return weight_; }
 
-  // For both dims of the plane. The least value also leaves a dim alone.
-  Shape sizes(const Shape& given, int64_t lowest, std::string_view name) const {
-    return concatenated(Shape(2 - dims_, lowest), per_dim(given, dims_, lowest, name));
-  }
-
-  Tensor finished(Tensor result) const {
-    if (bias_)
-      result = named("ConvolutionBackward0", result + per_channel(computed(*bias_, dtype_), result.size(1), 2, "bias"));
-    Dims added;
-    if (!batched_) added.push_back(0);
-    if (dims_ == 1) added.push_back(2);
-    return cast(drop_dims(result, added, added.empty()), dtype_);
+  Tensor result(const Convolution& convolution, ConvolutionPart wanted) const {
+    std::array<Tensor, 3> parts;
+    parts[wanted == kOutput ? kInput : kOutput] = input_;
+    parts[cpu::kWeight] = weight_;
+    const Tensor bias =
+        bias_ ? per_channel(computed(*bias_, dtype_), convolution.shapes[wanted][1], 0, "bias") : Tensor();
+    return cast(drop_dims(contract(convolution, wanted, parts, bias), {0}, batched_), dtype_);
   }
 
  private:
-  int64_t dims_;
   bool batched_;
   DType dtype_;
   MaybeOperand bias_;
@@ -82,13 +80,13 @@ Tensor conv(const Operand& input, const Operand& weight, const MaybeOperand& bia
   const std::string mode = padding.value().get<Strings>() != nullptr ? padding.as<std::string>() : "sizes";
   if (mode != "same" && mode != "valid" && padding.value().get<Strings>() != nullptr)
     padding.reject(R"(sizes, "same" or "valid")");
-  Convolution c{{call.input().shape(), call.weight().shape(), {call.input().size(0), weight.size(0)}},
-                call.sizes(stride, 1, "stride"),
-                call.sizes(mode == "sizes" ? padding.as<Shape>() : Shape{0}, 0, "padding"),
-                call.sizes(dilation, 1, "dilation"),
+  Convolution c{{call.input().shape(), weight.shape(), {call.input().size(0), weight.size(0)}},
+                per_dim(stride, Count, 1, "stride"),
+                per_dim(mode == "sizes" ? padding.as<Shape>() : Shape{0}, Count, 0, "padding"),
+                per_dim(dilation, Count, 1, "dilation"),
                 groups};
-  for (int d = 0; d < 2; ++d) {
-    const int64_t reach = c.dilation[d] * (call.weight().size(2 + d) - 1);
+  for (int64_t d = 0; d < Count; ++d) {
+    const int64_t reach = c.dilation[d] * (weight.size(2 + d) - 1);
     const int64_t room = call.input().size(2 + d) + (mode == "same" ? reach : 2 * c.padding[d]);
     if (mode == "same" && c.stride[d] != 1) fail(Fault::argument, "padding = \"same\" needs a stride of 1.");
     if (mode == "same") c.padding[d] = reach / 2;
@@ -98,20 +96,21 @@ Tensor conv(const Operand& input, const Operand& weight, const MaybeOperand& bia
     }
     c.shapes[kOutput].push_back((room - reach - 1) / c.stride[d] + 1);
   }
-  return call.finished(contract(c, kOutput, {call.input(), call.weight(), {}}));
+  return call.result(c, kOutput);
 }
 
-Tensor conv_transpose2d(const Operand& input, const Operand& weight, const MaybeOperand& bias, const Shape& stride,
-                        const Shape& padding, const Shape& output_padding, int64_t groups, const Shape& dilation) {
-  const Call call(input, weight, bias, 2, true, groups);
+template <int64_t Count>
+Tensor conv_transpose(const Operand& input, const Operand& weight, const MaybeOperand& bias, const Shape& stride,
+                      const Shape& padding, const Shape& output_padding, int64_t groups, const Shape& dilation) {
+  const Call call(input, weight, bias, Count, true, groups);
   Convolution c{
       {Shape{call.input().size(0), element_count({weight.size(1), groups})}, weight.shape(), call.input().shape()},
-      call.sizes(stride, 1, "stride"),
-      call.sizes(padding, 0, "padding"),
-      call.sizes(dilation, 1, "dilation"),
+      per_dim(stride, Count, 1, "stride"),
+      per_dim(padding, Count, 0, "padding"),
+      per_dim(dilation, Count, 1, "dilation"),
       groups};
-  const Shape extra = call.sizes(output_padding, 0, "output_padding");
-  for (int d = 0; d < 2; ++d) {
+  const Shape extra = per_dim(output_padding, Count, 0, "output_padding");
+  for (int64_t d = 0; d < Count; ++d) {
     if (extra[d] >= std::max(c.stride[d], c.dilation[d]))
       fail(Fault::argument, "`output_padding` must be less than the stride or the dilation.");
     const int64_t size = element_count({call.input().size(2 + d), c.stride[d]}) - c.stride[d] - 2 * c.padding[d] +
@@ -120,17 +119,31 @@ Tensor conv_transpose2d(const Operand& input, const Operand& weight, const Maybe
       fail(Fault::shape, "the padding ", c.padding, " leaves no output from the shape ", input.shape(), ".");
     c.shapes[kInput].push_back(size);
   }
-  return call.finished(contract(c, kInput, {Tensor(), call.weight(), call.input()}));
+  return call.result(c, kInput);
 }
 
 const Family kConvolution{
     {"nn.functional.conv1d(input, weight, bias = none, stride = 1, padding = 0, dilation = 1, groups = 1)", conv<1>,
      kAutocastNarrow},
+    {"conv1d(input, weight, bias = none, stride = 1, padding = 0, dilation = 1, groups = 1)",
+     SameAs{"nn.functional.conv1d"}, kFunction},
+    {"nn.functional.conv_transpose1d(input, weight, bias = none, stride = 1, padding = 0, output_padding = 0, "
+     "groups = 1, dilation = 1)",
+     conv_transpose<1>, kAutocastNarrow},
     {"nn.functional.conv2d(input, weight, bias = none, stride = 1, padding = 0, dilation = 1, groups = 1)", conv<2>,
      kAutocastNarrow},
-    {"nn.functional.conv_transpose2d(input, weight, bias = none, stride = 1, padding = 0, output_padding = 0, groups = "
-     "1, dilation = 1)",
-     conv_transpose2d, kAutocastNarrow},
+    {"conv2d(input, weight, bias = none, stride = 1, padding = 0, dilation = 1, groups = 1)",
+     SameAs{"nn.functional.conv2d"}, kFunction},
+    {"nn.functional.conv_transpose2d(input, weight, bias = none, stride = 1, padding = 0, output_padding = 0, "
+     "groups = 1, dilation = 1)",
+     conv_transpose<2>, kAutocastNarrow},
+    {"nn.functional.conv3d(input, weight, bias = none, stride = 1, padding = 0, dilation = 1, groups = 1)", conv<3>,
+     kAutocastNarrow},
+    {"conv3d(input, weight, bias = none, stride = 1, padding = 0, dilation = 1, groups = 1)",
+     SameAs{"nn.functional.conv3d"}, kFunction},
+    {"nn.functional.conv_transpose3d(input, weight, bias = none, stride = 1, padding = 0, output_padding = 0, "
+     "groups = 1, dilation = 1)",
+     conv_transpose<3>, kAutocastNarrow},
 };
 
 }  // namespace

@@ -48,6 +48,10 @@ Tensor maybe_in_place(const Tensor& input, bool inplace, const F& f) {
   return input;
 }
 
+// pooling.cpp
+// Means over windows that give the last dims these sizes. None of those dims is empty.
+Tensor adaptive_means(const Tensor& input, const Shape& sizes);
+
 // layers.cpp
 Tensor linear(const Operand& input, const Operand& weight, const MaybeOperand& bias);
 Tensor dropout(const Tensor& input, const Scalar& p, bool training, bool inplace);

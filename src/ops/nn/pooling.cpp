@@ -1,4 +1,4 @@
-// Pooling over the last two dims.
+// Pooling over the last one, two or three dims.
 #include "cpu/nn/pooling.h"
 
 #include "ops/nn/nn.h"
@@ -10,23 +10,30 @@ using cpu::Pooling, cpu::Regions;
 
 constexpr int64_t kBytesPerRegion = sizeof(Regions::Span);
 
-void require_planes(const Tensor& input) {
+void require_planes(const Tensor& input, int64_t dims) {
   require_floating(input.dtype());
-  if ((input.rank() != 3 && input.rank() != 4) || input.size(-1) == 0 || input.size(-2) == 0)
-    fail(Fault::shape, "needs the shape [N, C, H, W] or [C, H, W], with pixels, not ", input.shape(), ".");
+  if ((input.rank() != dims + 1 && input.rank() != dims + 2) ||
+      std::count(input.shape().end() - dims, input.shape().end(), 0) > 0) {
+    const char* plane = dims == 1 ? "L" : dims == 2 ? "H, W" : "D, H, W";
+    fail(Fault::shape, "needs the shape [N, C, ", plane, "] or [C, ", plane, "], with pixels, not ", input.shape(),
+         ".");
+  }
 }
 
-Pooling sliding(const Tensor& input, const Shape& kernel_size, const std::optional<Shape>& given_stride,
+Pooling sliding(const Tensor& input, int64_t dims, const Shape& kernel_size, const std::optional<Shape>& given_stride,
                 const Shape& given_padding, const Shape& given_dilation, bool ceil_mode, bool count_padding) {
-  require_planes(input);
-  const Shape kernel = per_dim(kernel_size, 2, 1, "kernel_size");
-  const Shape stride = given_stride && !given_stride->empty() ? per_dim(*given_stride, 2, 1, "stride") : kernel;
-  const Shape padding = per_dim(given_padding, 2, 0, "padding");
-  const Shape dilation = per_dim(given_dilation, 2, 1, "dilation");
-  require_room(element_count({2 * padding[0] / stride[0] + 1, 2 * padding[1] / stride[1] + 1}), kBytesPerRegion);
-  Pooling pooling;
-  for (int d = 0; d < 2; ++d) {
-    const int64_t size = pooling[d].size = input.size(d - 2);
+  require_planes(input, dims);
+  const Shape kernel = per_dim(kernel_size, dims, 1, "kernel_size");
+  const Shape stride = given_stride && !given_stride->empty() ? per_dim(*given_stride, dims, 1, "stride") : kernel;
+  const Shape padding = per_dim(given_padding, dims, 0, "padding");
+  const Shape dilation = per_dim(given_dilation, dims, 1, "dilation");
+  Shape in_padding;
+  for (int64_t d = 0; d < dims; ++d) in_padding.push_back(2 * padding[d] / stride[d] + 1);
+  require_room(element_count(in_padding), kBytesPerRegion);
+  element_count(kernel);  // The divisor of a mean must be in range.
+  Pooling pooling(dims);
+  for (int64_t d = 0; d < dims; ++d) {
+    const int64_t size = pooling[d].size = input.size(d - dims);
     const int64_t step = pooling[d].step = dilation[d];
     const int64_t reach = step * (kernel[d] - 1) + 1;
     if (2 * padding[d] > kernel[d])
@@ -48,19 +55,13 @@ Pooling sliding(const Tensor& input, const Shape& kernel_size, const std::option
   return pooling;
 }
 
-// A NULL in a list of sizes keeps that of the input.
-Pooling adaptive(const Tensor& input, const Argument& output_size) {
-  require_planes(input);
-  const auto* list = output_size.value().get<List>();
-  const bool has_two = list != nullptr && list->items.size() == 2;
-  const auto size_at = [&](int d) {
-    return output_size.item(list->items[d]).as<std::optional<int64_t>>().value_or(input.size(d - 2));
-  };
-  const Shape counts = per_dim(has_two ? Shape{size_at(0), size_at(1)} : output_size.as<Shape>(), 2, 0, "output_size");
-  require_room(element_count({counts[0] + 1, counts[1] + 1}), kBytesPerRegion);
-  Pooling pooling;
-  for (int d = 0; d < 2; ++d) {
-    const int64_t size = pooling[d].size = input.size(d - 2);
+Pooling adaptive(const Tensor& input, const Shape& counts) {
+  Shape bounds = counts;
+  for (int64_t& bound : bounds) ++bound;
+  require_room(element_count(bounds), kBytesPerRegion);
+  Pooling pooling(counts.size());
+  for (int64_t d = 0; d < length(counts); ++d) {
+    const int64_t size = pooling[d].size = input.size(d - length(counts));
     for (int64_t i = 0; i < counts[d]; ++i) {
       const auto begin = static_cast<int64_t>(Int128{i} * size / counts[d]);
       const auto end = static_cast<int64_t>((Int128{i + 1} * size + counts[d] - 1) / counts[d]);
@@ -70,48 +71,99 @@ Pooling adaptive(const Tensor& input, const Argument& output_size) {
   return pooling;
 }
 
+// A NULL in a list of sizes keeps that of the input.
+Shape adaptive_sizes(const Tensor& input, int64_t dims, const Argument& output_size) {
+  require_planes(input, dims);
+  const auto* list = output_size.value().get<List>();
+  if (list == nullptr || length(list->items) != dims) return per_dim(output_size.as<Shape>(), dims, 0, "output_size");
+  Shape sizes;
+  for (int64_t d = 0; d < dims; ++d)
+    sizes.push_back(output_size.item(list->items[d]).as<std::optional<int64_t>>().value_or(input.size(d - dims)));
+  return per_dim(sizes, dims, 0, "output_size");
+}
+
 Value maxima(const Tensor& input, const Pooling& pooling, bool return_indices) {
   const Tensor positions = cpu::region_maxima(input, pooling);
-  const auto merged = [](In x) { return merged_last(x, {x.rank() - 2, x.rank() - 1}); };
-  const Tensor values =
-      named("MaxPool2DWithIndicesBackward0",
-            reshape(pick(merged(input), along(merged(positions), input.rank() - 2)), positions.shape()));
+  Dims pooled = all_dims(input.rank());
+  pooled.erase(pooled.begin(), pooled.end() - length(pooling));
+  const Tensor found = pick(merged_last(input, pooled), along(merged_last(positions, pooled), pooled.front()));
+  const Tensor values = named(pooling.size() == 3 ? "MaxPool3DWithIndicesBackward0" : "MaxPool2DWithIndicesBackward0",
+                              reshape(found, positions.shape()));
   return return_indices ? parts({"values", "indices"}, {values, clone(positions)}) : Value(values);
 }
 
 Tensor means(const Tensor& input, const Pooling& pooling, bool adjoint = false) {
-  return Record("AvgPool2DBackward0", cpu::region_means(input, pooling, adjoint)).wrt(input, [=](In grad) {
-    return means(grad, pooling, !adjoint);
-  });
+  return Record(pooling.size() == 3 ? "AvgPool3DBackward0" : "AvgPool2DBackward0",
+                cpu::region_means(input, pooling, adjoint))
+      .wrt(input, [=](In grad) { return means(grad, pooling, !adjoint); });
 }
 
-Value max_pool2d(const Tensor& input, const Shape& kernel_size, const std::optional<Shape>& stride,
-                 const Shape& padding, const Shape& dilation, bool ceil_mode, bool return_indices) {
-  return maxima(input, sliding(input, kernel_size, stride, padding, dilation, ceil_mode, false), return_indices);
+template <int64_t Count>
+Value max_pool(const Tensor& input, const Shape& kernel_size, const std::optional<Shape>& stride, const Shape& padding,
+               const Shape& dilation, bool ceil_mode, bool return_indices) {
+  return maxima(input, sliding(input, Count, kernel_size, stride, padding, dilation, ceil_mode, false), return_indices);
 }
 
-Tensor avg_pool2d(const Tensor& input, const Shape& kernel_size, const std::optional<Shape>& stride,
-                  const Shape& padding, bool ceil_mode, bool count_include_pad, std::optional<int64_t> divisor) {
-  Pooling pooling = sliding(input, kernel_size, stride, padding, {1}, ceil_mode, count_include_pad);
+template <int64_t Count>
+Tensor avg_pool(const Tensor& input, const Shape& kernel_size, const std::optional<Shape>& stride, const Shape& padding,
+                bool ceil_mode, bool count_include_pad, std::optional<int64_t> divisor) {
+  Pooling pooling = sliding(input, Count, kernel_size, stride, padding, {1}, ceil_mode, count_include_pad);
   if (divisor == 0) fail(Fault::argument, "`divisor_override` cannot be 0.");
-  for (int d = 0; divisor && d < 2; ++d) {
+  for (int64_t d = 0; divisor && d < Count; ++d) {
     for (Regions::Span& span : pooling[d].spans) span.divisor = d == 0 ? *divisor : 1;
   }
   return means(input, pooling);
 }
 
+Tensor avg_pool1d(const Tensor& input, const Shape& kernel_size, const std::optional<Shape>& stride,
+                  const Shape& padding, bool ceil_mode, bool count_include_pad) {
+  return avg_pool<1>(input, kernel_size, stride, padding, ceil_mode, count_include_pad, {});
+}
+
+template <int64_t Count>
+Value adaptive_max_pool(const Tensor& input, const Argument& output_size, bool return_indices) {
+  return maxima(input, adaptive(input, adaptive_sizes(input, Count, output_size)), return_indices);
+}
+
+template <int64_t Count>
+Tensor adaptive_avg_pool(const Tensor& input, const Argument& output_size) {
+  return adaptive_means(input, adaptive_sizes(input, Count, output_size));
+}
+
+Traits max_pool3d_traits(const Arguments& arguments) {
+  return only_if(!Argument(arguments, 6).as<bool>(), kAutocastWide);
+}
+
 const Family kPooling{
+    {"nn.functional.max_pool1d(input, kernel_size, stride = none, padding = 0, dilation = 1, ceil_mode = false, "
+     "return_indices = false)",
+     max_pool<1>, kPerPlane},
+    {"nn.functional.avg_pool1d(input, kernel_size, stride = none, padding = 0, ceil_mode = false, "
+     "count_include_pad = true)",
+     avg_pool1d, kPerPlane},
+    {"nn.functional.adaptive_max_pool1d(input, output_size, return_indices = false)", adaptive_max_pool<1>, kPerPlane},
+    {"nn.functional.adaptive_avg_pool1d(input, output_size)", adaptive_avg_pool<1>, kPerPlane},
     {"nn.functional.max_pool2d(input, kernel_size, stride = none, padding = 0, dilation = 1, ceil_mode = false, "
      "return_indices = false)",
-     max_pool2d, kPerPlane},
-    {"nn.functional.avg_pool2d(input, kernel_size, stride = none, padding = 0, ceil_mode = false, count_include_pad = "
-     "true, divisor_override = none)",
-     avg_pool2d, kPerPlane},
-    {"nn.functional.adaptive_max_pool2d(input, output_size, return_indices = false)",
-     +[](In x, const Argument& size, bool indices) { return maxima(x, adaptive(x, size), indices); }, kPerPlane},
-    {"nn.functional.adaptive_avg_pool2d(input, output_size)",
-     +[](In x, const Argument& size) { return means(x, adaptive(x, size)); }, kPerPlane},
+     max_pool<2>, kPerPlane},
+    {"nn.functional.avg_pool2d(input, kernel_size, stride = none, padding = 0, ceil_mode = false, "
+     "count_include_pad = true, divisor_override = none)",
+     avg_pool<2>, kPerPlane},
+    {"nn.functional.adaptive_max_pool2d(input, output_size, return_indices = false)", adaptive_max_pool<2>, kPerPlane},
+    {"nn.functional.adaptive_avg_pool2d(input, output_size)", adaptive_avg_pool<2>, kPerPlane},
+    {"nn.functional.max_pool3d(input, kernel_size, stride = none, padding = 0, dilation = 1, ceil_mode = false, "
+     "return_indices = false)",
+     max_pool<3>, kPerPlane, max_pool3d_traits},
+    {"nn.functional.avg_pool3d(input, kernel_size, stride = none, padding = 0, ceil_mode = false, "
+     "count_include_pad = true, divisor_override = none)",
+     avg_pool<3>, kPerPlane | kAutocastWide},
+    {"nn.functional.adaptive_max_pool3d(input, output_size, return_indices = false)", adaptive_max_pool<3>,
+     kPerPlane | kAutocastWide},
+    {"nn.functional.adaptive_avg_pool3d(input, output_size)", adaptive_avg_pool<3>, kPerPlane | kAutocastWide},
 };
 
 }  // namespace
+
+Tensor adaptive_means(const Tensor& input, const Shape& sizes) { return means(input, adaptive(input, sizes)); }
+
 }  // namespace qt::ops

@@ -1,0 +1,114 @@
+# Layers that pool, resize or rearrange the planes of images, or drop whole ones.
+
+#' @include nn-convolution.R
+NULL
+
+help_page("layers")
+
+pooling_layers <- function(dims) {
+  declare <- function(class, name, options, about, shown) {
+    function_layer(
+      paste0(class, dims, "d"),
+      paste0(name, dims, "d"),
+      options,
+      about,
+      c("kernel_size", "stride", "padding", "dilation", "output_size"),
+      function(values) replace(values, "stride", list(values$stride %||% values$kernel_size))[shown],
+      # PyTorch prints the sizes of this one layer as tuples.
+      describe = if (class == "AvgPool" && dims == 1) {
+        function(self) {
+          sizes <- list(self$kernel_size, self$stride %||% self$kernel_size, self$padding)
+          toString(paste0(shown, "=", vapply(sizes, python_tuple, "")))
+        }
+      }
+    )
+  }
+  window <- alist(kernel_size = required, stride = NULL, padding = 0)
+  declare(
+    "MaxPool",
+    "max_pool",
+    c(window, alist(dilation = 1, return_indices = FALSE, ceil_mode = FALSE)),
+    paste0("The largest value in each window along ", last_dims[dims], "."),
+    c(names(window), "dilation", "ceil_mode")
+  )
+  declare(
+    "AvgPool",
+    "avg_pool",
+    c(window, alist(ceil_mode = FALSE, count_include_pad = TRUE), if (dims > 1) alist(divisor_override = NULL)),
+    "The mean of each such window.",
+    names(window)
+  )
+  declare(
+    "AdaptiveMaxPool",
+    "adaptive_max_pool",
+    alist(output_size = required, return_indices = FALSE),
+    "Maxima, with windows that give this size.",
+    "output_size"
+  )
+  declare("AdaptiveAvgPool", "adaptive_avg_pool", alist(output_size = required), "Means, likewise.", "output_size")
+}
+invisible(lapply(1:3, pooling_layers))
+
+function_layer(
+  "Upsample",
+  "interpolate",
+  alist(size = NULL, scale_factor = NULL, mode = "nearest", align_corners = NULL, recompute_scale_factor = NULL),
+  "Resizes the dims after the channels, to a `size` or by a `scale_factor`.",
+  "size",
+  function(options) {
+    factors <- options$scale_factor
+    c(
+      if (is.null(factors)) options["size"] else list(scale_factor = as.double(unlist(factors))),
+      mode = sQuote(python_text(options$mode), FALSE)
+    )
+  }
+)
+function_layer(
+  "PixelShuffle",
+  "pixel_shuffle",
+  alist(upscale_factor = required),
+  "Enlarges an image by spreading its channels over squares of pixels.",
+  "upscale_factor"
+)
+function_layer(
+  "PixelUnshuffle",
+  "pixel_unshuffle",
+  alist(downscale_factor = required),
+  "Undoes that.",
+  "downscale_factor"
+)
+
+patch_options <- alist(kernel_size = required, dilation = 1, padding = 0, stride = 1)
+function_layer("Unfold", "unfold", patch_options, "Makes each window of an image a column.", names(patch_options))
+function_layer(
+  "Fold",
+  "fold",
+  c(alist(output_size = required), patch_options),
+  "Adds such columns back into an image.",
+  c("output_size", names(patch_options))
+)
+
+layer(
+  "Unflatten",
+  function(self, dim = required, unflattened_size = required) {
+    keep(self, dim = whole(dim, -64, 1), unflattened_size = whole(unflattened_size, -1))
+  },
+  "Splits one dim into several. One of their sizes may be -1, for what is left.",
+  forward = function(self, input) torch$unflatten(input, self$dim, self$unflattened_size),
+  describe = function(self) paste0("dim=", self$dim, ", unflattened_size=", python_tuple(self$unflattened_size))
+)
+
+channel_dropout_layer <- function(dims) {
+  name <- paste0("dropout", dims, "d")
+  layer(
+    paste0("Dropout", dims, "d"),
+    function(self, p = 0.5, inplace = FALSE) {
+      nn_functional("dropout")(0, p, FALSE, inplace)
+      keep(self, p = p, inplace = inplace)
+    },
+    paste0("Drops whole channels of ", c("sequences", "images", "volumes")[dims], " in training."),
+    forward = function(self, input) nn_functional(name)(input, self$p, self$training, self$inplace),
+    describe = function(self) python_arguments(settings(self, c("p", "inplace")))
+  )
+}
+invisible(lapply(1:3, channel_dropout_layer))
