@@ -9,7 +9,7 @@ articles:
     contents: [is-my-result-right, quadtorch, pytorch]
   - title: Worked examples
     navbar: Worked examples
-    contents: [ill-conditioned, digits, precision, pruning, parallel]
+    contents: [ill-conditioned, digits, sequences, precision, pruning, parallel]
   - title: Measurements
     navbar: Measurements
     contents: [performance]
@@ -40,7 +40,7 @@ reference:
   - title: Gradients
     contents: [autograd, derivatives, custom-gradients, as_objective]
   - title: Networks
-    contents: [modules, layers, functional, losses, init, attention, transformers]
+    contents: [modules, layers, functional, losses, init, recurrent, attention, transformers, kan]
   - title: Training
     contents: [fit.quadtorch_module, optimizers, datasets, torchvision, reexports]
   - title: Precision and devices

@@ -97,7 +97,15 @@ op_help("nn$functional$sigmoid", "See [hyperbolic].")
 op_help("nn$functional$tanh", "See [hyperbolic].")
 op_help("nn$functional$softmax", "See [softmax].")
 op_help("nn$functional$log_softmax", "See [softmax].")
-op_help("nn$functional$scaled_cosine", "`cos(input) * weight`. PyTorch lacks this and the next.")
+op_help("nn$functional$scaled_cosine", "`cos(input) * weight`. PyTorch lacks this and the next two.")
+op_help(
+  "nn$functional$bspline_basis",
+  paste(
+    "The value of each B-spline of this degree on these knots, along a new last dim, as from `splines::splineDesign()`",
+    "with `ord = degree + 1` and `outer.ok = TRUE`. `knots` is a vector that never decreases, or a matrix with such a",
+    "row for each element of the input's last dim."
+  )
+)
 op_help(
   "nn$functional$kan",
   paste(

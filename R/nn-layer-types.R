@@ -9,11 +9,13 @@ NULL
 #   describe: a function of `self`, which gives what is printed in the brackets.
 #   casts: FALSE if a policy leaves its inputs alone.
 #   ...: as for layer_kind().
-layer <- function(class, initialize, about, forward, describe = no_settings, casts = TRUE, ...) {
+#   after_dtype: the arguments that come last, since `device` and `dtype` had their positions first.
+layer <- function(class, initialize, about, forward, describe = no_settings, casts = TRUE, ..., after_dtype = NULL) {
   formals <- formals(initialize)[-1]
   passed <- forwarded(names(formals))
   names(passed)[names(passed) == "..."] <- ""
-  formals <- c(formals, alist(device = NULL, dtype = NULL))
+  is_last <- names(formals) %in% after_dtype
+  formals <- c(formals[!is_last], alist(device = NULL, dtype = NULL), formals[is_last])
   initializing <- function(module) {
     bquote(initialize_layer(.(module), list(..(passed)), device, dtype), splice = TRUE)
   }

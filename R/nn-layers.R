@@ -110,21 +110,6 @@ layer(
 )
 
 layer(
-  "KAN",
-  function(self, in_features = required, out_features = required, ks = 4) {
-    keep(self, in_features = whole(in_features, 0, 1), out_features = whole(out_features, 0, 1))
-    ks <- torch$tensor(if (length(ks) == 1) seq_len(whole(ks, 1)) else ks, dtype = variable_dtype(self))
-    shape <- c(out_features, in_features, length(ks))
-    self$add_weight("phis", shape, function(x) fill_uniform(x, quad("pi")))
-    self$add_weight("amplitudes", shape, function(x) fill_uniform(x, 1 / sqrt(quad(max(1, prod(shape[-1]))))))
-    self$register_buffer("ks", ks)
-  },
-  "A Kolmogorov-Arnold layer of cosines. `ks` holds the frequencies, and one number `n` stands for `1:n`.",
-  forward = function(self, input) nn_functional("kan")(input, self$phis, self$amplitudes, self$ks),
-  describe = function(self) python_arguments(c(settings(self, c("in_features", "out_features")), ks = length(self$ks)))
-)
-
-layer(
   "Dropout",
   function(self, p = 0.5, inplace = FALSE) {
     nn_functional("dropout")(0, p, FALSE, inplace)

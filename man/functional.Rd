@@ -17,7 +17,6 @@
 \alias{torch$nn$functional$embedding}
 \alias{torch$nn$functional$one_hot}
 \alias{torch$nn$functional$pad}
-\alias{torch$nn$functional$scaled_dot_product_attention}
 \alias{torch$relu}
 \alias{torch$relu_}
 \alias{torch$nn$functional$relu}
@@ -31,6 +30,7 @@
 \alias{torch$nn$functional$softmax}
 \alias{torch$nn$functional$log_softmax}
 \alias{torch$nn$functional$scaled_cosine}
+\alias{torch$nn$functional$bspline_basis}
 \alias{torch$nn$functional$kan}
 \title{Layers as functions}
 \description{
@@ -55,7 +55,6 @@ round once. A size such as \code{stride} is one number, or one for each dim. Ima
 \item \code{torch$nn$functional$embedding(input, weight, padding_idx = NULL, max_norm = NULL, norm_type = 2, scale_grad_by_freq = FALSE, sparse = FALSE)}\cr The rows of \code{weight}, counted from 0.
 \item \code{torch$nn$functional$one_hot(tensor, num_classes = -1)}\cr Labels that count from 0, as rows of an identity matrix.
 \item \code{torch$nn$functional$pad(input, pad, mode = "constant", value = NULL)}\cr Pads the last dims, the very last first. The other modes are \code{"reflect"}, \code{"replicate"} and \code{"circular"}.
-\item \code{torch$nn$functional$scaled_dot_product_attention(query, key, value, attn_mask = NULL, dropout_p = 0, is_causal = FALSE, scale = NULL, enable_gqa = FALSE)}\cr \verb{softmax(query key' * scale + mask) value}.
 \item \code{torch$relu(input)}, \code{x$relu()}, \code{x$relu_()}\cr \code{max(input, 0)}.
 \item \code{torch$nn$functional$relu(input, inplace = FALSE)}\cr The same.
 \item \code{torch$nn$functional$leaky_relu(input, negative_slope = 0.01, inplace = FALSE)}\cr With a slope below 0.
@@ -67,7 +66,8 @@ round once. A size such as \code{stride} is one number, or one for each dim. Ima
 \item \code{torch$nn$functional$tanh(input)}\cr See \link{hyperbolic}.
 \item \code{torch$nn$functional$softmax(input, dim, dtype = NULL)}\cr See \link{softmax}.
 \item \code{torch$nn$functional$log_softmax(input, dim, dtype = NULL)}\cr See \link{softmax}.
-\item \code{torch$nn$functional$scaled_cosine(input, weight)}\cr \code{cos(input) * weight}. PyTorch lacks this and the next.
+\item \code{torch$nn$functional$scaled_cosine(input, weight)}\cr \code{cos(input) * weight}. PyTorch lacks this and the next two.
+\item \code{torch$nn$functional$bspline_basis(input, knots, degree = 3)}\cr The value of each B-spline of this degree on these knots, along a new last dim, as from \code{splines::splineDesign()} with \code{ord = degree + 1} and \code{outer.ok = TRUE}. \code{knots} is a vector that never decreases, or a matrix with such a row for each element of the input's last dim.
 \item \code{torch$nn$functional$kan(input, phis, amplitudes, ks)}\cr A Kolmogorov-Arnold layer. Output \code{o} sums \code{amplitudes[o, i, k] * cos(ks[k] * input[i] + phis[o, i, k])} over \code{i} and \code{k}. Leading dims of the input are a batch.
 }
 }

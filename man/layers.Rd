@@ -7,7 +7,6 @@
 \alias{torch$nn$Conv2d}
 \alias{torch$nn$ConvTranspose2d}
 \alias{torch$nn$Embedding}
-\alias{torch$nn$KAN}
 \alias{torch$nn$Dropout}
 \alias{torch$nn$Flatten}
 \alias{torch$nn$Identity}
@@ -52,7 +51,6 @@ each computes.
 \item \code{torch$nn$Conv2d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Convolution along two dims.
 \item \code{torch$nn$ConvTranspose2d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, output_padding = 0, groups = 1, bias = TRUE, dilation = 1, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Transposed convolution.
 \item \code{torch$nn$Embedding(num_embeddings, embedding_dim, padding_idx = NULL, max_norm = NULL, norm_type = 2, scale_grad_by_freq = FALSE, sparse = FALSE, device = NULL, dtype = NULL)}\cr A table of vectors.
-\item \code{torch$nn$KAN(in_features, out_features, ks = 4, device = NULL, dtype = NULL)}\cr A Kolmogorov-Arnold layer of cosines. \code{ks} holds the frequencies, and one number \code{n} stands for \code{1:n}.
 \item \code{torch$nn$Dropout(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Drops elements in training.
 \item \code{torch$nn$Flatten(start_dim = 1, end_dim = -1, device = NULL, dtype = NULL)}\cr Merges dims.
 \item \code{torch$nn$Identity(..., device = NULL, dtype = NULL)}\cr Returns its input.

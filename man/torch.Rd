@@ -31,9 +31,11 @@
 \alias{torch$fx}
 \alias{torch$linalg}
 \alias{torch$nn}
+\alias{torch$nn$Transformer}
 \alias{torch$nn$functional}
 \alias{torch$nn$init}
 \alias{torch$nn$utils}
+\alias{torch$nn$utils$rnn}
 \alias{torch$optim}
 \alias{torch$optim$lr_scheduler}
 \alias{torch$special}

@@ -2,4 +2,5 @@
 #include "cpu/nn/convolution_grid.cpp"
 #include "cpu/nn/normalization.cpp"
 #include "cpu/nn/pooling.cpp"
+#include "cpu/nn/recurrence.cpp"
 #include "cpu/nn/resampling.cpp"

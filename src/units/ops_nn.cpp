@@ -11,3 +11,5 @@
 #include "ops/nn/padding.cpp"
 #include "ops/nn/patches.cpp"
 #include "ops/nn/pooling.cpp"
+#include "ops/nn/recurrent.cpp"
+#include "ops/nn/splines.cpp"

@@ -108,6 +108,6 @@ test_that("bad arguments name their cause", {
   expect_refused(nnf$cross_entropy(torch$ones(2, 3), c(1, 3)), "index", "label 3 is out of range for 3 classes")
   expect_refused(nnf$binary_cross_entropy(torch$tensor(2), 1), "value", "from 0 to 1")
   expect_refused(nn$Embedding(3, 2)(3L), "index", "out of range")
-  expect_refused(nn$LSTM, "unsupported", "PyTorch has")
+  expect_refused(nn$EmbeddingBag, "unsupported", "PyTorch has")
   expect_warning(nnf$mse_loss(torch$ones(3, 1), torch$ones(3)), class = "quadtorch_warning_broadcast")
 })

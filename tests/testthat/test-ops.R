@@ -48,6 +48,8 @@ test_that("every op on the help pages of ops has a record", {
     names(help_entries),
     c(
       "autograd",
+      "kan",
+      "recurrent",
       "custom-gradients",
       "datasets",
       "init",
@@ -80,7 +82,14 @@ test_that("every op on the help pages of ops has a record", {
   declared <- setdiff(declared, paste0("linalg$", c("schur", "matrix_sqrt", "matrix_log")))
   expect_setequal(
     setdiff(grep("Loss$", declared, invert = TRUE, value = TRUE), names(op_records)),
-    c("empty", "empty_like", "quad", "cquad", "from_numpy", paste0("nn$functional$", c("scaled_cosine", "kan")))
+    c(
+      "empty",
+      "empty_like",
+      "quad",
+      "cquad",
+      "from_numpy",
+      paste0("nn$functional$", c("scaled_cosine", "kan", "bspline_basis"))
+    )
   )
 })
 

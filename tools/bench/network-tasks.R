@@ -81,3 +81,12 @@ network_tasks[["ResNet step"]] <- function() {
     optimizer$step()
   }
 }
+# A recurrent layer gives its output and then its last state.
+outputs_of <- function(layer) function(x) layer(x)[[1]]
+network_tasks[["LSTM 2 layers, both directions, 128 units, 32 x 50"]] <- both_ways(
+  function() outputs_of(nn$LSTM(128L, 128L, 2L, bidirectional = TRUE)),
+  50,
+  32,
+  128
+)
+network_tasks[["GRU 128 units, 32 x 50"]] <- both_ways(function() outputs_of(nn$GRU(128L, 128L)), 50, 32, 128)
