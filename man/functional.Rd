@@ -5,11 +5,35 @@
 \alias{torch$nn$functional$linear}
 \alias{torch$nn$functional$conv1d}
 \alias{torch$nn$functional$conv2d}
+\alias{torch$nn$functional$conv3d}
+\alias{torch$conv1d}
+\alias{torch$conv2d}
+\alias{torch$conv3d}
+\alias{torch$nn$functional$conv_transpose1d}
 \alias{torch$nn$functional$conv_transpose2d}
+\alias{torch$nn$functional$conv_transpose3d}
+\alias{torch$nn$functional$max_pool1d}
 \alias{torch$nn$functional$max_pool2d}
+\alias{torch$nn$functional$max_pool3d}
+\alias{torch$nn$functional$avg_pool1d}
 \alias{torch$nn$functional$avg_pool2d}
+\alias{torch$nn$functional$avg_pool3d}
+\alias{torch$nn$functional$adaptive_max_pool1d}
 \alias{torch$nn$functional$adaptive_max_pool2d}
+\alias{torch$nn$functional$adaptive_max_pool3d}
+\alias{torch$nn$functional$adaptive_avg_pool1d}
 \alias{torch$nn$functional$adaptive_avg_pool2d}
+\alias{torch$nn$functional$adaptive_avg_pool3d}
+\alias{torch$nn$functional$interpolate}
+\alias{torch$nn$functional$pixel_shuffle}
+\alias{torch$nn$functional$pixel_unshuffle}
+\alias{torch$nn$functional$unfold}
+\alias{torch$nn$functional$fold}
+\alias{torch$nn$functional$dropout1d}
+\alias{torch$nn$functional$dropout2d}
+\alias{torch$nn$functional$dropout3d}
+\alias{torch$nn$functional$group_norm}
+\alias{torch$nn$functional$instance_norm}
 \alias{torch$nn$functional$batch_norm}
 \alias{torch$nn$functional$layer_norm}
 \alias{torch$nn$functional$normalize}
@@ -43,11 +67,35 @@ round once. A size such as \code{stride} is one number, or one for each dim. Ima
 \item \code{torch$nn$functional$linear(input, weight, bias = NULL)}\cr \code{input \%**\% t(weight) + bias}.
 \item \code{torch$nn$functional$conv1d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Convolution along the last dim. \code{padding} may be \code{"same"} or \code{"valid"}.
 \item \code{torch$nn$functional$conv2d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr The same along the last two.
-\item \code{torch$nn$functional$conv_transpose2d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr Its transpose. The weight is \verb{[in, out / groups, kH, kW]}.
-\item \code{torch$nn$functional$max_pool2d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr The largest value in each window.
-\item \code{torch$nn$functional$avg_pool2d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL)}\cr The mean of each window.
-\item \code{torch$nn$functional$adaptive_max_pool2d(input, output_size, return_indices = FALSE)}\cr Maxima, with windows that give this size.
-\item \code{torch$nn$functional$adaptive_avg_pool2d(input, output_size)}\cr Means, likewise.
+\item \code{torch$nn$functional$conv3d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr The same along the last three.
+\item \code{torch$conv1d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Another name for \code{torch$nn$functional$conv1d()}.
+\item \code{torch$conv2d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Another name for \code{torch$nn$functional$conv2d()}.
+\item \code{torch$conv3d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Another name for \code{torch$nn$functional$conv3d()}.
+\item \code{torch$nn$functional$conv_transpose1d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr The transpose of a convolution along the last dim. The weight is \verb{[in, out / groups, ...]}.
+\item \code{torch$nn$functional$conv_transpose2d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr The same along the last two.
+\item \code{torch$nn$functional$conv_transpose3d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr The same along the last three.
+\item \code{torch$nn$functional$max_pool1d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr The largest value in each window along the last dim.
+\item \code{torch$nn$functional$max_pool2d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr The same along the last two.
+\item \code{torch$nn$functional$max_pool3d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr The same along the last three.
+\item \code{torch$nn$functional$avg_pool1d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE)}\cr The mean of each window along the last dim.
+\item \code{torch$nn$functional$avg_pool2d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL)}\cr The same along the last two.
+\item \code{torch$nn$functional$avg_pool3d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL)}\cr The same along the last three.
+\item \code{torch$nn$functional$adaptive_max_pool1d(input, output_size, return_indices = FALSE)}\cr Maxima, with windows that give the last dim this size.
+\item \code{torch$nn$functional$adaptive_max_pool2d(input, output_size, return_indices = FALSE)}\cr The same along the last two.
+\item \code{torch$nn$functional$adaptive_max_pool3d(input, output_size, return_indices = FALSE)}\cr The same along the last three.
+\item \code{torch$nn$functional$adaptive_avg_pool1d(input, output_size)}\cr Means, with windows that give the last dim this size.
+\item \code{torch$nn$functional$adaptive_avg_pool2d(input, output_size)}\cr The same along the last two.
+\item \code{torch$nn$functional$adaptive_avg_pool3d(input, output_size)}\cr The same along the last three.
+\item \code{torch$nn$functional$interpolate(input, size = NULL, scale_factor = NULL, mode = "nearest", align_corners = NULL, recompute_scale_factor = NULL, antialias = FALSE)}\cr Resizes the dims after \verb{[N, C]}, to a \code{size} or by a \code{scale_factor}. \code{"nearest"} copies the pixel under the first corner of each new one, and \code{"nearest-exact"} that under its centre. \code{"linear"}, \code{"bilinear"} and \code{"trilinear"} blend neighbours along 1, 2 and 3 dims, \code{"bicubic"} fits cubics along 2, and \code{"area"} takes means. With \code{align_corners}, the centres of the corner pixels stay in place, and otherwise the outer edges do. With \code{recompute_scale_factor}, the factor only sets the size. \code{antialias} smooths an image that shrinks.
+\item \code{torch$nn$functional$pixel_shuffle(input, upscale_factor)}\cr Rearranges \verb{[C * r^2, H, W]} into \verb{[C, H * r, W * r]}, where \code{r} is the factor.
+\item \code{torch$nn$functional$pixel_unshuffle(input, downscale_factor)}\cr Undoes that.
+\item \code{torch$nn$functional$unfold(input, kernel_size, dilation = 1, padding = 0, stride = 1)}\cr Makes each window of an image a column, in the shape \verb{[N, C * kH * kW, windows]}.
+\item \code{torch$nn$functional$fold(input, output_size, kernel_size, dilation = 1, padding = 0, stride = 1)}\cr Puts such columns back into an image, and adds them where windows overlap.
+\item \code{torch$nn$functional$dropout1d(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr Zeroes whole channels of \verb{[N, C, L]} or \verb{[C, L]} at random, and scales up the others.
+\item \code{torch$nn$functional$dropout2d(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr The same for \verb{[N, C, H, W]}. It takes three dims to be \verb{[N, C, L]}.
+\item \code{torch$nn$functional$dropout3d(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr The same for \verb{[N, C, D, H, W]} or \verb{[C, D, H, W]}.
+\item \code{torch$nn$functional$group_norm(input, num_groups, weight = NULL, bias = NULL, eps = 1e-05)}\cr Standardizes each group of neighbouring channels, in each sample apart.
+\item \code{torch$nn$functional$instance_norm(input, running_mean = NULL, running_var = NULL, weight = NULL, bias = NULL, use_input_stats = TRUE, momentum = 0.1, eps = 1e-05)}\cr Standardizes each channel of each sample apart, or else by the running statistics.
 \item \code{torch$nn$functional$batch_norm(input, running_mean, running_var, weight = NULL, bias = NULL, training = FALSE, momentum = 0.1, eps = 1e-05)}\cr Standardizes each channel. In training it uses the batch's statistics, and updates the running ones.
 \item \code{torch$nn$functional$layer_norm(input, normalized_shape, weight = NULL, bias = NULL, eps = 1e-05)}\cr Standardizes over the last dims.
 \item \code{torch$nn$functional$normalize(input, p = 2, dim = 1, eps = 1e-12)}\cr Divides by the norm.

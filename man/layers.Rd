@@ -3,17 +3,10 @@
 \name{layers}
 \alias{layers}
 \alias{torch$nn$Linear}
-\alias{torch$nn$Conv1d}
-\alias{torch$nn$Conv2d}
-\alias{torch$nn$ConvTranspose2d}
 \alias{torch$nn$Embedding}
 \alias{torch$nn$Dropout}
 \alias{torch$nn$Flatten}
 \alias{torch$nn$Identity}
-\alias{torch$nn$MaxPool2d}
-\alias{torch$nn$AvgPool2d}
-\alias{torch$nn$AdaptiveMaxPool2d}
-\alias{torch$nn$AdaptiveAvgPool2d}
 \alias{torch$nn$ReLU}
 \alias{torch$nn$LeakyReLU}
 \alias{torch$nn$ELU}
@@ -34,9 +27,41 @@
 \alias{torch$nn$ReplicationPad2d}
 \alias{torch$nn$CircularPad1d}
 \alias{torch$nn$CircularPad2d}
+\alias{torch$nn$Conv1d}
+\alias{torch$nn$ConvTranspose1d}
+\alias{torch$nn$Conv2d}
+\alias{torch$nn$ConvTranspose2d}
+\alias{torch$nn$Conv3d}
+\alias{torch$nn$ConvTranspose3d}
 \alias{torch$nn$BatchNorm1d}
 \alias{torch$nn$BatchNorm2d}
+\alias{torch$nn$BatchNorm3d}
+\alias{torch$nn$InstanceNorm1d}
+\alias{torch$nn$InstanceNorm2d}
+\alias{torch$nn$InstanceNorm3d}
+\alias{torch$nn$GroupNorm}
 \alias{torch$nn$LayerNorm}
+\alias{torch$nn$MaxPool1d}
+\alias{torch$nn$AvgPool1d}
+\alias{torch$nn$AdaptiveMaxPool1d}
+\alias{torch$nn$AdaptiveAvgPool1d}
+\alias{torch$nn$MaxPool2d}
+\alias{torch$nn$AvgPool2d}
+\alias{torch$nn$AdaptiveMaxPool2d}
+\alias{torch$nn$AdaptiveAvgPool2d}
+\alias{torch$nn$MaxPool3d}
+\alias{torch$nn$AvgPool3d}
+\alias{torch$nn$AdaptiveMaxPool3d}
+\alias{torch$nn$AdaptiveAvgPool3d}
+\alias{torch$nn$Upsample}
+\alias{torch$nn$PixelShuffle}
+\alias{torch$nn$PixelUnshuffle}
+\alias{torch$nn$Unfold}
+\alias{torch$nn$Fold}
+\alias{torch$nn$Unflatten}
+\alias{torch$nn$Dropout1d}
+\alias{torch$nn$Dropout2d}
+\alias{torch$nn$Dropout3d}
 \title{Layers}
 \description{
 Each is a \link[=modules]{module} with PyTorch's arguments, printed form and names of parameters, and after
@@ -47,17 +72,10 @@ each computes.
 
 \itemize{
 \item \code{torch$nn$Linear(in_features, out_features, bias = TRUE, device = NULL, dtype = NULL)}\cr A dense layer.
-\item \code{torch$nn$Conv1d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Convolution along one dim.
-\item \code{torch$nn$Conv2d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Convolution along two dims.
-\item \code{torch$nn$ConvTranspose2d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, output_padding = 0, groups = 1, bias = TRUE, dilation = 1, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Transposed convolution.
 \item \code{torch$nn$Embedding(num_embeddings, embedding_dim, padding_idx = NULL, max_norm = NULL, norm_type = 2, scale_grad_by_freq = FALSE, sparse = FALSE, device = NULL, dtype = NULL)}\cr A table of vectors.
 \item \code{torch$nn$Dropout(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Drops elements in training.
 \item \code{torch$nn$Flatten(start_dim = 1, end_dim = -1, device = NULL, dtype = NULL)}\cr Merges dims.
 \item \code{torch$nn$Identity(..., device = NULL, dtype = NULL)}\cr Returns its input.
-\item \code{torch$nn$MaxPool2d(kernel_size, stride = NULL, padding = 0, dilation = 1, return_indices = FALSE, ceil_mode = FALSE, device = NULL, dtype = NULL)}\cr Maxima over windows.
-\item \code{torch$nn$AvgPool2d(kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL, device = NULL, dtype = NULL)}\cr Means over windows.
-\item \code{torch$nn$AdaptiveMaxPool2d(output_size, return_indices = FALSE, device = NULL, dtype = NULL)}\cr Maxima, to a given size.
-\item \code{torch$nn$AdaptiveAvgPool2d(output_size, device = NULL, dtype = NULL)}\cr Means, to a given size.
 \item \code{torch$nn$ReLU(inplace = FALSE, device = NULL, dtype = NULL)}\cr An activation, as are the next nine.
 \item \code{torch$nn$LeakyReLU(negative_slope = 0.01, inplace = FALSE, device = NULL, dtype = NULL)}
 \item \code{torch$nn$ELU(alpha = 1, inplace = FALSE, device = NULL, dtype = NULL)}
@@ -78,9 +96,41 @@ each computes.
 \item \code{torch$nn$ReplicationPad2d(padding, device = NULL, dtype = NULL)}
 \item \code{torch$nn$CircularPad1d(padding, device = NULL, dtype = NULL)}
 \item \code{torch$nn$CircularPad2d(padding, device = NULL, dtype = NULL)}
+\item \code{torch$nn$Conv1d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Convolution along the last dim.
+\item \code{torch$nn$ConvTranspose1d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, output_padding = 0, groups = 1, bias = TRUE, dilation = 1, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Its transpose, which enlarges by the stride. A call may give an \code{output_size} in place of \code{output_padding}.
+\item \code{torch$nn$Conv2d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Convolution along the last two dims.
+\item \code{torch$nn$ConvTranspose2d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, output_padding = 0, groups = 1, bias = TRUE, dilation = 1, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Its transpose, which enlarges by the stride. A call may give an \code{output_size} in place of \code{output_padding}.
+\item \code{torch$nn$Conv3d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Convolution along the last three dims.
+\item \code{torch$nn$ConvTranspose3d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, output_padding = 0, groups = 1, bias = TRUE, dilation = 1, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Its transpose, which enlarges by the stride. A call may give an \code{output_size} in place of \code{output_padding}.
 \item \code{torch$nn$BatchNorm1d(num_features, eps = 1e-05, momentum = 0.1, affine = TRUE, track_running_stats = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Batch normalization of \verb{[N, C]} or \verb{[N, C, L]}.
 \item \code{torch$nn$BatchNorm2d(num_features, eps = 1e-05, momentum = 0.1, affine = TRUE, track_running_stats = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Of \verb{[N, C, H, W]}.
+\item \code{torch$nn$BatchNorm3d(num_features, eps = 1e-05, momentum = 0.1, affine = TRUE, track_running_stats = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Of \verb{[N, C, D, H, W]}.
+\item \code{torch$nn$InstanceNorm1d(num_features, eps = 1e-05, momentum = 0.1, affine = FALSE, track_running_stats = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr Standardizes each channel of each sample apart, in \verb{[N, C, L]} or \verb{[C, L]}.
+\item \code{torch$nn$InstanceNorm2d(num_features, eps = 1e-05, momentum = 0.1, affine = FALSE, track_running_stats = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr In \verb{[N, C, H, W]} or \verb{[C, H, W]}.
+\item \code{torch$nn$InstanceNorm3d(num_features, eps = 1e-05, momentum = 0.1, affine = FALSE, track_running_stats = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr In \verb{[N, C, D, H, W]} or \verb{[C, D, H, W]}.
+\item \code{torch$nn$GroupNorm(num_groups, num_channels, eps = 1e-05, affine = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Standardizes each group of neighbouring channels, in each sample apart.
 \item \code{torch$nn$LayerNorm(normalized_shape, eps = 1e-05, elementwise_affine = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Normalization over the last dims.
+\item \code{torch$nn$MaxPool1d(kernel_size, stride = NULL, padding = 0, dilation = 1, return_indices = FALSE, ceil_mode = FALSE, device = NULL, dtype = NULL)}\cr The largest value in each window along the last dim.
+\item \code{torch$nn$AvgPool1d(kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, device = NULL, dtype = NULL)}\cr The mean of each such window.
+\item \code{torch$nn$AdaptiveMaxPool1d(output_size, return_indices = FALSE, device = NULL, dtype = NULL)}\cr Maxima, with windows that give this size.
+\item \code{torch$nn$AdaptiveAvgPool1d(output_size, device = NULL, dtype = NULL)}\cr Means, likewise.
+\item \code{torch$nn$MaxPool2d(kernel_size, stride = NULL, padding = 0, dilation = 1, return_indices = FALSE, ceil_mode = FALSE, device = NULL, dtype = NULL)}\cr The largest value in each window along the last two dims.
+\item \code{torch$nn$AvgPool2d(kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL, device = NULL, dtype = NULL)}\cr The mean of each such window.
+\item \code{torch$nn$AdaptiveMaxPool2d(output_size, return_indices = FALSE, device = NULL, dtype = NULL)}\cr Maxima, with windows that give this size.
+\item \code{torch$nn$AdaptiveAvgPool2d(output_size, device = NULL, dtype = NULL)}\cr Means, likewise.
+\item \code{torch$nn$MaxPool3d(kernel_size, stride = NULL, padding = 0, dilation = 1, return_indices = FALSE, ceil_mode = FALSE, device = NULL, dtype = NULL)}\cr The largest value in each window along the last three dims.
+\item \code{torch$nn$AvgPool3d(kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL, device = NULL, dtype = NULL)}\cr The mean of each such window.
+\item \code{torch$nn$AdaptiveMaxPool3d(output_size, return_indices = FALSE, device = NULL, dtype = NULL)}\cr Maxima, with windows that give this size.
+\item \code{torch$nn$AdaptiveAvgPool3d(output_size, device = NULL, dtype = NULL)}\cr Means, likewise.
+\item \code{torch$nn$Upsample(size = NULL, scale_factor = NULL, mode = "nearest", align_corners = NULL, recompute_scale_factor = NULL, device = NULL, dtype = NULL)}\cr Resizes the dims after the channels, to a \code{size} or by a \code{scale_factor}.
+\item \code{torch$nn$PixelShuffle(upscale_factor, device = NULL, dtype = NULL)}\cr Enlarges an image by spreading its channels over squares of pixels.
+\item \code{torch$nn$PixelUnshuffle(downscale_factor, device = NULL, dtype = NULL)}\cr Undoes that.
+\item \code{torch$nn$Unfold(kernel_size, dilation = 1, padding = 0, stride = 1, device = NULL, dtype = NULL)}\cr Makes each window of an image a column.
+\item \code{torch$nn$Fold(output_size, kernel_size, dilation = 1, padding = 0, stride = 1, device = NULL, dtype = NULL)}\cr Adds such columns back into an image.
+\item \code{torch$nn$Unflatten(dim, unflattened_size, device = NULL, dtype = NULL)}\cr Splits one dim into several. One of their sizes may be -1, for what is left.
+\item \code{torch$nn$Dropout1d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Drops whole channels of sequences in training.
+\item \code{torch$nn$Dropout2d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Drops whole channels of images in training.
+\item \code{torch$nn$Dropout3d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Drops whole channels of volumes in training.
 }
 }
 

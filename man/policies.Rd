@@ -56,8 +56,8 @@ device it follows PyTorch's rules for the CPU:
 \itemize{
 \item matrix products, linear layers, convolutions and attention cast \code{float32} to 16 bits. So do \code{inner()},
 \code{einsum()}, \code{tensordot()} and \code{matrix_power()} where PyTorch computes them as matrix products;
-\item factorizations, solvers, norms that need singular values, \code{prod()}, \code{trace()}, \code{quantile()}, \code{cdist()}, losses, and
-padding that reflects or replicates give \code{float32};
+\item factorizations, solvers, norms that need singular values, \code{prod()}, \code{trace()}, \code{quantile()}, \code{cdist()}, losses,
+pooling along three dims, and padding that reflects or replicates give \code{float32};
 \item other ops are left alone, and so are \code{float64} and \code{float128}. No cast is cached.
 }
 

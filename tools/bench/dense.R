@@ -7,7 +7,7 @@ peer <- Sys.getenv("PEER")
 in_peer <- function(code) {
   file <- tempfile()
   script <- sprintf(
-    "source('tools/bench/dense-script.R'); torch <- reticulate::import('torch'); saveRDS(%s, %s)",
+    "torch <- reticulate::import('torch'); source('tools/bench/dense-script.R'); saveRDS(%s, %s)",
     code,
     deparse(file)
   )
