@@ -114,7 +114,7 @@ layer(
     tgt_is_causal = FALSE,
     memory_is_causal = FALSE
   ) {
-    if (is.null(memory)) {
+    if (is.null(memory) || identical(memory, required)) {
       abort("argument", "A decoder needs a `memory`. Without one, use an encoder with `is_causal = TRUE`.")
     }
     own <- attending(self$self_attn, tgt_mask, tgt_key_padding_mask, tgt_is_causal)

@@ -89,6 +89,27 @@ test_that("dropout drops its share, scales the rest, and rests in evaluation", {
   expect_same(nn$Dropout()$eval()(x), x)
 })
 
+test_that("dropout keeps the elements whose uniform draws reach its chance", {
+  torch$manual_seed(1)
+  expected <- list(torch$rand(1001) >= 0.3, torch$rand(1))
+  torch$manual_seed(1)
+  expect_same(nnf$dropout(torch$ones(1001, dtype = torch$float64), 0.3) != 0, expected[[1]])
+  expect_same(torch$rand(1), expected[[2]])
+})
+
+test_that("a linear layer adds its bias once, across blocks, edges and threads", {
+  set.seed(1)
+  whole_numbers <- function(...) array(sample(-3:3, prod(...), TRUE), c(...))
+  for (sizes in list(c(1, 40, 30), c(30, 40, 1), c(3, 0, 5), c(37, 300, 70), c(1030, 5, 1100))) {
+    x <- whole_numbers(sizes[1:2])
+    w <- whole_numbers(sizes[3:2])
+    bias <- seq_len(sizes[3])
+    expected <- sweep(tcrossprod(x, w), 2, bias, "+")
+    operands <- lapply(list(x, w, bias), torch$tensor, torch$float32)
+    on_each_cpu_setting(expect_true(all(as.array(do.call(nnf$linear, operands)) == expected)))
+  }
+})
+
 test_that("losses keep quad's digits, and are at least float32", {
   expect_same(nn$MSELoss()(1 + quad(2)^-60, 1), quad(2)^-120)
   half <- torch$full(c(2, 2), 300, dtype = torch$float16)

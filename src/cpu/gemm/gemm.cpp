@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cpu/gemm/affine.h"
 #include "cpu/map/transpose.h"
 #include "cpu/simd/product_kernels.h"
 #include "number/bits.h"
@@ -60,9 +61,10 @@ struct Panel {
   int64_t stride;
 };
 
+// The `offsets`, unless they are null, are added to each row of C while it is in the first cache.
 template <class T>
 void multiply_panels(const GemmKernel<T>& kernel, Matrix<T> c, Panel<T> a, Panel<T> b, int64_t depth, T scale,
-                     bool accumulate) {
+                     bool accumulate, const T* offsets) {
   const auto& tiles = kernel.tile[a.stride == 0 ? 0 : 1];
   const int64_t step = b.stride == 0 ? kernel.tile_columns : b.stride;
   // Packed A is too large for the second cache, so each tile fetches a share of the next strip.
@@ -96,6 +98,7 @@ void multiply_panels(const GemmKernel<T>& kernel, Matrix<T> c, Panel<T> a, Panel
         }
       }
     }
+    for (int64_t r = 0; offsets != nullptr && r < rows; ++r) kernel.axpy(c.columns, 1, offsets, &c(i + r, 0));
   }
 }
 
@@ -114,10 +117,11 @@ class Scratch {
 
 template <class T>
 void multiply_blocked(const GemmKernel<T>& kernel, Matrix<T> c, Matrix<const T> a, Matrix<const T> b, T scale,
-                      bool accumulate) {
+                      bool accumulate, const T* offsets) {
   const int64_t block_depth = std::min<int64_t>(kernel.block_depth, a.columns);
-  // Packing an operand does not pay if the other is narrow.
-  const bool a_in_place = c.columns <= kFewColumns && a.column_stride == 1 && a.row_stride > 0;
+  // Packing an operand does not pay if the other is narrow, nor packing A if each strip of it is read only once.
+  const int64_t few_columns = a.row_stride * sizeof(T) < kPageBytes ? kernel.block_columns : kFewColumns;
+  const bool a_in_place = c.columns <= few_columns && a.column_stride == 1 && a.row_stride > 0;
   const bool b_in_place =
       c.rows <= kFewRows && b.column_stride == 1 && b.row_stride > 0 && b.row_stride * sizeof(T) < kPageBytes;
   const int64_t direct_rows = a_in_place ? c.rows / kernel.tile_rows * kernel.tile_rows : 0;
@@ -127,23 +131,25 @@ void multiply_blocked(const GemmKernel<T>& kernel, Matrix<T> c, Matrix<const T> 
   for (int64_t p = 0; p < a.columns; p += block_depth) {
     const int64_t depth = std::min(block_depth, a.columns - p);
     if (packed_rows > 0) pack(kernel, packed_a.data(), a.block(direct_rows, p, packed_rows, depth), kernel.tile_rows);
-    const auto multiply = [&](Matrix<T> target, Panel<T> right) {
+    const auto multiply = [&](int64_t first, int64_t count, Panel<T> right) {
+      const Matrix<T> target = c.column_range(first, count);
+      const T* last = offsets != nullptr && p + depth == a.columns ? offsets + first : nullptr;
       const bool adding = accumulate || p > 0;
       if (direct_rows > 0)
-        multiply_panels(kernel, target.row_range(0, direct_rows), {&a(0, p), a.row_stride}, right, depth, scale,
-                        adding);
+        multiply_panels(kernel, target.row_range(0, direct_rows), {&a(0, p), a.row_stride}, right, depth, scale, adding,
+                        last);
       if (packed_rows > 0)
         multiply_panels(kernel, target.row_range(direct_rows, packed_rows), {packed_a.data(), 0}, right, depth, scale,
-                        adding);
+                        adding, last);
     };
     for (int64_t j = 0; j < c.columns; j += kernel.block_columns) {
       const int64_t columns = std::min<int64_t>(kernel.block_columns, c.columns - j);
       const int64_t direct = b_in_place ? columns / kernel.vector_columns * kernel.vector_columns : 0;
-      if (direct > 0) multiply(c.column_range(j, direct), {&b(p, j), b.row_stride});
+      if (direct > 0) multiply(j, direct, {&b(p, j), b.row_stride});
       if (direct < columns) {
         pack(kernel, packed_b.data(), b.block(p, j + direct, depth, columns - direct).transposed(),
              kernel.tile_columns);
-        multiply(c.column_range(j + direct, columns - direct), {packed_b.data(), 0});
+        multiply(j + direct, columns - direct, {packed_b.data(), 0});
       }
       if (p > 0 || j > 0) check_interrupt();
       if (c.rows * columns * depth >= kCountedWork) count_work(c.rows * columns * depth);
@@ -154,9 +160,9 @@ void multiply_blocked(const GemmKernel<T>& kernel, Matrix<T> c, Matrix<const T> 
 // Each thread packs for itself, so parts of C that are near square pack the least.
 template <class T>
 void multiply_threaded(const GemmKernel<T>& kernel, Matrix<T> c, Matrix<const T> a, Matrix<const T> b, T scale,
-                       bool accumulate) {
+                       bool accumulate, const T* offsets = nullptr) {
   if (c.rows <= kBlockRows && c.rows * c.columns < kSerialWork / a.columns)
-    return multiply_blocked(kernel, c, a, b, scale, accumulate);
+    return multiply_blocked(kernel, c, a, b, scale, accumulate, offsets);
   const int64_t threads =
       std::clamp<int64_t>(c.rows * c.columns / divide_up(kSerialWork, a.columns), 1, thread_count());
   int64_t down = divide_up(c.rows, kBlockRows);
@@ -170,7 +176,8 @@ void multiply_threaded(const GemmKernel<T>& kernel, Matrix<T> c, Matrix<const T>
     const int64_t i = part / across * rows;
     const int64_t j = part % across * columns;
     const Matrix<T> target = c.block(i, j, std::min(rows, c.rows - i), std::min(columns, c.columns - j));
-    multiply_blocked(kernel, target, a.row_range(i, target.rows), b.column_range(j, target.columns), scale, accumulate);
+    multiply_blocked(kernel, target, a.row_range(i, target.rows), b.column_range(j, target.columns), scale, accumulate,
+                     offsets == nullptr ? nullptr : offsets + j);
   });
 }
 
@@ -235,10 +242,22 @@ void gemm(Matrix<T> c, ConstMatrix<T> a, ConstMatrix<T> b, Update update) {
   multiply_threaded(gemm_kernel<T>(), c, a, b, scale, accumulate);
 }
 
+template <class T>
+void affine_product(Matrix<T> c, ConstMatrix<T> a, ConstMatrix<T> b, const T* offsets) {
+  if (c.rows > 1 && c.columns > 1 && a.columns > kTinyWork / (c.rows * c.columns))
+    return multiply_threaded(gemm_kernel<T>(), c, a, b, T{1}, false, offsets);
+  gemm(c, a, b);
+  for (int64_t i = 0; i < c.rows; ++i) {
+    for (int64_t j = 0; j < c.columns; ++j) c(i, j) += offsets[j];
+  }
+}
+
 void gemm_with(const GemmKernel<float>& kernel, Matrix<float> c, Matrix<const float> a, Matrix<const float> b) {
   multiply_threaded(kernel, c, a, b, 1.0F, false);
 }
 
+template void affine_product(Matrix<float>, ConstMatrix<float>, ConstMatrix<float>, const float*);
+template void affine_product(Matrix<double>, ConstMatrix<double>, ConstMatrix<double>, const double*);
 template void gemm<float>(Matrix<float>, ConstMatrix<float>, ConstMatrix<float>, Update);
 template void gemm<double>(Matrix<double>, ConstMatrix<double>, ConstMatrix<double>, Update);
 template void gemm<uint64_t>(Matrix<uint64_t>, ConstMatrix<uint64_t>, ConstMatrix<uint64_t>, Update);

@@ -1,5 +1,6 @@
 #include "cpu/map/copy.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "cpu/map/iterator.h"
@@ -29,12 +30,27 @@ void cast_elements(std::byte* to, int64_t to_step, const std::byte* from, int64_
       return loops.widen(count, reinterpret_cast<const uint16_t*>(from), reinterpret_cast<float*>(to));
     }
   }
+  // Blocks of a fixed size are what compilers need to vectorise at -O2. Broadcast numbers and masks are cast most
+  // often.
+  constexpr int width = 16;
+  int64_t i = 0;
   if (from_step == 0) {
     const To value = convert<To>(*reinterpret_cast<const From*>(from));
-    for (int64_t i = 0; i < count; ++i) *reinterpret_cast<To*>(to + i * to_step) = value;
+    if constexpr (std::is_floating_point_v<To>) {
+      for (; to_step == sizeof(To) && i + width <= count; i += width)
+        std::fill_n(reinterpret_cast<To*>(to) + i, width, value);
+    }
+    for (; i < count; ++i) *reinterpret_cast<To*>(to + i * to_step) = value;
     return;
   }
-  for (int64_t i = 0; i < count; ++i) {
+  if constexpr (std::is_floating_point_v<To> && std::is_same_v<From, bool>) {
+    for (; to_step == sizeof(To) && from_step == 1 && i + width <= count; i += width) {
+      uint8_t flags[width];
+      std::memcpy(flags, from + i, width);
+      for (int j = 0; j < width; ++j) reinterpret_cast<To*>(to)[i + j] = flags[j];
+    }
+  }
+  for (; i < count; ++i) {
     *reinterpret_cast<To*>(to + i * to_step) = convert<To>(*reinterpret_cast<const From*>(from + i * from_step));
   }
 }

@@ -159,6 +159,22 @@ Tensor uniform(const Shape& shape, DType dtype, Quad low, Quad high, Generator& 
   });
 }
 
+Tensor draws_at_least(const Shape& shape, float bound, Generator& generator) {
+  constexpr int64_t block = 256;
+  Tensor result = Tensor::uninitialized(shape, DType::boolean);
+  std::byte* out = result.write();
+  uint32_t words[block] = {};
+  uint8_t flags[block];
+  for (int64_t first = 0, total = result.numel(); first < total; first += block) {
+    if (first % (block * block) == 0) check_interrupt();
+    const int64_t count = std::min(block, total - first);
+    generator.fill(reinterpret_cast<std::byte*>(words), count);
+    for (int64_t i = 0; i < block; ++i) flags[i] = Generator::fraction(words[i]) >= bound ? 1 : 0;
+    std::memcpy(out + first, flags, count);
+  }
+  return result;
+}
+
 Tensor normal(const Shape& shape, DType dtype, Quad mean, Quad deviation, bool contiguous, Generator& generator) {
   if (dtype == DType::float128) return normal_quads(shape, mean, deviation, generator);
   const auto centre = static_cast<double>(mean);

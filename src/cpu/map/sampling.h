@@ -22,6 +22,8 @@ Tensor drawn(const Shape& shape, const F& draw) {
 
 // In [low, high), for a floating dtype.
 Tensor uniform(const Shape& shape, DType dtype, Quad low, Quad high, Generator& generator);
+// Whether each of the float32 draws from [0, 1) that uniform() would make reaches the bound.
+Tensor draws_at_least(const Shape& shape, float bound, Generator& generator);
 // PyTorch takes another route for a target that is not contiguous.
 Tensor normal(const Shape& shape, DType dtype, Quad mean, Quad deviation, bool contiguous, Generator& generator);
 // With rate 1.

@@ -7,6 +7,8 @@
 #include "api/literal.h"
 #include "api/op.h"
 #include "backend/algebra.h"
+#include "cpu/batch.h"
+#include "cpu/gemm/affine.h"
 #include "cpu/map/map.h"
 #include "cpu/quad_product/product_sum.h"
 #include "cpu/reduce/exact_sum.h"
@@ -16,6 +18,15 @@ namespace qt::ops {
 namespace {
 
 cpu::ProductRoute quad_route = cpu::ProductRoute::automatic;
+
+// The gradient of B in A B. It lies as B does, so that one of a transposed weight needs no transposing copy.
+auto right_factor_rule(const Tensor& b) {
+  return [shape = b.shape(), by_columns = b.stride(-2) < b.stride(-1)](In grad, In a) {
+    if (!by_columns) return summed_product(mH(a), grad, shape);
+    const Shape turned = concatenated(batch_shape(shape), {grad.size(-1), a.size(-1)});
+    return mT(summed_product(mT(grad), conj(a), turned));
+  };
+}
 
 // Both have two dims or more, one dtype, and shapes that agree.
 Tensor multiply_matrices(const Tensor& a, const Tensor& b) {
@@ -28,8 +39,7 @@ Tensor multiply_matrices(const Tensor& a, const Tensor& b) {
                 backend::matmul(a, b, quad_route))
       .wrt(
           a, [shape = a.shape()](In grad, In b) { return summed_product(grad, mH(b), shape); }, b)
-      .wrt(
-          b, [shape = b.shape()](In grad, In a) { return summed_product(mH(a), grad, shape); }, a);
+      .wrt(b, right_factor_rule(b), a);
 }
 
 void require_ranks(const Tensor& a, const Tensor& b, int64_t first, int64_t second, std::string_view wanted) {
@@ -151,6 +161,20 @@ Tensor complex_product_sum(const Tensor& start, const Tensor& a, const Tensor& b
   return clone(paired(reshape(parts, {a.size(0), b.size(1), 2})));
 }
 
+// start + A B in one pass, if the start repeats one row, and the CPU has their type. Otherwise it is undefined.
+Tensor product_plus_row(const Tensor& start, const Tensor& a, const Tensor& b) {
+  if (!context().device.is_cpu() || start.stride(0) != 0 || start.stride(1) != 1 || start.numel() == 0) return {};
+  const auto multiply = [&](auto zero) {
+    using T = decltype(zero);
+    Tensor result = Tensor::uninitialized(start.shape(), a.dtype());
+    cpu::for_each_product<T>(result, a, b, [row = start.read<T>()](auto c, auto left, auto right) {
+      cpu::affine_product<T>(c, left, right, row);
+    });
+    return result;
+  };
+  return a.dtype() == DType::float32 ? multiply(0.0F) : a.dtype() == DType::float64 ? multiply(0.0) : Tensor();
+}
+
 void set_quad_route(const std::string& name) {
   using Route = cpu::ProductRoute;
   if (name != "automatic" && name != "exact" && name != "window" && name != "residues")
@@ -188,16 +212,19 @@ Tensor product_sum(const Tensor& start, const Tensor& a, const Tensor& b, const 
   const Tensor spread = broadcast_to(kept, {a.size(0), b.size(1)});
   const bool real_factors = !alpha.is_complex() && !beta.is_complex();
   if (a.dtype() == DType::complex256 && real_factors) return complex_product_sum(spread, a, b, beta, alpha);
-  const Tensor fused = a.dtype() == DType::float128 && real_factors
-                           ? cpu::quad_product_sum(spread, a, b, beta.value(), alpha.value(), quad_route)
-                           : Tensor();
+  Tensor fused;
+  if (real_factors && a.dtype() == DType::float128) {
+    fused = cpu::quad_product_sum(spread, a, b, beta.value(), alpha.value(), quad_route);
+  } else if (real_factors && alpha.value() == 1 && beta.value() == 1) {
+    fused = product_plus_row(spread, a, b);
+  }
   if (!fused.defined()) return scaled(matmul(a, b), alpha, "alpha") + scaled(spread, beta, "beta");
   return Record("AddmmBackward0", fused)
       .wrt(spread, [=](In grad) { return scaled(grad, beta, "beta"); })
       .wrt(
           a, [=](In grad, In b) { return multiply_matrices(scaled(grad, alpha, "alpha"), mT(b)); }, b)
       .wrt(
-          b, [=](In grad, In a) { return multiply_matrices(mT(a), scaled(grad, alpha, "alpha")); }, a);
+          b, [=, rule = right_factor_rule(b)](In grad, In a) { return rule(scaled(grad, alpha, "alpha"), a); }, a);
 }
 
 DType shared_dtype(const Tensors& operands) {

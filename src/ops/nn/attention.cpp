@@ -240,10 +240,16 @@ Value multi_head_attention(const Operand& query, const Operand& key, const Opera
   const Tensors biases = in_bias ? thirds(*in_bias, 1, "in_proj_bias") : Tensors();
   const DType dtype = layer_dtype({query, key, value, weights[0], weights[1], weights[2], out_weight});
   const Heads heads(query, num_heads);
-  const auto projected = [&](In sequence, size_t i) {
+  const auto projected = [&](In sequence, size_t i, std::string_view name) {
+    if (weights[i].rank() == 2 && sequence.size(-1) != weights[i].size(1)) {
+      fail(Fault::shape, "`", name, "` has ", counted(sequence.size(-1), "feature"), ", and its weight takes ",
+           weights[i].size(1), ".");
+    }
     return heads.projected(cast(sequence, dtype), weights[i], in_bias ? MaybeOperand(biases[i]) : std::nullopt);
   };
-  Attention job{projected(query, 0), projected(key, 1), projected(value, 2), 1, training ? dropout_p : 0, is_causal};
+  Attention job{projected(query, 0, "query"), projected(key, 1, "key"),
+                projected(value, 2, "value"), 1,
+                training ? dropout_p : 0,     is_causal};
   job.scale = usual_scale(job.query.size(3));
   if (static_k) job.key = heads.given(*static_k, job.key, "static_k");
   if (static_v) job.value = heads.given(*static_v, job.value, "static_v");

@@ -1,10 +1,26 @@
 // Dense layers, embeddings and dropout.
 #include "cpu/map/copy.h"
+#include "cpu/map/map.h"
 #include "cpu/map/sampling.h"
 #include "ops/linalg/products.h"
 #include "ops/nn/nn.h"
 
 namespace qt::ops {
+namespace {
+
+// input * kept * scale in one pass. It is its own gradient.
+Tensor scaled_if(const Tensor& input, const Tensor& kept, Quad scale) {
+  const Tensor result = visit_floating(input.dtype(), [&](auto zero) {
+    using T = decltype(zero);
+    return cpu::map_as<T>(
+        input.dtype(), [factor = static_cast<T>(scale)](T x, T flag) { return x * flag * factor; }, input, kept);
+  });
+  return Record("MulBackward0", result)
+      .wrt(
+          input, [scale](In grad, In mask) { return scaled_if(grad, mask, scale); }, kept);
+}
+
+}  // namespace
 
 Tensor linear(const Operand& input, const Operand& weight, const MaybeOperand& bias) {
   if (input.rank() == 0 || weight.rank() == 0 || weight.rank() > 2 || input.size(-1) != weight.size(-1)) {
@@ -22,12 +38,19 @@ Tensor linear(const Operand& input, const Operand& weight, const MaybeOperand& b
   if (!broadcasts_to(bias->shape(), shape))
     fail(Fault::shape, "a bias of shape ", bias->shape(), " does not fit an output of shape ", shape, ".");
   const Tensor start = computed(*bias, dtype);
-  if (dtype != DType::float128) return named("AddmmBackward0", cast(matmul(x, right) + start, dtype));
-  // In float128, the bias is one more term of each exact sum.
+  if (dtype != DType::float128 && !context().device.is_cpu())
+    return named("AddmmBackward0", cast(matmul(x, right) + start, dtype));
+  // The bias is added within the product. In float128, it is one more term of each exact sum.
   const Shape flat{element_count(rows), weight.rank() == 2 ? w.size(0) : 1};
-  const Tensor sums = product_sum(reshape(broadcast_to(start, shape), flat), reshape(x, {flat[0], x.size(-1)}),
-                                  weight.rank() == 2 ? right : unsqueeze(w, 1), 1, 1);
-  return shape == flat ? sums : named("AddmmBackward0", clone(reshape(sums, shape)));
+  const Tensor sums = product_sum(
+      start.rank() == 1 && weight.rank() == 2 ? start : reshape(broadcast_to(start, shape), flat),
+      x.rank() == 2 ? x : reshape(x, {flat[0], x.size(-1)}), weight.rank() == 2 ? right : unsqueeze(w, 1), 1, 1);
+  if (shape == flat) return named("AddmmBackward0", cast(sums, dtype));
+  // Nothing else holds the sums, so the result takes their memory, and is no view.
+  const Tensor result = Record("AddmmBackward0", reshape(sums.alias(), shape).alias()).wrt(sums, [flat](In grad) {
+    return reshape(grad, flat);
+  });
+  return named("AddmmBackward0", cast(result, dtype));
 }
 
 // The mask comes from float32 draws in any dtype, so that one seed drops the same elements in all of them.
@@ -36,9 +59,9 @@ Tensor dropout(const Tensor& input, const Scalar& p, bool training, bool inplace
     fail(Fault::argument, "the chance of dropping must be from 0 to 1, not ", p, ".");
   if (!training || p.value() == 0) return input;
   require_floating(input.dtype());
-  const Tensor kept = ge(cpu::uniform(input.shape(), DType::float32, 0, 1, default_generator()), p);
+  const Tensor kept = cpu::draws_at_least(input.shape(), p.to<float>(), default_generator());
   const Quad scale = p.value() == 1 ? 0 : 1 / (1 - p.value());
-  return maybe_in_place(input, inplace, [&](In x) { return x * kept * scale; });
+  return maybe_in_place(input, inplace, [&](In x) { return scaled_if(x, kept, scale); });
 }
 
 namespace {

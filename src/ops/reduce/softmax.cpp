@@ -3,15 +3,20 @@
 
 #include <atomic>
 #include <cmath>
+#include <cstring>
 
 #include "api/op.h"
 #include "cpu/map/search.h"
 #include "cpu/reduce/lanes.h"
 #include "cpu/simd/element_kernels.h"
+#include "cpu/simd/product_kernels.h"
 #include "runtime/threads.h"
 
 namespace qt::ops {
 namespace {
+
+// Longer lanes are shared among the threads, and summed with more care.
+constexpr int64_t kLongestLane = 1 << 17;
 
 // With no history: the results do not depend on the shift.
 Tensor largest(const Tensor& input, const Dims& dims) {
@@ -42,8 +47,7 @@ Tensor by_lanes(const Tensor& input, int64_t dim, bool logarithmic) {
 }
 
 Tensor normalized_values(const Tensor& input, const Dims& dims, bool logarithmic) {
-  constexpr int64_t longest_lane = 1 << 17;
-  if (!dims.empty() && input.size(dims[0]) <= longest_lane) {
+  if (!dims.empty() && input.size(dims[0]) <= kLongestLane) {
     Tensor result = visit_floating(input.dtype(), [&](auto zero) {
       if constexpr (std::is_same_v<decltype(zero), Quad>) {
         return Tensor();
@@ -62,8 +66,46 @@ Tensor normalized_values(const Tensor& input, const Dims& dims, bool logarithmic
   return cast(powers / sum(powers, dims, true), input.dtype());
 }
 
+// out = f(a, b), in blocks of a fixed size, which compilers vectorise at -O2.
+template <class T, class F>
+void map_lane(int64_t count, const T* a, const T* b, T* out, const F& f) {
+  constexpr int width = 8;
+  int64_t i = 0;
+  for (; i + width <= count; i += width) {
+    T block[width];
+#pragma GCC unroll 8
+    for (int j = 0; j < width; ++j) block[j] = f(a[i + j], b[i + j]);
+    std::memcpy(out + i, block, sizeof block);
+  }
+  for (; i < count; ++i) out[i] = f(a[i], b[i]);
+}
+
+// The formula of softmax_gradient(), on each lane while it is in cache. It has no history.
+template <class T>
+Tensor gradient_by_lanes(const Tensor& grad, const Tensor& chances, int64_t dim) {
+  const Tensor grads = cpu::as_lanes(grad, dim, dtype_of<T>());
+  const Tensor lanes = cpu::as_lanes(chances, dim, dtype_of<T>());
+  const Tensor result = Tensor::uninitialized(lanes.shape(), lanes.dtype());
+  const int64_t size = lanes.size(-1);
+  const auto dot = cpu::gemm_kernel<T>().dot;
+  parallel_each(cpu::lane_count(lanes), grain_for(size + 64),
+                [&, g = grads.read<T>(), y = lanes.read<T>(), all = result.write<T>()](int64_t lane) {
+                  const T* p = y + lane * size;
+                  T* out = all + lane * size;
+                  const T centre = dot(size, g + lane * size, p);
+                  map_lane(size, g + lane * size, p, out, [centre](T each, T /*chance*/) { return each - centre; });
+                  const T error = dot(size, out, p);
+                  map_lane(size, out, p, out, [error](T rough, T chance) { return chance * (rough - error); });
+                });
+  return cpu::from_lanes(result, dim, grad.rank(), grad.dtype());
+}
+
 // The second pass takes out the rounding error of the first, which is all of the gradient where a chance is near 1.
 Tensor softmax_gradient(const Tensor& grad, const Tensor& chances, const Dims& dims) {
+  if (!autograd::is_recorded({grad, chances}) && !dims.empty() && grad.size(dims[0]) <= kLongestLane) {
+    if (compute_dtype(grad.dtype()) == DType::float32) return gradient_by_lanes<float>(grad, chances, dims[0]);
+    if (grad.dtype() == DType::float64) return gradient_by_lanes<double>(grad, chances, dims[0]);
+  }
   const Tensor rough = grad - sum(grad * chances, dims, true);
   return chances * (rough - sum(rough * chances, dims, true));
 }
@@ -122,8 +164,8 @@ Tensor softmax(const Tensor& input, int64_t dim, std::optional<DType> dtype) {
 
 Tensor masked_softmax(const Tensor& input, const Tensor& hidden, const Scalar& blind) {
   const Quad never = Quad::infinity(true);
-  const Dims dims{input.rank() - 1};
   const Tensor x = hidden.defined() ? where(hidden, never, input.alias()) : input.alias();
+  const Dims dims{x.rank() - 1};
   Tensor result = normalized_values(x, dims, false);
   if (result.numel() > 0 && !cpu::all_finite(select(result, -1, 0)))
     result = where(eq(largest(x, dims), never), blind, result);
