@@ -48,6 +48,8 @@ test_that("every op on the help pages of ops has a record", {
     names(help_entries),
     c(
       "autograd",
+      "attention",
+      "transformers",
       "kan",
       "recurrent",
       "custom-gradients",
