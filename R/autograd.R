@@ -48,6 +48,11 @@ new_grad_mode <- function(enabled, previous = NULL) {
 r_op("no_grad", function() new_grad_mode(FALSE), "`with(torch$no_grad(), code)` records nothing.")
 r_op("enable_grad", function() new_grad_mode(TRUE), "`with(torch$enable_grad(), code)` records, even inside `no_grad`.")
 r_op(
+  "inference_mode",
+  function(mode = TRUE) new_grad_mode(!check_flag(mode)),
+  "The same as `no_grad()`, or with `FALSE`, as `enable_grad()`. Unlike PyTorch's, its tensors can be used anywhere later."
+)
+r_op(
   "set_grad_enabled",
   function(mode = required) {
     previous <- native("set_grad_enabled", mode = mode)

@@ -72,6 +72,19 @@ op_help(
   "Standardizes each channel. In training it uses the batch's statistics, and updates the running ones."
 )
 op_help("nn$functional$layer_norm", "Standardizes over the last dims.")
+op_help(
+  "rms_norm",
+  paste(
+    "`input / sqrt(mean(input^2) + eps) * weight`, with the mean over the last dims.",
+    "`eps` defaults to the machine epsilon of the dtype, or of `float32` for 16-bit floats."
+  )
+)
+op_help("nn$functional$rms_norm", "The same.")
+op_help(
+  "cosine_similarity",
+  "The cosine of the angle between vectors along `dim`. A length under `eps` counts as `eps`."
+)
+op_help("nn$functional$cosine_similarity", "The same.")
 op_help("nn$functional$normalize", "Divides by the norm.")
 op_help(
   "nn$functional$dropout",
@@ -93,6 +106,19 @@ op_help(
   "nn$functional$softplus",
   "`log1p(exp(beta * input)) / beta`, and linear past the threshold: by default 20, or 80 in `float128`."
 )
+op_help("nn$functional$logsigmoid", "`log(sigmoid(input))`, which keeps its digits in both tails.")
+op_help("nn$functional$mish", "`input * tanh(softplus(input))`.")
+op_help("nn$functional$glu", "The first half along `dim`, times the sigmoid of the second half.")
+op_help("prelu", "`leaky_relu()` with slopes that can be learned: one, or one for each channel of dim 1.")
+op_help("nn$functional$prelu", "The same.")
+op_help("selu", "`elu()`, scaled so that a standard normal input gives a mean of 0 and a variance of 1.")
+op_help("nn$functional$selu", "The same.")
+op_help("nn$functional$selu_", "The same, in place.")
+op_help("nn$functional$hardtanh", "The input, held between two bounds. The gradient on a bound is 0.")
+op_help("nn$functional$hardtanh_", "The same, in place.")
+op_help("nn$functional$relu6", "The input, held between 0 and 6.")
+op_help("nn$functional$hardsigmoid", "`relu6(input + 3) / 6`.")
+op_help("nn$functional$hardswish", "The input times its `hardsigmoid()`.")
 op_help("nn$functional$sigmoid", "See [hyperbolic].")
 op_help("nn$functional$tanh", "See [hyperbolic].")
 op_help("nn$functional$softmax", "See [softmax].")

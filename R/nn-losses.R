@@ -15,15 +15,13 @@ NULL
 
 help_page("losses")
 
-# A loss's module has the options of its function.
-declare_loss <- function(class, name, about) {
+# A loss's module has the options of its function, but for one that may come with each call.
+declare_loss <- function(class, name, about, third_input = character()) {
   op_help(paste0("nn$functional$", name), about)
   options <- declaration(paste0("nn$functional$", name))$formals[-(1:2)]
   inputs <- alist(input = required, target = required)
-  if (class %in% c("MSELoss", "L1Loss")) {
-    inputs <- c(inputs, options["weight"])
-    options$weight <- NULL
-  }
+  inputs <- c(inputs, options[third_input])
+  options[third_input] <- NULL
   function_layer(
     class,
     name,
@@ -37,9 +35,27 @@ declare_loss <- function(class, name, about) {
 }
 
 at_load({
-  declare_loss("MSELoss", "mse_loss", "Squared differences.")
-  declare_loss("L1Loss", "l1_loss", "Absolute differences.")
+  declare_loss("MSELoss", "mse_loss", "Squared differences.", "weight")
+  declare_loss("L1Loss", "l1_loss", "Absolute differences.", "weight")
   declare_loss("SmoothL1Loss", "smooth_l1_loss", "Squared under `beta`, and absolute beyond.")
+  declare_loss("HuberLoss", "huber_loss", "The same at `beta = delta`, times `delta`.", "weight")
+  declare_loss(
+    "PoissonNLLLoss",
+    "poisson_nll_loss",
+    paste(
+      "Minus the log-probability of counts, from rates or their logarithms.",
+      "`full` adds Stirling's approximation of `log(target!)`."
+    )
+  )
+  declare_loss(
+    "GaussianNLLLoss",
+    "gaussian_nll_loss",
+    paste(
+      "Minus the normal log-density of the target, from means and variances of at least `eps`.",
+      "`var` may lack the input's last dim, or be one number. `full` adds the constant `log(2 * pi) / 2`."
+    ),
+    "var"
+  )
   declare_loss("NLLLoss", "nll_loss", "Minus the log-probability of each label. The classes are dim 1.")
   declare_loss(
     "CrossEntropyLoss",

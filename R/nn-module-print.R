@@ -14,7 +14,7 @@ format_module <- function(x) {
   }
   lines <- c(extra[nzchar(extra)], paste0("(", names(children), "): ", children, recycle0 = TRUE))
   inside <- paste(lines, collapse = "\n")
-  if (length(children) > 0) {
+  if (length(children) > 0 || length(lines) > 1) {
     inside <- paste0(gsub("\n", "\n  ", paste0("\n", inside), fixed = TRUE), "\n")
   }
   paste0(class_name(x), "(", inside, ")")

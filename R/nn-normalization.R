@@ -161,6 +161,25 @@ layer(
 )
 
 layer(
+  "RMSNorm",
+  function(self, normalized_shape = required, eps = NULL, elementwise_affine = TRUE) {
+    keep(
+      self,
+      normalized_shape = whole(normalized_shape),
+      eps = eps,
+      elementwise_affine = check_flag(elementwise_affine)
+    )
+    add_scale_and_shift(self, self$normalized_shape, elementwise_affine, FALSE)
+  },
+  "Divides by the root mean square over the last dims.",
+  methods = list(reset_parameters = resetter(weight = 1)),
+  forward = function(self, x) nn_functional("rms_norm")(x, self$normalized_shape, self$weight, self$eps),
+  describe = function(self) {
+    toString(c(python_tuple(self$normalized_shape), python_arguments(settings(self, c("eps", "elementwise_affine")))))
+  }
+)
+
+layer(
   "LayerNorm",
   function(self, normalized_shape = required, eps = 1e-5, elementwise_affine = TRUE, bias = TRUE) {
     keep(

@@ -18,5 +18,10 @@ op_help("topk", "The `k` largest or smallest, in order.")
 op_help("kthvalue", "The `k`-th smallest, counting from 1.")
 op_help("median", "The lower middle value, and with a `dim` its index too.")
 op_help("quantile", "Quantiles, along a new first dim if there are several.")
+op_help("nanquantile", "The same, with NaN and NA left out.")
 op_help("unique", "The distinct elements or slices, in order.")
 op_help("searchsorted", "Where values would go in a sorted sequence.")
+op_help(
+  "bucketize",
+  "How many of the sorted `boundaries` lie below each value. With `right`, those equal to it count too."
+)

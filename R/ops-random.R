@@ -34,6 +34,14 @@ op_help("normal", "Normal, with parameters that broadcast.")
 op_help("bernoulli", "1 with these probabilities, and else 0.")
 op_help("multinomial", "Positions, drawn by the weights in each row.")
 op_help("poisson", "Counts with these rates.")
+op_help(
+  "nn$functional$gumbel_softmax",
+  paste(
+    "A draw of one class that has a gradient: the softmax of the logits plus Gumbel noise, at the temperature `tau`.",
+    "With `hard`, the result is 1 at the class and 0 elsewhere, and keeps the softmax's gradient.",
+    "`eps` has no effect, as in PyTorch."
+  )
+)
 op_help("uniform_", "Fills with uniform draws.")
 op_help("normal_", "Fills with normal draws.")
 op_help("exponential_", "Fills with exponential draws of this rate.")

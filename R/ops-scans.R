@@ -13,4 +13,7 @@ NULL
 help_page("scans")
 op_help("cumsum", "The running sum.")
 op_help("cumprod", "The running product.")
+op_help("Tensor$cummax", "The largest `values` so far, and their `indices`. The last of a tie counts, and NaN wins.")
+op_help("Tensor$cummin", "The same for the smallest.")
+op_help("logcumsumexp", "`log(cumsum(exp(input)))`, with no overflow or underflow on the way.")
 op_help("diff", "The differences of neighbours, `n` times over.")

@@ -3,6 +3,7 @@
 #include "ops/nn/channel_dropout.cpp"
 #include "ops/nn/convolution.cpp"
 #include "ops/nn/cosine_layers.cpp"
+#include "ops/nn/directions.cpp"
 #include "ops/nn/interpolation.cpp"
 #include "ops/nn/layers.cpp"
 #include "ops/nn/losses.cpp"

@@ -348,3 +348,8 @@ op_record(torch$bitwise_and(x, y), x$bitwise_and(6L), smooth = FALSE)
 op_record(torch$bitwise_or(x, v), smooth = FALSE)
 op_record(torch$bitwise_xor(x, y), smooth = FALSE)
 op_record(torch$bitwise_not(x), smooth = FALSE)
+
+op_record(torch$subtract(x, y), torch$subtract(x, v, alpha = 2L))
+op_record(torch$multiply(x, y))
+op_record(torch$divide(x, y), torch$divide(x, y, rounding_mode = "floor"), complex = alist(torch$divide(x, y)))
+op_record(torch$negative(x))

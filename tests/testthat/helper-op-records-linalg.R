@@ -210,3 +210,15 @@ op_record(
   torch$linalg$multi_dot(list(x, v)),
   dtypes = c("int64", "float32", "float64")
 )
+
+op_record(
+  torch$baddbmm(cube, squares, cube),
+  v$baddbmm(squares, cube, beta = 2L, alpha = -1L),
+  special$baddbmm(squares, cube, beta = 0L)
+)
+op_record(
+  torch$lu_unpack(x, at(3, 2, 3)$int()),
+  torch$lu_unpack(cube$mT, at(4, 3, 3, 1, 4, 4, shape = c(2, 3))$int()),
+  torch$lu_unpack(x, at(3, 2, 3)$int(), unpack_pivots = FALSE),
+  dtypes = c("float32", "float64")
+)

@@ -170,3 +170,54 @@ loss_record(
   torch$nn$functional$kl_div(x, y, reduction = "sum", log_target = TRUE),
   torch$nn$functional$kl_div(x, ties$abs()$detach(), reduction = "none")
 )
+
+real_record(
+  torch$nn$functional$logsigmoid(x),
+  mpfr = function(x) -log1p(exp(-x)),
+  ulps = 2,
+  domain = list(c(-100, 100))
+)
+real_record(
+  torch$nn$functional$mish(x),
+  torch$nn$functional$mish(x$clone(), TRUE),
+  mpfr = function(x) x * tanh(log1p(exp(x))),
+  ulps = 3,
+  domain = list(c(-100, 100))
+)
+real_record(torch$nn$functional$glu(x), torch$nn$functional$glu(cube, 0L))
+real_record(torch$prelu(x, v), cube$prelu(w), torch$prelu(ties, s), torch$prelu(v, s$view(1L)))
+real_record(torch$nn$functional$prelu(x, v))
+real_record(torch$selu(x), torch$selu(ties))
+real_record(torch$nn$functional$selu(x), torch$nn$functional$selu(x$clone(), TRUE))
+real_record(torch$nn$functional$selu_(x$clone()))
+real_record(torch$nn$functional$hardtanh(x), torch$nn$functional$hardtanh(ties$clone(), -0.5, 2, TRUE))
+real_record(torch$nn$functional$hardtanh_(x$clone(), -2, 0.5))
+op_record(torch$nn$functional$relu6(x$mul(2L)), torch$nn$functional$relu6(ties$mul(3L), TRUE))
+real_record(torch$nn$functional$hardsigmoid(x), torch$nn$functional$hardsigmoid(ties$mul(3), TRUE), rough = TRUE)
+real_record(
+  torch$nn$functional$hardswish(x),
+  torch$nn$functional$hardswish(ties$mul(3), TRUE),
+  mpfr = function(x) x * (x + 3) / 6,
+  ulps = 3,
+  domain = list(c(-3, 3))
+)
+real_record(torch$rms_norm(x, list(4L)), torch$rms_norm(cube, list(3L, 4L), y, 0.5), torch$rms_norm(none, list(4L), v))
+real_record(torch$nn$functional$rms_norm(x, list(4L), v))
+real_record(torch$cosine_similarity(x, y), torch$cosine_similarity(cube, v, -1L), torch$cosine_similarity(x, v, 0L))
+real_record(torch$nn$functional$cosine_similarity(x, y, 0L))
+loss_record(
+  torch$nn$functional$huber_loss(x, y),
+  torch$nn$functional$huber_loss(x, y, "none", 2.5),
+  torch$nn$functional$huber_loss(x, y, weight = unit)
+)
+loss_record(
+  torch$nn$functional$poisson_nll_loss(x, positive),
+  torch$nn$functional$poisson_nll_loss(v, positive, full = TRUE, reduction = "none"),
+  torch$nn$functional$poisson_nll_loss(unit, positive, FALSE, TRUE, eps = 0.125)
+)
+loss_record(
+  torch$nn$functional$gaussian_nll_loss(x, y, positive),
+  torch$nn$functional$gaussian_nll_loss(x, v, w$abs(), TRUE, reduction = "none"),
+  torch$nn$functional$gaussian_nll_loss(x, y, 2, reduction = "sum"),
+  torch$nn$functional$gaussian_nll_loss(x, y, ties$abs(), eps = 0.5)
+)

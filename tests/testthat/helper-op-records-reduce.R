@@ -230,3 +230,13 @@ op_record(
   torch$searchsorted(x, y, sorter = x$argsort(), side = "right"),
   torch$searchsorted(at(0, 1), special)
 )
+
+op_record(torch$cummax(x, 1L), ties$cummax(0L), special$cummax(-1L), s$cummax(0L), none$cummax(0L))
+op_record(torch$cummin(x, 0L), ties$cummin(1L), special$cummin(0L))
+op_record(torch$logcumsumexp(x, 1L), cube$logcumsumexp(-2L), s$logcumsumexp(0L), dtypes = real_dtypes)
+op_record(
+  torch$nanquantile(x, 0.3),
+  x$masked_fill(y$gt(1), NaN)$nanquantile(x$new_tensor(list(0.2, 0.9)), 1L, TRUE),
+  x$masked_fill(y$gt(0), NaN)$nanquantile(0.3, interpolation = "higher")
+)
+op_record(torch$bucketize(x, v$sort()$values), torch$bucketize(ties, at(0, 2), out_int32 = TRUE, right = TRUE))

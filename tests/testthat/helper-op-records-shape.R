@@ -176,3 +176,4 @@ op_record(
   s$nonzero(as_tuple = TRUE),
   none$nonzero()
 )
+op_record(torch$ravel(cube), x$t()$ravel(), s$ravel())

@@ -69,3 +69,41 @@ test_that("as_objective() computes in its dtype, and takes one parameter or a ma
   expect_identical(corner$gr(matrix(1, 2, 2)), c(0, 2, 0, 0))
   expect_identical(corner$hessian(matrix(1, 2, 2)), diag(c(0, 2, 0, 0)))
 })
+
+test_that("products with Jacobians and Hessians match closed forms", {
+  a <- quad(matrix(1:6, 2))
+  x <- quad(1:3)
+  along <- functional$jvp(function(x) a %**% x^2, x, c(1, 0, 2))
+  expect_same(along[[1]], c(58, 72))
+  expect_same(along[[2]], c(62, 76))
+  expect_false(along[[1]]$requires_grad || along[[2]]$requires_grad)
+  expect_same(functional$vjp(function(x) a %**% x^2, x, c(1, -2))[[2]], c(-6, -20, -42))
+  expect_same(functional$hvp(prod, quad(c(2, 0, 5)), c(1, 2, 3))[[2]], c(10, 11, 4))
+  expect_same(functional$hvp(sum, x, x)[[2]], c(0, 0, 0))
+  z <- torch$tensor(1 + 2i)
+  expect_same(functional$jvp(function(z) z^2, z, 1i)[[2]], 2i * z)
+
+  several <- function(x, y) list(product = x * y, constant = quad(1), place = x$argmax())
+  both <- functional$jvp(several, list(x, quad(5)), list(c(1, 0, 0), 2))[[2]]
+  expect_same(both$product, c(7, 4, 6))
+  expect_same(both$constant, 0)
+  expect_same(functional$vjp(function(x, y) sum(x), list(a = x, b = x))[[2]]$b, c(0, 0, 0))
+  expect_refused(functional$vjp(function(x, y) sum(x), list(x, x), strict = TRUE), "autograd", "input 2")
+  expect_refused(functional$jvp(sin, x), "argument", "`v` can only be left out")
+  expect_refused(functional$jvp(sin, x, c(1, 2)), "shape", "`v` has shape \\[2\\]")
+  expect_refused(functional$hvp(sin, x, x), "shape", "one element")
+})
+
+test_that("those products can be differentiated again, and work where nothing is recorded", {
+  for (product in list(functional$jvp, functional$vjp, functional$hvp)) {
+    again <- function(x, v) product(function(x) sin(x)^3, x, v, create_graph = TRUE)[[2]]
+    expect_true(torch$autograd$gradcheck(again, list(leaf(0.7, torch$float128), leaf(2, torch$float128))))
+    expect_same(with(torch$inference_mode(), product(exp, quad(0))[[2]]), 1)
+  }
+})
+
+test_that("inference_mode() records nothing", {
+  x <- leaf(1)
+  expect_false(with(torch$inference_mode(), x * 2)$requires_grad)
+  expect_true(with(torch$inference_mode(), with(torch$inference_mode(FALSE), x * 2))$requires_grad)
+})

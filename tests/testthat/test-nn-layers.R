@@ -13,7 +13,9 @@ test_that("layers and losses have PyTorch's text, names, initial weights, output
     found <- describe_layer(layer_cases[[i]])
     # Sizes reach Python as lists, which it prints in square brackets.
     expected <- recorded$layers[[i]]
-    expected$text <- chartr("[]", "()", expected$text)
+    if (!startsWith(expected$text, "ParameterList")) {
+      expected$text <- chartr("[]", "()", expected$text)
+    }
     expect_identical(found[c("text", "names")], expected[c("text", "names")])
     expect_null(snapshots_fault(found$parts, expected$parts), label = names(recorded$layers)[i])
   }

@@ -97,3 +97,14 @@ test_that("activations and losses have their limits at infinity", {
   expect_equal(c(loss$item(), as.numeric(logits$grad)), c(0, 0, 0))
   expect_same(f64(c(Inf, -Inf)) %/% 2, c(Inf, -Inf) %/% 2)
 })
+
+test_that("logcumsumexp keeps its digits and its gradient at any size", {
+  x <- leaf(c(-Inf, 1e300, 1e300, -1e300, Inf))
+  y <- x$logcumsumexp(0)
+  expect_same(y$detach(), c(-Inf, 1e300, 1e300, 1e300, Inf))
+  y$backward(c(0, 1, 1, 1, 1))
+  expect_same(x$grad, c(0, 2, 1, 0, 1))
+  expect_lt(relative_error(quad(c(-200, 0))$logcumsumexp(0)[2], exp(quad(-200))), 1e-33)
+  expect_lt(relative_error(quad(c(-3e4, -3e4))$logcumsumexp(0), -3e4 + log(quad(1:2))), 1e-33)
+  expect_identical(as.numeric(torch$tensor(c(1, NaN, 2))$logcumsumexp(0)), c(1, NaN, NaN))
+})

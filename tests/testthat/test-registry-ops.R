@@ -14,7 +14,7 @@ test_that("the core takes arguments by name, in any order, and knows their defau
   expect_refused(native("sub", input = x), "argument", "`other` is missing")
   expect_same(native("sub", x, 1), c(4, 6))
   expect_refused(native("sub", input = x, other = x, beta = 1), "unsupported", "no argument `beta`")
-  expect_refused(native("subtract", input = x), "unsupported", "no such operation")
+  expect_refused(native("take_away", input = x), "unsupported", "no such operation")
 })
 
 test_that("another name for an op has its own parameters, and speaks and is traced as the op", {

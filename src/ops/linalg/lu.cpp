@@ -117,14 +117,26 @@ Value lu_factor(const Tensor& a, bool pivot) {
   return parts({"LU", "pivots"}, factors);
 }
 
+Value lu_unpack(const Tensor& lu, const Indices& pivots, bool unpack_data, bool unpack_pivots) {
+  require_matrix(lu);
+  const int64_t rows = lu.size(-2);
+  const int64_t k = std::min(rows, lu.size(-1));
+  Tensors results{zeros({0}, lu.dtype()), zeros({0}, lu.dtype()), zeros({0}, lu.dtype())};
+  if (unpack_pivots) {
+    if (pivots.shape() != concatenated(batch_shape(lu), {k}))
+      fail(Fault::shape, "pivots of shape ", pivots.shape(), " do not belong to factors of shape ", lu.shape(), ".");
+    results[0] = permuted(eye(rows, {}, lu.dtype()), row_order(pivots, rows), false);
+  }
+  if (unpack_data) {
+    results[1] = named("LinalgLuBackward0", tril(columns_of(lu, 0, k), -1) + eye(rows, k, lu.dtype()));
+    results[2] = named("LinalgLuBackward0", triu(rows_of(lu, 0, k)));
+  }
+  return parts({"P", "L", "U"}, results);
+}
+
 Value lu(const Tensor& a, bool pivot) {
   const Tensors factors = factor(a, pivot);
-  const int64_t rows = a.size(-2);
-  const int64_t k = factors[1].size(-1);
-  return parts({"P", "L", "U"},
-               {permuted(eye(rows, {}, a.dtype()), row_order(factors[1], rows), false),
-                named("LinalgLuBackward0", tril(columns_of(factors[0], 0, k), -1) + eye(rows, k, a.dtype())),
-                named("LinalgLuBackward0", triu(rows_of(factors[0], 0, k)))});
+  return lu_unpack(factors[0], {factors[1]}, true, true);
 }
 
 Tensor lu_solve(const Operand& factors, const Indices& pivots, const Operand& rhs, bool left, bool adjoint) {
@@ -151,6 +163,8 @@ Tensor lu_solve(const Operand& factors, const Indices& pivots, const Operand& rh
 const Family kLu{
     {"linalg.lu(A, pivot = true)", lu, kAutocastWide | kComplex},
     {"linalg.lu_factor(A, pivot = true)", lu_factor, kAutocastWide | kComplex},
+    {"lu_unpack(LU_data, LU_pivots, unpack_data = true, unpack_pivots = true)", lu_unpack,
+     kFunction | kAutocastWide | kComplex},
     {"linalg.lu_solve(LU, pivots, B, left = true, adjoint = false)", lu_solve, kAutocastWide | kComplex},
 };
 

@@ -13,6 +13,7 @@
 #include "cpu/quad_product/product_sum.h"
 #include "cpu/reduce/exact_sum.h"
 #include "number/convert.h"
+#include "runtime/threads.h"
 
 namespace qt::ops {
 namespace {
@@ -64,10 +65,14 @@ Tensor mm(const Operand& a, const Operand& b) {
   return matmul(a, b);
 }
 
-Tensor bmm(const Operand& a, const Operand& b) {
+void require_batches(const Tensor& a, const Tensor& b) {
   require_ranks(a, b, 3, 3, "two batches of matrices");
   if (a.size(0) != b.size(0))
     fail(Fault::shape, "the batches of shapes ", a.shape(), " and ", b.shape(), " differ in size.");
+}
+
+Tensor bmm(const Operand& a, const Operand& b) {
+  require_batches(a, b);
   return named("BmmBackward0", matmul(a, b));
 }
 
@@ -86,6 +91,23 @@ Tensor addmm(const Operand& input, const Operand& a, const Operand& b, const Sca
   require_inner_sizes(a, b);
   const auto wide = [&](In x) { return widened(settle(x, dtype)); };
   return named("AddmmBackward0", cast(product_sum(wide(input), wide(a), wide(b), beta, alpha), dtype));
+}
+
+Tensor baddbmm(const Operand& input, const Operand& a, const Operand& b, const Scalar& beta, const Scalar& alpha) {
+  const DType dtype = shared_dtype({input, a, b});
+  require_batches(a, b);
+  require_inner_sizes(a, b);
+  const auto wide = [&](In x) { return widened(settle(x, dtype)); };
+  if (!has_quad_precision(dtype) || a.size(0) == 0)
+    return named("BaddbmmBackward0", cast(product_sum(wide(input), wide(a), wide(b), beta, alpha), dtype));
+  Tensors sums = unbind(broadcast_to(wide(input), {a.size(0), a.size(1), b.size(2)}), 0);
+  const Tensors left = unbind(wide(a), 0);
+  const Tensors right = unbind(wide(b), 0);
+  for (size_t i = 0; i < sums.size(); ++i) {
+    check_interrupt();
+    sums[i] = product_sum(sums[i], left[i], right[i], beta, alpha);
+  }
+  return named("BaddbmmBackward0", stack(sums, 0));
 }
 
 Tensor outer(const Operand& a, const Operand& b) {
@@ -209,13 +231,13 @@ Tensor product_sum(const Tensor& start, const Tensor& a, const Tensor& b, const 
   };
   // With beta = 0, even a NaN in the start is left out.
   const Tensor kept = beta.complex_value() == Quad(0) ? where(Tensor::scalar(false, DType::boolean), start, 0) : start;
-  const Tensor spread = broadcast_to(kept, {a.size(0), b.size(1)});
-  const bool real_factors = !alpha.is_complex() && !beta.is_complex();
-  if (a.dtype() == DType::complex256 && real_factors) return complex_product_sum(spread, a, b, beta, alpha);
+  const Tensor spread = broadcast_to(kept, concatenated(batch_shape(a), {a.size(-2), b.size(-1)}));
+  const bool can_fuse = a.rank() == 2 && !alpha.is_complex() && !beta.is_complex();
+  if (a.dtype() == DType::complex256 && can_fuse) return complex_product_sum(spread, a, b, beta, alpha);
   Tensor fused;
-  if (real_factors && a.dtype() == DType::float128) {
+  if (can_fuse && a.dtype() == DType::float128) {
     fused = cpu::quad_product_sum(spread, a, b, beta.value(), alpha.value(), quad_route);
-  } else if (real_factors && alpha.value() == 1 && beta.value() == 1) {
+  } else if (can_fuse && alpha.value() == 1 && beta.value() == 1) {
     fused = product_plus_row(spread, a, b);
   }
   if (!fused.defined()) return scaled(matmul(a, b), alpha, "alpha") + scaled(spread, beta, "beta");
@@ -269,6 +291,7 @@ const Family kProducts{
     {"mm(input, mat2)", mm, kAutocastNarrow | kGpu | kComplex},
     {"bmm(input, mat2)", bmm, kAutocastNarrow | kGpu | kComplex},
     {"addmm(input, mat1, mat2, beta = 1, alpha = 1)", addmm, kInPlace | kAutocastNarrow | kComplex},
+    {"baddbmm(input, batch1, batch2, beta = 1, alpha = 1)", baddbmm, kInPlace | kAutocastNarrow | kComplex},
     {"outer(input, vec2)", outer, kComplex},
     {"kron(input, other)", kron, kComplex},
     {"cross(input, other, dim = none)", cross, kPolicyNarrow | kComplex},

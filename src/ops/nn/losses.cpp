@@ -1,4 +1,5 @@
 // Losses. They are at least float32, since a sum over a batch, or its scaled copy, would overflow float16.
+#include "number/math.h"
 #include "ops/nn/nn.h"
 
 namespace qt::ops {
@@ -68,6 +69,63 @@ Tensor smooth_l1_loss(const Operand& input, const Operand& target, Flag size_ave
       beta.value() == 0 ? abs(gap)
                         : where(near, pow(where(near, gap, 0), 2) / (beta.value() * 2), abs(gap) - beta.value() / 2);
   return reduced("SmoothL1LossBackward0", losses, reduction_of(size_average, reduce, reduction));
+}
+
+Tensor huber_loss(const Operand& input, const Operand& target, const Argument& reduction, const Scalar& delta,
+                  const MaybeOperand& weight) {
+  if (!(delta.value() > 0)) fail(Fault::argument, "`delta` must be positive, not ", delta, ".");
+  const Pair pair = paired(input, target, true);
+  const Tensor gap = pair.input - pair.target;
+  const Tensor slope = clamp(gap, Operand(-delta.value()), Operand(delta));
+  return reduced("HuberLossBackward0", weighted(slope * (gap - slope / 2), weight), reduction_of({}, {}, reduction));
+}
+
+// A count and its rate, or a value and its mean, broadcast with no warning.
+Pair broadcast_pair(const Operand& input, const Operand& target, DType dtype) {
+  require_floating(dtype);
+  const Shape shape = broadcast_shapes(input.shape(), target.shape());
+  return {broadcast_to(computed(input, dtype), shape), broadcast_to(computed(target, dtype), shape)};
+}
+
+// rate - count * log(rate), where an infinite rate outgrows its logarithm.
+Tensor poisson_terms(const Tensor& rate, const Operand& count, const Tensor& log_rate) {
+  return rate - weighted_term(count, where(isinf(rate), 0, log_rate));
+}
+
+Tensor poisson_nll_loss(const Operand& input, const Operand& target, bool log_input, bool full, Flag size_average,
+                        const Scalar& eps, Flag reduce, const Argument& reduction) {
+  const auto [x, t] = broadcast_pair(input, target, result_type({input, target}));
+  // With a count of 0 the logarithm is not used, and its slope may be infinite.
+  const Tensor log_rate = log_input ? x : log(where(eq(t, 0) & eq(x + eps, 0), 1, x + eps));
+  const Tensor is_large = full ? gt(t, 1) : Tensor::scalar(false, DType::boolean);
+  const Tensor plain = where(is_large, 0, x);
+  Tensor losses = poisson_terms(log_input ? exp(plain) : plain, t, log_rate);
+  if (full) {
+    // Stirling's terms nearly cancel the others, so they are joined around the logarithm of rate / count.
+    const Tensor count = where(is_large, t, 1);
+    const Tensor log_count = log(count);
+    const Tensor lead = where(is_large, log_rate - log_count, 0);
+    const Tensor joined = count * poisson_terms(expm1(lead), 1, lead) + (log_count + math::log(2 * math::kPi)) / 2;
+    losses = where(is_large, log_input ? joined : joined - eps, losses);
+  }
+  return reduced("MeanBackward0", losses, reduction_of(size_average, reduce, reduction));
+}
+
+// As in PyTorch, a variance under `eps` has the gradient of one at `eps`.
+Tensor gaussian_nll_loss(const Operand& input, const Operand& target, const Operand& var, bool full, const Scalar& eps,
+                         const Argument& reduction) {
+  const DType dtype = result_type({input, target, var});
+  const auto [x, t] = broadcast_pair(input, target, dtype);
+  Tensor given = computed(var, dtype);
+  if (var.rank() > 0 && var.rank() + 1 == input.rank()) given = unsqueeze(given, -1);
+  if ((given.rank() != input.rank() && var.numel() != 1) || !broadcasts_to(given.shape(), x.shape()))
+    fail(Fault::shape, "`var` of shape ", var.shape(), " does not fit an input of shape ", input.shape(), ".");
+  if (any_true(lt(given, 0))) fail(Fault::value, "`var` cannot be negative.");
+  const Tensor variance = Record("CloneBackward0", clamp(given.alias(), Operand(eps), {})).passes_to(given);
+  const Tensor gap = x - t;
+  const Tensor losses = log(variance) / 2 + product_over(gap, gap / 2, variance);
+  return reduced("MeanBackward0", full ? losses + math::log(2 * math::kPi) / 2 : losses,
+                 reduction_of({}, {}, reduction));
 }
 
 // As in PyTorch, a logarithm stops at -100, and the gradient at 0 and 1 is finite.
@@ -188,6 +246,12 @@ const Family kLosses{
      distance_loss<false>},
     {"nn.functional.smooth_l1_loss(input, target, size_average = none, reduce = none, reduction = 'mean', beta = 1.0)",
      smooth_l1_loss},
+    {"nn.functional.huber_loss(input, target, reduction = 'mean', delta = 1.0, weight = none)", huber_loss},
+    {"nn.functional.poisson_nll_loss(input, target, log_input = true, full = false, size_average = none, eps = 1e-8, "
+     "reduce = none, reduction = 'mean')",
+     poisson_nll_loss},
+    {"nn.functional.gaussian_nll_loss(input, target, var, full = false, eps = 1e-6, reduction = 'mean')",
+     gaussian_nll_loss},
     {"nn.functional.binary_cross_entropy(input, target, weight = none, size_average = none, reduce = none, reduction = "
      "'mean')",
      binary_cross_entropy},

@@ -9,6 +9,7 @@
 #include "backend/copy.h"
 #include "cpu/map/copy.h"
 #include "cpu/map/sampling.h"
+#include "cpu/reduce/reduce.h"
 #include "cpu/reduce/sort.h"
 #include "ops/ops.h"
 
@@ -159,6 +160,27 @@ Tensor exponential_in_place(const Tensor& target, const Scalar& rate, const std:
   return refill("ExponentialBackward0", target, state, [&](const Shape& shape, Generator& generator) {
     return cpu::exponential(shape, promote_types(target.dtype(), DType::float64), generator) / rate;
   });
+}
+
+// The largest value is taken out before the noise is added, which it could absorb, and again before a small `tau`
+// could overflow it.
+Tensor gumbel_softmax(const Tensor& logits, const Scalar& tau, bool hard, const Scalar& /*eps*/, int64_t dim) {
+  require_floating(logits.dtype());
+  if (!(tau.value() > 0)) fail(Fault::value, "`tau` must be positive, not ", tau, ".");
+  const Dims dims = reduced_dims(logits, Dims{dim});
+  if (logits.numel() == 0) return softmax(logits, dim);
+  const auto lowered = [&](In x) {
+    const Tensor top = amax(x.alias(), dims, true);
+    return lead_over(x, where(eq(top, Quad::infinity(true)), 0, top));
+  };
+  const Tensor waits =
+      cpu::exponential(logits.shape(), promote_types(logits.dtype(), DType::float64), default_generator());
+  const Tensor scores = lowered(lowered(widened(logits)) - cast(log(waits), compute_dtype(logits.dtype())));
+  const Tensor soft = cast(softmax(scores / tau, dim), logits.dtype());
+  if (!hard) return soft;
+  const Tensor chosen = zeros_like(soft);
+  put(chosen, along(cpu::extreme(scores, dims, true).positions, wrap_dim(dim, logits.rank())), 1, false);
+  return chosen + (soft - soft.alias());
 }
 
 // The whole numbers that a dtype holds with no gap.
@@ -318,6 +340,7 @@ const Family kDraws{
     {"bernoulli(input, generator = none)", bernoulli, kRandom},
     {"multinomial(input, num_samples, replacement = false, generator = none)", multinomial, kRandom},
     {"poisson(input, generator = none)", poisson, kFunction | kRandom},
+    {"nn.functional.gumbel_softmax(logits, tau = 1, hard = false, eps = 1e-10, dim = -1)", gumbel_softmax, kRandom},
     {"uniform_(input, from = 0.0, to = 1.0, generator = none)", uniform_in_place, kMethod | kRandom | kComplex},
     {"normal_(input, mean = 0.0, std = 1.0, generator = none)", normal_in_place, kMethod | kRandom | kComplex},
     {"exponential_(input, lambd = 1.0, generator = none)", exponential_in_place, kMethod | kRandom},

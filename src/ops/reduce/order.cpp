@@ -69,6 +69,7 @@ Value median(const Tensor& input, std::optional<int64_t> dim, bool keepdim) {
   return named("MedianBackward0", drop_dims(shared_among_ties(input, middle, dims), dims, keepdim));
 }
 
+template <bool SkipsNan>
 Tensor quantile(const Tensor& input, const Operand& q, std::optional<int64_t> dim, bool keepdim,
                 const std::string& interpolation) {
   require_floating(input.dtype());
@@ -82,17 +83,22 @@ Tensor quantile(const Tensor& input, const Operand& q, std::optional<int64_t> di
   const DType dtype = result_type({input, q}) == DType::float128 ? DType::float128 : input.dtype();
   // For more quantiles than this, one sort is faster than selecting each.
   constexpr int64_t most_selected = 4;
-  const Tensor order = q.numel() > most_selected || q.numel() == 0 ? argsort(lanes, last, false, true) : Tensor();
+  const Tensor order =
+      SkipsNan || q.numel() > most_selected || q.numel() == 0 ? argsort(lanes, last, false, true) : Tensor();
   // A q that is rounded to a narrow dtype should still meet the rank that it stands for.
   const DType precise = promote_types(dtype, DType::float64);
   const bool narrow_q = !q.is_literal() && promote_types(q.dtype(), DType::float32) == DType::float32 && size < 1 << 24;
-  const Tensor ranks = cast(flattened(cast(q, narrow_q ? DType::float32 : precise)) * (size - 1), precise);
+  const Tensor highest =
+      SkipsNan ? clamp(sum(logical_not(isnan(lanes)), Dims{last}, true) - 1, Operand(0), {}) : counting(1) + (size - 1);
+  const Tensor ranks = cast(flattened(cast(q, narrow_q ? DType::float32 : precise)) * highest, precise);
   const auto at = [&](In whole) {
     const Tensor wanted = cast(whole, DType::int64);
     Tensors selected;
     for (int64_t i = 0; i < wanted.numel() && !order.defined(); ++i)
       selected.push_back(cpu::ranked(lanes, last, false, select(wanted, 0, i).item().to<int64_t>(), 1));
-    const Tensor positions = order.defined() ? pick(order, slabs(order.shape(), wanted, last)) : cat(selected, last);
+    const Tensor positions = !order.defined()
+                                 ? cat(selected, last)
+                                 : pick(order, SkipsNan ? along(wanted, last) : slabs(order.shape(), wanted, last));
     return cast(pick(lanes, along(positions, last)), compute_dtype(dtype));
   };
   const Tensor below = floor(ranks.alias());
@@ -108,7 +114,7 @@ Tensor quantile(const Tensor& input, const Operand& q, std::optional<int64_t> di
          "`interpolation` must be \"linear\", \"lower\", \"higher\", \"midpoint\" or \"nearest\", not \"",
          interpolation, "\".");
   }
-  const Tensor top = at(counting(1) + (size - 1));
+  const Tensor top = at(highest);
   values = movedim(where(isnan(top), top, values), {-1}, {0});
   Shape kept = input.shape();
   for (const int64_t d : dims) kept[d] = 1;
@@ -171,16 +177,27 @@ Tensor searchsorted(const Operand& sequence, const Operand& values, bool out_int
               out_int32 ? DType::int32 : DType::int64);
 }
 
+Tensor bucketize(const Operand& input, const Operand& boundaries, bool out_int32, bool right) {
+  if (boundaries.rank() != 1 && !(boundaries.rank() == 0 && boundaries.is_literal()))
+    fail(Fault::shape, "`boundaries` must be a vector, not of shape ", boundaries.shape(), ".");
+  if (boundaries.rank() == 1) return searchsorted(boundaries, input, out_int32, right, {}, {});
+  // R has no other way to write a vector of one number.
+  const Tensor is_below = right ? lt(input, boundaries) : le(input, boundaries);
+  return cast(logical_not(is_below), out_int32 ? DType::int32 : DType::int64);
+}
+
 const Family kOrder{
     {"sort(input, dim = -1, descending = false, stable = false)", sort},
     {"argsort(input, dim = -1, descending = false, stable = false)", argsort},
     {"topk(input, k, dim = -1, largest = true, sorted = true)", topk},
     {"kthvalue(input, k, dim = -1, keepdim = false)", kthvalue},
     {"median(input, dim = none, keepdim = false)", median},
-    {"quantile(input, q, dim = none, keepdim = false, interpolation = 'linear')", quantile, kAutocastWide},
+    {"quantile(input, q, dim = none, keepdim = false, interpolation = 'linear')", quantile<false>, kAutocastWide},
+    {"nanquantile(input, q, dim = none, keepdim = false, interpolation = 'linear')", quantile<true>, kAutocastWide},
     {"unique(input, sorted = true, return_inverse = false, return_counts = false, dim = none)", unique, kSizedByValues},
     {"searchsorted(sorted_sequence, input, out_int32 = false, right = false, side = none, sorter = none)", searchsorted,
      kFunction},
+    {"bucketize(input, boundaries, out_int32 = false, right = false)", bucketize, kFunction},
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Running results and differences along a dim.
+#include "api/literal.h"
 #include "api/op.h"
 #include "cpu/map/search.h"
 #include "cpu/reduce/scan.h"
@@ -8,7 +9,7 @@
 namespace qt::ops {
 namespace {
 // Each element moves one place on, and `fill` comes in at the start.
-Tensor delayed(const Tensor& input, int64_t dim, int fill) {
+Tensor delayed(const Tensor& input, int64_t dim, const Scalar& fill) {
   if (input.size(dim) == 0) return input;
   return cat({zeros_like(slice(input, dim, 0, 1)) + fill, slice(input, dim, 0, input.size(dim) - 1)}, dim);
 }
@@ -34,6 +35,33 @@ Tensor recurrence(const Tensor& factors, const Tensor& terms, int64_t dim) {
 template <bool Largest>
 Tensor running_extreme(const Tensor& input) {
   return pick(input, along(cpu::running_extreme(input, 0, Largest), 0));
+}
+
+template <bool Largest>
+Value running_extreme_along(const Tensor& input, int64_t dim) {
+  dim = wrap_dim(dim, input.rank());
+  const Tensor positions = cpu::running_extreme(input, dim, Largest);
+  const Tensor values = named(Largest ? "CummaxBackward0" : "CumminBackward0", pick(input, along(positions, dim)));
+  return parts({"values", "indices"}, {values, clone(positions)});
+}
+
+// Each running sum is in units of its largest term, so none overflows. That term is 1, and leaving it out keeps the
+// digits of a result near zero.
+Tensor logcumsumexp(const Tensor& input, int64_t dim) {
+  require_floating(input.dtype());
+  dim = wrap_dim(dim, input.rank());
+  if (input.rank() == 0 || input.numel() == 0) return clone(input);
+  const Tensor x = cast(input, promote_types(input.dtype(), DType::float64));
+  const Tensor top = pick(x.alias(), along(cpu::running_extreme(x, dim, true), dim));
+  const Tensor earlier = delayed(top, dim, Quad::infinity(true));
+  const Tensor factors = exp(lead_over(earlier, top));
+  const Tensor others = recurrence(factors, exp(-abs(lead_over(x.alias(), earlier))), dim);
+  const auto rule = [dim, top, factors](In grad, In x) {
+    const Tensor terms = exp(lead_over(x, top));
+    return terms * backward_recurrence(factors, grad / recurrence(factors, terms, dim), dim);
+  };
+  const Tensor result = Record("", top + log1p(others)).wrt(x, rule, x);
+  return named("LogcumsumexpBackward0", cast(result, input.dtype()));
 }
 
 Tensor diff(const Tensor& input, int64_t n, int64_t dim, const std::optional<Operand>& prepend,
@@ -90,6 +118,9 @@ const Family kScans{
     {"cumprod(input, dim, dtype = none)", cumprod, kInPlace | kComplex},
     {"cummax(x)", running_extreme<true>, kInternal},
     {"cummin(x)", running_extreme<false>, kInternal},
+    {"Tensor.cummax(input, dim)", running_extreme_along<true>, kFunction | kMethod},
+    {"Tensor.cummin(input, dim)", running_extreme_along<false>, kFunction | kMethod},
+    {"logcumsumexp(input, dim)", logcumsumexp},
     {"diff(input, n = 1, dim = -1, prepend = none, append = none)", diff, kComplex},
 };
 

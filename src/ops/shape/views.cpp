@@ -234,6 +234,8 @@ const Family kViews{
     {"reshape_as(input, other)", +[](In input, In other) { return reshape(input, other.shape()); },
      kMethod | kKeepsDTypesApart | kAnyDevices | kComplex},
     {"flatten(input, start_dim = 0, end_dim = -1)", flatten, kReshapes | kComplex},
+    {"ravel(input)", +[](In input) { return flattened(input.layout().is_contiguous() ? input : clone(input)); },
+     kReshapes | kComplex},
     {"unflatten(input, dim, sizes)", unflatten, kComplex},
     {"squeeze(input, dim = none)", squeeze, kInPlace | kRearranges | kReshapes | kOverDims | kComplex},
     {"unsqueeze(input, dim)", unsqueeze, kInPlace | kRearranges | kComplex},
