@@ -30,7 +30,8 @@
 #' These work in every floating dtype, and have first and second derivatives. 16-bit floats compute in `float32`, and
 #' round once at the end. Under [autocasting][policies], `RNN`, `RNNCell` and `LSTM` give 16 bits, and the others keep
 #' `float32`. Below `float128`, first derivatives take a gate's slope from its value, as PyTorch's do, so the slope of a
-#' gate that has rounded to 1 is 0.
+#' gate that has rounded to 1 is 0. A gradient that fades on its way back through the steps is cut off just before it
+#' would underflow, which is slow: at 1e-31 in `float32`, and 1e-292 in `float64`.
 #'
 #' There are no packed sequences: a layer reads padding as it reads any other step.
 #' @seealso [layers], `vignette("sequences")`
@@ -212,7 +213,7 @@ op_help(
 op_help(
   "lstm",
   paste(
-    "What an `LSTM` computes, as a list of the output, `h` and `c`. `params` lists the parameters in the layer's order,",
+    "What an `LSTM` computes, as a list of the output, `h` and `c`. `params` has the layer's parameters in order,",
     "`hx` may be `NULL`, and `train` says whether dropout acts."
   )
 )

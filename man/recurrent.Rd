@@ -56,7 +56,8 @@ state.
 These work in every floating dtype, and have first and second derivatives. 16-bit floats compute in \code{float32}, and
 round once at the end. Under \link[=policies]{autocasting}, \code{RNN}, \code{RNNCell} and \code{LSTM} give 16 bits, and the others keep
 \code{float32}. Below \code{float128}, first derivatives take a gate's slope from its value, as PyTorch's do, so the slope of a
-gate that has rounded to 1 is 0.
+gate that has rounded to 1 is 0. A gradient that fades on its way back through the steps is cut off just before it
+would underflow, which is slow: at 1e-31 in \code{float32}, and 1e-292 in \code{float64}.
 
 There are no packed sequences: a layer reads padding as it reads any other step.
 }
@@ -71,7 +72,7 @@ There are no packed sequences: a layer reads padding as it reads any other step.
 \item \code{torch$nn$GRUCell(input_size, hidden_size, bias = TRUE, device = NULL, dtype = NULL)}\cr One step of a \code{GRU}.
 \item \code{torch$nn$LSTMCell(input_size, hidden_size, bias = TRUE, device = NULL, dtype = NULL)}\cr One step of an \code{LSTM}.
 \item \code{torch$nn$utils$rnn$pad_sequence(sequences, batch_first = FALSE, padding_value = 0, padding_side = "right")}\cr Makes one batch from a list of tensors that differ only in their first size, the number of steps. The shorter ones are filled out with \code{padding_value}, at the end or, with \code{padding_side = "left"}, at the start.
-\item \code{torch$lstm(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr What an \code{LSTM} computes, as a list of the output, \code{h} and \code{c}. \code{params} lists the parameters in the layer's order, \code{hx} may be \code{NULL}, and \code{train} says whether dropout acts.
+\item \code{torch$lstm(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr What an \code{LSTM} computes, as a list of the output, \code{h} and \code{c}. \code{params} has the layer's parameters in order, \code{hx} may be \code{NULL}, and \code{train} says whether dropout acts.
 \item \code{torch$gru(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr What a \code{GRU} computes, as a list of the output and \code{h}.
 \item \code{torch$rnn_tanh(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr The same for an \code{RNN}.
 \item \code{torch$rnn_relu(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr The same with \code{nonlinearity = "relu"}.

@@ -95,6 +95,15 @@ test_that("gates saturate on huge inputs, and a NaN stays in its own sequence", 
   }
 })
 
+test_that("a fading gradient ends near underflow, and one that starts there is kept", {
+  layer <- nn$RNN(1, 1, bias = FALSE)
+  layer$load_state_dict(list(weight_ih_l0 = torch$ones(1, 1), weight_hh_l0 = torch$full(c(1, 1), 0.5)))
+  x <- torch$zeros(120, 1, requires_grad = TRUE)
+  slopes <- function(scale) rev(as.numeric(torch$autograd$grad(sum(layer(x)$state) * scale, x)[[1]]))
+  expect_identical(slopes(1), c(2^-(0:103), numeric(16)))
+  expect_identical(slopes(2^-110)[1:30], 2^-(110:139))
+})
+
 test_that("results may be changed in place, and weights that the gradient needs may not", {
   torch$manual_seed(5)
   layer <- nn$LSTM(2, 3)

@@ -1,7 +1,9 @@
 // The sequences of a batch never meet, so a thread takes a few of them through all the steps, and waits for no other.
 #include "cpu/nn/recurrence.h"
 
+#include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "cpu/gemm/gemm.h"
 #include "cpu/map/copy.h"
@@ -196,6 +198,25 @@ void retrace_cell(Cell cell, const CellStep<const T>& step, const CellGradients<
   }
 }
 
+// A gradient often shrinks at every step back, and products that underflow are many times slower. So that of a sequence
+// ends once all of it is near underflow, if it has fallen there by more than the square of the dtype's epsilon.
+template <class T>
+void end_if_vanished(T* hidden, T* carried, int64_t width, bool& was_large) {
+  constexpr T epsilon = std::numeric_limits<T>::epsilon();
+  constexpr T tiny = std::numeric_limits<T>::min() / epsilon;
+  const auto is_below = [=](T bound) {
+    const auto small = [bound](T x) { return std::abs(x) < bound; };
+    return std::all_of(hidden, hidden + width, small) && std::all_of(carried, carried + width, small);
+  };
+  if (!was_large) {
+    was_large = !is_below(tiny / (epsilon * epsilon));
+  } else if (is_below(tiny)) {
+    std::fill_n(hidden, width, T{});
+    std::fill_n(carried, width, T{});
+    was_large = false;
+  }
+}
+
 // The elements of a Recurrence, for the threads.
 template <class T>
 class CellSteps {
@@ -271,11 +292,13 @@ void retrace_all(const Recurrence& layer, const Tensor& of_hidden, const Recurre
   T* const carried = found.memory.write<T>();
   const auto add = [](T* total, const T* term, int64_t count) { gemm_kernel<T>().axpy(count, 1, term, total); };
   parallel_for(steps.batch, kSequencesTogether, [&](int64_t first, int64_t end) {
+    bool was_large[kSequencesTogether] = {};
     for (int64_t taken = layer.steps() - 1; taken >= 0; --taken) {
       check_interrupt();
       const int64_t position = layer.position(taken);
       const auto row = [&](int64_t i) { return (position * steps.batch + i) * steps.gate_width; };
       for (int64_t i = first; i < end; ++i) {
+        end_if_vanished(hidden + i * width, carried + i * width, width, was_large[i - first]);
         add(hidden + i * width, given + position * of_hidden.stride(0) + i * of_hidden.stride(1), width);
         retrace_cell<T>(layer.cell, steps.at(position, i),
                         {hidden + i * width, carried + i * width, input_share + row(i), state_share + row(i)});
@@ -300,9 +323,9 @@ RecurrenceGradients recurrence_gradients(const Recurrence& layer, const Tensor& 
   const DType dtype = layer.gates.dtype();
   const Shape state{layer.hidden.size(1), layer.hidden.size(2)};
   const Tensor shares = Tensor::uninitialized(layer.gates.shape(), dtype);
-  const RecurrenceGradients found{
-      shares, layer.cell == Cell::gru ? Tensor::uninitialized(shares.shape(), dtype) : shares, full(state, 0, dtype),
-      of_memory.defined() ? copied(of_memory, dtype) : full(state, 0, dtype)};
+  RecurrenceGradients found{shares, layer.cell == Cell::gru ? Tensor::uninitialized(shares.shape(), dtype) : shares,
+                            full(state, 0, dtype),
+                            of_memory.defined() ? copied(of_memory, dtype) : full(state, 0, dtype)};
   (dtype == DType::float32 ? retrace_all<float> : retrace_all<double>)(layer, of_hidden, found);
   return found;
 }
