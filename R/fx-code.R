@@ -34,7 +34,8 @@ public_call <- function(op, arguments) {
     subscript_call(name, arguments)
   } else if ("function" %in% op$traits) {
     list(op = "call_function", target = paste0("torch$", name), arguments = typed_arguments(op, arguments))
-  } else if ("method" %in% op$traits) {
+  } else if ("method" %in% op$traits && (name != "quad" || is_tensor(arguments$input))) {
+    # quad() also takes R values, which have no methods.
     list(op = "call_method", target = name, arguments = typed_arguments(op, arguments, op$self))
   } else if ("property" %in% op$traits) {
     list(op = "call_function", target = "$", arguments = list(arguments$input, name))
