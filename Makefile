@@ -82,6 +82,7 @@ fixtures: install op-fixtures  ## Records PyTorch's answers. PEER names a conda 
 	"$(PEER)/bin/python" tools/fixtures/pytorch-names.py
 	"$(PEER)/bin/python" tools/fixtures/record-files.py
 	"$(PEER)/bin/python" tools/fixtures/record-distributions.py
+	"$(PEER)/bin/python" tools/fixtures/record-composites.py
 	"$(PEER)/bin/python" tools/fixtures/record-tails.py
 	"$(PEER)/bin/python" tools/fixtures/record-special.py
 	"$(PEER)/bin/python" tools/fixtures/record-complex-functions.py
@@ -91,3 +92,4 @@ fixtures: install op-fixtures  ## Records PyTorch's answers. PEER names a conda 
 op-fixtures:
 	R_LIBS= LD_LIBRARY_PATH="$(PEER)/lib" RETICULATE_PYTHON="$(PEER)/bin/python" "$(PEER)/bin/Rscript" tools/fixtures/record-ops.R
 	R_LIBS= LD_LIBRARY_PATH="$(PEER)/lib" RETICULATE_PYTHON="$(PEER)/bin/python" "$(PEER)/bin/Rscript" tools/fixtures/record-attention.R
+	R_LIBS= LD_LIBRARY_PATH="$(PEER)/lib" RETICULATE_PYTHON="$(PEER)/bin/python" "$(PEER)/bin/Rscript" tools/fixtures/record-schedules.R

@@ -30,7 +30,7 @@ reference:
   - title: Elementwise functions
     contents: [arithmetic, rounding, pointwise, exponential, trigonometric, hyperbolic, special, tails, bessel, logic]
   - title: Reductions and statistics
-    contents: [reductions, extremes, scans, ordering, softmax, norms, statistics, distributions]
+    contents: [reductions, extremes, scans, ordering, softmax, norms, statistics, distributions, composite-distributions, distribution-transforms]
   - title: Linear algebra
     contents:
       [products, solve.quadtorch_tensor, solve_report, factorizations, least-squares, eigenproblems, matrix-functions,
@@ -42,7 +42,7 @@ reference:
   - title: Networks
     contents: [modules, layers, functional, losses, init, recurrent, attention, transformers, kan]
   - title: Training
-    contents: [fit.quadtorch_module, optimizers, datasets, torchvision, reexports]
+    contents: [fit.quadtorch_module, callbacks, optimizers, schedulers, datasets, torchvision, reexports]
   - title: Precision and devices
     contents: [precision_report, policies, loss-scaling, devices]
   - title: Graphs and smaller models

@@ -150,6 +150,76 @@ distribution(
   entropy = function(p) -binomial_mean_of(p, function(p, count, excess, log_prob) log_prob)
 )
 
+# The last of the trials is a failure, and those before it are binomial. The number of trials may be rounded.
+negative_binomial_log_prob <- function(p, x) {
+  some <- function(p, x) {
+    r <- p$total_count
+    n <- r + x
+    error <- finite_part(torch$minimum(r, x) - (n - torch$maximum(r, x)))
+    excess <- torch$where(
+      p$probs < 0.5,
+      product_less(n, p$probs, x) + error * p$probs$detach(),
+      -product_less(n, p$failure, r) - error * p$failure$detach()
+    )
+    p$total_count <- n
+    binomial_log_prob(p, x, r, excess) + log_quotient(r, n)
+  }
+  either(x == 0, weighted(p$total_count, p$log_failure), torch$where(x == Inf, -Inf, some(p, x)))
+}
+
+negative_binomial_cdf <- function(p, x, upper) {
+  count_tail(x, torch$where(p$total_count == 0, 0, Inf), upper, function(k, inside) {
+    r <- torch$where(inside, p$total_count, 1)
+    probs <- p$probs
+    failure <- p$failure
+    log_failure <- p$log_failure
+    # A chance of failure that underflows still counts when it is raised to a small power.
+    either(
+      failure < torch$finfo(r$dtype)$tiny,
+      tail_of_hazard(log(r) + torch$special$betaln(r, k + 1) - r * log_failure, !upper),
+      either(probs <= 0.5, beta_tail(k + 1, r, probs, !upper), beta_tail(r, k + 1, failure, upper))
+    )
+  })
+}
+
+# `direct`, or factor * exp(power) where one of the chances is too small to keep its digits.
+unless_underflowed <- function(p, direct, factor, power) {
+  lost <- p$log_success > -Inf & torch$minimum(p$probs, p$failure) < torch$finfo(p$probs$dtype)$tiny
+  torch$where(p$total_count == 0 & lost, 0, either(lost, times_exp(factor, power), direct(p)))
+}
+
+distribution(
+  "NegativeBinomial",
+  function(total_count = required, probs = NULL, logits = NULL) NULL,
+  paste(
+    "The successes before `total_count` failures, which need not be a whole number.",
+    "`probs` is the chance of success, so the `prob` of R's `dnbinom()` is `1 - probs`."
+  ),
+  c(total_count = "nonnegative", probs = "probability", logits = "real"),
+  prepare = function(p) {
+    p <- with_chances(p)
+    check_constraint(p$log_failure > -Inf, p$probs, "`probs` of NegativeBinomial", "under 1")
+    p
+  },
+  wide = TRUE,
+  support = is_count,
+  sample = function(p, shape) {
+    r <- torch$where(p$total_count == 0, 1, p$total_count)
+    poisson_draws(torch$where(p$total_count == 0, 0, times_exp(r, p$logits + log_gamma_draws(shape, r))))
+  },
+  log_prob = negative_binomial_log_prob,
+  cdf = negative_binomial_cdf,
+  mean = function(p) unless_underflowed(p, function(p) p$total_count * (p$probs / p$failure), p$total_count, p$logits),
+  variance = function(p) {
+    direct <- function(p) p$total_count * (p$probs / p$failure) / p$failure
+    unless_underflowed(p, direct, p$total_count, p$logits - p$log_failure)
+  },
+  stddev = function(p) {
+    direct <- function(p) sqrt(p$total_count) * sqrt(p$probs) / p$failure
+    unless_underflowed(p, direct, sqrt(p$total_count), p$log_success / 2 - p$log_failure)
+  }
+)
+
 distribution(
   "Poisson",
   function(rate = required) NULL,

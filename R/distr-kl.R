@@ -1,5 +1,5 @@
 # Within a family, each divergence is a sum of terms that are never negative, so a small one keeps its digits.
-#' @include distr-continuous.R distr-discrete.R distr-gamma.R distr-multivariate.R
+#' @include distr-composite.R distr-continuous.R distr-discrete.R distr-gamma.R distr-multivariate.R
 NULL
 
 # Between centred normal distributions with these scales.
@@ -180,6 +180,29 @@ divergence_by_means <- function(from, to, p, q) {
   either(inside, (-family$entropy(p) - mean_log_density(family, p, q))$clamp(0), Inf)
 }
 
+# Between two distributions of one composite kind, it is that of their bases, summed over the dims that they join.
+composite_divergence <- function(p, q, dtype) {
+  if (!identical(p$event, q$event)) {
+    abort(
+      "shape",
+      "The two distributions have the event shapes ",
+      shape_text(p$event),
+      " and ",
+      shape_text(q$event),
+      "."
+    )
+  }
+  if (!same_steps(p$steps, q$steps)) {
+    abort("unsupported", "The divergence between transformed distributions needs the same transforms in both.")
+  }
+  joined <- vapply(list(p, q), function(self) length(self$event) - length(self$base$event_shape), 1L)
+  if (joined[1] != joined[2]) {
+    abort("unsupported", "The two distributions join ", joined[1], " and ", joined[2], " dims of their bases.")
+  }
+  bases <- lapply(list(p$base, q$base), in_dtype, at_least_float32(dtype))
+  sum_last(torch$distributions$kl_divergence(bases[[1]], bases[[2]]), joined[1])$to(dtype)
+}
+
 help_page("distributions")
 r_op(
   "distributions$kl_divergence",
@@ -190,12 +213,18 @@ r_op(
     p <- state_of(p)
     q <- state_of(q)
     dtype <- torch$promote_types(p$dtype, q$dtype)
+    if (p$name == q$name && p$name %in% c("Independent", "TransformedDistribution")) {
+      return(composite_divergence(p, q, dtype))
+    }
     divergence <- pair_divergences[[paste(p$name, q$name)]]
     # An entropy and a mean log density cancel, so they get more digits.
     p$dtype <- q$dtype <- if (is.null(divergence) && dtype == torch$float64) torch$float128 else dtype
     divergence <- divergence %||% function(...) divergence_by_means(p$name, q$name, ...)
     divergence(working_parameters(p), working_parameters(q))$to(dtype)
   },
-  "The Kullback-Leibler divergence, for the pairs that PyTorch has."
+  paste(
+    "The Kullback-Leibler divergence, for the pairs that PyTorch has. Those include two `Independent` distributions,",
+    "and two transformed ones with the same transforms."
+  )
 )
 add_torch_alias("distributions$kl$kl_divergence", "distributions$kl_divergence")

@@ -76,6 +76,7 @@ distribution(
   "The normal distribution of vectors. Give one of the three matrices.",
   c(loc = "real", covariance_matrix = "symmetric", precision_matrix = "symmetric", scale_tril = "cholesky"),
   events = 1,
+  batched = "loc",
   one_of = c("covariance_matrix", "precision_matrix", "scale_tril"),
   prepare = prepare_multivariate_normal,
   support = anywhere,

@@ -98,3 +98,10 @@ binomial_draws <- function(shape, n, probs, failure) {
   count[!large] <- binomial_by_waiting(n[!large], p[!large])
   torch$where(probs > failure, n - count, count)
 }
+
+# Past the rates that torch$poisson() takes, a rounded normal draw differs from a count by under 1e-9 in probability.
+poisson_draws <- function(rate) {
+  huge <- !(rate <= 2^62)
+  counts <- torch$poisson(torch$where(huge, 0, rate))
+  if (never(huge)) counts else torch$where(huge, round(rate * (1 + normal_draws(dim(rate), rate) / sqrt(rate))), counts)
+}

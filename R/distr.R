@@ -10,7 +10,10 @@
 #'   `torch$manual_seed()`, but are not PyTorch's;
 #' * `d$rsample(sample_shape)`, which has first derivatives in the parameters;
 #' * `d$log_prob(value)` and `d$entropy()`, which are differentiable;
-#' * `d$mean`, `d$variance` and `d$stddev`.
+#' * `d$mean`, `d$variance` and `d$stddev`;
+#' * `d$expand(batch_shape)`, the same distribution repeated over a larger batch, with no copy of its parameters.
+#'
+#' Distributions can also be [joined, mixed and transformed][composite-distributions].
 #'
 #' @section Tails and quantiles:
 #' Every distribution of one variable has `d$cdf(value)`, the chance of a draw of at most `value`, and `d$sf(value)`,
@@ -69,6 +72,7 @@ anywhere <- function(p, x) !is.na(x)
 #   ...:      functions of the parameters `p`. `support` tests a value. `rsample` or `sample` takes the whole shape.
 #             `cdf` and `icdf` also take `upper`, for sf() and isf().
 #             `rounded_draw` puts a draw back in the support once it has its dtype.
+#             `batched` names the parameter that expand() repeats, if a draw has dims and that is not the last one.
 distribution <- function(
   name,
   usage,
@@ -95,8 +99,13 @@ distribution <- function(
   help_page("distributions")
   path <- paste0("distributions$", name)
   r_op(path, rlang::new_function(c(formals(usage), list(validate_args = NULL)), code, topenv()), about)
-  module <- c(LogNormal = "log_normal", MultivariateNormal = "multivariate_normal", StudentT = "studentT")[name]
-  add_torch_alias(paste0("distributions$", if (is.na(module)) tolower(name) else module, "$", name), path)
+  add_module_alias(name)
+}
+
+# PyTorch also has each distribution in a module of its own.
+add_module_alias <- function(name) {
+  module <- if (name == "StudentT") "studentT" else tolower(gsub("(?<=.)([A-Z])", "_\\1", name, perl = TRUE))
+  add_torch_alias(paste0("distributions$", module, "$", name), paste0("distributions$", name))
 }
 
 # A family may derive a parameter only when it is asked for.
@@ -186,8 +195,9 @@ working_parameters <- function(self) {
   family$prepare(p)
 }
 
-distribution_shapes <- function(self, p = working_parameters(self)) {
+distribution_shapes <- function(self, p = NULL) {
   family <- kind_of(self)
+  p <- p %||% if (family$events == 0) torch$broadcast_tensors(unname(self$given)) else working_parameters(self)
   sizes <- dim(p[[length(p)]])
   batch <- utils::head(sizes, length(sizes) - family$events)
   list(batch = batch, event = if (isFALSE(family$vector_draws)) integer() else utils::tail(sizes, family$events))
@@ -259,9 +269,40 @@ sample_from <- function(self, sample_shape = list()) {
   with(torch$no_grad(), draw(self, sample_shape, if (is.null(kind_of(self)$sample)) "rsample" else "sample"))
 }
 
+# The shape to which all these broadcast.
+common_shape <- function(...) {
+  dim(torch$broadcast_tensors(lapply(list(...), function(shape) torch$zeros(list())$expand(as.list(shape))))[[1]])
+}
+
+checked_expansion <- function(batch, batch_shape) {
+  wanted <- as.integer(unclass(torch$Size(batch_shape)))
+  if (
+    length(wanted) < length(batch) || any(wanted < 0) || !all(batch == 1 | batch == utils::tail(wanted, length(batch)))
+  ) {
+    abort("shape", "A batch of shape ", shape_text(batch), " cannot be expanded to ", shape_text(wanted), ".")
+  }
+  wanted
+}
+
+# The distribution that has this state.
+as_distribution <- function(self) {
+  structure(self[setdiff(names(self), "kind")], class = "quadtorch_distribution")
+}
+
+expand_distribution <- function(self, batch_shape = required) {
+  family <- kind_of(self)
+  batch <- checked_expansion(distribution_shapes(self)$batch, batch_shape)
+  batched <- if (family$events == 0) names(self$given) else family$batched %||% length(self$given)
+  self$given[batched] <- lapply(self$given[batched], function(x) {
+    x$expand(as.list(c(batch, utils::tail(dim(x), family$events))))
+  })
+  as_distribution(self)
+}
+
 object_kind(
   "distribution",
   methods = list(
+    expand = expand_distribution,
     sample = sample_from,
     sample_n = function(self, n = required) sample_from(self, list(n)),
     rsample = function(self, sample_shape = list()) draw(self, sample_shape, "rsample"),

@@ -12,18 +12,28 @@ generics::fit
 #' ignored label is the `ignore_index` of a loss module, and -100 for a function. A batch of only such labels is
 #' skipped. Any other loss or metric counts each batch's value once for each of its items.
 #'
-#' Ctrl-C keeps the weights of the last whole step, and returns the history so far. A loss that is not finite is an
-#' error of class `quadtorch_error_value`, raised before that step changes the weights.
+#' Ctrl-C keeps the weights of the last whole step, or the best ones under [early_stopping()], and returns the history
+#' so far. A loss that is not finite is an error of class `quadtorch_error_value`, raised before that step changes the
+#' weights.
 #' @param object A module.
 #' @param loader A [data loader][datasets].
 #' @param loss A function of the output and the target, such as `torch$nn$CrossEntropyLoss()`.
 #' @param optimizer An [optimizer][optimizers] over the module's parameters.
-#' @param epochs How often to go through the loader.
+#' @param epochs How often to go through the loader. A resumed fit counts its earlier epochs among these.
 #' @param validation A loader on which to evaluate after each epoch.
 #' @param metrics `"accuracy"`, `"mae"` or `"mse"`, or a named list of those and of functions of the output and the
 #'   target that give a mean over the batch.
-#' @param scheduler A learning rate schedule, which steps after each epoch.
+#' @param scheduler A [learning rate schedule][schedulers] of the optimizer.
 #' @param verbose Whether to show a progress bar, and a line for each epoch.
+#' @param callbacks A [callback][callbacks], such as `early_stopping()` or `model_checkpoint(path)`, or a list of them.
+#' @param resume The path of a checkpoint, or the history that an earlier call returned. The fit goes on from the next
+#'   epoch, and its history includes the earlier ones. A checkpoint is first loaded into the module, the optimizer, the
+#'   scheduler, the callbacks and the random number generators. With a history those stay as they are, and the
+#'   callbacks start afresh.
+#' @param scheduler_step Whether the scheduler steps after each `"epoch"` or each `"batch"`. The default is each batch
+#'   for a schedule that is or holds a `OneCycleLR`, and each epoch for the others.
+#' @param scheduler_monitor The column of the history that a `ReduceLROnPlateau` watches. The default is `"val_loss"`,
+#'   or `"loss"` without validation.
 #' @param newdata A tensor or R array of inputs, a dataset or a loader. The last of several parts of a batch is taken
 #'   to be the target.
 #' @param batch_size How many inputs to run at once, unless `newdata` is a loader.
@@ -54,48 +64,81 @@ fit.quadtorch_module <- function(
   metrics = NULL,
   scheduler = NULL,
   verbose = interactive(),
-  ...
+  ...,
+  callbacks = NULL,
+  resume = NULL,
+  scheduler_step = NULL,
+  scheduler_monitor = NULL
 ) {
   check_dots_empty(...)
   check_class(loader, "quadtorch_loader", "a data loader")
   check_function(loss)
+  check_flag(verbose)
   if (!is.null(validation)) {
     check_class(validation, "quadtorch_loader", "a data loader")
   }
-  if (!is.null(scheduler)) {
-    check_class(scheduler, "quadtorch_scheduler", "a learning rate schedule")
-  }
   metrics <- as_metrics(metrics, loss)
-  optimizer <- optimizer_for(object, optimizer)
-  buffers <- object$buffers()
-  send <- batch_sender(object)
-  train <- function(batch, place) training_step(object, buffers, send(batch), loss, optimizer, place)
-  test <- function(batch, place) forward_step(object, send(batch), loss)
-  rows <- list()
-  object$train()
-  tryCatch(
-    for (epoch in seq_len(check_count(epochs, 0))) {
-      row <- c(epoch = epoch, run_epoch(loader, train, metrics, epoch, check_flag(verbose)))
-      if (!is.null(validation)) {
-        found <- evaluating(object, run_epoch(validation, test, metrics, epoch, FALSE))
-        row[paste0("val_", names(found))] <- found
-      }
-      rows[[epoch]] <- row
-      if (!is.null(scheduler)) {
-        scheduler$step()
-      }
-      if (verbose) message("Epoch ", epoch, "/", epochs, ": ", toString(paste(names(row), signif(row, 4))[-1]))
-    },
-    interrupt = function(condition) {
-      message("Stopped in epoch ", length(rows) + 1, ". The module has the weights that it reached.")
-    }
+  measures <- c("loss", names(metrics))
+  run <- new_object(
+    "FitRun",
+    "run",
+    model = object,
+    optimizer = optimizer_for(object, optimizer),
+    scheduler = scheduler,
+    loaders = list(loader, validation),
+    epochs = check_count(epochs, 0),
+    columns = unique(c("epoch", measures, if (!is.null(validation)) paste0("val_", measures))),
+    callbacks = c(scheduling(scheduler, scheduler_step, scheduler_monitor), as_callbacks(callbacks)),
+    rows = list(),
+    stopped = FALSE
   )
-  history <- if (length(rows) > 0) {
-    as.data.frame(do.call(rbind, rows))
-  } else {
-    data.frame(epoch = numeric(), loss = numeric())
+  self <- state_of(run)
+  self$memories <- lapply(self$callbacks, function(callback) new.env(parent = emptyenv()))
+  if (!is.null(resume)) {
+    resume_run(self, resume)
   }
-  invisible(structure(history, class = c("quadtorch_history", "data.frame")))
+  self$epoch <- length(self$rows)
+  object$train()
+  notify(run, "on_fit_begin")
+  tryCatch(run_epochs(run, loss, metrics, verbose), interrupt = function(condition) {
+    message("Stopped in epoch ", length(self$rows) + 1, ".")
+  })
+  notify(run, "on_fit_end")
+  invisible(run$history)
+}
+
+run_epochs <- function(run, loss, metrics, verbose) {
+  self <- state_of(run)
+  model <- self$model
+  buffers <- model$buffers()
+  send <- batch_sender(model)
+  train <- function(batch, i) {
+    step <- training_step(model, buffers, send(batch), loss, self$optimizer, paste("step", i, "of epoch", self$epoch))
+    if (length(self$callbacks) > 0) {
+      self$batch <- i
+      self$loss <- step$loss$detach()
+      notify(run, "on_batch_end")
+    }
+    c(step, last = self$stopped)
+  }
+  test <- function(batch, i) forward_step(model, send(batch), loss)
+  while (self$epoch < self$epochs && !self$stopped) {
+    self$epoch <- self$epoch + 1
+    notify(run, "on_epoch_begin")
+    if (self$stopped) {
+      break
+    }
+    row <- c(epoch = self$epoch, run_epoch(self$loaders[[1]], train, metrics, verbose))
+    if (!is.null(self$loaders[[2]])) {
+      found <- evaluating(model, run_epoch(self$loaders[[2]], test, metrics, FALSE))
+      row[paste0("val_", names(found))] <- found
+    }
+    append_elements(self, "rows", list(row))
+    if (verbose) {
+      message("Epoch ", self$epoch, "/", self$epochs, ": ", toString(paste(names(row), signif(row, 4))[-1]))
+    }
+    notify(run, "on_epoch_end")
+  }
 }
 
 optimizer_for <- function(model, optimizer) {
@@ -166,7 +209,7 @@ training_step <- function(model, buffers, batch, loss, optimizer, place) {
 }
 
 # The means of the loss and the metrics over the items.
-run_epoch <- function(loader, take_step, metrics, epoch, verbose) {
+run_epoch <- function(loader, take_step, metrics, verbose) {
   self <- state_of(loader)
   plan <- plan_epoch(self)
   if (length(plan) == 0) {
@@ -178,11 +221,14 @@ run_epoch <- function(loader, take_step, metrics, epoch, verbose) {
   }
   totals <- 0
   for (i in seq_along(plan)) {
-    step <- take_step(load_batch(self, plan[[i]]), paste("step", i, "of epoch", epoch))
+    step <- take_step(load_batch(self, plan[[i]]), i)
     items <- length(plan[[i]])
     measured <- with(torch$no_grad(), lapply(metrics, function(metric) metric(step$output, step$target, items)))
     totals <- totals + do.call(rbind, c(list(loss = weighted_part(step$loss, step$labels %||% items)), measured))
-    if (verbose) utils::setTxtProgressBar(bar, i)
+    if (verbose) {
+      utils::setTxtProgressBar(bar, i)
+    }
+    if (isTRUE(step$last)) break
   }
   stats::setNames(totals[, "sum"] / totals[, "weight"], rownames(totals))
 }

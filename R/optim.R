@@ -9,10 +9,8 @@
 #' * `opt$zero_grad(set_to_none = TRUE)`;
 #' * `opt$param_groups`, which can be changed, as in `opt$param_groups[[1]]$lr <- 0.01`, and `opt$add_param_group()`;
 #' * `opt$state`, a list with an item for each parameter; `opt$state_dict()` and `opt$load_state_dict()`.
-#'
-#' A scheduler has `step()`, `get_last_lr()`, `last_epoch`, `state_dict()` and `load_state_dict()`.
 #' @eval op_docs("optimizers")
-#' @seealso [fit()][fit.quadtorch_module], [loss_scale_optimizer()]
+#' @seealso [schedulers], [fit()][fit.quadtorch_module], [loss_scale_optimizer()]
 #' @examples
 #' x <- quad(c(-1.2, 1), requires_grad = TRUE)
 #' opt <- torch$optim$LBFGS(list(x), max_iter = 100, line_search_fn = "strong_wolfe")
@@ -304,6 +302,31 @@ optimizer(
       eps = group$eps,
       weight_decay = group$weight_decay,
       momentum = group$momentum,
+      maximize = group$maximize
+    )
+    state
+  }
+)
+
+optimizer(
+  "Adagrad",
+  alist(lr = 0.01, lr_decay = 0, weight_decay = 0, initial_accumulator_value = 0, eps = 1e-10, maximize = FALSE),
+  "Divides each gradient by the root of the sum of its squares so far.",
+  update = function(parameter, state, group) {
+    if (is.null(state$sum)) {
+      state <- with_zeros(state, "sum", parameter)
+      real_view(state$sum)$fill_(group$initial_accumulator_value)
+    }
+    state$step <- (state$step %||% 0) + 1
+    native(
+      "adagrad_step",
+      parameter = parameter,
+      sum = state$sum,
+      step = state$step,
+      lr = group$lr,
+      lr_decay = group$lr_decay,
+      eps = group$eps,
+      weight_decay = group$weight_decay,
       maximize = group$maximize
     )
     state

@@ -22,6 +22,8 @@
 \alias{torch$distributions$geometric$Geometric}
 \alias{torch$distributions$Binomial}
 \alias{torch$distributions$binomial$Binomial}
+\alias{torch$distributions$NegativeBinomial}
+\alias{torch$distributions$negative_binomial$NegativeBinomial}
 \alias{torch$distributions$Poisson}
 \alias{torch$distributions$poisson$Poisson}
 \alias{torch$distributions$Categorical}
@@ -55,8 +57,11 @@ A distribution \code{d} has its parameters, \code{d$batch_shape} and \code{d$eve
 \code{torch$manual_seed()}, but are not PyTorch's;
 \item \code{d$rsample(sample_shape)}, which has first derivatives in the parameters;
 \item \code{d$log_prob(value)} and \code{d$entropy()}, which are differentiable;
-\item \code{d$mean}, \code{d$variance} and \code{d$stddev}.
+\item \code{d$mean}, \code{d$variance} and \code{d$stddev};
+\item \code{d$expand(batch_shape)}, the same distribution repeated over a larger batch, with no copy of its parameters.
 }
+
+Distributions can also be \link[=composite-distributions]{joined, mixed and transformed}.
 }
 \section{Tails and quantiles}{
 
@@ -92,6 +97,7 @@ error is a few roundings of the largest.
 \item \code{torch$distributions$Bernoulli(probs = NULL, logits = NULL, validate_args = NULL)}\cr 1 with a probability, and else 0.
 \item \code{torch$distributions$Geometric(probs = NULL, logits = NULL, validate_args = NULL)}\cr The failures before the first success.
 \item \code{torch$distributions$Binomial(total_count = 1, probs = NULL, logits = NULL, validate_args = NULL)}\cr The successes in \code{total_count} trials.
+\item \code{torch$distributions$NegativeBinomial(total_count, probs = NULL, logits = NULL, validate_args = NULL)}\cr The successes before \code{total_count} failures, which need not be a whole number. \code{probs} is the chance of success, so the \code{prob} of R's \code{dnbinom()} is \code{1 - probs}.
 \item \code{torch$distributions$Poisson(rate, validate_args = NULL)}\cr The Poisson distribution.
 \item \code{torch$distributions$Categorical(probs = NULL, logits = NULL, validate_args = NULL)}\cr A position along the last dim, counted from 0.
 \item \code{torch$distributions$Multinomial(total_count = 1, probs = NULL, logits = NULL, validate_args = NULL)}\cr The counts of each category in \code{total_count} draws.
@@ -101,7 +107,7 @@ error is a few roundings of the largest.
 \item \code{torch$distributions$Dirichlet(concentration, validate_args = NULL)}\cr The Dirichlet distribution, over the last dim.
 \item \code{torch$distributions$Beta(concentration1, concentration0, validate_args = NULL)}\cr The beta distribution.
 \item \code{torch$distributions$MultivariateNormal(loc, covariance_matrix = NULL, precision_matrix = NULL, scale_tril = NULL, validate_args = NULL)}\cr The normal distribution of vectors. Give one of the three matrices.
-\item \code{torch$distributions$kl_divergence(p, q)}\cr The Kullback-Leibler divergence, for the pairs that PyTorch has.
+\item \code{torch$distributions$kl_divergence(p, q)}\cr The Kullback-Leibler divergence, for the pairs that PyTorch has. Those include two \code{Independent} distributions, and two transformed ones with the same transforms.
 }
 }
 

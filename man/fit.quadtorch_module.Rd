@@ -16,7 +16,11 @@
   metrics = NULL,
   scheduler = NULL,
   verbose = interactive(),
-  ...
+  ...,
+  callbacks = NULL,
+  resume = NULL,
+  scheduler_step = NULL,
+  scheduler_monitor = NULL
 )
 
 \method{plot}{quadtorch_history}(x, ...)
@@ -32,18 +36,31 @@
 
 \item{optimizer}{An \link[=optimizers]{optimizer} over the module's parameters.}
 
-\item{epochs}{How often to go through the loader.}
+\item{epochs}{How often to go through the loader. A resumed fit counts its earlier epochs among these.}
 
 \item{validation}{A loader on which to evaluate after each epoch.}
 
 \item{metrics}{\code{"accuracy"}, \code{"mae"} or \code{"mse"}, or a named list of those and of functions of the output and the
 target that give a mean over the batch.}
 
-\item{scheduler}{A learning rate schedule, which steps after each epoch.}
+\item{scheduler}{A \link[=schedulers]{learning rate schedule} of the optimizer.}
 
 \item{verbose}{Whether to show a progress bar, and a line for each epoch.}
 
 \item{...}{Must be empty, except for \code{plot()}.}
+
+\item{callbacks}{A \link[=callbacks]{callback}, such as \code{early_stopping()} or \code{model_checkpoint(path)}, or a list of them.}
+
+\item{resume}{The path of a checkpoint, or the history that an earlier call returned. The fit goes on from the next
+epoch, and its history includes the earlier ones. A checkpoint is first loaded into the module, the optimizer, the
+scheduler, the callbacks and the random number generators. With a history those stay as they are, and the
+callbacks start afresh.}
+
+\item{scheduler_step}{Whether the scheduler steps after each \code{"epoch"} or each \code{"batch"}. The default is each batch
+for a schedule that is or holds a \code{OneCycleLR}, and each epoch for the others.}
+
+\item{scheduler_monitor}{The column of the history that a \code{ReduceLROnPlateau} watches. The default is \code{"val_loss"},
+or \code{"loss"} without validation.}
 
 \item{x}{A history.}
 
@@ -66,8 +83,9 @@ accuracy, and its class weights count in the first, so those do not depend on ho
 ignored label is the \code{ignore_index} of a loss module, and -100 for a function. A batch of only such labels is
 skipped. Any other loss or metric counts each batch's value once for each of its items.
 
-Ctrl-C keeps the weights of the last whole step, and returns the history so far. A loss that is not finite is an
-error of class \code{quadtorch_error_value}, raised before that step changes the weights.
+Ctrl-C keeps the weights of the last whole step, or the best ones under \code{\link[=early_stopping]{early_stopping()}}, and returns the history
+so far. A loss that is not finite is an error of class \code{quadtorch_error_value}, raised before that step changes the
+weights.
 }
 \examples{
 x <- torch$randn(64, 2)

@@ -6,10 +6,8 @@
 \alias{torch$optim$Adam}
 \alias{torch$optim$AdamW}
 \alias{torch$optim$RMSprop}
+\alias{torch$optim$Adagrad}
 \alias{torch$optim$LBFGS}
-\alias{torch$optim$lr_scheduler$StepLR}
-\alias{torch$optim$lr_scheduler$ExponentialLR}
-\alias{torch$optim$lr_scheduler$CosineAnnealingLR}
 \title{Optimizers}
 \description{
 \code{params} is a list of tensors, such as \code{model$parameters()}, or a list of groups, each a list of \code{params} and of
@@ -23,8 +21,6 @@ An optimizer \code{opt} has:
 \item \code{opt$param_groups}, which can be changed, as in \code{opt$param_groups[[1]]$lr <- 0.01}, and \code{opt$add_param_group()};
 \item \code{opt$state}, a list with an item for each parameter; \code{opt$state_dict()} and \code{opt$load_state_dict()}.
 }
-
-A scheduler has \code{step()}, \code{get_last_lr()}, \code{last_epoch}, \code{state_dict()} and \code{load_state_dict()}.
 }
 \section{Functions}{
 
@@ -33,10 +29,8 @@ A scheduler has \code{step()}, \code{get_last_lr()}, \code{last_epoch}, \code{st
 \item \code{torch$optim$Adam(params, lr = 0.001, betas = c(0.9, 0.999), eps = 1e-08, weight_decay = 0, amsgrad = FALSE, maximize = FALSE)}\cr Adam.
 \item \code{torch$optim$AdamW(params, lr = 0.001, betas = c(0.9, 0.999), eps = 1e-08, weight_decay = 0.01, amsgrad = FALSE, maximize = FALSE)}\cr Adam, with a decay that does not pass through its averages.
 \item \code{torch$optim$RMSprop(params, lr = 0.01, alpha = 0.99, eps = 1e-08, weight_decay = 0, momentum = 0, centered = FALSE, maximize = FALSE)}\cr RMSprop.
+\item \code{torch$optim$Adagrad(params, lr = 0.01, lr_decay = 0, weight_decay = 0, initial_accumulator_value = 0, eps = 1e-10, maximize = FALSE)}\cr Divides each gradient by the root of the sum of its squares so far.
 \item \code{torch$optim$LBFGS(params, lr = 1, max_iter = 20, max_eval = NULL, tolerance_grad = NULL, tolerance_change = NULL, history_size = 100, line_search_fn = NULL)}\cr Its \code{step()} needs a closure. The tolerances are 1e-7 and 1e-9, or in \code{float128} 1e-28 and 1e-60.
-\item \code{torch$optim$lr_scheduler$StepLR(optimizer, step_size, gamma = 0.1, last_epoch = -1)}\cr Multiplies the rate by \code{gamma} every \code{step_size} steps, and at once if \code{last_epoch + 1} is such a step.
-\item \code{torch$optim$lr_scheduler$ExponentialLR(optimizer, gamma, last_epoch = -1)}\cr At every step.
-\item \code{torch$optim$lr_scheduler$CosineAnnealingLR(optimizer, T_max, eta_min = 0, last_epoch = -1)}\cr Follows a cosine down to \code{eta_min} in \code{T_max} steps.
 }
 }
 
@@ -52,5 +46,5 @@ opt$step(function() {
 x - 1
 }
 \seealso{
-\link[=fit.quadtorch_module]{fit()}, \code{\link[=loss_scale_optimizer]{loss_scale_optimizer()}}
+\link{schedulers}, \link[=fit.quadtorch_module]{fit()}, \code{\link[=loss_scale_optimizer]{loss_scale_optimizer()}}
 }

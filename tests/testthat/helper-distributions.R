@@ -100,4 +100,4 @@ evaluate_recorded <- function(expression, dtype) {
 
 beyond_doubles <- function(text) grepl("e-?([4-9][0-9]{2}|[0-9]{4})", text)
 
-family_names <- function() names(Filter(function(kind) identical(kind$parent, "distribution"), as.list(object_kinds)))
+family_names <- function() names(Filter(function(kind) !is.null(kind$checks), as.list(object_kinds)))

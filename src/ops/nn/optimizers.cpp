@@ -140,6 +140,22 @@ void rmsprop_step(const Tensor& parameter, const Tensor& square, const State& ve
          });
 }
 
+void adagrad_step(const Tensor& parameter, const Tensor& sum, int64_t step, const Scalar& lr, const Scalar& lr_decay,
+                  const Scalar& eps, const Scalar& weight_decay, bool maximize) {
+  const Quad decayed = lr.value() / (1 + Quad(step - 1) * lr_decay.value());
+  update(parameter, {sum}, [&](int64_t count, auto* values, const auto* grads, const auto& state) {
+    using T = std::decay_t<decltype(*values)>;
+    const Slope<T> slope(weight_decay, maximize);
+    const T rate = convert<T>(decayed);
+    const T floor = eps.to<T>();
+    for (int64_t i = 0; i < count; ++i) {
+      const T grad = slope(grads[i], values[i]);
+      state[0][i] += grad * grad;
+      values[i] -= rate * (grad / (math::sqrt(state[0][i]) + floor));
+    }
+  });
+}
+
 // Unlike x$grad, these make no R handle, which would keep an old gradient's memory until R collects it.
 void clear_grads(const Tensors& parameters, bool set_to_none) {
   for (const Tensor& parameter : parameters) {
@@ -160,6 +176,8 @@ const Family kOptimizers{
      adam_step, kInternal | kComplex},
     {"rmsprop_step(parameter, square, velocity, average, lr, alpha, eps, weight_decay, momentum, maximize)",
      rmsprop_step, kInternal | kComplex},
+    {"adagrad_step(parameter, sum, step, lr, lr_decay, eps, weight_decay, maximize)", adagrad_step,
+     kInternal | kComplex},
     {"clear_grads(parameters, set_to_none)", clear_grads, kInternal | kComplex},
     {"version(x)", +[](const Tensor& x) { return static_cast<int64_t>(x.version()); },
      kInternal | kReadsNoValues | kComplex},
