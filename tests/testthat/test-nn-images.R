@@ -63,6 +63,7 @@ test_that("so are those that are cut into tasks by samples, rows, groups and fil
   expect_true(convolution_agrees(c(2, 140, 5, 5), c(150, 140, 3, 3), padding = 1))
   expect_true(convolution_agrees(c(3, 96, 30, 30), c(96, 1, 3, 3), padding = 1))
   expect_true(convolution_agrees(c(6, 40, 21, 21), c(50, 40, 1, 1)))
+  expect_true(convolution_agrees(c(1, 16, 6, 6), c(270, 16, 3, 3), padding = 1))
   expect_true(convolution_agrees(c(1, 2, 9000), c(3, 2, 70), dilation = 20))
 })
 
@@ -116,7 +117,8 @@ normalizations <- list(
   layer = function(x, w, b) nnf$layer_norm(x$transpose(1, 2), 12, w, b, 0),
   group = function(x, w, b) nnf$group_norm(x, 3, w, b, 0),
   instance = function(x, w, b) nnf$instance_norm(x, weight = w, bias = b, eps = 0),
-  batch = function(x, w, b) nnf$batch_norm(x, NULL, NULL, w, b, TRUE, eps = 0)
+  batch = function(x, w, b) nnf$batch_norm(x, NULL, NULL, w, b, TRUE, eps = 0),
+  running = function(x, w, b) nnf$batch_norm(x, b$flip(0), w$exp(), w, b)
 )
 
 # The result, its gradients, and with `second`, those of a function of them.
@@ -146,7 +148,7 @@ test_that("normalizations in hardware types have the first and second derivative
 test_that("normalizations keep their digits where the mean dwarfs the spread, or squares leave the range", {
   torch$manual_seed(5)
   x <- torch$randn(2, 12, 21)
-  for (f in normalizations) {
+  for (f in normalizations[1:4]) {
     for (extreme in list(x + 1e6, x * 1e30, x * 1e-30)) {
       expect_lt(normalization_error(f, list(extreme, torch$randn(12), torch$randn(12)), torch$float32), 1e-5)
     }

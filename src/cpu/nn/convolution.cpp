@@ -5,6 +5,7 @@
 #include "cpu/gemm/matmul.h"
 #include "cpu/map/copy.h"
 #include "cpu/map/search.h"
+#include "cpu/map/transpose.h"
 #include "cpu/nn/convolution_grid.h"
 #include "cpu/reduce/reduce.h"
 #include "runtime/threads.h"
@@ -93,8 +94,9 @@ class Convolver {
     const Tensor shifts = bias.defined() ? packed(bias, dtype_of<T>()) : full({c_.shapes[to_][1]}, 0, dtype_of<T>());
     const bool adds = wanted_ == kInput && !grid_.holds_each_once;
     Tensor result = wanted_ == kWeight ? full(concatenated({ranges_}, shape), 0, dtype_of<T>())
-                    : adds             ? filled_by_channel(shape, shifts)
-                                       : Tensor::uninitialized(shape, dtype_of<T>());
+                    : !adds            ? Tensor::uninitialized(shape, dtype_of<T>())
+                    : bias.defined()   ? filled_by_channel(shape, shifts)
+                                       : full(shape, 0, dtype_of<T>());
     bias_ = adds ? nullptr : shifts.read<T>();
     for (const ConvolutionPart part : {kInput, kWeight, kOutput})
       data_[part] = part == wanted_ ? result.write<T>() : const_cast<T*>(parts[part].read<T>());
@@ -130,10 +132,11 @@ class Convolver {
   void divide_work() {
     constexpr int64_t task_products = 1 << 19;
     constexpr int64_t partial_elements = 1 << 18;
-    constexpr int64_t fewest_rows = 64;
+    constexpr int64_t fewest_rows = 128;
     const int64_t weights = element_count(c_.shapes[kWeight]);
     const int64_t longest =
-        std::max(std::clamp(kStretchElements / (channels_ * source_planes_ + rows_), kShortestStretch, kLongestStretch),
+        std::max(std::clamp(kStretchElements / (channels_ * source_planes_ + rows_),
+                            wanted_ == kWeight ? 2 * kShortestStretch : kShortestStretch, kLongestStretch),
                  2 * grid_.largest_shift);
     const int64_t tasks = std::clamp<int64_t>(
         grid_.positions / divide_up(task_products, kIsQuad ? 64 * weights : weights), 1, kConvolutionTasks);
@@ -166,6 +169,9 @@ class Convolver {
         const T* from = data_[kWeight] + strip / strip_count() * rows_ * channels_ * taps + first * row_stride;
         T* to = pass.strips.data() + strip * height * depth;
         if (count < height) std::fill_n(to, height * depth, T{});
+        if constexpr (!kIsQuad) {
+          if (wanted_ == kOutput) return transpose(to, height, from, row_stride, count, depth);
+        }
         for (const int64_t weight : pass.weights) {
           for (int64_t i = 0; i < count; ++i) to[i] = from[i * row_stride + weight];
           to += height;

@@ -104,6 +104,23 @@ std::array<Tensor, 3> gradients_by(const NormalizationKernel<T>& kernel, const N
   return {result, total(0), total(1)};
 }
 
+template <class T>
+Tensor rescaled_by(const NormalizationKernel<T>& kernel, const std::array<Tensor, 4>& operands) {
+  const Shape& shape = operands[0].shape();
+  const int64_t area = element_count({shape.begin() + 2, shape.end()});
+  Tensor result = Tensor::uninitialized(shape, dtype_of<T>());
+  const T* x = operands[0].read<T>();
+  const T* means = operands[1].read<T>();
+  const T* scales = operands[2].read<T>();
+  const T* bias = operands[3].read<T>();
+  T* y = result.write<T>();
+  parallel_each(shape[0] * shape[1], grain_for(area / 4 + 8), [&](int64_t plane) {
+    const int64_t c = plane % shape[1];
+    kernel.apply[0]({1, area, 0}, x + plane * area, {means[c], 0, 1}, scales + c, bias + c, y + plane * area);
+  });
+  return result;
+}
+
 }  // namespace
 
 std::optional<Normalized> normalized(const Normalization& how, const Tensor& input, const Tensor& weight,
@@ -122,6 +139,13 @@ std::array<Tensor, 3> normalization_gradients(const Normalization& how, const Te
   return dtype == DType::float32
              ? gradients_by(normalization_kernels().floats, how, operands, standardizers, of_input)
              : gradients_by(normalization_kernels().doubles, how, operands, standardizers, of_input);
+}
+
+Tensor rescaled_channels(const Tensor& input, const Tensor& mean, const Tensor& scale, const Tensor& bias) {
+  const DType dtype = input.dtype();
+  const std::array operands{packed(input, dtype), packed(mean, dtype), packed(scale, dtype), packed(bias, dtype)};
+  return dtype == DType::float32 ? rescaled_by(normalization_kernels().floats, operands)
+                                 : rescaled_by(normalization_kernels().doubles, operands);
 }
 
 }  // namespace qt::cpu

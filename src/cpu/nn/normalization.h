@@ -39,4 +39,7 @@ std::optional<Normalized> normalized(const Normalization& how, const Tensor& inp
 std::array<Tensor, 3> normalization_gradients(const Normalization& how, const Tensor& input, const Tensor& weight,
                                               const Tensor& standardizers, const Tensor& grad, bool of_input);
 
+// (input - mean) * scale + bias, where the last three have a value for each of the input's channels, its dim 1.
+Tensor rescaled_channels(const Tensor& input, const Tensor& mean, const Tensor& scale, const Tensor& bias);
+
 }  // namespace qt::cpu

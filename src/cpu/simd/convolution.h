@@ -9,9 +9,19 @@ namespace {
 template <class T>
 struct ConvolutionLoops {
   using V = Vector<T>;
+  using Word = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
   static constexpr int kRows = Level::kTileRows;
   static constexpr int kVectors = Level::kTileVectors;
   static constexpr int64_t kLanes = kWidth<T>;
+
+  // Left to itself, GCC loads an operand again for each use, and turns a short copy into a call.
+  template <class U>
+  [[gnu::always_inline]] static U in_register(U x) {
+#ifdef QT_X86_LEVELS
+    if constexpr (sizeof x >= 16) asm("" : "+v"(x));
+#endif
+    return x;
+  }
 
   // to[i] = f(to[i], from[i]), in ever narrower vectors, since the rows of small images are short.
   template <int Bytes = Level::kBytes, class F>
@@ -21,9 +31,27 @@ struct ConvolutionLoops {
     } else {
       using Part = typename VectorType<T, Bytes>::Type;
       constexpr int64_t lanes = Bytes / sizeof(T);
-      for (; count >= lanes; count -= lanes, to += lanes, from += lanes) store(to, f(load<Part>(to), load<Part>(from)));
-      if (count > 0) update<Bytes / 2>(to, from, count, f);
+      const int64_t done = Bytes == Level::kBytes ? count & -lanes : count & lanes;
+      for (int64_t i = 0; i < done; i += lanes) store(to + i, f(load<Part>(to + i), in_register(load<Part>(from + i))));
+      if (count > done) update<Bytes / 2>(to + done, from + done, count - done, f);
     }
+  }
+
+  // Every other element of a run that ends on one of them, so the second vector is read one place early.
+  template <int Bytes, size_t... I>
+  [[gnu::always_inline]] static int64_t gather_even(T* to, const T* from, int64_t count,
+                                                    std::index_sequence<I...> /*lanes*/) {
+    using Bits = typename VectorType<Word, Bytes>::Type;
+    constexpr int64_t lanes = sizeof...(I);
+    int64_t i = 0;
+    for (; i + lanes <= count; i += lanes) {
+      auto low = load<Bits>(from + 2 * i);
+      auto high = load<Bits>(from + 2 * i + lanes - 1);
+      store(to + i, QT_SHUFFLE(low, high, (2 * I + 2 * I / lanes)...));
+    }
+    if constexpr (Bytes > 16)
+      i += gather_even<Bytes / 2>(to + i, from + 2 * i, count - i, std::make_index_sequence<lanes / 2>{});
+    return i;
   }
 
   static void gather(T* staged, const T* stored, StagedRuns runs) {
@@ -33,8 +61,10 @@ struct ConvolutionLoops {
         update(staged + to, stored + from, count, [](auto, auto x) { return x; });
         continue;
       }
-#pragma GCC unroll 4
-      for (int64_t i = 0; i < count; ++i) staged[to + i] = stored[from + i * runs.step];
+      int64_t i = 0;
+      if (runs.step == 2)
+        i = gather_even<Level::kBytes>(staged + to, stored + from, count, std::make_index_sequence<kLanes>{});
+      for (; i < count; ++i) staged[to + i] = stored[from + i * runs.step];
     }
   }
 
@@ -65,6 +95,7 @@ struct ConvolutionLoops {
     for (int t = 0; t < Rows * kVectors; ++t) sums[t] = V{};
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) columns[v] = b.data + b.starts[first + v];
+#pragma GCC unroll 2
     for (const int64_t *offset = b.offsets, *end = offset + b.depth; offset < end; ++offset, a += kRows) {
 #pragma GCC unroll 32
       for (int t = 0; t < Rows * kVectors; ++t)
@@ -97,7 +128,7 @@ struct ConvolutionLoops {
   // The sums of neighbouring lanes: those of a, and then those of b.
   template <size_t... I>
   [[gnu::always_inline]] static V pair_sums(V a, V b, std::index_sequence<I...> /*lanes*/) {
-    using Bits = Vector<std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>;
+    using Bits = Vector<Word>;
     auto x = bits_as<Bits>(a);
     auto y = bits_as<Bits>(b);
     return bits_as<V>(QT_SHUFFLE(x, y, (2 * I)...)) + bits_as<V>(QT_SHUFFLE(x, y, (2 * I + 1)...));
@@ -128,11 +159,15 @@ struct ConvolutionLoops {
       for (int t = 0; t < Rows * Taps; ++t) sums[t] = V{};
 #pragma GCC unroll 16
       for (int t = 0; t < Taps; ++t) shifted[t] = b.data + b.offsets[t < taps ? p + t : p];
+      for (int64_t i = 0; i < Rows && i < a.rows; ++i) __builtin_prefetch(a.data + i * a.row_stride + p + Taps - 1, 1);
       const T* column = c.data;
       for (const int64_t *start = b.starts, *end = start + b.vectors; start < end; ++start, column += kLanes) {
-#pragma GCC unroll 32
-        for (int t = 0; t < Rows * Taps; ++t)
-          sums[t] += load<V>(column + t / Taps * c.row_stride) * load<V>(shifted[t % Taps] + *start);
+#pragma GCC unroll 8
+        for (int i = 0; i < Rows; ++i) {
+          const V factor = in_register(load<V>(column + i * c.row_stride));
+#pragma GCC unroll 16
+          for (int t = 0; t < Taps; ++t) sums[i * Taps + t] += factor * load<V>(shifted[t] + *start);
+        }
       }
       T totals[Rows * Taps + kLanes];
       store_totals<Rows * Taps>(totals, sums);

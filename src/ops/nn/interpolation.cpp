@@ -204,8 +204,8 @@ Tensor interpolate(const Tensor& input, const std::optional<Shape>& size, const 
   Tensor result = widened(input);
   for (const int64_t d : order) {
     Stretch stretch{input.size(2 + d), sizes[d], {}};
-    // As in PyTorch, a linear blend leaves a dim alone if its size stays.
-    const bool stays = how.blend == Blend::linear && !antialias && stretch.in == stretch.out;
+    // As in PyTorch, a linear or antialiased blend leaves a dim alone if its size stays.
+    const bool stays = (how.blend == Blend::linear || antialias) && stretch.in == stretch.out;
     if (!size && recompute != true && !stays) stretch.factor = factors[d];
     result = resized_along(result, 2 + d, how, stretch);
   }

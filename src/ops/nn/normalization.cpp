@@ -46,6 +46,9 @@ Standardized standardize(const Tensor& input, const Dims& dims, const Scalar& ep
 
 using cpu::Normalization, cpu::Normalized;
 
+// Shorter runs of one channel are quicker to work across than along, as ordinary ops do.
+constexpr int64_t kShortestRun = 8;
+
 // A normalization in ordinary ops, which serve any dtype, range and order of derivative.
 class Composed {
  public:
@@ -85,10 +88,8 @@ class Composed {
 // The operands have the dtype that they compute in. The weight and bias may be undefined.
 Normalized normalized(const Normalization& how, const Tensor& input, const Tensor& weight, const Tensor& bias,
                       const Scalar& eps) {
-  // Many short runs are quicker to sum across than along.
-  constexpr int64_t shortest_run = 8;
   std::optional<Normalized> fused;
-  if (input.dtype() != DType::float128 && input.numel() > 0 && (how.length >= shortest_run || how.weighs_elements))
+  if (input.dtype() != DType::float128 && input.numel() > 0 && (how.length >= kShortestRun || how.weighs_elements))
     fused = cpu::normalized(how, input, weight, bias, eps.to<double>());
   if (!fused) return Composed(how, input, eps).result(weight, bias);
   Tensors inputs{input};
@@ -129,6 +130,19 @@ Tensor channel_values(const MaybeOperand& values, const Tensor& input, DType dty
 
 int64_t plane_size(const Tensor& input) { return element_count({input.shape().begin() + 2, input.shape().end()}); }
 
+// The parameters broadcast along the channels.
+Tensor rescaled(const Tensor& input, const Tensor& centre, const Tensor& scale, const Tensor& bias) {
+  if (input.dtype() == DType::float128 || plane_size(input) < kShortestRun) return (input - centre) * scale + bias;
+  return Record("NativeBatchNormBackward0", cpu::rescaled_channels(input, centre, scale, bias))
+      .wrt(
+          input, [](In grad, In factor) { return grad * factor; }, scale)
+      .wrt(
+          centre, [](In grad, In factor) { return -(grad * factor); }, scale)
+      .wrt(
+          scale, [](In grad, In x, In shift) { return grad * (x - shift); }, input, centre)
+      .passes_to(bias);
+}
+
 // Batch normalization standardizes a channel of all the samples together, and instance normalization those of each.
 template <bool Together>
 Tensor channel_norm(const Operand& input, const MaybeOperand& running_mean, const MaybeOperand& running_var,
@@ -146,8 +160,8 @@ Tensor channel_norm(const Operand& input, const MaybeOperand& running_mean, cons
   if (!training) {
     const auto spread = [&](In values) { return per_channel(values, input.size(1), input.rank() - 2, "values"); };
     const Tensor scale = rsqrt(old_variance + eps);
-    const Tensor y = (computed(input, dtype) - spread(old_mean)) * spread(weight ? scale * factor : scale);
-    return finished(bias ? y + spread(offset) : y);
+    return finished(rescaled(computed(input, dtype), spread(clone(old_mean)), spread(weight ? scale * factor : scale),
+                             spread(bias ? offset : zeros_like(scale))));
   }
 
   const Normalization how{
