@@ -48,7 +48,8 @@ op_help(
     "first corner of each new one, and `\"nearest-exact\"` that under its centre. `\"linear\"`, `\"bilinear\"` and",
     "`\"trilinear\"` blend neighbours along 1, 2 and 3 dims, `\"bicubic\"` fits cubics along 2, and `\"area\"` takes",
     "means. With `align_corners`, the centres of the corner pixels stay in place, and otherwise the outer edges",
-    "do. With `recompute_scale_factor`, the factor only sets the size. `antialias` smooths an image that shrinks."
+    "do. With `recompute_scale_factor`, the factor only sets the size. `antialias` smooths an image that shrinks.",
+    "The nearest pixel is found exactly, so at a few sizes it is the neighbour of the one that PyTorch rounds to."
   )
 )
 op_help(

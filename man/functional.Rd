@@ -59,7 +59,9 @@
 \title{Layers as functions}
 \description{
 These work in every floating dtype, and have first and second derivatives. 16-bit floats compute in \code{float32} and
-round once. A size such as \code{stride} is one number, or one for each dim. Images are \verb{[N, C, H, W]} or \verb{[C, H, W]}.
+round once. A size such as \code{stride} is one number, or one for each dim. Images are \verb{[N, C, H, W]}: samples,
+channels, height and width. Sequences are \verb{[N, C, L]}, and volumes \verb{[N, C, D, H, W]}. Convolution and pooling also take
+one sample without its \code{N}.
 }
 \section{Functions}{
 
@@ -86,7 +88,7 @@ round once. A size such as \code{stride} is one number, or one for each dim. Ima
 \item \code{torch$nn$functional$adaptive_avg_pool1d(input, output_size)}\cr Means, with windows that give the last dim this size.
 \item \code{torch$nn$functional$adaptive_avg_pool2d(input, output_size)}\cr The same along the last two.
 \item \code{torch$nn$functional$adaptive_avg_pool3d(input, output_size)}\cr The same along the last three.
-\item \code{torch$nn$functional$interpolate(input, size = NULL, scale_factor = NULL, mode = "nearest", align_corners = NULL, recompute_scale_factor = NULL, antialias = FALSE)}\cr Resizes the dims after \verb{[N, C]}, to a \code{size} or by a \code{scale_factor}. \code{"nearest"} copies the pixel under the first corner of each new one, and \code{"nearest-exact"} that under its centre. \code{"linear"}, \code{"bilinear"} and \code{"trilinear"} blend neighbours along 1, 2 and 3 dims, \code{"bicubic"} fits cubics along 2, and \code{"area"} takes means. With \code{align_corners}, the centres of the corner pixels stay in place, and otherwise the outer edges do. With \code{recompute_scale_factor}, the factor only sets the size. \code{antialias} smooths an image that shrinks.
+\item \code{torch$nn$functional$interpolate(input, size = NULL, scale_factor = NULL, mode = "nearest", align_corners = NULL, recompute_scale_factor = NULL, antialias = FALSE)}\cr Resizes the dims after \verb{[N, C]}, to a \code{size} or by a \code{scale_factor}. \code{"nearest"} copies the pixel under the first corner of each new one, and \code{"nearest-exact"} that under its centre. \code{"linear"}, \code{"bilinear"} and \code{"trilinear"} blend neighbours along 1, 2 and 3 dims, \code{"bicubic"} fits cubics along 2, and \code{"area"} takes means. With \code{align_corners}, the centres of the corner pixels stay in place, and otherwise the outer edges do. With \code{recompute_scale_factor}, the factor only sets the size. \code{antialias} smooths an image that shrinks. The nearest pixel is found exactly, so at a few sizes it is the neighbour of the one that PyTorch rounds to.
 \item \code{torch$nn$functional$pixel_shuffle(input, upscale_factor)}\cr Rearranges \verb{[C * r^2, H, W]} into \verb{[C, H * r, W * r]}, where \code{r} is the factor.
 \item \code{torch$nn$functional$pixel_unshuffle(input, downscale_factor)}\cr Undoes that.
 \item \code{torch$nn$functional$unfold(input, kernel_size, dilation = 1, padding = 0, stride = 1)}\cr Makes each window of an image a column, in the shape \verb{[N, C * kH * kW, windows]}.
