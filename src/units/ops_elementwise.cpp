@@ -2,6 +2,7 @@
 #include "ops/elementwise/bessel.cpp"
 #include "ops/elementwise/casts.cpp"
 #include "ops/elementwise/complex_parts.cpp"
+#include "ops/elementwise/curves.cpp"
 #include "ops/elementwise/densities.cpp"
 #include "ops/elementwise/exponential.cpp"
 #include "ops/elementwise/hyperbolic.cpp"

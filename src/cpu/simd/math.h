@@ -20,7 +20,6 @@ class FloatLoops {
     return loops;
   }
 
- private:
   using V = Vector<T>;
   static constexpr bool kIsFloat = std::is_same_v<T, float>;
   using Integer = std::conditional_t<kIsFloat, int32_t, int64_t>;

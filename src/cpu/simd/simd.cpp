@@ -39,6 +39,7 @@ const SimdKernels& simd() {
 
 const ProductKernels& product_kernels() { return simd().products; }
 const ElementKernels& element_kernels() { return simd().elements; }
+const ActivationKernels& activation_kernels() { return simd().activations; }
 const QuadProductKernels& quad_product_kernels() { return simd().quad_product; }
 const ConvolutionKernels& convolution_kernels() { return simd().convolution; }
 const NormalizationKernels& normalization_kernels() { return simd().normalization; }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "cpu/simd/activation_kernels.h"
 #include "cpu/simd/convolution_kernels.h"
 #include "cpu/simd/element_kernels.h"
 #include "cpu/simd/fourier_kernels.h"
@@ -35,6 +36,7 @@ struct SimdKernels {
   std::string_view level;
   ProductKernels products;
   ElementKernels elements;
+  ActivationKernels activations;
   QuadProductKernels quad_product;
   FourierKernels fourier;
   ConvolutionKernels convolution;

@@ -1,6 +1,7 @@
 // All of one level's loops.
 #pragma once
 
+#include "cpu/simd/activations.h"
 #include "cpu/simd/convolution.h"
 #include "cpu/simd/fourier.h"
 #include "cpu/simd/math.h"
@@ -39,6 +40,7 @@ constexpr QuadProductKernels quad_product_table() {
 inline constexpr SimdKernels kTable{Level::kName,
                                     product_table(),
                                     element_table(),
+                                    {ActivationLoops<float>::table(), ActivationLoops<double>::table()},
                                     quad_product_table(),
                                     {VectorFourier<float>::table(), VectorFourier<double>::table()},
                                     {ConvolutionLoops<float>::table(), ConvolutionLoops<double>::table()},

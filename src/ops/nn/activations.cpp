@@ -3,6 +3,7 @@
 #include "cpu/map/search.h"
 #include "number/decimal.h"
 #include "number/math.h"
+#include "ops/elementwise/curves.h"
 #include "ops/nn/nn.h"
 
 namespace qt::ops {
@@ -119,27 +120,46 @@ Tensor hardswish(const Tensor& input, bool inplace) {
   });
 }
 
-// x * gate(x), for a gate that rises from 0 to 1. Past the limit it is one of those in every dtype, and neither the
-// product nor its gradient may meet an infinity.
+// Past this size, a gate that rises from 0 to 1 is one of those in every dtype.
+constexpr int kGateLimit = 20000;
+
+Tensor within_gate(const Tensor& x) { return clamp(x, Operand(-kGateLimit), Operand(kGateLimit)); }
+
+// x * gate(x). Neither the product nor its gradient may meet an infinity.
 template <class F>
 Tensor self_gated(const Tensor& x, const F& gate) {
-  constexpr int limit = 20000;
-  if (!cpu::any_floating(x, [](auto value) { return math::abs(value) > limit; })) return x * gate(x);
-  const Tensor open = gt(x, limit);
-  const Tensor inside = clamp(x, Operand(-limit), Operand(limit));
-  return where(open, x, inside * gate(inside));
+  if (!cpu::any_floating(x, [](auto value) { return math::abs(value) > kGateLimit; })) return x * gate(x);
+  const Tensor inside = within_gate(x);
+  return where(gt(x, kGateLimit), x, inside * gate(inside));
 }
 
-// Neither form cancels for a negative x, as 1 + erf and 1 + tanh do.
+// Neither of gelu's gates cancels for a negative x, as 1 + erf and 1 + tanh do.
+Tensor normal_gate(const Tensor& x) { return erfc(x * -math::sqrt(Quad(0.5))) / 2; }
+
+Quad cubic_share() { return Quad(44715) / 1000000; }
+Tensor cubic_logit(const Tensor& x) { return (x + x * x * x * cubic_share()) * math::sqrt(8 / math::kPi); }
+Tensor cubic_gate(const Tensor& x) { return sigmoid(cubic_logit(x)); }
+
+Tensor gelu_slope(const Tensor& input) {
+  const Tensor x = within_gate(input);
+  return normal_gate(x) + x * exp(x * x / -2) / math::sqrt(2 * math::kPi);
+}
+
+Tensor gelu_tanh_slope(const Tensor& input) {
+  const Tensor x = within_gate(input);
+  const Tensor logit = cubic_logit(x);
+  const Tensor rise = (1 + x * x * (3 * cubic_share())) * math::sqrt(8 / math::kPi);
+  return sigmoid(logit) * (1 + x * rise * sigmoid(-logit));
+}
+
 Tensor gelu(const Tensor& input, const Argument& approximate) {
   const auto form = approximate.as<std::string>();
-  if (form != "none" && form != "tanh") approximate.reject(R"("none" or "tanh")");
-  return activation("GeluBackward0", input, false, [&](In x) {
-    return self_gated(x, [&](In z) {
-      if (form == "none") return erfc(z * -math::sqrt(Quad(0.5))) / 2;
-      return sigmoid((z + z * z * z * (Quad(44715) / 1000000)) * math::sqrt(8 / math::kPi));
-    });
-  });
+  if (form == "none")
+    return along_curve(
+        "GeluBackward0", input, cpu::Curve::gelu, [](In x) { return self_gated(x, normal_gate); }, gelu_slope);
+  if (form != "tanh") approximate.reject(R"("none" or "tanh")");
+  return along_curve(
+      "GeluBackward0", input, cpu::Curve::gelu_tanh, [](In x) { return self_gated(x, cubic_gate); }, gelu_tanh_slope);
 }
 
 Tensor silu(const Tensor& input, bool inplace) {
