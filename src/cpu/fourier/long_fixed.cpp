@@ -16,6 +16,7 @@ bool transform_fixed(const PanelJob<LongFixed>& job, FixedComplex* scratch) {
   auto* points = reinterpret_cast<Point<LongFixed>*>(scratch);
   for (int64_t j = 0; j < job.length; ++j) points[j] = point_of(job.from[j * job.from_steps.point], job.inverse);
   fourier_passes(job, job.radices, points, job.length);
+  if (job.real_factors != nullptr) job.to[job.length] = complex_of(untangle_panel(job, points));
   for (int64_t k = 0; k < job.length; ++k) {
     const Point<LongFixed>& term = points[job.places[k]];
     job.to[k * job.to_steps.point] =

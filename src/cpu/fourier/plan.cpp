@@ -160,7 +160,7 @@ FourierPlan<T>::Passes::Passes(int64_t length) : length(length), radices(radices
 
 template <class T>
 PanelJob<T> FourierPlan<T>::Passes::job(bool inverse, T scale) const {
-  return {length, radices.data(), roots.data(), places.data(), {}, {}, {}, {}, 0, inverse, scale, nullptr, nullptr};
+  return {length, radices.data(), roots.data(), places.data(), {}, {}, {}, {}, 0, inverse, scale, {}, {}, {}};
 }
 
 template <class T>
@@ -318,8 +318,13 @@ bool FourierPlan<T>::from_real(int64_t count, const T* from, Complex<T>* to, boo
   const int64_t half = n_ / 2;
   const int64_t step = whole ? n_ : half + 1;
   bool finite = true;
-  if (n_ % 2 == 0) {
-    finite = inner_->rows(count, reinterpret_cast<const Complex<T>*>(from), to, step, false, scale);
+  const auto* pairs = reinterpret_cast<const Complex<T>*>(from);
+  if (n_ % 2 == 0 && half <= kLongestRow && !inner_->inner_) {
+    PanelJob<T> job = inner_->whole_.job(false, scale).between(pairs, {1, half}, to, {1, step}, count);
+    job.real_factors = factors_.data();
+    finite = panels(job);
+  } else if (n_ % 2 == 0) {
+    finite = inner_->rows(count, pairs, to, step, false, scale);
     for (int64_t i = 0; i < count; ++i) to[i * step + half] = to[i * step];
     for (int64_t i = 0; i < count; ++i) finite &= loops_->untangle(half, to + i * step, factors_.data(), false);
   } else {

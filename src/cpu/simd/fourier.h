@@ -143,7 +143,13 @@ struct VectorFourier<T, std::integer_sequence<int, Lane...>> {
     auto* points = reinterpret_cast<Point<V>*>(scratch);
     gather(job, points);
     fourier_passes(job, job.radices, points, job.length);
-    return scatter(job, points);
+    Bits probe{};
+    if (job.real_factors != nullptr) {
+      const Point<V> last{untangle_panel(job, points).re * job.scale + T{}, V{}};
+      show(probe, last);
+      write_some(job.to + job.length, job.to_steps.lane, job.lanes, last);
+    }
+    return scatter(job, points) && is_clean(probe);
   }
 
   static bool untangle(int64_t half, Complex<T>* terms, const Complex<T>* factors, bool inverse) {

@@ -34,6 +34,8 @@ struct PanelJob {
   // Unless these are null, frequency k of lane l is multiplied by twiddles[k] lane_twiddles[k * width + l].
   const Complex<T>* twiddles;
   const Complex<T>* lane_twiddles;
+  // Unless these are null, the terms are untangled with them (see FourierLoops), and there is one more to write.
+  const Complex<T>* real_factors;
 
   PanelJob between(const Complex<T>* source, Steps source_steps, Complex<T>* target, Steps target_steps,
                    int64_t count) const {

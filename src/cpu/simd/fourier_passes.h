@@ -149,12 +149,27 @@ void fourier_passes(const PanelJob<T>& job, const int* radix, Point<V>* points, 
 }
 
 // One step of FourierLoops::untangle, on terms k and half - k.
-template <class V>
-[[gnu::always_inline]] inline void untangle_pair(Point<V>& low, Point<V>& high, const Point<V>& factor) {
+template <class V, class Factor>
+[[gnu::always_inline]] inline void untangle_pair(Point<V>& low, Point<V>& high, const Factor& factor) {
   const Point<V> mirrored = conjugated(high);
   const Point<V> shift = times(low - mirrored, factor);
   high = {low.re - shift.re, shift.im - low.im};
   low = mirrored + shift;
+}
+
+// Untangles a panel where the passes left it, which takes no shuffles. Returns the term that has no place there.
+template <class V, class T>
+[[gnu::always_inline]] inline Point<V> untangle_panel(const PanelJob<T>& job, Point<V>* points) {
+  Point<V> last = points[0];
+  untangle_pair(points[0], last, job.real_factors[0]);
+  for (int64_t k = 1; 2 * k <= job.length; ++k) {
+    Point<V> low = points[job.places[k]];
+    Point<V> high = points[job.places[job.length - k]];
+    untangle_pair(low, high, job.real_factors[k]);
+    points[job.places[k]] = low;
+    points[job.places[job.length - k]] = high;
+  }
+  return last;
 }
 
 }  // namespace
