@@ -48,9 +48,13 @@ have imaginary parts over \code{-pi} and at most \code{pi}. Neither uses eigenve
 another. Both have first and second derivatives, unless the matrix is singular.
 
 The result has the dtype of the matrix. So a real matrix with a negative eigenvalue is an error: convert it with
-\verb{$cdouble()} or \verb{$cquad()} to get the complex result. A singular matrix has no logarithm. It has a square root unless
-its eigenvalue of zero is defective. For the root, an eigenvalue that is negative by no more than rounding errors
-counts as zero, so a singular covariance matrix is welcome.
+\verb{$cdouble()} or \verb{$cquad()} to get the complex result. That includes a defective one, which rounding splits into a
+complex pair. A singular matrix has no logarithm. It has a square root unless its eigenvalue of zero is defective.
+For the root, an eigenvalue that is negative by no more than rounding errors counts as zero, so a singular covariance
+matrix is welcome.
+
+A singular matrix is recognised in exact arithmetic. One that is only nearly singular gets a result, which may be
+huge and have few right digits or none. To see how many, compute it again in a wider dtype.
 }
 
 \section{Functions}{

@@ -250,6 +250,71 @@ test_that("a negative eigenvalue has the angle pi, and a singular matrix may hav
   expect_same(linalg$matrix_sqrt(torch$zeros(3, 3)), torch$zeros(3, 3))
 })
 
+# S A S^-1, where both are matrices of small whole numbers, so that nothing is rounded.
+exactly_similar <- function(a) {
+  n <- nrow(a)
+  shear <- function() diag(n) + lower.tri(diag(n)) * sample(-2:2, n^2, TRUE)
+  s <- quad(shear() %*% t(shear()))
+  times(s, a, round(linalg$inv(s)))
+}
+
+test_that("a zero eigenvalue is recognised, wherever rounding moves it", {
+  set.seed(12)
+  chain <- quad(rbind(c(4, 2, 2), c(4, 2, 2), c(1, 1, 6))) / 8
+  expect_refused(linalg$matrix_log(chain), "singular", "no principal logarithm")
+  for (dtype in list(torch$complex128, torch$complex256)) {
+    for (n in rep(3:6, 3)) {
+      root <- exactly_similar(quad(diag(c(0, seq_len(n - 1)))))
+      square <- (root %**% root)$to(dtype)
+      expect_refused(linalg$matrix_log(square), "singular", "no principal logarithm")
+      defective <- exactly_similar(quad(diag(c(0, 0, seq_len(n - 2))) + band(n, 1)))
+      expect_refused(linalg$matrix_sqrt(defective$to(dtype)), "singular", "defective")
+    }
+    # A projector is its own root.
+    for (n in rep(3:7, 4)) {
+      projector <- exactly_similar(quad(diag(sample(rep_len(0:1, n)))))
+      outer_product <- quad(outer(c(1, sample(-1:1, n - 1, TRUE), 0), c(1, rep(0, n - 1), 1) + 0i))
+      for (p in list(projector, outer_product)) {
+        tolerance <- 100 * as.double(epsilon_of(p$to(dtype)) * size_of(p)^2)
+        expect_lt(relative_error(linalg$matrix_sqrt(p$to(dtype))$cquad(), p), tolerance)
+      }
+    }
+    for (n in 2:9) {
+      ones <- torch$ones(n, n, dtype = dtype)
+      expect_lt(roundings(linalg$matrix_sqrt(ones) - ones / sqrt(quad(n)), ones), 20)
+    }
+  }
+})
+
+test_that("a defective negative eigenvalue stays on the cut, though rounding splits it", {
+  set.seed(13)
+  for (n in rep(2:3, 8)) {
+    shift <- exactly_similar(quad(band(n, 1)))
+    one <- torch$eye(n, dtype = torch$complex256)
+    # The series of both functions about -1 end, since the cube of the shift is zero.
+    logarithm <- one * quad("pi") * 1i - shift - shift %**% shift / 2
+    root <- (one - shift / 2 - shift %**% shift / 8) * 1i
+    a <- shift - one
+    expect_lt(relative_error(linalg$matrix_log(a), logarithm), 1e-27)
+    expect_lt(relative_error(linalg$matrix_sqrt(a), root), 1e-27)
+    expect_lt(relative_error(linalg$matrix_log(a$cdouble())$cquad(), logarithm), 1e-9)
+    expect_refused(linalg$matrix_log(a$real), "value", "negative eigenvalue")
+    expect_refused(linalg$matrix_sqrt(a$real$double()), "value", "negative eigenvalue")
+  }
+  # A true pair beside the cut is left alone. The angle of this turn is atan2(y, -1), whose slope in y is about -1.
+  y <- leaf(1e-20)
+  angle <- linalg$matrix_log(y * quad(rbind(c(0, -1), c(1, 0))) - torch$eye(2))[2, 1]
+  expect_lt(abs(angle - quad("pi") + y)$item(), 1e-32)
+  expect_lt(abs(torch$autograd$grad(angle, y)[[1]] + 1)$item(), 1e-12)
+})
+
+test_that("a gradient that is not finite spoils only that of its own matrix", {
+  a <- torch$eye(2)$expand(2, 2, 2)$clone()$requires_grad_()
+  sum(linalg$matrix_log(a) * torch$tensor(c(Inf, 1))$reshape(2, 1, 1))$backward()
+  expect_true(a$grad[1, , ]$isnan()$all()$item())
+  expect_same(a$grad[2, , ], torch$ones(2, 2))
+})
+
 test_that("first and second derivatives agree with differences in quad", {
   set.seed(11)
   vectors <- function(a) linalg$eig(a)$eigenvectors

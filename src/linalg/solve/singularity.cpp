@@ -66,34 +66,34 @@ class PrimeField {
 };
 
 // Crout's elimination. `lower` gathers -L by rows, and `upper` gathers U by columns.
-bool determinant_vanishes(const PrimeField& field, Matrix<uint64_t> lower) {
+int64_t rank_of(const PrimeField& field, Matrix<uint64_t> lower) {
   const int64_t n = lower.rows;
   const Buffer<uint64_t> buffer(n * n);
   const auto upper = Matrix<uint64_t>::row_major(buffer.data(), n, n);
+  int64_t rank = 0;
   for (int64_t j = 0; j < n; ++j) {
     check_interrupt();
-    const int64_t grain = grain_for(2 * j + 100);
-    parallel_each(n - j, grain, [&](int64_t i) {
-      lower(j + i, j) = field.add_dot(lower(j + i, j), &lower(j + i, 0), &upper(j, 0), j);
+    const int64_t grain = grain_for(2 * rank + 100);
+    parallel_each(n - rank, grain, [&](int64_t i) {
+      lower(rank + i, j) = field.add_dot(lower(rank + i, j), &lower(rank + i, 0), &upper(j, 0), rank);
     });
-    int64_t pivot = j;
+    int64_t pivot = rank;
     while (pivot < n && lower(pivot, j) == 0) ++pivot;
-    if (pivot == n) return true;
-    if (pivot != j) std::swap_ranges(&lower(j, 0), &lower(j, 0) + n, &lower(pivot, 0));
-    const uint64_t factor = field.negate(field.invert(lower(j, j)));
-    parallel_each(n - j - 1, grain, [&](int64_t index) {
-      const int64_t k = j + 1 + index;
-      lower(k, j) = field.multiply(lower(k, j), factor);
-      upper(k, j) = field.add_dot(lower(j, k), &lower(j, 0), &upper(k, 0), j);
+    if (pivot == n) continue;
+    if (pivot != rank) std::swap_ranges(&lower(rank, 0), &lower(rank, 0) + n, &lower(pivot, 0));
+    const uint64_t factor = field.negate(field.invert(lower(rank, j)));
+    parallel_each(n - rank - 1, grain, [&](int64_t index) {
+      const int64_t k = rank + 1 + index;
+      lower(k, rank) = field.multiply(lower(k, j), factor);
+      if (k > j) upper(k, rank) = field.add_dot(lower(rank, k), &lower(rank, 0), &upper(k, 0), rank);
     });
+    ++rank;
   }
-  return false;
+  return rank;
 }
 
-// `images` is scratch of A's size.
 template <class T>
-bool is_singular_modulo(uint64_t prime, Matrix<const T> a, Matrix<uint64_t> images) {
-  const PrimeField field(prime);
+void take_images(const PrimeField& field, Matrix<const T> a, Matrix<uint64_t> images) {
   const uint64_t unit = kIsComplex<T> ? field.imaginary_unit() : 0;
   parallel_each(a.rows, grain_for(100 * a.rows), [&](int64_t i) {
     for (int64_t j = 0; j < a.rows; ++j) {
@@ -102,7 +102,18 @@ bool is_singular_modulo(uint64_t prime, Matrix<const T> a, Matrix<uint64_t> imag
         images(i, j) = field.reduce(images(i, j) + Uint128{unit} * field.image(convert<Quad>(a(i, j).im)));
     }
   });
-  return determinant_vanishes(field, images);
+}
+
+int64_t rank_of_square(const PrimeField& field, Matrix<uint64_t> a) {
+  const int64_t n = a.rows;
+  const Buffer<uint64_t> buffer(n * n);
+  const auto transposed = Matrix<uint64_t>::row_major(buffer.data(), n, n);
+  parallel_each(n, grain_for(n * n), [&](int64_t j) {
+    std::vector<uint64_t> column(n);
+    for (int64_t i = 0; i < n; ++i) column[i] = a(i, j);
+    for (int64_t i = 0; i < n; ++i) transposed(j, i) = field.add_dot(0, &a(i, 0), column.data(), n);
+  });
+  return rank_of(field, transposed);
 }
 
 }  // namespace
@@ -111,10 +122,29 @@ template <class T>
 bool is_exactly_singular(Matrix<const T> a) {
   const Buffer<uint64_t> buffer(a.rows * a.rows);
   const auto images = Matrix<uint64_t>::row_major(buffer.data(), a.rows, a.rows);
-  return std::all_of(std::begin(kPrimes), std::end(kPrimes),
-                     [&](uint64_t prime) { return is_singular_modulo(prime, a, images); });
+  return std::all_of(std::begin(kPrimes), std::end(kPrimes), [&](uint64_t prime) {
+    const PrimeField field(prime);
+    take_images(field, a, images);
+    return rank_of(field, images) < a.rows;
+  });
 }
 
+template <class T>
+ExactRanks exact_ranks(Matrix<const T> a) {
+  const Buffer<uint64_t> buffer(a.rows * a.rows);
+  const auto images = Matrix<uint64_t>::row_major(buffer.data(), a.rows, a.rows);
+  ExactRanks ranks{0, 0};
+  for (const uint64_t prime : kPrimes) {
+    const PrimeField field(prime);
+    take_images(field, a, images);
+    ranks.of_square = std::max(ranks.of_square, rank_of_square(field, images));
+    ranks.own = std::max(ranks.own, rank_of(field, images));
+  }
+  return ranks;
+}
+
+template ExactRanks exact_ranks(Matrix<const Complex<double>>);
+template ExactRanks exact_ranks(Matrix<const Complex<Quad>>);
 template bool is_exactly_singular(Matrix<const float>);
 template bool is_exactly_singular(Matrix<const double>);
 template bool is_exactly_singular(Matrix<const Quad>);

@@ -10,4 +10,13 @@ namespace qt::linalg {
 template <class T>
 bool is_exactly_singular(cpu::Matrix<const T> a);
 
+// The ranks of a matrix and of its square, by the same means. They differ if zero is a defective eigenvalue.
+struct ExactRanks {
+  int64_t own;
+  int64_t of_square;
+};
+
+template <class T>
+ExactRanks exact_ranks(cpu::Matrix<const T> a);
+
 }  // namespace qt::linalg

@@ -22,14 +22,21 @@ using linalg::Obstacle, linalg::Principal;
 Tensor principal(Principal function, const Tensor& a);
 
 // f([A, E; 0, A]) has the derivative of f along E in its upper right corner (Mathias, 1996).
-Tensor derivative_along(Principal function, const Tensor& a, const Tensor& direction) {
+Tensor derivative_along(Principal function, const Tensor& a, const Tensor& given) {
   const int64_t n = a.size(-1);
-  const Tensor size = leading_power(a, {-2, -1});
+  // A direction that is not finite makes the whole derivative of its matrix NaN.
+  const Tensor direction = where(isfinite(given), given, 0);
+  const Tensor spoiled = sum(given.alias() * 0, Dims{-2, -1}, true);
+  // E is as small as the rounding errors of A, so that it does not make the eigenvalues look defective.
+  const FloatFormat format = float_format(a.dtype());
+  const Tensor power = leading_power(a, {-2, -1});
+  const Tensor size =
+      maximum(power * Operand(format.epsilon()), minimum(power, Operand(format.smallest_normal() / format.epsilon())));
   const Tensor step = leading_power(direction, {-2, -1});
   const Tensor upper = cat({a, direction / step * size}, a.rank() - 1);
   const Tensor whole = cat({upper, cat({zeros_like(a), a}, a.rank() - 1)}, a.rank() - 2);
   try {
-    return columns_of(rows_of(principal(function, whole), 0, n), n, n) / size * step;
+    return columns_of(rows_of(principal(function, whole), 0, n), n, n) / size * step + spoiled;
   } catch (const Error& error) {
     if (error.fault() != Fault::singular) throw;
     fail(Fault::autograd, "the square root or logarithm of a singular matrix has no gradient.");
