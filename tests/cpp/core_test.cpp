@@ -6,6 +6,7 @@
 #include "cpu/quad_product/quad_product.h"
 #include "cpu/simd/simd.h"
 #include "io/tensor_bytes.h"
+#include "linalg/schur/qr_iteration.h"
 #include "number/decimal.h"
 #include "number/math.h"
 #include "number/rounding.h"
@@ -234,6 +235,18 @@ bool gradients_match_a_closed_form() {
   return is_close(gradient, x * x * 3, 0x1p-110);
 }
 
+// No finite matrix is known to defeat the iteration, and the ops refuse all others before it starts.
+bool a_qr_iteration_that_cannot_converge_ends_in_an_error() {
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  double entries[] = {1, 2, 3, nan, 5, 6, 0, nan, 9};
+  try {
+    linalg::iterate_to_schur(Matrix<double>::row_major(entries, 3, 3), Matrix<double>::row_major(nullptr, 0, 3));
+  } catch (const Error& error) {
+    return fault_name(error.fault()) == "convergence";
+  }
+  return false;
+}
+
 bool an_error_on_a_worker_reaches_the_caller() {
   try {
     parallel_each(1000, 1, [](int64_t i) {
@@ -259,6 +272,7 @@ int main() {
       {"products of small integers are exact", products_of_small_integers_are_exact},
       {"factors rebuild their input", factors_rebuild_their_input},
       {"gradients match a closed form", gradients_match_a_closed_form},
+      {"a QR iteration that cannot converge ends in an error", a_qr_iteration_that_cannot_converge_ends_in_an_error},
       {"an error on a worker reaches the caller", an_error_on_a_worker_reaches_the_caller}};
   int passed = 0;
   int failed = 0;
