@@ -19,6 +19,8 @@ copy_to_follow <- function(f, env) {
   if (home %in% plumbing_packages) {
     return(f)
   }
+  # The tolerance for times is a number of seconds, and has nothing to do with rounding.
+  shrinks <- home %in% c("base", "stats") && !identical(f, all.equal.POSIXt)
   # This drops the byte code, in which R's own operators are built in.
   environment(f) <- shadow_of(env)
   if (home == "stats" && calls_routine_in_double(body(f))) {
@@ -26,7 +28,7 @@ copy_to_follow <- function(f, env) {
     environment(f) <- list2env(list(.Machine = .Machine), parent = environment(f))
     return(f)
   }
-  if (home %in% c("base", "stats")) with_quad_tolerance(f) else f
+  if (shrinks) with_quad_tolerance(f) else f
 }
 
 # dplyr joins its groups with these. They are compiled, and keep the digits of vectors that have our class.

@@ -283,6 +283,12 @@ test_that("sizes, tests for zero and the times of a series raise no alarm", {
   expect_warning(in_quad(ts(ptukey(1, 2, 3))), class = "quadtorch_warning_in_double")
 })
 
+test_that("all.equal() still allows times to differ by a millisecond", {
+  noon <- as.POSIXct("2020-01-01 12:00:00", "UTC")
+  expect_true(in_quad(all.equal(noon, noon + 1e-4)))
+  expect_false(isTRUE(in_quad(all.equal(noon, noon + 1e-2))))
+})
+
 test_that("all.equal() asks for quad's digits, unless something has stayed in double", {
   expect_false(isTRUE(in_quad(all.equal(1, 1 + 1e-12))))
   expect_warning(agrees <- in_quad(all.equal(atan2(1i, 3i), atan(1 / 3) + 0i)), class = "quadtorch_warning_in_double")
