@@ -73,11 +73,11 @@ complex_keys <- function(z) {
 
 is_complex_text <- function(text) grepl("[0-9.fyN]i\\s*$", text, useBytes = TRUE)
 
-# The imaginary part begins at the last sign that is not that of an exponent.
+# The imaginary part begins at the last sign that is not that of an exponent. In hexadecimal, e is a digit.
 split_complex_text <- function(text) {
   is_complex <- is_complex_text(text)
   digits <- sub("i$", "", gsub("^\\s+|\\s+$|\\s*([-+])\\s*", "\\1", text[is_complex], useBytes = TRUE), useBytes = TRUE)
-  pattern <- "^(.*[^eEpP/])([-+].*)$"
+  pattern <- "^(.*[^eEpP/]|[-+]?0[xX][[:xdigit:].]*)([-+].*)$"
   has_real <- grepl(pattern, digits, useBytes = TRUE)
   list(
     real = replace(text, is_complex, ifelse(has_real, sub(pattern, "\\1", digits, useBytes = TRUE), "0")),

@@ -41,7 +41,9 @@ quadruple <- function(x = double(), binary = FALSE) {
   } else if (inherits(x, "mpfr")) {
     `dim<-`(parse_quads(mpfr_text(x)), dim(x))
   } else if (is.character(x)) {
-    if (any(is_complex_text(x))) read_complex(x) else read_fractions(x)
+    # A tensor prints its imaginary unit as j.
+    text <- sub("([0-9.fyN])j\\s*$", "\\1i", x, useBytes = TRUE)
+    if (any(is_complex_text(text))) read_complex(text) else read_fractions(x)
   } else if (is.null(x) || is.complex(x) || (is_number(x) && (is.numeric(x) || is.logical(x)))) {
     if (inherits(x, "integer64")) parse_quads(as.character(x)) else bare_quads(x %||% double(), binary)
   } else {
@@ -76,6 +78,7 @@ read_fractions <- function(text) {
   if (!all(is_read)) {
     # The parser of tensors words the error, with the place and the likely cause.
     native("quad", input = replace(text, is_read, "0"))
+    abort("value", "cannot read ", encodeString(text[!is_read][1], quote = '"'), " as a real number.")
   }
   quads
 }

@@ -304,3 +304,9 @@ test_that("check_digits() measures a complex number against its modulus", {
   )
   expect_match(checked$verdict, "polyroot.*sensitive to rounding", all = FALSE)
 })
+
+test_that("complex text is read or refused, and never becomes NA or another number in silence", {
+  expect_identical(as.complex(quadruple(c("1+2j", "-0.5j", "3", "0x1e+2i"))), c(1 + 2i, -0.5i, 3, 30 + 2i))
+  expect_identical(as.complex(in_quad(as.complex("0x1e+2i"))), as.complex("0x1e+2i"))
+  expect_error(quadruple("1+2i+3i"), "1+2i", fixed = TRUE, class = "quadtorch_error_value")
+})
