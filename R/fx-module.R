@@ -29,6 +29,9 @@ check_graph_inputs <- function(module, graph, inputs) {
   if (!is.null(graph$only_mode) && module$training != graph$only_mode) {
     abort("trace", "forward() takes another path in this mode than in the one that was traced. Trace the model again.")
   }
+  if (!is.null(graph$guards)) {
+    check_guards(graph$guards, inputs)
+  }
   batch <- dim(inputs[[1]])[1]
   if (isTRUE(graph$needs_several) && batch == 1) {
     abort("trace", "forward() takes another path for a batch of one than the one that was traced.")

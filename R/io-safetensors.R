@@ -120,18 +120,8 @@ read_safetensors_header <- function(file) {
   if (size > min(1e8, file.size(file) - 8)) {
     abort("format", "it is cut short, or is no safetensors file: its header claims ", format(size), " bytes.")
   }
-  json <- `Encoding<-`(rawToChar(readBin(connection, "raw", size)), "UTF-8")
-  # The parser recurses, so brackets outside of strings are counted first.
-  brackets <- charToRaw(gsub('(?s)"(?:[^"\\\\]++|\\\\.)*+"|[^][{}"]++', "", json, perl = TRUE, useBytes = TRUE))
-  if (any(cumsum(brackets %in% charToRaw("[{")) - cumsum(brackets %in% charToRaw("]}")) > 64)) {
-    abort("format", "its header nests more than 64 deep.")
-  }
-  # Some versions of parse_json() use the text that they refuse as a printf format, and crash.
-  valid <- jsonlite::validate(json)
-  if (!valid) {
-    abort("format", "its header is not JSON: ", sub("\n.*", "", attr(valid, "err"), useBytes = TRUE))
-  }
-  entries <- jsonlite::parse_json(json)
+  json <- rawToChar(readBin(connection, "raw", size))
+  entries <- parse_untrusted_json(json, "its header")
   if (!grepl("^[ \t\r\n]*[{]", json, useBytes = TRUE) || anyDuplicated(names(entries))) {
     abort("format", "its header is not a JSON object with distinct names.")
   }
