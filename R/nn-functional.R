@@ -2,8 +2,8 @@
 #'
 #' These work in every floating dtype, and have first and second derivatives. 16-bit floats compute in `float32` and
 #' round once. A size such as `stride` is one number, or one for each dim. Images are `[N, C, H, W]`: samples,
-#' channels, height and width. Sequences are `[N, C, L]`, and volumes `[N, C, D, H, W]`. Convolution and pooling also take
-#' one sample without its `N`.
+#' channels, height and width. Sequences are `[N, C, L]`, and volumes `[N, C, D, H, W]`. Convolution and pooling also
+#' take one sample without its `N`.
 #' @seealso [losses], [layers]
 #' @eval op_docs("functional")
 #' @examples

@@ -36,6 +36,10 @@
 \alias{torch$nn$functional$instance_norm}
 \alias{torch$nn$functional$batch_norm}
 \alias{torch$nn$functional$layer_norm}
+\alias{torch$rms_norm}
+\alias{torch$nn$functional$rms_norm}
+\alias{torch$cosine_similarity}
+\alias{torch$nn$functional$cosine_similarity}
 \alias{torch$nn$functional$normalize}
 \alias{torch$nn$functional$dropout}
 \alias{torch$nn$functional$embedding}
@@ -49,6 +53,20 @@
 \alias{torch$nn$functional$gelu}
 \alias{torch$nn$functional$silu}
 \alias{torch$nn$functional$softplus}
+\alias{torch$nn$functional$logsigmoid}
+\alias{torch$nn$functional$mish}
+\alias{torch$nn$functional$glu}
+\alias{torch$prelu}
+\alias{torch$nn$functional$prelu}
+\alias{torch$selu}
+\alias{torch$selu_}
+\alias{torch$nn$functional$selu}
+\alias{torch$nn$functional$selu_}
+\alias{torch$nn$functional$hardtanh}
+\alias{torch$nn$functional$hardtanh_}
+\alias{torch$nn$functional$relu6}
+\alias{torch$nn$functional$hardsigmoid}
+\alias{torch$nn$functional$hardswish}
 \alias{torch$nn$functional$sigmoid}
 \alias{torch$nn$functional$tanh}
 \alias{torch$nn$functional$softmax}
@@ -60,8 +78,8 @@
 \description{
 These work in every floating dtype, and have first and second derivatives. 16-bit floats compute in \code{float32} and
 round once. A size such as \code{stride} is one number, or one for each dim. Images are \verb{[N, C, H, W]}: samples,
-channels, height and width. Sequences are \verb{[N, C, L]}, and volumes \verb{[N, C, D, H, W]}. Convolution and pooling also take
-one sample without its \code{N}.
+channels, height and width. Sequences are \verb{[N, C, L]}, and volumes \verb{[N, C, D, H, W]}. Convolution and pooling also
+take one sample without its \code{N}.
 }
 \section{Functions}{
 
@@ -100,6 +118,10 @@ one sample without its \code{N}.
 \item \code{torch$nn$functional$instance_norm(input, running_mean = NULL, running_var = NULL, weight = NULL, bias = NULL, use_input_stats = TRUE, momentum = 0.1, eps = 1e-05)}\cr Standardizes each channel of each sample apart, or else by the running statistics.
 \item \code{torch$nn$functional$batch_norm(input, running_mean, running_var, weight = NULL, bias = NULL, training = FALSE, momentum = 0.1, eps = 1e-05)}\cr Standardizes each channel. In training it uses the batch's statistics, and updates the running ones.
 \item \code{torch$nn$functional$layer_norm(input, normalized_shape, weight = NULL, bias = NULL, eps = 1e-05)}\cr Standardizes over the last dims.
+\item \code{torch$rms_norm(input, normalized_shape, weight = NULL, eps = NULL)}\cr \code{input / sqrt(mean(input^2) + eps) * weight}, with the mean over the last dims. \code{eps} defaults to the machine epsilon of the dtype, or of \code{float32} for 16-bit floats.
+\item \code{torch$nn$functional$rms_norm(input, normalized_shape, weight = NULL, eps = NULL)}\cr The same.
+\item \code{torch$cosine_similarity(x1, x2, dim = 1, eps = 1e-08)}\cr The cosine of the angle between vectors along \code{dim}. A length under \code{eps} counts as \code{eps}.
+\item \code{torch$nn$functional$cosine_similarity(x1, x2, dim = 1, eps = 1e-08)}\cr The same.
 \item \code{torch$nn$functional$normalize(input, p = 2, dim = 1, eps = 1e-12)}\cr Divides by the norm.
 \item \code{torch$nn$functional$dropout(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr Zeroes elements at random. A seed drops the same ones in every dtype, but not PyTorch's.
 \item \code{torch$nn$functional$embedding(input, weight, padding_idx = NULL, max_norm = NULL, norm_type = 2, scale_grad_by_freq = FALSE, sparse = FALSE)}\cr The rows of \code{weight}, counted from 0.
@@ -112,6 +134,19 @@ one sample without its \code{N}.
 \item \code{torch$nn$functional$gelu(input, approximate = "none")}\cr The input times its normal probability, or the \code{"tanh"} approximation.
 \item \code{torch$nn$functional$silu(input, inplace = FALSE)}\cr The input times its sigmoid.
 \item \code{torch$nn$functional$softplus(input, beta = 1, threshold = NULL)}\cr \code{log1p(exp(beta * input)) / beta}, and linear past the threshold: by default 20, or 80 in \code{float128}.
+\item \code{torch$nn$functional$logsigmoid(input)}\cr \code{log(sigmoid(input))}, which keeps its digits in both tails.
+\item \code{torch$nn$functional$mish(input, inplace = FALSE)}\cr \code{input * tanh(softplus(input))}.
+\item \code{torch$nn$functional$glu(input, dim = -1)}\cr The first half along \code{dim}, times the sigmoid of the second half.
+\item \code{torch$prelu(input, weight)}, \code{x$prelu()}\cr \code{leaky_relu()} with slopes that can be learned: one, or one for each channel of dim 1.
+\item \code{torch$nn$functional$prelu(input, weight)}\cr The same.
+\item \code{torch$selu(input)}, \code{x$selu()}, \code{x$selu_()}\cr \code{elu()}, scaled so that a standard normal input gives a mean of 0 and a variance of 1.
+\item \code{torch$nn$functional$selu(input, inplace = FALSE)}\cr The same.
+\item \code{torch$nn$functional$selu_(input)}\cr The same, in place.
+\item \code{torch$nn$functional$hardtanh(input, min_val = -1, max_val = 1, inplace = FALSE)}\cr The input, held between two bounds. The gradient on a bound is 0.
+\item \code{torch$nn$functional$hardtanh_(input, min_val = -1, max_val = 1)}\cr The same, in place.
+\item \code{torch$nn$functional$relu6(input, inplace = FALSE)}\cr The input, held between 0 and 6.
+\item \code{torch$nn$functional$hardsigmoid(input, inplace = FALSE)}\cr \code{relu6(input + 3) / 6}.
+\item \code{torch$nn$functional$hardswish(input, inplace = FALSE)}\cr The input times its \code{hardsigmoid()}.
 \item \code{torch$nn$functional$sigmoid(input)}\cr See \link{hyperbolic}.
 \item \code{torch$nn$functional$tanh(input)}\cr See \link{hyperbolic}.
 \item \code{torch$nn$functional$softmax(input, dim, dtype = NULL)}\cr See \link{softmax}.

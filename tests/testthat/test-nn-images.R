@@ -101,6 +101,12 @@ test_that("resizing copies integers, and an infinity spreads only to its neighbo
   expect_equal(dim(nnf$interpolate(torch$ones(0, 2, 3, 3), 5, mode = "bicubic")), c(0, 2, 5, 5))
 })
 
+test_that("a factor that keeps the size leaves a linear or antialiased image alone", {
+  x <- torch$arange(16)$square()$view(1, 1, 4, 4)
+  expect_same(nnf$interpolate(x, scale_factor = 1.1, mode = "bilinear"), x)
+  expect_same(nnf$interpolate(x, scale_factor = 1.1, mode = "bicubic", antialias = TRUE), x)
+})
+
 test_that("resizing wide images, and its gradient, are products with the matrices of each dim", {
   torch$manual_seed(3)
   matrix_of <- function(from, to) {

@@ -28,7 +28,7 @@ struct Stretch {
 // The same in every dtype.
 int64_t nearest_source(const Stretch& stretch, int64_t i, bool from_centre) {
   const int64_t halves = 2 * i + (from_centre ? 1 : 0);
-  if (!stretch.factor) return static_cast<int64_t>(Int128{halves} * stretch.in / (2 * stretch.out));
+  if (!stretch.factor) return static_cast<int64_t>(Int128{halves} * stretch.in / stretch.out / 2);
   // The factor that a user writes as 1.1 is a little more, so a quotient just short of a whole number counts as that.
   constexpr double margin = 1 + 0x1p-51;
   const double place = static_cast<double>(halves) / (2 * static_cast<double>(*stretch.factor)) * margin;
