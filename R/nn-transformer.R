@@ -1,10 +1,11 @@
 #' Transformers
 #'
-#' An encoder layer lets each step of a sequence [attend][attention] to all the others, and then passes each step through
-#' two linear layers with an activation between them. A decoder layer also attends to a second sequence, the `memory`,
-#' which is usually an encoder's output. Each of these parts adds its result to its input, with layer normalization after
-#' the sum, or before the part if `norm_first` is `TRUE`. The layers have PyTorch's arguments, names of parameters and
-#' initial weights. They know nothing of order, so add an encoding of each step's position to the input.
+#' An encoder layer lets each step of a sequence [attend][attention] to all the others, and then passes each step
+#' through two linear layers with an activation between them. A decoder layer also attends to a second sequence, the
+#' `memory`, which is usually an encoder's output. Each of these parts adds its result to its input, with layer
+#' normalization after the sum, or before the part if `norm_first` is `TRUE`. The layers have PyTorch's arguments, names
+#' of parameters and initial weights. They know nothing of order, so add an encoding of each step's position to the
+#' input.
 #'
 #' Sequences are `[L, N, d_model]` for a batch of `N` with `L` steps, or `[N, L, d_model]` with `batch_first = TRUE`, or
 #' `[L, d_model]`. `activation` is `"relu"`, `"gelu"`, a function or a module.
@@ -20,8 +21,8 @@
 #' | | `memory_key_padding_mask, src_is_causal, tgt_is_causal, memory_is_causal)` |
 #'
 #' Only the sequences are needed. A bool mask hides the steps where it is `TRUE`, and a floating one is added to the
-#' scores. `is_causal = TRUE` hides later steps, with no need for a mask. With no gradient, memory is in proportion to the
-#' length of the sequences. [attention] has the details.
+#' scores. `is_causal = TRUE` hides later steps, with no need for a mask. With no gradient, memory is in proportion to
+#' the length of the sequences. [attention] has the details.
 #' @eval op_docs("transformers")
 #' @examples
 #' layer <- torch$nn$TransformerEncoderLayer(8, nhead = 2, dim_feedforward = 16, batch_first = TRUE)
@@ -44,7 +45,7 @@ activation_function <- function(activation) {
   nn_functional(activation)
 }
 
-# A layer has a part for each of these attentions, and then one that feeds forward. Part i has `norm<i>` and `dropout<i>`.
+# A layer has a part for each attention, and then one that feeds forward. Part i has `norm<i>` and `dropout<i>`.
 transformer_layer_initializer <- function(attentions) {
   function(
     self,

@@ -19,7 +19,7 @@ class ActivationLoops {
   static constexpr bool kIsFloat = Math::kIsFloat;
 
   template <V (*Slope)(V)>
-  static void gradient(int64_t count, const T* grad, const T* x, T* out) {
+  [[gnu::flatten]] static void gradient(int64_t count, const T* grad, const T* x, T* out) {
     for_each_vector<V>(count, x, T{}, [=](V vector, int64_t i, int64_t filled) {
       V factor{};
       std::memcpy(&factor, grad + i, filled * sizeof(T));

@@ -90,13 +90,13 @@ class FloatLoops {
   }
 
   template <V (*F)(V)>
-  static void map(int64_t count, const T* x, T* y) {
+  [[gnu::flatten]] static void map(int64_t count, const T* x, T* y) {
     for_each_vector<V>(count, x, T{},
                        [y](V vector, int64_t i, int64_t filled) { store_first(y + i, F(vector), filled); });
   }
 
   // The largest term is 1. Keeping it out of the sum saves the digits of a logarithm near zero.
-  static void softmax(int64_t count, const T* x, T* y, bool logarithmic) {
+  [[gnu::flatten]] static void softmax(int64_t count, const T* x, T* y, bool logarithmic) {
     V tops = splat(-kInfinity);
     for_each_vector<V>(count, x, -kInfinity, [&](V vector, int64_t, int64_t) { tops = larger(vector, tops); });
     T top = tops[0];
