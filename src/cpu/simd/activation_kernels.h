@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
@@ -17,7 +18,7 @@ struct CurveLoops {
 };
 
 template <class T>
-using CurveTable = std::array<CurveLoops<T>, static_cast<size_t>(Curve::count)>;
+using CurveTable = std::array<CurveLoops<T>, static_cast<std::size_t>(Curve::count)>;
 
 struct ActivationKernels {
   CurveTable<float> floats;
@@ -29,9 +30,9 @@ const ActivationKernels& activation_kernels();
 template <class T>
 const CurveLoops<T>& curve_loops(Curve curve) {
   if constexpr (std::is_same_v<T, float>) {
-    return activation_kernels().floats[static_cast<size_t>(curve)];
+    return activation_kernels().floats[static_cast<std::size_t>(curve)];
   } else {
-    return activation_kernels().doubles[static_cast<size_t>(curve)];
+    return activation_kernels().doubles[static_cast<std::size_t>(curve)];
   }
 }
 

@@ -69,7 +69,7 @@ Tensor attended_values(const Attention& job) {
   const int64_t block = std::max(fewest_queries, block_scores / std::max<int64_t>(1, element_count(batch) * keys));
   if (queries <= block || autograd::is_recorded(operands)) return attend(0, queries, keys);
 
-  const Tensor result = Tensor::uninitialized(concatenated(batch, {queries, job.value.size(-1)}), job.value.dtype());
+  Tensor result = Tensor::uninitialized(concatenated(batch, {queries, job.value.size(-1)}), job.value.dtype());
   for (int64_t first = 0; first < queries; first += block) {
     const int64_t count = std::min(block, queries - first);
     const int64_t seen = job.is_causal && job.open_keys == 0 ? std::min(keys, first + count) : keys;
