@@ -276,7 +276,7 @@ test_that("Fourier transforms give base R's results, with 32 digits", {
     fft(c(a = 1L)),
     fft(cube),
     fft(cube, inverse = TRUE),
-    mvfft(cube[,, 1]),
+    mvfft(cube[, 1, ]),
     mvfft(cbind(x, NA), TRUE),
     fft(numeric()),
     convolve(x, 1:3, type = "open"),

@@ -169,7 +169,7 @@ struct ConvolutionLoops {
           for (int t = 0; t < Taps; ++t) sums[i * Taps + t] += factor * load<V>(shifted[t] + *start);
         }
       }
-      T totals[Rows * Taps + kLanes];
+      T totals[int64_t{Rows} * Taps + kLanes];
       store_totals<Rows * Taps>(totals, sums);
       for (int64_t i = 0; i < Rows && i < a.rows; ++i) {
 #pragma GCC unroll 16

@@ -88,7 +88,7 @@ Tensor complex_power(DType dtype, const Tensor& base, const Tensor& exponent) {
   if (exponent.rank() == 0 && exponent.item().complex_value() == Quad(2) && !has_quad_precision(dtype)) {
     // This pass vectorises, and is right unless a step overflows.
     const auto square = [](auto z) { return decltype(z)((z.re - z.im) * (z.re + z.im), 2 * z.re * z.im); };
-    const Tensor squares = cpu::map_complex(dtype, square, base);
+    Tensor squares = cpu::map_complex(dtype, square, base);
     if (cpu::all_finite(squares)) return squares;
   }
   return cpu::map_complex(

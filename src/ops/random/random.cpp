@@ -176,7 +176,7 @@ Tensor gumbel_softmax(const Tensor& logits, const Scalar& tau, bool hard, const 
   const Tensor waits =
       cpu::exponential(logits.shape(), promote_types(logits.dtype(), DType::float64), default_generator());
   const Tensor scores = lowered(lowered(widened(logits)) - cast(log(waits), compute_dtype(logits.dtype())));
-  const Tensor soft = cast(softmax(scores / tau, dim), logits.dtype());
+  Tensor soft = cast(softmax(scores / tau, dim), logits.dtype());
   if (!hard) return soft;
   const Tensor chosen = zeros_like(soft);
   put(chosen, along(cpu::extreme(scores, dims, true).positions, wrap_dim(dim, logits.rank())), 1, false);
