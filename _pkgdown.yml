@@ -46,7 +46,7 @@ reference:
   - title: Precision and devices
     contents: [precision_report, policies, loss-scaling, devices]
   - title: Graphs and smaller models
-    contents: [tracing, graphs, prune_channels, low_rank]
+    contents: [tracing, graphs, prune_channels, low_rank, layer_covariances]
   - title: Files
     contents: [saving, read_safetensors, read_npy]
   - title: For rTorch scripts

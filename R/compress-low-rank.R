@@ -25,7 +25,7 @@
 #'   layer: its `parameters_before` and `parameters_after`, the `rank`, the `condition` number of the covariance (`Inf`
 #'   if it is singular), the relative `error` of its output when it is given what the original layer is, and a `note`
 #'   on why it was left alone.
-#' @seealso [prune_channels()], `vignette("pruning")`
+#' @seealso [prune_channels()], [layer_covariances()], `vignette("pruning")`
 #' @examples
 #' model <- torch$nn$Sequential(torch$nn$Linear(20, 30), torch$nn$ReLU(), torch$nn$Linear(30, 2))
 #' data <- torch$randn(200, 3) %**% torch$randn(3, 20)
@@ -57,16 +57,19 @@ low_rank <- function(
     model <- make_layer("Sequential", NULL, list(model))
   }
   original <- copy_module(model)
-  found <- affine_layers(original)
+  found <- Filter(is_affine, without_repeats(named_modules(original)))
   named <- check_layers(names(rank %||% tolerance), names(found))
   found <- found[intersect(named, check_layers(layers, names(found)))]
   if (length(found) == 0) {
     abort("argument", "There is no Linear or convolution layer to work on.")
   }
   inputs <- split_inputs(original, data, validation, batch_size)
-  notes <- lapply(found, entanglement, tied_parameters(original))
+  tied <- tied_parameters(original)
+  notes <- lapply(found, function(layer) {
+    if (group_count(layer) > 1) "it is a grouped convolution" else entanglement(layer, tied)
+  })
   sums <- as_table(lapply(found, function(layer) new.env()))
-  watch_layers(original, inputs$fit, found[vapply(notes, is.null, NA)], function(path, layer, x, y) {
+  watch_layers(original, inputs$fit, found[vapply(notes, is.null, NA)], function(path, layer, inputs, y) {
     add_moments(sums[[path]], output_rows(layer, y), NULL, !is.null(stored(layer, "bias")), dtype)
   })
   ranks <- settings_for(rank, names(found))
@@ -91,7 +94,7 @@ low_rank <- function(
       original,
       inputs$measure,
       found[names(changed)],
-      function(path, layer, x, y) add_error(sums[[path]], replacements[[path]](x), y),
+      function(path, layer, inputs, y) add_error(sums[[path]], replacements[[path]](inputs[[1]]), y),
       function(inputs, output) add_error(overall, naming_direct_use(do.call(result, inputs)), output)
     )
   )
@@ -117,27 +120,6 @@ naming_direct_use <- function(code) {
       conditionMessage(condition)
     )
   })
-}
-
-# Runs the model on the inputs, and calls see(path, layer, input, output) for these layers, and finish(inputs, output)
-# for the whole.
-watch_layers <- function(model, source, layers, see, finish = function(inputs, output) NULL) {
-  handles <- Map(names(layers), layers, f = function(path, layer) {
-    layer$register_forward_hook(function(module, inputs, output) invisible(see(path, module, inputs[[1]], output)))
-  })
-  on.exit(
-    for (handle in handles) {
-      handle$remove()
-    }
-  )
-  evaluating(
-    model,
-    for_each_input(source, function(inputs) {
-      output <- do.call(model, make_copy(inputs))
-      finish(inputs, output)
-      NULL
-    })
-  )
 }
 
 # With U the leading eigenvectors, and m the mean output, y becomes m + U U' (y - m).

@@ -1,12 +1,18 @@
 # Choosing columns, and least squares, from the sums X'X and X'Y.
 
-# Scales X'X to a unit diagonal, and adds to it what rounding has already blurred: that of the sums, and that of the
-# model's own activations. So dead and duplicated columns leave it positive definite.
+epsilon_of <- function(dtype) as.numeric(torch$finfo(dtype)$eps)
+
+# The share of X'X that rounding hides: that of the model's own activations, or that of the sums.
+blur_of <- function(model_dtype, dtype, columns) {
+  4 * max(epsilon_of(model_dtype)^2, (columns + 16) * epsilon_of(dtype))
+}
+
+# Scales X'X to a unit diagonal, and adds to it what rounding has already blurred. So dead and duplicated columns leave
+# it positive definite.
 regularized <- function(sums, model_dtype) {
   sizes <- sums$gram$diagonal()
   scale <- torch$where(sizes > 0, sizes$rsqrt(), 1)
-  epsilon <- function(dtype) as.numeric(torch$finfo(dtype)$eps)
-  ridge <- 4 * max(epsilon(model_dtype)^2, (length(sizes) + 16) * epsilon(sums$gram$dtype))
+  ridge <- blur_of(model_dtype, sums$gram$dtype, length(sizes))
   gram <- sums$gram * scale * scale$unsqueeze(1)
   gram$diagonal()$add_(ridge)
   list(
@@ -14,6 +20,7 @@ regularized <- function(sums, model_dtype) {
     cross = sums$cross * scale$unsqueeze(1),
     scale = scale,
     ridge = ridge,
+    model_dtype = model_dtype,
     energy = sums$energy,
     rows = sums$rows
   )
@@ -64,25 +71,31 @@ channel_gains <- function(self) {
       self$cross[batch$index],
       upper = FALSE
     )
-    stats::setNames(as.numeric(((explained^2)$sum(1:2) / self$energy)$nan_to_num()$double()), batch$ids)
+    stats::setNames(as.numeric(((explained^2)$sum(1:2) / sum(self$energy))$nan_to_num()$double()), batch$ids)
   }))
 }
 
 # Takes channels one by one, each time the one that the layers which use them most need. A duplicate or a dead channel
-# adds nothing, and so comes last. Each of `sets` keeps at least one.
-choose_channels <- function(selections, ids, count, sets) {
+# adds nothing, and so comes last. Each of `classes` keeps as many as `counts` says, and each of `sets` at least one.
+# Returns the `chosen` channels, and the sum of their gains as `explained`.
+choose_channels <- function(selections, classes, counts, sets) {
+  ids <- unlist(classes)
   chosen <- character()
+  explained <- 0
   repeat {
     unserved <- Filter(function(set) !any(set %in% chosen), sets)
-    if (length(chosen) >= count && length(unserved) == 0) {
-      return(as.numeric(chosen))
+    if (length(chosen) >= sum(counts) && length(unserved) == 0) {
+      return(list(chosen = as.integer(chosen), explained = explained))
     }
-    candidates <- setdiff(if (length(chosen) + length(unserved) >= count) unlist(unserved) else ids, chosen)
+    open <- unlist(classes[vapply(classes, function(class) sum(class %in% chosen), 1) < counts])
+    needed <- if (length(chosen) + length(unserved) >= sum(counts)) unlist(unserved)
+    candidates <- setdiff(needed %||% open, chosen)
     totals <- stats::setNames(numeric(length(ids)), ids)
     for (gains in lapply(selections, channel_gains)) {
       totals[names(gains)] <- totals[names(gains)] + gains
     }
     chosen <- c(chosen, names(which.max(totals[as.character(candidates)])))
+    explained <- explained + totals[[chosen[length(chosen)]]]
     for (selection in selections) {
       take_channel(selection, chosen[length(chosen)])
     }
@@ -93,12 +106,19 @@ choose_channels <- function(selections, ids, count, sets) {
 refit <- function(system, columns, start) {
   gram <- system$gram$index_select(0, columns)$index_select(1, columns)
   scale <- system$scale$index_select(0, columns)$unsqueeze(1)
+  cross <- system$cross$index_select(0, columns)
   root <- torch$linalg$cholesky(gram)
   solve_with <- function(b) torch$cholesky_solve(b, root)
-  list(
-    coefficients = scale * solve_with(system$cross$index_select(0, columns) + system$ridge * start / scale),
-    condition = (dominant_eigenvalue(function(v) gram %**% v, gram) * dominant_eigenvalue(solve_with, gram))$item()
-  )
+  condition <- dominant_eigenvalue(function(v) gram %**% v, gram) * dominant_eigenvalue(solve_with, gram)
+  # Where columns depend on each other, as a LayerNorm's do, their rounding errors explain a little of the residual by
+  # chance, at the price of huge coefficients. This ridge keeps those coefficients near 1, and vanishes with the residual.
+  residual <- (1 - sum(cross * solve_with(cross)) / sum(system$energy))$nan_to_num(0)$clamp(0, 1)$sqrt()
+  ridge <- max(system$ridge, epsilon_of(system$model_dtype) * as.numeric(residual$double()) / sqrt(system$rows))
+  if (ridge > system$ridge) {
+    gram$diagonal()$add_(ridge - system$ridge)
+    root <- torch$linalg$cholesky(gram)
+  }
+  list(coefficients = scale * solve_with(cross + ridge * start / scale), condition = condition$item())
 }
 
 # By a few steps of the power method, from a start that follows no pattern.

@@ -51,7 +51,8 @@ data_shortage <- function(fits, measured) {
 
 with_report <- function(new, old, method, rows, overall, inputs, fits) {
   column <- function(name) unlist(lapply(rows, `[[`, name), use.names = FALSE)
-  table <- as.data.frame(lapply(stats::setNames(nm = names(rows[[1]])), column))
+  table <- as.data.frame(lapply(stats::setNames(nm = setdiff(names(rows[[1]]), "kept")), column))
+  table$kept <- if (!is.null(rows[[1]]$kept)) lapply(rows, `[[`, "kept")
   measured <- length(inputs$measure$positions)
   shortage <- data_shortage(fits, measured)
   if (length(shortage) > 0) {
@@ -74,7 +75,7 @@ print.quadtorch_compression_report <- function(x, ...) {
   totals <- attr(x, "totals")
   shown <- as.data.frame(x)
   names(shown) <- sub("parameters", "params", names(shown))
-  print(shown[names(shown) != "note"], digits = 3, row.names = FALSE, ...)
+  print(shown[!names(shown) %in% c("note", "kept")], digits = 3, row.names = FALSE, ...)
   writeLines(paste0("`", x$layer, "` was left alone: ", x$note, ".")[nzchar(x$note)])
   if (!is.null(totals)) {
     count <- function(n) format(n, big.mark = ",", scientific = FALSE)

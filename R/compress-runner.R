@@ -4,18 +4,21 @@
 checkpoint_bytes <- 2^28
 
 new_runner <- function(pruned, original, source) {
-  modules <- list(pruned, original)
-  programs <- lapply(modules, function(module) program_of(graph_of(module)))
   batches <- input_batches(source)
-  as_table(list(
-    modules = modules,
-    programs = programs,
-    positions = lapply(programs, function(program) positions_by_name(step_names(program))),
+  read_programs(as_table(list(
+    modules = list(pruned, original),
     source = source,
     batches = batches,
     checkpoints = vector("list", length(batches)),
     settled = NULL
-  ))
+  )))
+}
+
+# Call this again after an edit to the steps that are not settled.
+read_programs <- function(runner) {
+  runner$programs <- lapply(runner$modules, function(module) program_of(graph_of(module)))
+  runner$positions <- lapply(runner$programs, function(program) positions_by_name(step_names(program)))
+  runner
 }
 
 # The step that reads the batch size has no node.

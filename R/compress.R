@@ -1,7 +1,4 @@
-# What low_rank() and prune_channels() share: the layers that they can change, and sums over the data.
-
-is_affine <- function(module) is_builtin(module) && class_name(module) %in% c("Linear", paste0("Conv", 1:3, "d"))
-is_linear <- function(module) class_name(module) == "Linear"
+# What low_rank(), prune_channels() and layer_covariances() share: their arguments, and sums over the data.
 
 working_dtype <- function(dtype) {
   dtype <- dtype_policy(dtype)$compute_dtype
@@ -11,13 +8,11 @@ working_dtype <- function(dtype) {
   dtype
 }
 
-affine_layers <- function(model) Filter(is_affine, without_repeats(named_modules(model)))
-
 check_layers <- function(layers, known) {
   if (!is.null(layers) && (!is.character(layers) || !all(layers %in% known))) {
     abort(
       "name",
-      "`layers` must name Linear or convolution layers. The model has: ",
+      "`layers` must name layers that this can work on. The model has: ",
       toString(dQuote(known, FALSE), 300),
       "."
     )
@@ -70,33 +65,28 @@ entanglement <- function(layer, tied) {
   if (any(vapply(layer$parameters(), function(x) !is.null(tied[[rlang::obj_address(x)]]), NA))) {
     return("its parameters are tied to another layer's")
   }
-  if (length(c(state$hooks, state$pre_hooks)) > 0) {
-    "it has hooks"
-  } else if (isTRUE(state$members$groups > 1)) {
-    "it is a grouped convolution"
-  }
+  if (length(c(state$hooks, state$pre_hooks)) > 0) "it has hooks"
 }
 
-# A layer's output, with a row for each sample and position, and a column for each channel.
-output_rows <- function(layer, y) {
-  (if (is_linear(layer)) y else y$movedim(-1 - length(layer$kernel_size), -1))$reshape(
-    -1,
-    nrow(stored(layer, "weight"))
+# Runs the model on the inputs, and calls see(path, layer, inputs, output) for these layers, and finish(inputs, output)
+# for the whole.
+watch_layers <- function(model, source, layers, see, finish = function(inputs, output) NULL) {
+  handles <- Map(names(layers), layers, f = function(path, layer) {
+    layer$register_forward_hook(function(module, inputs, output) invisible(see(path, module, inputs, output)))
+  })
+  on.exit(
+    for (handle in handles) {
+      handle$remove()
+    }
   )
-}
-
-# The values that the layer's flattened weight multiplies, in the same rows.
-input_rows <- function(layer, x) {
-  if (is_linear(layer)) {
-    return(x$reshape(-1, x$size(-1)))
-  }
-  dims <- length(layer$kernel_size)
-  x <- padded_input(layer, x)
-  for (d in seq_len(dims)) {
-    reach <- layer$dilation[d] * (layer$kernel_size[d] - 1) + 1
-    x <- x$unfold(-dims, reach, layer$stride[d])$unfold(-1, 1, layer$dilation[d])$squeeze(-1)
-  }
-  x$movedim(-2 * dims - 1, -dims - 1)$reshape(-1, prod(dim(stored(layer, "weight"))[-1]))
+  evaluating(
+    model,
+    for_each_input(source, function(inputs) {
+      output <- do.call(model, make_copy(inputs))
+      finish(inputs, output)
+      NULL
+    })
+  )
 }
 
 # Adds X'X to `sums$gram`, and X'Y to `sums$cross`, where X may get a last column of ones. Rows are widened a few
@@ -111,13 +101,13 @@ add_moments <- function(sums, x, y, intercept, dtype) {
     if (!is.null(y)) {
       target <- y$narrow(0, first, count)$to(dtype)
       sums$cross <- t(part) %**% target + (sums$cross %||% 0)
-      sums$energy <- sum(target^2) + (sums$energy %||% 0)
+      sums$energy <- (target^2)$sum(0) + (sums$energy %||% 0)
     }
   }
 }
 
 check_moments <- function(sums, path) {
-  if (!is.finite(sums$gram)$all() || !is.finite(sums$energy %||% 0)) {
+  if (!is.finite(sums$gram)$all() || !all(is.finite(sums$energy %||% 0))) {
     abort(
       "value",
       "The data give a NaN or an infinity at the layer `",

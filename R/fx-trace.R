@@ -5,12 +5,15 @@
 #' layers and parameters of the original. `$graph` is its [graph][graphs], and `$code` is the R code that it runs.
 #'
 #' * The first dim is the batch. A number that `forward` computes from its size, as `k * size + c`, follows it, and
-#'   `self$training` follows the mode. If `forward` reads any other size, inputs must have the example's other sizes.
+#'   `self$training` follows the mode.
+#' * If `forward` reads other sizes, such as the length of a sequence, it is run again with a few others in each dim.
+#'   Numbers then follow those sizes too, and their products, sums, differences and simple quotients. A dim that
+#'   `forward` uses in another way, as a loop over it does, must keep the example's size, and any other is an error.
 #' * Reading a value that depends on the inputs, the parameters or random draws, as `if` and `$item()` do, is an error
 #'   that names the place. `torch$where()` can be traced.
 #' * So are R's own random draws, and assignments to `self`.
-#' * A branch on a dtype, on an error, or on a batch size over 2n + 3, for an example of n, is taken as it was for
-#'   the example.
+#' * A branch on a dtype, on an error, or on a size that was not tried, such as one over 2n + 3 for an example of n,
+#'   is taken as it was for the example.
 #'
 #' A traced module also has `node_values(..., nodes = NULL)`, which runs it and gives the value at each of those nodes,
 #' and `add_submodule(name, module)`. `set_submodule()` swaps a layer without changing the original.
@@ -230,6 +233,7 @@ record_op <- function(tracer, op, arguments, result, sized_by_values) {
   } else if (if (reads_sizes) is_ragged(tracer, arguments) else varying && !"reads_no_values" %in% op$traits) {
     abort_value_read(tracer, forward_call(tracer))
   } else if (reads_sizes) {
+    note_sizes(tracer, arguments$input, arguments$dim)
     tracer$reads_batch <- TRUE
     is_batch_size <- op$name == "size" && identical(as.numeric(c(arguments$dim, result)), c(0, tracer$batch))
     tracer$reads_sizes <- tracer$reads_sizes || !is_batch_size
@@ -268,7 +272,13 @@ trace_whole <- function(tracer, op, target, inputs, code) {
   })
 }
 
-is_leaf_module <- function(module) is_builtin(module) && !is_container(module) && is.null(graph_of(module))
+# Transformers only call the layers that they hold, and so are traced through.
+is_leaf_module <- function(module) {
+  is_builtin(module) &&
+    !is_container(module) &&
+    is.null(graph_of(module)) &&
+    !startsWith(class_name(module), "Transformer")
+}
 
 # Traces a copy, so that no statistic of the model changes. Its layers run in evaluation mode, which takes any batch.
 trace_once <- function(model, inputs, training) {
@@ -285,6 +295,7 @@ trace_once <- function(model, inputs, training) {
     varying = as_table(),
     ragged = as_table(),
     constants = list(),
+    reads = list(),
     reads_batch = FALSE,
     reads_sizes = FALSE,
     reads_mode = FALSE,
@@ -310,6 +321,7 @@ trace_once <- function(model, inputs, training) {
   values <- lapply(inputs$values, function(x) x$detach()$clone())
   for (name in names(values)) {
     remember(tracer, values[[name]], add_record(tracer$graph, "placeholder", name), TRUE)
+    note_sizes(tracer, values[[name]])
   }
 
   members <- lapply(modules, function(module) state_of(module)$members)
@@ -364,7 +376,8 @@ symbolic_trace <- function(root = required, example = required) {
   inputs <- example_inputs(root, example)
   tracer <- trace_once(model, inputs, NULL)
   graph <- tracer$graph
-  set_records(graph, follow_mode(model, inputs, tracer, follow_batch(model, inputs, tracer)))
+  set_records(graph, follow_mode(model, inputs, tracer, follow_sizes(model, inputs, tracer)))
+  add_size_nodes(graph)
   graph$example <- make_copy(lapply(inputs$values, function(x) x$detach()))
   graph$parameter_dtype <- parameter_dtype(model)
   new_graph_module(model, graph, tracer$constants)

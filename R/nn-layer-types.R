@@ -33,7 +33,8 @@ layer <- function(class, initialize, about, forward, describe = no_settings, cas
 }
 
 # Declares the kind of a built-in module. Beside what object_kind() takes, it may have `groups_repeats` in print,
-# `has_statistics` if its buffers are at least float32, and `on_copy(self)`, which completes a copy.
+# `has_statistics` if its buffers are at least float32, `on_copy(self)`, which completes a copy, and the op that it
+# `applies`, if that is all it does.
 layer_kind <- function(class, forward, ..., parent = "module") {
   input_range <- if (!is.null(forward)) argument_range(formals(forward)[-1])
   object_kind(class, forward = forward, input_range = input_range, ..., parent = parent)
@@ -112,6 +113,7 @@ function_layer <- function(
     about,
     forward = rlang::new_function(c(self_formal, inputs), forward, topenv()),
     describe = describe %||% function(self) python_arguments(shown(settings(self, names(options)))),
+    applies = paste0("nn$functional$", name),
     ...
   )
 }

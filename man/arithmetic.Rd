@@ -16,6 +16,14 @@
 \alias{torch$pow_}
 \alias{torch$neg}
 \alias{torch$neg_}
+\alias{torch$subtract}
+\alias{torch$subtract_}
+\alias{torch$multiply}
+\alias{torch$multiply_}
+\alias{torch$divide}
+\alias{torch$divide_}
+\alias{torch$negative}
+\alias{torch$negative_}
 \alias{torch$abs}
 \alias{torch$abs_}
 \alias{torch$sign}
@@ -41,6 +49,10 @@ to 4096 are multiplied out in more than quad precision, so \code{(1+2i)^7} is ex
 \item \code{torch$true_divide(input, other)}, \code{x$true_divide()}, \code{x$true_divide_()}\cr \code{input / other}.
 \item \code{torch$pow(input, exponent)}, \code{x$pow()}, \code{x$pow_()}\cr \code{input^exponent}.
 \item \code{torch$neg(input)}, \code{x$neg()}, \code{x$neg_()}\cr \code{-input}.
+\item \code{torch$subtract(input, other, alpha = 1L)}, \code{x$subtract()}, \code{x$subtract_()}\cr Another name for \code{sub()}.
+\item \code{torch$multiply(input, other)}, \code{x$multiply()}, \code{x$multiply_()}\cr Another name for \code{mul()}.
+\item \code{torch$divide(input, other, rounding_mode = NULL)}, \code{x$divide()}, \code{x$divide_()}\cr Another name for \code{div()}.
+\item \code{torch$negative(input)}, \code{x$negative()}, \code{x$negative_()}\cr Another name for \code{neg()}.
 \item \code{torch$abs(input)}, \code{x$abs()}, \code{x$abs_()}\cr The magnitude, which is real.
 \item \code{torch$sign(input)}, \code{x$sign()}, \code{x$sign_()}\cr -1, 0 or 1, for a real number.
 \item \code{torch$sgn(input)}, \code{x$sgn()}, \code{x$sgn_()}\cr The same, and \code{input / abs(input)} for a complex number other than 0.

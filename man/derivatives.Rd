@@ -5,6 +5,9 @@
 \alias{torch$autograd$functional$jacobian}
 \alias{torch$autograd$functional$hessian}
 \alias{torch$autograd$gradcheck}
+\alias{torch$autograd$functional$vjp}
+\alias{torch$autograd$functional$jvp}
+\alias{torch$autograd$functional$hvp}
 \title{Jacobians, Hessians and gradient checks}
 \description{
 \code{func} takes the tensors in \code{inputs}, which is one tensor or a list, and returns a tensor or a list of them. A
@@ -17,6 +20,9 @@ result has a level of list for each of those that is a list, outputs first. \cod
 \item \code{torch$autograd$functional$jacobian(func, inputs, create_graph = FALSE, strict = FALSE, vectorize = FALSE)}\cr The derivatives of each output in each input, with the output's dims first. \code{strict} refuses an output that does not depend on an input. \code{vectorize} changes nothing.
 \item \code{torch$autograd$functional$hessian(func, inputs, create_graph = FALSE, strict = FALSE, vectorize = FALSE)}\cr The second derivatives of a function with one value.
 \item \code{torch$autograd$gradcheck(func, inputs, eps = NULL, atol = NULL, rtol = NULL, raise_exception = TRUE)}\cr Compares the gradients in the inputs that require one with central differences. \code{eps}, \code{atol} and \code{rtol} default to 1e-6, 1e-5 and 1e-3, or in \code{float128} to 1e-12, 1e-17 and 1e-15.
+\item \code{torch$autograd$functional$vjp(func, inputs, v = NULL, create_graph = FALSE, strict = FALSE)}\cr A list of two: the value of \code{func}, and \code{v} times its Jacobian. \code{v} is shaped like the outputs, and the product like the inputs. It takes one backward pass, and the Jacobian is never formed.
+\item \code{torch$autograd$functional$jvp(func, inputs, v = NULL, create_graph = FALSE, strict = FALSE)}\cr The value, and the Jacobian times \code{v}, which is shaped like the inputs. This is the derivative along \code{v}.
+\item \code{torch$autograd$functional$hvp(func, inputs, v = NULL, create_graph = FALSE, strict = FALSE)}\cr The value, which is one number, and the Hessian times \code{v}.
 }
 }
 

@@ -10,6 +10,7 @@
 \alias{torch$linalg$lu}
 \alias{torch$linalg$lu_factor}
 \alias{torch$linalg$lu_solve}
+\alias{torch$lu_unpack}
 \alias{torch$linalg$qr}
 \alias{torch$linalg$eigh}
 \alias{torch$linalg$eigvalsh}
@@ -51,6 +52,7 @@ gradient exists, and the others are PyTorch's. The vectors of a repeated value h
 \item \code{torch$linalg$lu(A, pivot = TRUE)}\cr \code{P}, \code{L} and \code{U}, with \verb{A = P L U}.
 \item \code{torch$linalg$lu_factor(A, pivot = TRUE)}\cr \code{LU}, which holds both triangles, and \code{pivots}, which count from 1.
 \item \code{torch$linalg$lu_solve(LU, pivots, B, left = TRUE, adjoint = FALSE)}\cr Solves with those.
+\item \code{torch$lu_unpack(LU_data, LU_pivots, unpack_data = TRUE, unpack_pivots = TRUE)}\cr Turns those into \code{P}, \code{L} and \code{U}. A part that is not asked for is empty.
 \item \code{torch$linalg$qr(A, mode = "reduced")}\cr \code{Q} and \code{R}. The other modes are \code{"complete"} and \code{"r"}.
 \item \code{torch$linalg$eigh(A, UPLO = "L")}\cr The increasing \code{eigenvalues} and the \code{eigenvectors} of a symmetric matrix.
 \item \code{torch$linalg$eigvalsh(A, UPLO = "L")}\cr Its eigenvalues alone.

@@ -27,6 +27,16 @@
 \alias{torch$nn$ReplicationPad2d}
 \alias{torch$nn$CircularPad1d}
 \alias{torch$nn$CircularPad2d}
+\alias{torch$nn$ReLU6}
+\alias{torch$nn$SELU}
+\alias{torch$nn$Mish}
+\alias{torch$nn$GLU}
+\alias{torch$nn$Hardtanh}
+\alias{torch$nn$Hardswish}
+\alias{torch$nn$Hardsigmoid}
+\alias{torch$nn$LogSigmoid}
+\alias{torch$nn$PReLU}
+\alias{torch$nn$CosineSimilarity}
 \alias{torch$nn$Conv1d}
 \alias{torch$nn$ConvTranspose1d}
 \alias{torch$nn$Conv2d}
@@ -40,6 +50,7 @@
 \alias{torch$nn$InstanceNorm2d}
 \alias{torch$nn$InstanceNorm3d}
 \alias{torch$nn$GroupNorm}
+\alias{torch$nn$RMSNorm}
 \alias{torch$nn$LayerNorm}
 \alias{torch$nn$MaxPool1d}
 \alias{torch$nn$AvgPool1d}
@@ -96,6 +107,16 @@ each computes.
 \item \code{torch$nn$ReplicationPad2d(padding, device = NULL, dtype = NULL)}
 \item \code{torch$nn$CircularPad1d(padding, device = NULL, dtype = NULL)}
 \item \code{torch$nn$CircularPad2d(padding, device = NULL, dtype = NULL)}
+\item \code{torch$nn$ReLU6(inplace = FALSE, device = NULL, dtype = NULL)}\cr An activation, as are the next eight.
+\item \code{torch$nn$SELU(inplace = FALSE, device = NULL, dtype = NULL)}
+\item \code{torch$nn$Mish(inplace = FALSE, device = NULL, dtype = NULL)}
+\item \code{torch$nn$GLU(dim = -1, device = NULL, dtype = NULL)}
+\item \code{torch$nn$Hardtanh(min_val = -1, max_val = 1, inplace = FALSE, device = NULL, dtype = NULL)}
+\item \code{torch$nn$Hardswish(inplace = FALSE, device = NULL, dtype = NULL)}
+\item \code{torch$nn$Hardsigmoid(inplace = FALSE, device = NULL, dtype = NULL)}
+\item \code{torch$nn$LogSigmoid(device = NULL, dtype = NULL)}
+\item \code{torch$nn$PReLU(num_parameters = 1, init = 0.25, device = NULL, dtype = NULL)}\cr Its slopes below 0 are parameters, which start at \code{init}.
+\item \code{torch$nn$CosineSimilarity(dim = 1, eps = 1e-08, device = NULL, dtype = NULL)}\cr Compares two inputs by the cosine of their angle.
 \item \code{torch$nn$Conv1d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Convolution along the last dim.
 \item \code{torch$nn$ConvTranspose1d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, output_padding = 0, groups = 1, bias = TRUE, dilation = 1, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Its transpose, which enlarges by the stride. A call may give an \code{output_size} in place of \code{output_padding}.
 \item \code{torch$nn$Conv2d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Convolution along the last two dims.
@@ -109,6 +130,7 @@ each computes.
 \item \code{torch$nn$InstanceNorm2d(num_features, eps = 1e-05, momentum = 0.1, affine = FALSE, track_running_stats = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr In \verb{[N, C, H, W]} or \verb{[C, H, W]}.
 \item \code{torch$nn$InstanceNorm3d(num_features, eps = 1e-05, momentum = 0.1, affine = FALSE, track_running_stats = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr In \verb{[N, C, D, H, W]} or \verb{[C, D, H, W]}.
 \item \code{torch$nn$GroupNorm(num_groups, num_channels, eps = 1e-05, affine = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Standardizes each group of neighbouring channels, in each sample apart.
+\item \code{torch$nn$RMSNorm(normalized_shape, eps = NULL, elementwise_affine = TRUE, device = NULL, dtype = NULL)}\cr Divides by the root mean square over the last dims.
 \item \code{torch$nn$LayerNorm(normalized_shape, eps = 1e-05, elementwise_affine = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Normalization over the last dims.
 \item \code{torch$nn$MaxPool1d(kernel_size, stride = NULL, padding = 0, dilation = 1, return_indices = FALSE, ceil_mode = FALSE, device = NULL, dtype = NULL)}\cr The largest value in each window along the last dim.
 \item \code{torch$nn$AvgPool1d(kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, device = NULL, dtype = NULL)}\cr The mean of each such window.

@@ -8,6 +8,12 @@
 \alias{torch$nn$L1Loss}
 \alias{torch$nn$functional$smooth_l1_loss}
 \alias{torch$nn$SmoothL1Loss}
+\alias{torch$nn$functional$huber_loss}
+\alias{torch$nn$HuberLoss}
+\alias{torch$nn$functional$poisson_nll_loss}
+\alias{torch$nn$PoissonNLLLoss}
+\alias{torch$nn$functional$gaussian_nll_loss}
+\alias{torch$nn$GaussianNLLLoss}
 \alias{torch$nn$functional$nll_loss}
 \alias{torch$nn$NLLLoss}
 \alias{torch$nn$functional$cross_entropy}
@@ -36,6 +42,12 @@ The loss of 16-bit floats is \code{float32}, where PyTorch's has their dtype. No
 \item \code{torch$nn$L1Loss(size_average = NULL, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Its module.
 \item \code{torch$nn$functional$smooth_l1_loss(input, target, size_average = NULL, reduce = NULL, reduction = "mean", beta = 1)}\cr Squared under \code{beta}, and absolute beyond.
 \item \code{torch$nn$SmoothL1Loss(size_average = NULL, reduce = NULL, reduction = "mean", beta = 1, device = NULL, dtype = NULL)}\cr Its module.
+\item \code{torch$nn$functional$huber_loss(input, target, reduction = "mean", delta = 1, weight = NULL)}\cr The same at \code{beta = delta}, times \code{delta}.
+\item \code{torch$nn$HuberLoss(reduction = "mean", delta = 1, device = NULL, dtype = NULL)}\cr Its module.
+\item \code{torch$nn$functional$poisson_nll_loss(input, target, log_input = TRUE, full = FALSE, size_average = NULL, eps = 1e-08, reduce = NULL, reduction = "mean")}\cr Minus the log-probability of counts, from rates or their logarithms. \code{full} adds Stirling's approximation of \verb{log(target!)}.
+\item \code{torch$nn$PoissonNLLLoss(log_input = TRUE, full = FALSE, size_average = NULL, eps = 1e-08, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Its module.
+\item \code{torch$nn$functional$gaussian_nll_loss(input, target, var, full = FALSE, eps = 1e-06, reduction = "mean")}\cr Minus the normal log-density of the target, from means and variances of at least \code{eps}. \code{var} may lack the input's last dim, or be one number. \code{full} adds the constant \code{log(2 * pi) / 2}.
+\item \code{torch$nn$GaussianNLLLoss(full = FALSE, eps = 1e-06, reduction = "mean", device = NULL, dtype = NULL)}\cr Its module.
 \item \code{torch$nn$functional$nll_loss(input, target, weight = NULL, size_average = NULL, ignore_index = -100, reduce = NULL, reduction = "mean")}\cr Minus the log-probability of each label. The classes are dim 1.
 \item \code{torch$nn$NLLLoss(weight = NULL, size_average = NULL, ignore_index = -100, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Its module.
 \item \code{torch$nn$functional$cross_entropy(input, target, weight = NULL, size_average = NULL, ignore_index = -100, reduce = NULL, reduction = "mean", label_smoothing = 0)}\cr The same from logits. The target may also hold a probability for each class.

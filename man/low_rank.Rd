@@ -64,5 +64,5 @@ small <- low_rank(model, data, tolerance = 1e-5)
 small$report
 }
 \seealso{
-\code{\link[=prune_channels]{prune_channels()}}, \code{vignette("pruning")}
+\code{\link[=prune_channels]{prune_channels()}}, \code{\link[=layer_covariances]{layer_covariances()}}, \code{vignette("pruning")}
 }

@@ -6,6 +6,8 @@
 \alias{torch$nn$Module}
 \alias{torch$nn$Sequential}
 \alias{torch$nn$ModuleList}
+\alias{torch$nn$ModuleDict}
+\alias{torch$nn$ParameterList}
 \title{Modules}
 \description{
 A module is a function that holds parameters, buffers and other modules. Define a class of your own with
@@ -55,6 +57,8 @@ functions in the table above cannot be replaced, apart from \code{forward} and a
 \item \code{torch$nn$Module(classname, ...)}\cr Defines a class, from \code{initialize}, \code{forward} and any other functions, and returns the function that makes one. That also takes \verb{dtype =}. An \code{extra_repr} function adds to the printed form, and \verb{inherit =} names a parent.
 \item \code{torch$nn$Sequential(..., device = NULL, dtype = NULL)}\cr Runs its modules in turn. They may be named, or come as one list.
 \item \code{torch$nn$ModuleList(modules = list(), device = NULL, dtype = NULL)}\cr Only holds its modules. Loop over \code{as.list()} of it.
+\item \code{torch$nn$ModuleDict(modules = NULL, device = NULL, dtype = NULL)}\cr Holds modules by name, as \code{d$name} or \code{d[["name"]]}, from a named list. It has \code{keys()}, \code{values()}, \code{items()}, \code{update(modules)}, \code{pop(key)} and \code{clear()}.
+\item \code{torch$nn$ParameterList(values = NULL, device = NULL, dtype = NULL)}\cr Holds parameters, as a \code{ModuleList} holds modules. Other tensors become parameters.
 }
 }
 

@@ -8,8 +8,10 @@
 \alias{torch$kthvalue}
 \alias{torch$median}
 \alias{torch$quantile}
+\alias{torch$nanquantile}
 \alias{torch$unique}
 \alias{torch$searchsorted}
+\alias{torch$bucketize}
 \title{Sorting and ranks}
 \description{
 Every sort is stable, and NaN is larger than everything. Results with two parts are named lists of \code{values} and
@@ -24,8 +26,10 @@ Every sort is stable, and NaN is larger than everything. Results with two parts 
 \item \code{torch$kthvalue(input, k, dim = -1, keepdim = FALSE)}, \code{x$kthvalue()}\cr The \code{k}-th smallest, counting from 1.
 \item \code{torch$median(input, dim = NULL, keepdim = FALSE)}, \code{x$median()}\cr The lower middle value, and with a \code{dim} its index too.
 \item \code{torch$quantile(input, q, dim = NULL, keepdim = FALSE, interpolation = "linear")}, \code{x$quantile()}\cr Quantiles, along a new first dim if there are several.
+\item \code{torch$nanquantile(input, q, dim = NULL, keepdim = FALSE, interpolation = "linear")}, \code{x$nanquantile()}\cr The same, with NaN and NA left out.
 \item \code{torch$unique(input, sorted = TRUE, return_inverse = FALSE, return_counts = FALSE, dim = NULL)}, \code{x$unique()}\cr The distinct elements or slices, in order.
 \item \code{torch$searchsorted(sorted_sequence, input, out_int32 = FALSE, right = FALSE, side = NULL, sorter = NULL)}\cr Where values would go in a sorted sequence.
+\item \code{torch$bucketize(input, boundaries, out_int32 = FALSE, right = FALSE)}\cr How many of the sorted \code{boundaries} lie below each value. With \code{right}, those equal to it count too.
 }
 }
 

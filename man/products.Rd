@@ -10,6 +10,8 @@
 \alias{torch$bmm}
 \alias{torch$addmm}
 \alias{torch$addmm_}
+\alias{torch$baddbmm}
+\alias{torch$baddbmm_}
 \alias{torch$outer}
 \alias{torch$inner}
 \alias{torch$cross}
@@ -40,6 +42,7 @@ In any real floating dtype, each entry of \code{cross()} is within two units in 
 \item \code{torch$mm(input, mat2)}, \code{x$mm()}\cr Of two matrices.
 \item \code{torch$bmm(input, mat2)}, \code{x$bmm()}\cr Of two batches of matrices.
 \item \code{torch$addmm(input, mat1, mat2, beta = 1L, alpha = 1L)}, \code{x$addmm()}, \code{x$addmm_()}\cr \code{beta * input + alpha * mm(mat1, mat2)}.
+\item \code{torch$baddbmm(input, batch1, batch2, beta = 1L, alpha = 1L)}, \code{x$baddbmm()}, \code{x$baddbmm_()}\cr The same for batches of matrices.
 \item \code{torch$outer(input, vec2)}, \code{x$outer()}\cr The matrix of all products of two vectors.
 \item \code{torch$inner(input, other)}, \code{x$inner()}\cr Sums products over the last dim of each.
 \item \code{torch$cross(input, other, dim = NULL)}, \code{x$cross()}\cr The cross product, along the first dim of size 3 unless one is given.

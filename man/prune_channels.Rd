@@ -35,13 +35,13 @@ fitted.}
 A new, \link[=tracing]{traced} model in the original dtype. Its \verb{$report} is a data frame that prints and plots,
 with a row for each layer: its \code{channels_before}, \code{channels_after}, \code{parameters_before} and \code{parameters_after}; an
 estimate of the \code{condition} number of its refit, which levels off where rounding hides a singular matrix; the
-relative \code{error} of the outputs that it keeps; and a \code{note} on why it was left alone.
+relative \code{error} of the outputs that it keeps; and a \code{note} on why it was left alone. The column \code{kept} is a list,
+named by layer, of the original numbers of the channels that it keeps, counted from 1. The channels of a
+\code{MultiheadAttention} are its heads.
 }
 \description{
-Traces the model, and removes a share of the output channels of its \code{Linear} and convolution layers. Channels are
-followed through activations, dropout, batch norm, pooling, flattening, concatenation and elementwise arithmetic, so
-the layers of a residual sum lose the same ones. A layer whose channels go anywhere else is left alone, with a
-message.
+Traces the model, and removes a share of the output channels of its \code{Linear} and convolution layers, and of its heads
+of attention. A layer whose channels cannot be followed to all the layers that use them is left alone, with a message.
 }
 \details{
 Layer after layer, it keeps the channels that best explain the outputs of the layers that use them, and refits those
@@ -53,6 +53,24 @@ The data are read in batches. Between refits, up to 256 MB of activations are ke
 a few times. Batches past that go through the earlier layers again for each refit, so memory does not grow with
 the data.
 }
+\section{What can be removed}{
+
+Channels are followed through activations, dropout, normalization, pooling, padding, upsampling, reshaping,
+concatenation, splitting and elementwise arithmetic. The result takes other batch sizes, lengths and image sizes, as
+any \link[=tracing]{traced} model does.
+\itemize{
+\item The layers of a residual sum lose the same channels. So do a depthwise convolution and the layer before it, and a
+squeeze-and-excite gate and the channels that it scales.
+\item Attention loses whole heads, both in \code{MultiheadAttention} and where it is written with \code{Linear} layers and
+\code{scaled_dot_product_attention()}, \code{matmul()} or \code{einsum()}. Transformers also lose feed-forward units. They keep
+their width if it comes from an \code{Embedding} or passes through \code{MultiheadAttention}.
+\item Each group of a grouped convolution loses the same number of channels.
+\item \code{GroupNorm} loses whole groups or the same number from each, whichever comes nearer to \code{amount}, or else fits better.
+\item \code{LayerNorm}, \code{RMSNorm} and a group that has lost channels take their statistics from those that are left. A refit
+cannot wholly undo that, so even a channel that no later layer uses has a cost there. The errors include it.
+}
+}
+
 \section{Held-out inputs}{
 
 A fit looks better on its own rows than it is, so the report's errors are measured on others. Without \code{validation},
@@ -65,8 +83,9 @@ it has unknowns for each output. With none held out, the errors are \code{NA}.
 model <- torch$nn$Sequential(torch$nn$Linear(2, 40), torch$nn$Tanh(), torch$nn$Linear(40, 1))
 small <- prune_channels(model, torch$randn(500, 2), amount = 0.75)
 small$report
+small$report$kept
 plot(small$report)
 }
 \seealso{
-\code{\link[=low_rank]{low_rank()}}, \code{vignette("pruning")}
+\code{\link[=low_rank]{low_rank()}}, \code{\link[=layer_covariances]{layer_covariances()}}, \code{vignette("pruning")}
 }

@@ -12,6 +12,7 @@
 \alias{torch$bernoulli}
 \alias{torch$multinomial}
 \alias{torch$poisson}
+\alias{torch$nn$functional$gumbel_softmax}
 \alias{torch$uniform_}
 \alias{torch$normal_}
 \alias{torch$exponential_}
@@ -45,6 +46,7 @@ parts.
 \item \code{torch$bernoulli(input, generator = NULL)}, \code{x$bernoulli()}\cr 1 with these probabilities, and else 0.
 \item \code{torch$multinomial(input, num_samples, replacement = FALSE, generator = NULL)}, \code{x$multinomial()}\cr Positions, drawn by the weights in each row.
 \item \code{torch$poisson(input, generator = NULL)}\cr Counts with these rates.
+\item \code{torch$nn$functional$gumbel_softmax(logits, tau = 1L, hard = FALSE, eps = 1e-10, dim = -1)}\cr A draw of one class that has a gradient: the softmax of the logits plus Gumbel noise, at the temperature \code{tau}. With \code{hard}, the result is 1 at the class and 0 elsewhere, and keeps the softmax's gradient. \code{eps} has no effect, as in PyTorch.
 \item \code{x$uniform_(from = 0, to = 1, generator = NULL)}\cr Fills with uniform draws.
 \item \code{x$normal_(mean = 0, std = 1, generator = NULL)}\cr Fills with normal draws.
 \item \code{x$exponential_(lambd = 1, generator = NULL)}\cr Fills with exponential draws of this rate.

@@ -6,6 +6,9 @@
 \alias{torch$cumsum_}
 \alias{torch$cumprod}
 \alias{torch$cumprod_}
+\alias{torch$cummax}
+\alias{torch$cummin}
+\alias{torch$logcumsumexp}
 \alias{torch$diff}
 \title{Running results and differences}
 \description{
@@ -17,6 +20,9 @@ last digits can be more accurate than PyTorch's. A running result that overflows
 \itemize{
 \item \code{torch$cumsum(input, dim, dtype = NULL)}, \code{x$cumsum()}, \code{x$cumsum_()}\cr The running sum.
 \item \code{torch$cumprod(input, dim, dtype = NULL)}, \code{x$cumprod()}, \code{x$cumprod_()}\cr The running product.
+\item \code{torch$cummax(input, dim)}, \code{x$cummax()}\cr The largest \code{values} so far, and their \code{indices}. The last of a tie counts, and NaN wins.
+\item \code{torch$cummin(input, dim)}, \code{x$cummin()}\cr The same for the smallest.
+\item \code{torch$logcumsumexp(input, dim)}, \code{x$logcumsumexp()}\cr \code{log(cumsum(exp(input)))}, with no overflow or underflow on the way.
 \item \code{torch$diff(input, n = 1, dim = -1, prepend = NULL, append = NULL)}, \code{x$diff()}\cr The differences of neighbours, \code{n} times over.
 }
 }

@@ -32,6 +32,7 @@
 \alias{torch$distributions$transforms}
 \alias{torch$distributions$uniform}
 \alias{torch$distributions$weibull}
+\alias{torch$export}
 \alias{torch$fft}
 \alias{torch$fx}
 \alias{torch$linalg}

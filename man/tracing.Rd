@@ -12,12 +12,15 @@ layers and parameters of the original. \verb{$graph} is its \link[=graphs]{graph
 \details{
 \itemize{
 \item The first dim is the batch. A number that \code{forward} computes from its size, as \code{k * size + c}, follows it, and
-\code{self$training} follows the mode. If \code{forward} reads any other size, inputs must have the example's other sizes.
+\code{self$training} follows the mode.
+\item If \code{forward} reads other sizes, such as the length of a sequence, it is run again with a few others in each dim.
+Numbers then follow those sizes too, and their products, sums, differences and simple quotients. A dim that
+\code{forward} uses in another way, as a loop over it does, must keep the example's size, and any other is an error.
 \item Reading a value that depends on the inputs, the parameters or random draws, as \code{if} and \verb{$item()} do, is an error
 that names the place. \code{torch$where()} can be traced.
 \item So are R's own random draws, and assignments to \code{self}.
-\item A branch on a dtype, on an error, or on a batch size over 2n + 3, for an example of n, is taken as it was for
-the example.
+\item A branch on a dtype, on an error, or on a size that was not tried, such as one over 2n + 3 for an example of n,
+is taken as it was for the example.
 }
 
 A traced module also has \code{node_values(..., nodes = NULL)}, which runs it and gives the value at each of those nodes,

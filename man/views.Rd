@@ -7,6 +7,7 @@
 \alias{torch$reshape}
 \alias{torch$reshape_as}
 \alias{torch$flatten}
+\alias{torch$ravel}
 \alias{torch$unflatten}
 \alias{torch$squeeze}
 \alias{torch$squeeze_}
@@ -40,6 +41,7 @@ A view shares the memory of its input, so a change to one shows in the other.
 \item \code{torch$reshape(input, shape...)}, \code{x$reshape()}\cr Another shape: a view if it can be, or else a copy.
 \item \code{x$reshape_as(other)}\cr The same, with the shape of \code{other}.
 \item \code{torch$flatten(input, start_dim = 0, end_dim = -1)}, \code{x$flatten()}\cr Merges a run of dims, as \code{reshape()} would.
+\item \code{torch$ravel(input)}, \code{x$ravel()}\cr All the elements as a contiguous vector, which is a view if it can be.
 \item \code{torch$unflatten(input, dim, sizes)}, \code{x$unflatten()}\cr Splits one dim into several.
 \item \code{torch$squeeze(input, dim = NULL)}, \code{x$squeeze()}, \code{x$squeeze_()}\cr Drops dims of size 1.
 \item \code{torch$unsqueeze(input, dim)}, \code{x$unsqueeze()}, \code{x$unsqueeze_()}\cr Adds a dim of size 1.

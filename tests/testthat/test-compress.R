@@ -1,12 +1,4 @@
 nn <- torch$nn
-off_by <- function(new, old, x) ((predict(new, x) - predict(old, x))$norm() / predict(old, x)$norm())$item()
-
-# Makes the second half of a layer's channels copies of the first.
-duplicate <- function(...) {
-  for (x in do.call(c, lapply(list(...), function(layer) unname(layer$state_dict())))) {
-    if (x$ndim > 0) x$narrow(0, nrow(x) / 2, nrow(x) / 2)$copy_(x$narrow(0, 0, nrow(x) / 2))
-  }
-}
 
 test_that("low_rank() reaches the least error that any factors could on the data", {
   set.seed(1)
@@ -119,8 +111,8 @@ test_that("a layer that is used twice loses the same channels on both sides", {
 
 test_that("what cannot be followed is left alone, with the reason", {
   x <- torch$randn(60, 4)
-  model <- nn$Sequential(a = nn$Linear(4, 4), norm = nn$LayerNorm(4), b = nn$Linear(4, 4), c = nn$Linear(4, 2))
-  expect_message(small <- prune_channels(model, x), "`a` is left alone: .* through `norm` \\(LayerNorm\\)")
+  model <- nn$Sequential(a = nn$Linear(4, 4), norm = nn$Softmax(1), b = nn$Linear(4, 4), c = nn$Linear(4, 2))
+  expect_message(small <- prune_channels(model, x), "`a` is left alone: .* through `norm` \\(Softmax\\)")
   expect_identical(small$report$channels_after, c(4L, 2L, 2L))
   expect_output(print(small$report), "`c` was left alone: its channels are the model's output")
   residual <- nn$Module("Net", initialize = function() self$body <- model[3:4], forward = function(x) {

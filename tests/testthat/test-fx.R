@@ -138,11 +138,38 @@ test_that("what a graph cannot follow of sizes and modes is refused, never froze
     "trace",
     "batch size"
   )
-  scaled <- trace(module_of(function(x) x / ncol(x)), x)
-  expect_same(scaled(torch$ones(7, 3)), torch$ones(7, 3) / 3)
+  scaled <- trace(module_of(function(x) x / sqrt(ncol(x))), x)
+  expect_same(scaled(torch$ones(7, 3)), torch$ones(7, 3) / sqrt(3))
   expect_refused(scaled(torch$ones(2, 4)), "shape", "\\[batch, 3\\], not \\[2, 4\\]")
   moody <- trace(module_of(function(x) if (self$training) x + 1 else x * 3), x)
   expect_refused(moody$eval()(x), "trace", "another path in this mode")
+})
+
+test_that("a graph follows lengths, heights and widths, and what is computed from them", {
+  follows <- function(forward, example, other, ...) {
+    net <- module_of(forward, ...)
+    traced <- trace(net, lapply(example, torch$randn))
+    inputs <- lapply(other, torch$randn)
+    expect_same(do.call(traced, inputs), do.call(net, inputs))
+    expect_same(do.call(eval(str2lang(traced$code), list(self = traced)), inputs), do.call(net, inputs))
+    expect_same(do.call(trace(traced, lapply(example, torch$randn)), inputs), do.call(net, inputs))
+  }
+  # The example is as long as the table, so only shorter ones can be tried.
+  positioned <- function(x) (x + self$table[1:ncol(x), ])$view(nrow(x) * ncol(x), 2, 2)
+  follows(positioned, list(c(2, 9, 4)), list(c(3, 5, 4)), table = torch$randn(9, 4))
+  follows(
+    function(x, mask) (x * mask)$view(-1, ncol(x))[, seq_len(ncol(x) %/% 2)],
+    list(2:3 * 2, 2:3 * 2),
+    list(c(3, 21), c(3, 21))
+  )
+  follows(function(x) x$view(nrow(x), 3, x$size(2) * x$size(3)), list(c(2, 3, 4, 4)), list(c(1, 3, 7, 2)))
+  padded <- function(x) {
+    skip <- nnf$max_pool2d(x, 2)
+    up <- nnf$interpolate(nnf$max_pool2d(skip, 2), scale_factor = 2)
+    up <- nnf$pad(up, c(0, skip$size(3) - up$size(3), 0, skip$size(2) - up$size(2)))
+    nnf$interpolate(up + skip, size = dim(x)[3:4])
+  }
+  follows(padded, list(c(2, 1, 16, 16)), list(c(3, 1, 22, 13)))
 })
 
 test_that("policies, autocasting and custom gradients are traced", {
@@ -165,7 +192,8 @@ test_that("pieces, other inputs' sizes, single batches, state and R's draws are 
   expect_refused(trace(module_of(function(x) torch$stack(lapply(x$unbind(0), tanh))), x), "trace", "batch size")
   expect_refused(trace(module_of(function(x) Reduce(`+`, x$unbind(1))), x)(torch$ones(3, 7)), "shape", "\\[batch, 4\\]")
   expect_refused(trace(module_of(function(x, y) y / y$size(0)), list(x, x))(x, torch$ones(7, 4)), "shape", "`y` must")
-  expect_refused(trace(module_of(function(x) x / x$t()$size(0)), x)(torch$ones(3, 7)), "shape", "batch, 4")
+  expect_same(trace(module_of(function(x) x / x$t()$size(0)), x)(torch$ones(3, 7)), torch$ones(3, 7) / 7)
+  expect_refused(trace(module_of(function(x) if (ncol(x) > 1) -x else x), x)(x[, 1:1]), "shape", "batch, 4")
   expect_refused(trace(module_of(function(x) if (nrow(x) > 1) -x else x), x)(x[1:1]), "trace", "batch of one")
   expect_refused(trace(module_of(function(x) self$h <- self$h + x, h = x), x), "trace", "sets `self\\$h`")
   expect_refused(trace(module_of(function(x) x * stats::runif(1)), x), "trace", "R's random generator")

@@ -108,7 +108,7 @@ const Family kCasts{
     {"to(input, device = none, dtype = none, non_blocking = false, copy = false)", to,
      kMethod | kKeepsDTypesApart | kAnyDevices | kPerElement | kComplex},
     {"type_as(input, other)", +[](In input, In other) { return sent_to(cast(input, other.dtype()), other.device()); },
-     kMethod | kKeepsDTypesApart | kAnyDevices | kComplex},
+     kMethod | kPerElement | kKeepsDTypesApart | kAnyDevices | kComplex},
     {"bool(input)", cast_to<DType::boolean>, kMethod | kComplex},
     {"byte(input)", cast_to<DType::uint8>, kMethod | kComplex},
     {"char(input)", cast_to<DType::int8>, kMethod | kComplex},

@@ -86,7 +86,7 @@ Tensor zeta(const Operand& s, const std::optional<Operand>& q) {
 }
 
 const Family kSpecial{
-    {"erf(input)", erf, kInPlace},
+    {"erf(input)", erf, kInPlace | kPerElement},
     {"erfc(input)", erfc, kInPlace},
     {"erfinv(input)", erfinv, kInPlace},
     {"lgamma(input)", lgamma, kInPlace},

@@ -164,9 +164,9 @@ const Family kIndexing{
      kInPlace | kAutocastWidest | kComplex},
     {"index_fill(input, dim, index, value)", index_fill, kInPlace | kComplex},
     {"masked_select(input, mask)", masked_select, kSizedByValues | kComplex},
-    {"masked_fill(input, mask, value)", masked_fill, kInPlace | kComplex},
+    {"masked_fill(input, mask, value)", masked_fill, kInPlace | kPerElement | kComplex},
     {"nonzero(input, as_tuple = false)", nonzero, kSizedByValues | kComplex},
-    {"where(condition, input = none, other = none)", where_or_positions, kComplex, where_traits},
+    {"where(condition, input = none, other = none)", where_or_positions, kPerElement | kComplex, where_traits},
 };
 
 }  // namespace
