@@ -50,7 +50,7 @@ r_op("enable_grad", function() new_grad_mode(TRUE), "`with(torch$enable_grad(), 
 r_op(
   "inference_mode",
   function(mode = TRUE) new_grad_mode(!check_flag(mode)),
-  "The same as `no_grad()`, or with `FALSE`, as `enable_grad()`. Unlike PyTorch's, its tensors can be used anywhere later."
+  "The same as `no_grad()`, or with `FALSE`, as `enable_grad()`. Its tensors are ordinary ones, unlike PyTorch's."
 )
 r_op(
   "set_grad_enabled",

@@ -36,6 +36,19 @@ count_tail <- function(x, last, upper, f) {
 trials_log_prob <- function(p, successes, failures) {
   weighted(successes, p$log_success) + weighted(failures, p$log_failure)
 }
+
+# It is minus a cross-entropy, which takes one pass. The one of chances is only true where it reaches no floor.
+bernoulli_log_prob <- function(self, x) {
+  given <- self$given
+  if (is.null(given$logits) && !(never(!(given$probs > 1e-30 & given$probs < 1)) && never(x < 0 | x > 1))) {
+    return(NULL)
+  }
+  dtype <- at_least_float32(self$dtype)
+  pair <- torch$broadcast_tensors(list(given[[1]]$to(dtype), x$to(dtype)))
+  loss <- nn_functional(if (is.null(given$logits)) "binary_cross_entropy" else "binary_cross_entropy_with_logits")
+  -loss(pair[[1]], pair[[2]], reduction = "none")
+}
+
 trial_entropy <- function(p) -trials_log_prob(p, p$probs, p$failure)
 trial_stddev <- function(p) root_of(p$probs, p$log_success) * root_of(p$failure, p$log_failure)
 
@@ -48,6 +61,7 @@ distribution(
   support = function(p, x) x == 0 | x == 1,
   sample = function(p, shape) torch$bernoulli(p$probs$expand(shape)),
   log_prob = function(p, x) trials_log_prob(p, x, 1 - x),
+  direct_log_prob = bernoulli_log_prob,
   cdf = function(p, x, upper) count_tail(x, 1, upper, function(...) if (upper) p$probs else p$failure),
   mean = function(p) p$probs,
   variance = function(p) p$probs * p$failure,

@@ -2,7 +2,8 @@
 #'
 #' Each is made as in PyTorch, by `torch$distributions$Normal(loc, scale)` or by
 #' `torch$distributions$normal$Normal(loc, scale)`. Parameters broadcast, and are checked by name unless
-#' `validate_args = FALSE`. They work in every floating dtype, and compute in at least `float64`.
+#' `validate_args = FALSE`. They work in every floating dtype, and compute in at least `float64`, but for the
+#' `log_prob()` of `Bernoulli`, which is accurate in `float32`.
 #'
 #' A distribution `d` has its parameters, `d$batch_shape` and `d$event_shape`, and, where PyTorch has them:
 #'
@@ -71,6 +72,8 @@ anywhere <- function(p, x) !is.na(x)
 #   wide:     whether float64 computes in float128, because large counts magnify the rounding of a chance.
 #   ...:      functions of the parameters `p`. `support` tests a value. `rsample` or `sample` takes the whole shape.
 #             `cdf` and `icdf` also take `upper`, for sf() and isf().
+#             `direct_log_prob(self, x)` works from the parameters as they were given, or returns NULL. A family that
+#             has it makes no checks in `prepare`.
 #             `rounded_draw` puts a draw back in the support once it has its dtype.
 #             `batched` names the parameter that expand() repeats, if a draw has dims and that is not the last one.
 distribution <- function(
@@ -167,7 +170,9 @@ new_distribution <- function(name, given, validate_args) {
   }
   self <- list(version = 1L, name = name, given = tensors, dtype = dtype, validate = validate)
   made <- structure(self, class = "quadtorch_distribution")
-  working_parameters(state_of(made))
+  if (is.null(family$direct_log_prob)) {
+    working_parameters(state_of(made))
+  }
   made
 }
 
@@ -216,11 +221,23 @@ formula_of <- function(self, name, p = working_parameters(self)) {
   }
 }
 
+check_support <- function(self, p, x) {
+  if (self$validate) {
+    check_constraint(kind_of(self)$support(p, x), x, "`value`", paste("in the support of", self$name))
+  }
+}
+
 at_value <- function(self, name, value, ...) {
   x <- exact_tensor(value, "value", self$given[[1]]$device)
   if (is_tensor(value)) {
     warn_if_rounded(c(if (self$dtype == torch$float128) list(quad(0)), list(value), Filter(is_narrow, self$given)))
     self$dtype <- torch$promote_types(self$dtype, value$dtype)
+  }
+  direct <- if (name == "log_prob") kind_of(self)$direct_log_prob
+  direct <- if (!is.null(direct)) direct(self, x)
+  if (!is.null(direct)) {
+    check_support(self, self$given, x)
+    return(direct$to(self$dtype))
   }
   p <- working_parameters(self)
   formula <- family_formula(self, name)
@@ -240,8 +257,8 @@ at_value <- function(self, name, value, ...) {
     x <- torch$where(x < 0 | x > 1, NaN, x)
   }
   continuous <- is.null(kind_of(self)$sample)
-  if (self$validate && (name == "log_prob" || name == "cdf" && continuous)) {
-    check_constraint(kind_of(self)$support(p, x), x, "`value`", paste("in the support of", self$name))
+  if (name == "log_prob" || name == "cdf" && continuous) {
+    check_support(self, p, x)
   }
   if (name == "cdf" && continuous && any(vapply(c(p, list(x)), may_need_gradient, NA))) {
     # Where the density is far under every number, the slopes are zero. The chain rule would make them 0 * Inf.

@@ -44,7 +44,7 @@ error at \code{backward()}, never a wrong gradient.
 \item \code{torch$is_grad_enabled()}\cr Whether operations are being recorded.
 \item \code{torch$no_grad()}\cr \code{with(torch$no_grad(), code)} records nothing.
 \item \code{torch$enable_grad()}\cr \code{with(torch$enable_grad(), code)} records, even inside \code{no_grad}.
-\item \code{torch$inference_mode(mode = TRUE)}\cr The same as \code{no_grad()}, or with \code{FALSE}, as \code{enable_grad()}. Unlike PyTorch's, its tensors can be used anywhere later.
+\item \code{torch$inference_mode(mode = TRUE)}\cr The same as \code{no_grad()}, or with \code{FALSE}, as \code{enable_grad()}. Its tensors are ordinary ones, unlike PyTorch's.
 \item \code{torch$set_grad_enabled(mode)}\cr Turns recording on or off: from now on, or inside \code{with()}.
 }
 }

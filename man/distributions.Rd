@@ -48,7 +48,8 @@
 \description{
 Each is made as in PyTorch, by \code{torch$distributions$Normal(loc, scale)} or by
 \code{torch$distributions$normal$Normal(loc, scale)}. Parameters broadcast, and are checked by name unless
-\code{validate_args = FALSE}. They work in every floating dtype, and compute in at least \code{float64}.
+\code{validate_args = FALSE}. They work in every floating dtype, and compute in at least \code{float64}, but for the
+\code{log_prob()} of \code{Bernoulli}, which is accurate in \code{float32}.
 }
 \details{
 A distribution \code{d} has its parameters, \code{d$batch_shape} and \code{d$event_shape}, and, where PyTorch has them:

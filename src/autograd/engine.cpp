@@ -6,7 +6,6 @@
 
 #include "autograd/graph.h"
 #include "autograd/primitives.h"
-#include "backend/copy.h"
 #include "cpu/map/copy.h"
 #include "runtime/threads.h"
 
@@ -23,7 +22,7 @@ void accumulate(AutogradState& state, const Tensor& grad) {
   } else if (context().records_gradients || requires_grad(state.grad) || state.grad.layout().may_overlap()) {
     state.grad = plus(state.grad, grad);
   } else {
-    backend::copy(state.grad, plus(state.grad, grad));
+    add_into(state.grad, grad);
   }
 }
 
@@ -125,6 +124,8 @@ class Engine {
     const Tensor fitted = cast(sum_to(promoted, output.shape), output.dtype);
     Task& task = task_of(edge);
     Tensor& total = task.grads[edge.output];
+    if (task.owned[edge.output] && !context().records_gradients && output.device.is_cpu())
+      return add_into(total, fitted);
     task.owned[edge.output] = total.defined();
     total = total.defined() ? plus(total, fitted) : fitted;
   }

@@ -137,3 +137,16 @@ test_that("a distribution has both of its names, and survives saving", {
     expect_same(d$mean, torch$tensor(5))
   }
 })
+
+test_that("Bernoulli's log_prob keeps its digits in float32, from logits or from chances", {
+  value <- torch$tensor(c(0, 1))$view(2, 1)
+  logits <- torch$tensor(c(-80, -20, -0.5, 3, 40))
+  exact <- plogis(outer(c(-1, 1), as.numeric(logits)), log.p = TRUE)
+  expect_lt(max(abs(as.array(distributions$Bernoulli(logits = logits)$log_prob(value)) / exact - 1)), 3e-7)
+  for (probs in list(torch$tensor(c(1e-20, 0.3, 0.999)), torch$tensor(c(1e-44, 0.5)))) {
+    exact <- rbind(log1p(-as.numeric(probs)), log(as.numeric(probs)))
+    expect_lt(max(abs(as.array(distributions$Bernoulli(probs)$log_prob(value)) / exact - 1)), 3e-7)
+  }
+  expect_identical(as.numeric(distributions$Bernoulli(logits = Inf)$log_prob(c(0, 1))), c(-Inf, 0))
+  expect_refused(distributions$Bernoulli(logits = logits)$log_prob(0.5), "value", "support")
+})

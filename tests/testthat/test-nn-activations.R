@@ -36,6 +36,7 @@ test_that("activations agree with MPFR over the whole range of each dtype", {
   formulas <- list(
     selu = function(x) scales[1] * (x + abs(x)) / 2 + scales[2] * expm1((x - abs(x)) / 2),
     mish = function(x) x * tanh(soft(x)),
+    silu = function(x) x * logistic(x),
     logsigmoid = function(x) -soft(-x),
     hardsigmoid = function(x) held(x + 3, 0, 6) / 6,
     hardswish = function(x) x * held(x + 3, 0, 6) / 6,
@@ -48,6 +49,65 @@ test_that("activations agree with MPFR over the whole range of each dtype", {
       exact <- formulas[[name]](to_mpfr(quad(x), 400))
       expect_lt(epsilons_off(nnf[[name]](x), exact), 3, label = paste(name, format(dtype)))
     }
+  }
+})
+
+derivatives <- function(f, x, count) {
+  found <- list(f(x$requires_grad_()))
+  for (order in seq_len(count)) {
+    found[[order + 1]] <- torch$autograd$grad(sum(found[[order]]), x, create_graph = order < count)[[1]]
+  }
+  found
+}
+
+test_that("the vector loops and their higher derivatives keep their digits in both tails, on every CPU", {
+  skip_if_not_installed("Rmpfr")
+  # The logistic function's derivatives, of the orders 0 to 4.
+  slopes <- function(x) {
+    b <- bell(x)
+    turn <- -tanh(x / 2)
+    list(logistic(x), b, b * turn, b * (1 - 6 * b), b * turn * (1 - 12 * b))
+  }
+  logit_loss <- function(x, t) nnf$binary_cross_entropy_with_logits(x, torch$full_like(x, t), reduction = "none")
+  for (dtype in list(torch$float32, torch$float64)) {
+    x <- whole_range(dtype)
+    z <- to_mpfr(quad(x), 400)
+    at_z <- slopes(z)
+    cases <- list(
+      list(torch$sigmoid, at_z[1:3]),
+      list(torch$tanh, c(list(tanh(z)), Map(`*`, slopes(2 * z)[-1], 2^(2:5)))),
+      list(torch$tanh, c(list(tanh(z)), Map(`*`, slopes(2 * z)[2:4], 2^(2:4)))),
+      list(function(x) nnf$softplus(x, threshold = Inf), c(list(soft(z)), at_z[1:3])),
+      list(function(x) logit_loss(x, 0), c(list(soft(z)), at_z[1:2])),
+      list(function(x) logit_loss(x, 1), list(soft(-z), -logistic(-z), at_z[[2]])),
+      list(nnf$silu, list(z * at_z[[1]], at_z[[1]] + z * at_z[[2]]))
+    )
+    # The last derivative of some has a zero, near which a rounding counts for more.
+    limits <- list(4, c(4, 4, 6, 40, 40), c(4, 4, 6, 40), 6, 4, 4, c(4, 40))
+    on_each_cpu_setting(
+      for (i in seq_along(cases)[torch$get_num_threads() == 1]) {
+        exact <- cases[[i]][[2]]
+        errors <- mapply(epsilons_off, derivatives(cases[[i]][[1]], x, length(exact) - 1), exact)
+        expect_true(all(errors < limits[[i]]), label = paste("case", i, format(dtype), toString(errors)))
+      }
+    )
+  }
+})
+
+test_that("cross-entropies of two classes are right at the ends of their ranges", {
+  for (dtype in list(torch$float32, torch$float64)) {
+    x <- leaf(c(-Inf, -Inf, Inf, Inf, NaN), dtype)
+    losses <- nnf$binary_cross_entropy_with_logits(x, c(0, 1, 0, 1, 0), reduction = "none")
+    sum(losses)$backward()
+    expect_same(losses$detach(), c(0, Inf, Inf, 0, NaN))
+    expect_same(x$grad, c(0, -1, 1, 0, NaN))
+    p <- torch$tensor(c(0, 1e-40, 1e-20, 1e-7, 0.01, 0.29, 0.3, 0.5, 0.7, 0.71, 1 - 1e-7, 1), dtype = dtype)
+    for (t in c(0, 0.25, 1)) {
+      loss <- function(p) nnf$binary_cross_entropy(p, torch$full_like(p, t), reduction = "none")
+      exact <- loss(quad(p))
+      expect_true(torch$allclose(quad(loss(p)), exact, 3 * torch$finfo(dtype)$eps, 0))
+    }
+    expect_true(is.na(nnf$binary_cross_entropy(p$new_tensor(NaN), 1)$item()))
   }
 })
 

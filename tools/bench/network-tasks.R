@@ -90,3 +90,75 @@ network_tasks[["LSTM 2 layers, both directions, 128 units, 32 x 50"]] <- both_wa
   128
 )
 network_tasks[["GRU 128 units, 32 x 50"]] <- both_ways(function() outputs_of(nn$GRU(128L, 128L)), 50, 32, 128)
+
+network_tasks[["softplus 1e6"]] <- both_ways(nn$Softplus, 1000, 1000)
+coin_flips <- function(...) random(...)$gt(0)$float() # nolint: object_usage_linter. It is in dense-script.R.
+network_tasks[["BCE with logits 1e6"]] <- both_ways(
+  function() {
+    target <- coin_flips(1000, 1000)
+    function(x) nn$functional$binary_cross_entropy_with_logits(x, target)
+  },
+  1000,
+  1000
+)
+network_tasks[["Bernoulli$log_prob 1e6"]] <- both_ways(
+  function() {
+    value <- coin_flips(1000, 1000)
+    function(x) torch$distributions$Bernoulli(logits = x)$log_prob(value)
+  },
+  1000,
+  1000
+)
+
+# Five steps of Adam on the loss that `make_loss(model)` returns a function for.
+adam_steps <- function(make_model, make_loss) {
+  function() {
+    model <- make_model()
+    loss <- make_loss(model)
+    optimizer <- torch$optim$Adam(model$parameters())
+    function() {
+      for (step in 1:5) {
+        optimizer$zero_grad()
+        loss()$backward()
+        optimizer$step()
+      }
+    }
+  }
+}
+
+network_tasks[["VAE, 5 steps"]] <- adam_steps(
+  function() {
+    dense <- function(from, to) nn$Sequential(nn$Linear(from, 400L), nn$ReLU(), nn$Linear(400L, to))
+    nn$ModuleDict(list(encode = dense(784L, 40L), decode = dense(20L, 784L)))
+  },
+  function(model) {
+    images <- coin_flips(128, 784)
+    function() {
+      halves <- model$encode(images)$chunk(2L, 1L)
+      centre <- halves[[1]]
+      log_variance <- halves[[2]]
+      code <- centre$add(log_variance$mul(0.5)$exp()$mul(torch$randn_like(centre)))
+      misfit <- nn$functional$binary_cross_entropy_with_logits(model$decode(code), images, reduction = "sum")
+      misfit$add(centre$square()$add(log_variance$exp())$sub(log_variance)$sub(1)$sum()$mul(0.5))
+    }
+  }
+)
+
+# Burgers' equation at 2000 points of space and time.
+network_tasks[["physics-informed, 5 steps"]] <- adam_steps(
+  function() {
+    hidden <- function(from) nn$Sequential(nn$Linear(from, 64L), nn$Tanh())
+    nn$Sequential(hidden(2L), hidden(64L), hidden(64L), nn$Linear(64L, 1L))
+  },
+  function(model) {
+    x <- torch$rand(2000L, 1L)$requires_grad_()
+    t <- torch$rand(2000L, 1L)$requires_grad_()
+    slopes <- function(u, along) torch$autograd$grad(u, along, torch$ones_like(u), create_graph = TRUE)
+    function() {
+      u <- model(torch$cat(list(x, t), 1L))
+      first <- slopes(u, list(x, t))
+      second <- slopes(first[[1]], list(x))[[1]]
+      first[[2]]$add(u$mul(first[[1]]))$sub(second$mul(0.01))$square()$mean()
+    }
+  }
+)

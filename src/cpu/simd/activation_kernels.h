@@ -1,39 +1,48 @@
-// The SIMD loops of activation functions and their gradients, on float and double. activations.h has their source.
+// The SIMD loops of activation functions, losses and their gradients, on float and double. activations.h has their
+// table.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 
 namespace qt::cpu {
 
-enum class Curve { gelu, gelu_tanh, count };
-
-template <class T>
-struct CurveLoops {
-  void (*value)(int64_t count, const T* x, T* y);
-  // out = grad * slope(x).
-  void (*gradient)(int64_t count, const T* grad, const T* x, T* out);
+// Functions of x. `tanh_slope` and `tanh_bend` are the first and second derivatives of tanh. The last two are
+// cross-entropies, of a logit or a chance x and a target. The value of `chance_loss` also takes a floor for its
+// logarithms.
+enum class Curve {
+  gelu,
+  gelu_tanh,
+  silu,
+  softplus,
+  sigmoid,
+  tanh,
+  tanh_slope,
+  tanh_bend,
+  logit_loss,
+  chance_loss,
+  count
 };
 
-template <class T>
-using CurveTable = std::array<CurveLoops<T>, static_cast<std::size_t>(Curve::count)>;
+// `in` has a run of elements for each operand.
+using CurveLoop = void (*)(void* out, const void* const* in, int64_t count);
+
+struct CurveLoops {
+  CurveLoop value;
+  // Its first operand is a gradient, which it multiplies by the slope in x.
+  CurveLoop gradient;
+  // Multiplies two gradients by the second derivative. Only some curves have it.
+  CurveLoop second_gradient = nullptr;
+};
+
+using CurveTable = std::array<CurveLoops, static_cast<std::size_t>(Curve::count)>;
 
 struct ActivationKernels {
-  CurveTable<float> floats;
-  CurveTable<double> doubles;
+  CurveTable floats;
+  CurveTable doubles;
 };
 
 const ActivationKernels& activation_kernels();
-
-template <class T>
-const CurveLoops<T>& curve_loops(Curve curve) {
-  if constexpr (std::is_same_v<T, float>) {
-    return activation_kernels().floats[static_cast<std::size_t>(curve)];
-  } else {
-    return activation_kernels().doubles[static_cast<std::size_t>(curve)];
-  }
-}
 
 }  // namespace qt::cpu

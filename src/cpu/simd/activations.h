@@ -1,7 +1,7 @@
 // Activation functions and their slopes, on float and double. Each has its limits at infinity, and keeps a NaN.
 #pragma once
 
-#include "cpu/simd/math.h"
+#include "cpu/simd/logistic.h"
 
 namespace qt::cpu {
 namespace {
@@ -10,7 +10,19 @@ template <class T>
 class ActivationLoops {
  public:
   // In the order of Curve.
-  static constexpr CurveTable<T> table() { return {row<gelu, gelu_slope>(), row<gelu_tanh, gelu_tanh_slope>()}; }
+  static constexpr CurveTable table() {
+    using Logistic = LogisticFunctions<T>;
+    return {row<gelu, gelu_slope>(),
+            row<gelu_tanh, gelu_tanh_slope>(),
+            row<Logistic::silu, Logistic::silu_slope>(),
+            row<Logistic::softplus, Math::sigmoid, Logistic::sigmoid_slope>(),
+            row<Math::sigmoid, Logistic::sigmoid_slope>(),
+            row<Math::tanh, Logistic::tanh_slope, Logistic::tanh_bend>(),
+            row<Logistic::tanh_slope, Logistic::tanh_bend, Logistic::tanh_third>(),
+            row<Logistic::tanh_bend, Logistic::tanh_third>(),
+            CurveLoops{map<Logistic::logit_loss, 0, 1>, map<Logistic::logit_loss_gradient, 0, 1, 2>},
+            CurveLoops{map<Logistic::chance_loss, 0, 1, 2>, map<Logistic::chance_loss_gradient, 0, 1, 2>}};
+  }
 
  private:
   using V = Vector<T>;
@@ -18,18 +30,37 @@ class ActivationLoops {
   using Integers = typename Math::Integers;
   static constexpr bool kIsFloat = Math::kIsFloat;
 
-  template <V (*Slope)(V)>
-  [[gnu::flatten]] static void gradient(int64_t count, const T* grad, const T* x, T* out) {
-    for_each_vector<V>(count, x, T{}, [=](V vector, int64_t i, int64_t filled) {
-      V factor{};
-      std::memcpy(&factor, grad + i, filled * sizeof(T));
-      store_first(out + i, factor * Slope(vector), filled);
-    });
+  // Calls F on the operands I. The last vector is padded, so an element's result does not depend on its place.
+  template <auto F, int... I>
+  [[gnu::flatten]] static void map(void* out, const void* const* in, int64_t count) {
+    const T* const operands[] = {static_cast<const T*>(in[I])...};
+    T* results = static_cast<T*>(out);
+    int64_t i = 0;
+    for (; i + kWidth<T> <= count; i += kWidth<T>) store(results + i, F(load<V>(operands[I] + i)...));
+    if (i == count) return;
+    V last[sizeof...(I)] = {};
+    (std::memcpy(&last[I], operands[I] + i, (count - i) * sizeof(T)), ...);
+    store_first(results + i, F(last[I]...), count - i);
+  }
+
+  template <V (*F)(V)>
+  [[gnu::always_inline]] static V times(V grad, V x) {
+    return grad * F(x);
+  }
+
+  template <V (*F)(V)>
+  [[gnu::always_inline]] static V times_both(V outer, V grad, V x) {
+    return outer * grad * F(x);
+  }
+
+  template <V (*Value)(V), V (*Slope)(V), V (*Bend)(V)>
+  static constexpr CurveLoops row() {
+    return {map<Value, 0>, map<times<Slope>, 0, 1>, map<times_both<Bend>, 0, 1, 2>};
   }
 
   template <V (*Value)(V), V (*Slope)(V)>
-  static constexpr CurveLoops<T> row() {
-    return {Math::template map<Value>, gradient<Slope>};
+  static constexpr CurveLoops row() {
+    return {map<Value, 0>, map<times<Slope>, 0, 1>};
   }
 
   // The highest power comes first.

@@ -2,7 +2,7 @@
 #include "api/op.h"
 #include "cpu/map/search.h"
 #include "cpu/map/vectorized.h"
-#include "ops/elementwise/unary.h"
+#include "ops/elementwise/curves.h"
 
 namespace qt::ops {
 
@@ -94,6 +94,12 @@ Tensor logaddexp(const Operand& a, const Operand& b) {
   const Tensor result = cpu::map_floating(
       floating_dtype(result_type({a, b})), [](auto x, auto y) { return math::logaddexp(x, y); }, a, b);
   return Record("LogaddexpBackward0", result).wrt(a, share, a, b).wrt(b, share, b, a);
+}
+
+Tensor log1p_exp(const Tensor& x) {
+  if (!has_curve_loops(x.dtype())) return logaddexp(x, 0);
+  return by_input("SoftplusBackward0", x, curve_values(cpu::Curve::softplus, {x}),
+                  [](In grad, In x) { return curve_gradient(cpu::Curve::softplus, grad, x, sigmoid_gradient); });
 }
 
 Tensor expm1(const Tensor& input) {

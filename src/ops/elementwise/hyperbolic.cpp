@@ -2,20 +2,46 @@
 // 1 - y has no digits left where y is near 1.
 #include "api/op.h"
 #include "cpu/map/vectorized.h"
-#include "ops/elementwise/unary.h"
+#include "ops/elementwise/curves.h"
 
 namespace qt::ops {
+namespace {
+
+// Each of these is the gradient times a derivative of tanh.
+Tensor tanh_second(const Tensor& grad, const Tensor& x);
+
+Tensor tanh_fourth(const Tensor& grad, const Tensor& x) { return tanh_second(grad * (4 - 12 * tanh_slope(x)), x); }
+
+Tensor tanh_third(const Tensor& grad, const Tensor& x) {
+  return curve_gradient(cpu::Curve::tanh_bend, grad, x, tanh_fourth);
+}
+
+Tensor tanh_second(const Tensor& grad, const Tensor& x) {
+  return curve_gradient(cpu::Curve::tanh_slope, grad, x, tanh_third);
+}
+
+Tensor tanh_gradient(const Tensor& grad, const Tensor& x) {
+  if (!has_curve_loops(x.dtype())) return grad * tanh_slope(x);
+  return curve_gradient(cpu::Curve::tanh, grad, x, tanh_second);
+}
+
+}  // namespace
+
+Tensor sigmoid_gradient(const Tensor& grad, const Tensor& x) {
+  if (!has_curve_loops(x.dtype())) return grad * (sigmoid(x) * sigmoid(-x));
+  return curve_gradient(cpu::Curve::sigmoid, grad, x, [](In grad, In x) { return tanh_second(grad, x / 2) / 8; });
+}
 
 Tensor sigmoid(const Tensor& input) {
   const Tensor values = vectorized_values(
       input, [](const auto& loops) { return loops.sigmoid; }, [](auto z) { return math::sigmoid(z); });
-  return by_input("SigmoidBackward0", input, values, [](In grad, In x) { return grad * (sigmoid(x) * sigmoid(-x)); });
+  return by_input("SigmoidBackward0", input, values, sigmoid_gradient);
 }
 
 Tensor tanh(const Tensor& input) {
   const Tensor values = vectorized_values(
       input, [](const auto& loops) { return loops.tanh; }, [](auto z) { return math::tanh(z); });
-  return by_input("TanhBackward0", input, values, [](In grad, In x) { return grad * tanh_slope(x); });
+  return by_input("TanhBackward0", input, values, tanh_gradient);
 }
 
 namespace {

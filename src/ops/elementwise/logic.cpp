@@ -5,6 +5,7 @@
 #include "api/op.h"
 #include "cpu/map/copy.h"
 #include "cpu/map/map.h"
+#include "cpu/map/search.h"
 #include "cpu/reduce/reduce.h"
 #include "number/math.h"
 #include "ops/ops.h"
@@ -45,10 +46,35 @@ Tensor classify(const Tensor& input, const F& predicate) {
       input.dtype(), [&](auto x) { return predicate(x); }, input);
 }
 
-Tensor logical_xor(const Tensor& a, const Tensor& b) {
-  return cpu::map_as<bool>(
-      DType::boolean, [](bool x, bool y) { return x != y; }, a, b);
+// A bool is a byte that holds 0 or 1, so one operation on a word serves eight of them.
+template <class F>
+Tensor combine_truths(const Tensor& a, const Tensor& b) {
+  const auto loop = [](void* out, const void* const* in, int64_t count) {
+    const auto* x = static_cast<const uint8_t*>(in[0]);
+    const auto* y = static_cast<const uint8_t*>(in[1]);
+    auto* results = static_cast<uint8_t*>(out);
+    constexpr int64_t width = sizeof(uint64_t);
+    int64_t i = 0;
+    for (; i + width <= count; i += width) {
+      uint64_t first;
+      uint64_t second;
+      std::memcpy(&first, x + i, width);
+      std::memcpy(&second, y + i, width);
+      first = F{}(first, second);
+      std::memcpy(results + i, &first, width);
+    }
+    for (; i < count; ++i) results[i] = F{}(x[i], y[i]);
+  };
+  return cpu::run_map(DType::boolean, {a, b}, {DType::boolean, DType::boolean, loop});
 }
+
+bool any_is(bool truth, const Tensor& input) {
+  return cpu::search_runs(input, DType::boolean, [truth](const void* run, int64_t count) {
+    return std::memchr(run, static_cast<int>(truth), count) != nullptr;
+  });
+}
+
+Tensor logical_xor(const Tensor& a, const Tensor& b) { return combine_truths<std::bit_xor<>>(a, b); }
 
 bool equal(const Operand& a, const Operand& b) { return a.shape() == b.shape() && !any_true(ne(a, b)); }
 
@@ -83,8 +109,14 @@ Tensor bitwise_not(const Tensor& input) {
 template <bool All>
 Truth quantify(const Tensor& input, const std::optional<Dims>& dim, bool keepdim) {
   const Dims dims = dim && dim->empty() ? Dims{} : reduced_dims(input, dim);
-  const Tensor count = cpu::count_nonzero(input, dims);
-  const Tensor truth = drop_dims(All ? eq(count, reduced_count(input, dims)) : ne(count, 0), dims, keepdim);
+  Tensor kept;
+  if (length(dims) == input.rank()) {
+    kept = cpu::full(Shape(dims.size(), 1), All ? !any_is(false, input) : any_is(true, input), DType::boolean);
+  } else {
+    const Tensor count = cpu::count_nonzero(input, dims);
+    kept = All ? eq(count, reduced_count(input, dims)) : ne(count, 0);
+  }
+  const Tensor truth = drop_dims(kept, dims, keepdim);
   return {input.dtype() == DType::uint8 ? cast(truth, DType::uint8) : truth};
 }
 
@@ -109,20 +141,11 @@ Tensor le(const Operand& a, const Operand& b) {
   return compare([](auto x, auto y) { return x <= y; }, a, b);
 }
 
-Tensor operator&(const Tensor& a, const Tensor& b) {
-  return cpu::map_as<bool>(
-      DType::boolean, [](bool x, bool y) { return x && y; }, a, b);
-}
+Tensor operator&(const Tensor& a, const Tensor& b) { return combine_truths<std::bit_and<>>(a, b); }
 
-Tensor operator|(const Tensor& a, const Tensor& b) {
-  return cpu::map_as<bool>(
-      DType::boolean, [](bool x, bool y) { return x || y; }, a, b);
-}
+Tensor operator|(const Tensor& a, const Tensor& b) { return combine_truths<std::bit_or<>>(a, b); }
 
-Tensor logical_not(const Tensor& input) {
-  return cpu::map_as<bool>(
-      DType::boolean, [](bool x) { return !x; }, input);
-}
+Tensor logical_not(const Tensor& input) { return logical_xor(input, Tensor::scalar(true, DType::boolean)); }
 
 Tensor isnan(const Tensor& input) {
   return classify(input, [](auto x) { return math::isnan(x); });
@@ -134,7 +157,7 @@ Tensor isfinite(const Tensor& input) {
   return classify(input, [](auto x) { return math::isfinite(x); });
 }
 
-bool any_true(const Tensor& input) { return cpu::count_nonzero(input, all_dims(input.rank())).item().to<bool>(); }
+bool any_true(const Tensor& input) { return any_is(true, input); }
 
 Tensor where(const Tensor& condition, const Operand& a, const Operand& b) {
   const DType dtype = result_type({a, b});

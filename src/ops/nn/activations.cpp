@@ -162,17 +162,24 @@ Tensor gelu(const Tensor& input, const Argument& approximate) {
       "GeluBackward0", input, cpu::Curve::gelu_tanh, [](In x) { return self_gated(x, cubic_gate); }, gelu_tanh_slope);
 }
 
+Tensor silu_slope(const Tensor& input) {
+  const Tensor x = within_gate(input);
+  return sigmoid(x) * (1 + x * sigmoid(-x));
+}
+
 Tensor silu(const Tensor& input, bool inplace) {
-  return activation("SiluBackward0", input, inplace, [](In x) { return self_gated(x, sigmoid); });
+  const Formula value = [](In x) { return self_gated(x, sigmoid); };
+  return maybe_in_place(input, inplace,
+                        [&](In x) { return along_curve("SiluBackward0", x, cpu::Curve::silu, value, silu_slope); });
 }
 
 Tensor mish(const Tensor& input, bool inplace) {
   return activation("MishBackward0", input, inplace,
-                    [](In x) { return self_gated(x, [](In z) { return tanh(logaddexp(z, 0)); }); });
+                    [](In x) { return self_gated(x, [](In z) { return tanh(log1p_exp(z)); }); });
 }
 
 Tensor logsigmoid(const Tensor& input) {
-  return activation("LogSigmoidBackward0", input, false, [](In x) { return -logaddexp(-x, 0); });
+  return activation("LogSigmoidBackward0", input, false, [](In x) { return -log1p_exp(-x); });
 }
 
 Tensor glu(const Tensor& input, int64_t dim) {
@@ -188,9 +195,13 @@ Tensor glu(const Tensor& input, int64_t dim) {
 // PyTorch's default threshold would leave quad with 10 digits.
 Tensor softplus(const Tensor& input, const Scalar& beta, const std::optional<Scalar>& threshold) {
   return activation("SoftplusBackward0", input, false, [&](In x) {
-    const Tensor scaled = x * beta;
-    return where(gt(scaled, threshold.value_or(x.dtype() == DType::float128 ? 80 : 20)), x,
-                 logaddexp(scaled, 0) / beta);
+    const Tensor scaled = beta.value() == 1 ? x : x * beta;
+    const Tensor curve = beta.value() == 1 ? log1p_exp(x) : log1p_exp(scaled) / beta;
+    const Scalar limit = threshold.value_or(x.dtype() == DType::float128 ? 80 : 20);
+    // Past 20, the curve and the line are the same in float32.
+    if (x.dtype() == DType::float32 && beta.value() == 1 && limit.value() >= 20) return curve;
+    const Tensor is_linear = gt(scaled, limit);
+    return any_true(is_linear) ? where(is_linear, x, curve) : curve;
   });
 }
 

@@ -1,5 +1,7 @@
 // Losses. They are at least float32, since a sum over a batch, or its scaled copy, would overflow float16.
+#include "cpu/map/search.h"
 #include "number/math.h"
+#include "ops/elementwise/curves.h"
 #include "ops/nn/nn.h"
 
 namespace qt::ops {
@@ -128,39 +130,67 @@ Tensor gaussian_nll_loss(const Operand& input, const Operand& target, const Oper
                  reduction_of({}, {}, reduction));
 }
 
-// As in PyTorch, a logarithm stops at -100, and the gradient at 0 and 1 is finite.
+// As in PyTorch, a logarithm stops here.
+constexpr int kLeastLogarithm = -100;
+
+Tensor floored(const Tensor& logarithm) { return clamp(logarithm, Operand(kLeastLogarithm), {}); }
+
+Tensor chance_losses(const Tensor& p, const Tensor& t) {
+  const Operand least(kLeastLogarithm);
+  if (has_curve_loops(p.dtype())) return curve_values(cpu::Curve::chance_loss, {p, t, least});
+  return (t - 1) * floored(log1p(-p)) - t * floored(log(p));
+}
+
+// As in PyTorch, it is finite at 0 and 1.
+Tensor chance_loss_gradient(const Tensor& grad, const Tensor& p, const Tensor& t) {
+  if (has_curve_loops(p.dtype()) && !autograd::is_recorded({grad, p, t}))
+    return curve_gradient_values(cpu::Curve::chance_loss, {grad, p, t});
+  const Tensor spread = p * (1 - p);
+  return grad * (p - t) /
+         where(eq(spread, 0), 1e-12, clamp(spread, Operand(float_format(p.dtype()).smallest_normal()), {}));
+}
+
 Tensor binary_cross_entropy(const Operand& input, const Operand& target, const MaybeOperand& weight, Flag size_average,
                             Flag reduce, const Argument& reduction) {
   const Pair pair = paired(input, target, false);
   for (const Tensor& chances : {pair.input, pair.target}) {
-    if (any_true(lt(chances, 0) | gt(chances, 1)))
+    if (cpu::any_floating(chances, [](auto p) { return static_cast<int>(p < 0) | static_cast<int>(p > 1); }))
       fail(Fault::value,
            "the input and the target must be from 0 to 1. For logits, use binary_cross_entropy_with_logits().");
   }
-  static const auto floored = [](In logarithm) { return clamp(logarithm, Operand(-100), {}); };
-  const Tensor p = pair.input.alias();
-  const Tensor t = pair.target.alias();
-  const auto by_input = [](In grad, In x, In y) {
-    const Tensor spread = x * (1 - x);
-    return grad * (x - y) /
-           where(eq(spread, 0), 1e-12, clamp(spread, Operand(float_format(x.dtype()).smallest_normal()), {}));
-  };
   const Tensor losses =
-      Record("BinaryCrossEntropyBackward0", (t - 1) * floored(log1p(-p)) - t * floored(log(p)))
-          .wrt(pair.input, by_input, pair.input, pair.target)
+      Record("BinaryCrossEntropyBackward0", chance_losses(pair.input.alias(), pair.target.alias()))
+          .wrt(pair.input, chance_loss_gradient, pair.input, pair.target)
           .wrt(
               pair.target, [](In grad, In x) { return grad * (floored(log1p(-x)) - floored(log(x))); }, pair.input);
   return reduced("BinaryCrossEntropyBackward0", weighted(losses, weight),
                  reduction_of(size_average, reduce, reduction));
 }
 
+// grad * (sigmoid(x) - t).
+Tensor logit_loss_gradient(const Tensor& grad, const Tensor& x, const Tensor& t) {
+  return Record("CurveBackwardBackward0", curve_gradient_values(cpu::Curve::logit_loss, {grad, x, t}))
+      .wrt(grad, logit_loss_gradient, x, t)
+      .wrt(
+          x, [](In outer, In grad, In x) { return sigmoid_gradient(outer * grad, x); }, grad, x)
+      .wrt(
+          t, [](In outer, In grad) { return -(outer * grad); }, grad);
+}
+
+Tensor logit_losses(const Tensor& x, const Tensor& t, const MaybeOperand& pos_weight) {
+  if (pos_weight || !has_curve_loops(x.dtype()))
+    return weighted(weighted_term(t, log1p_exp(-x)), pos_weight) + weighted_term(1 - t, log1p_exp(x));
+  return Record("BinaryCrossEntropyWithLogitsBackward0", curve_values(cpu::Curve::logit_loss, {x, t}))
+      .wrt(x, logit_loss_gradient, x, t)
+      .wrt(
+          t, [](In grad, In x) { return -weighted_term(grad, x); }, x);
+}
+
 Tensor binary_cross_entropy_with_logits(const Operand& input, const Operand& target, const MaybeOperand& weight,
                                         Flag size_average, Flag reduce, const Argument& reduction,
                                         const MaybeOperand& pos_weight) {
   const auto [x, t] = paired(input, target, false);
-  const Tensor losses =
-      weighted(weighted_term(t, logaddexp(-x, 0)), pos_weight) + weighted_term(1 - t, logaddexp(x, 0));
-  return reduced("BinaryCrossEntropyWithLogitsBackward0", weighted(losses, weight),
+  return reduced("BinaryCrossEntropyWithLogitsBackward0", weighted(logit_losses(x, t, pos_weight), weight),
                  reduction_of(size_average, reduce, reduction));
 }
 
