@@ -81,6 +81,7 @@ clean:
 fixtures: install op-fixtures  ## Records PyTorch's answers. PEER names a conda environment with pytorch-cpu, r-base and r-reticulate.
 	"$(PEER)/bin/python" tools/fixtures/pytorch-names.py
 	"$(PEER)/bin/python" tools/fixtures/record-files.py
+	"$(PEER)/bin/python" tools/fixtures/record-checkpoints.py
 	"$(PEER)/bin/python" tools/fixtures/record-distributions.py
 	"$(PEER)/bin/python" tools/fixtures/record-composites.py
 	"$(PEER)/bin/python" tools/fixtures/record-tails.py

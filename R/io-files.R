@@ -1,18 +1,4 @@
-#' Saving tensors and lists of them
-#'
-#' The file is R's own `.rds`, so `readRDS()` opens it too, and every dtype keeps every bit. PyTorch cannot read it,
-#' and its pickled `.pt` files cannot be read here: use [write_safetensors()] to exchange tensors. As with any
-#' `.rds` file, load only those that you trust.
-#'
-#' All of quadtorch's writers write to a temporary file and rename it, so a failure leaves the old file whole.
-#' @eval op_docs("saving")
-#' @examples
-#' path <- tempfile()
-#' torch$save(list(weights = quad("0.1"), step = 3), path)
-#' torch$load(path)$weights
-#' unlink(path)
-#' @include registry.R
-NULL
+# What all readers and writers of files share.
 
 checked_path <- function(path) {
   if (missing(path) || !rlang::is_string(path) || !nzchar(path)) {
@@ -121,28 +107,3 @@ reading_member <- function(name, code) {
     abort(error_kind(condition), conditionMessage(condition), " `members =` can pick the others.")
   })
 }
-
-help_page("saving")
-r_op(
-  "save",
-  function(obj = required, f = required) {
-    force(obj)
-    writing(f, function(file) saveRDS(obj, file, compress = FALSE))
-  },
-  "Saves a tensor, or any R value that holds some."
-)
-r_op(
-  "load",
-  function(f = required, map_location = NULL) {
-    device <- usable_device(map_location)
-    saved <- reading(f, function(file) {
-      start <- readBin(file, "raw", 2)
-      if (identical(start, charToRaw("PK")) || identical(start[1], as.raw(0x80))) {
-        abort("format", "it is a pickle or a zip file, as PyTorch saves. Save it there as safetensors.")
-      }
-      readRDS(file)
-    })
-    if (device$type == "cpu") saved else all_moved(saved, device)
-  },
-  "Reads such a file. Its tensors are on the CPU, or on `map_location`."
-)

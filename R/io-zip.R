@@ -41,8 +41,19 @@ zip_entries <- function(file) {
   stats::setNames(entries[kept], listed$filename[kept])
 }
 
+# Members that share their bytes, or inflate without bound, would let a small file fill the memory or the disk.
+check_zip_sizes <- function(entries, file) {
+  total <- function(field) sum(vapply(entries, `[[`, 1, field))
+  if (total("compressed_size") > file.size(file)) {
+    abort("format", "it is damaged: its members claim more bytes than it has.")
+  }
+  if (total("uncompressed_size") > max(1e8, 100 * file.size(file))) {
+    abort("format", "its members would inflate to more than 100 MB and 100 times its size.")
+  }
+}
+
 # Calls read(file, start, size) on the bytes of a member. One that is not compressed is read where it lies.
-read_zip_member <- function(file, entry, read) {
+read_zip_member <- function(file, entry, read, verify = TRUE) {
   archive <- file(file, "rb")
   on.exit(close(archive))
   seek(archive, entry$offset)
@@ -61,10 +72,13 @@ read_zip_member <- function(file, entry, read) {
     start <- 0
     on.exit(unlink(file), add = TRUE)
     inflate_member(archive, entry, file)
+  } else if (entry$uncompressed_size != entry$compressed_size) {
+    abort("format", "it is damaged: it has two sizes.")
   }
   if (
-    native("checksum", path = system_path(file), offset = start, size = entry$uncompressed_size) !=
-      little_endian(entry$checksum)
+    verify &&
+      native("checksum", path = system_path(file), offset = start, size = entry$uncompressed_size) !=
+        little_endian(entry$checksum)
   ) {
     abort("format", "it is damaged: its checksum is wrong.")
   }

@@ -14,6 +14,10 @@ lbfgs_thresholds <- function(group, dtype) {
   )
 }
 
+lbfgs_dtype <- function(parameters) {
+  Reduce(torch$promote_types, lapply(parameters, function(x) x$real$dtype), torch$float32)
+}
+
 # Returns a function that moves the parameters to a flat vector, and gives the loss and the flat gradient there.
 flat_objective <- function(parameters, closure, dtype) {
   function(position = NULL) {
@@ -139,7 +143,7 @@ lbfgs_step <- function(self, closure = NULL) {
     abort("unsupported", "LBFGS takes one group of parameters.")
   }
   group <- self$param_groups[[1]]
-  dtype <- Reduce(torch$promote_types, lapply(group$params, function(x) x$real$dtype), torch$float32)
+  dtype <- lbfgs_dtype(group$params)
   thresholds <- lbfgs_thresholds(group, dtype)
   objective <- flat_objective(group$params, closure, dtype)
   evaluations <- 0

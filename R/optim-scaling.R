@@ -131,6 +131,8 @@ object_kind(
     is_enabled = function(self) self$enabled,
     state_dict = function(self) mget(scaler_fields, self),
     load_state_dict = function(self, state_dict) {
+      # PyTorch has another name for one field.
+      if (is.list(state_dict)) names(state_dict)[names(state_dict) == "_growth_tracker"] <- "good_steps"
       if (!is.list(state_dict) || !setequal(names(state_dict), scaler_fields)) {
         abort("argument", "The state dict is not that of a GradScaler.")
       }

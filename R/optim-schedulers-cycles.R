@@ -172,6 +172,7 @@ object_kind(
       c(schedule_state(self), list(schedulers = lapply(self$schedulers, function(part) part$state_dict())))
     },
     load_state_dict = function(self, state_dict) {
+      state_dict <- from_pytorch_scheduler(self, state_dict)
       parts <- if (is.list(state_dict)) state_dict$schedulers
       if (length(parts) != length(self$schedulers) || length(state_dict$milestones) != length(parts) - 1) {
         abort("argument", "The state dict is not that of a SequentialLR of ", length(self$schedulers), " schedulers.")

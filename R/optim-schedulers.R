@@ -6,6 +6,8 @@
 #'
 #' To resume training, make the optimizer and the scheduler as before, and then load the state dict of each. The rates
 #' themselves are in the optimizer's. Or save the module, the optimizer and the scheduler in one list with `saveRDS()`.
+#' The state dicts may also be PyTorch's, as [torch$load()][saving] reads them. A `OneCycleLR` then keeps the rates and
+#' momenta that you made it with.
 #'
 #' A rate is computed in quad if the optimizer's rate or one of the schedule's options is a quad. `max_lr`, `min_lr`,
 #' `base_momentum`, `max_momentum` and `lr_lambda` take one value, or one for each group of parameters.
@@ -125,6 +127,7 @@ schedule_state <- function(self) c(self$options[stored_options(self)], mget(c(ki
 
 load_schedule_state <- function(self, state_dict) {
   kind <- kind_of(self)
+  state_dict <- from_pytorch_scheduler(self, state_dict)
   if (!is.list(state_dict) || !setequal(names(state_dict), names(schedule_state(self)))) {
     abort("argument", "The state dict is not that of a ", self$kind, ".")
   }

@@ -9,6 +9,9 @@
 #' * `opt$zero_grad(set_to_none = TRUE)`;
 #' * `opt$param_groups`, which can be changed, as in `opt$param_groups[[1]]$lr <- 0.01`, and `opt$add_param_group()`;
 #' * `opt$state`, a list with an item for each parameter; `opt$state_dict()` and `opt$load_state_dict()`.
+#'
+#' `opt$load_state_dict()` also takes the state dict of the same optimizer in PyTorch, as [torch$load()][saving] reads
+#' it, and training goes on from there. The state takes the precision of the parameters, which must be in the same order.
 #' @eval op_docs("optimizers")
 #' @seealso [schedulers], [fit()][fit.quadtorch_module], [loss_scale_optimizer()]
 #' @examples
@@ -160,6 +163,7 @@ object_kind(
       )
     },
     load_state_dict = function(self, state_dict) {
+      state_dict <- from_pytorch_optimizer(self, state_dict)
       groups <- if (is.list(state_dict)) state_dict$param_groups
       if (!has_same_groups(self$param_groups, groups) || !is_state_for(self, state_dict$state)) {
         abort("argument", "The state dict is not that of an optimizer with the same groups of parameters.")

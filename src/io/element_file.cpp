@@ -1,7 +1,7 @@
 #include "io/element_file.h"
 
 #include <algorithm>
-#include <boost/crc.hpp>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -14,6 +14,33 @@ namespace {
 
 // Between checks for an interrupt. A multiple of every element size.
 constexpr int64_t kChunkBytes = int64_t{1} << 24;
+
+// Row k has the CRC-32 remainder of each byte when k zero bytes follow it, so that 16 bytes take one step. Boost's
+// takes a step for each byte, which is several times slower than reading the file.
+constexpr int kCrcStep = 16;
+constexpr auto kCrcTable = [] {
+  constexpr uint32_t polynomial = 0xedb88320;
+  std::array<std::array<uint32_t, 256>, kCrcStep> table{};
+  for (uint32_t byte = 0; byte < 256; ++byte) {
+    uint32_t remainder = byte;
+    for (auto& row : table) {
+      for (int bit = 0; bit < 8; ++bit) remainder = (remainder >> 1) ^ (remainder % 2 * polynomial);
+      row[byte] = remainder;
+    }
+  }
+  return table;
+}();
+
+uint32_t extended_crc(uint32_t crc, const uint8_t* next, const uint8_t* end) {
+  for (; end - next >= kCrcStep; next += kCrcStep) {
+    uint32_t sum = 0;
+#pragma GCC unroll 16
+    for (int i = 0; i < kCrcStep; ++i) sum ^= kCrcTable[kCrcStep - 1 - i][(next[i] ^ (i < 4 ? crc >> 8 * i : 0)) % 256];
+    crc = sum;
+  }
+  for (; next < end; ++next) crc = (crc >> 8) ^ kCrcTable[0][(crc ^ *next) % 256];
+  return crc;
+}
 
 }  // namespace
 
@@ -48,12 +75,12 @@ void append_elements(const std::string& path, const Tensor& tensor) {
 }
 
 int64_t checksum(const std::string& path, int64_t offset, int64_t size) {
-  boost::crc_32_type crc;
+  uint32_t crc = UINT32_MAX;
   for (int64_t done = 0; done < size; done += kChunkBytes) {
     const Tensor chunk = read_elements(path, offset + done, {std::min(kChunkBytes, size - done)}, DType::uint8, false);
-    crc.process_bytes(chunk.read(), chunk.numel());
+    crc = extended_crc(crc, chunk.read<uint8_t>(), chunk.read<uint8_t>() + chunk.numel());
   }
-  return crc.checksum();
+  return crc ^ UINT32_MAX;
 }
 
 }  // namespace qt::io

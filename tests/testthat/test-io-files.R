@@ -157,7 +157,7 @@ test_that("bad files are refused by name and cause", {
   expect_refused(read_npy(npy_file("'<u8'", "()", rep(255, 8))), "value", "int64 cannot")
   expect_refused(read_npz(path), "format", basename(path))
   expect_refused(read_safetensors(path), "format", "header claims")
-  expect_refused(torch$load(test_path("fixtures", "numpy-edges.npz")), "format", "as PyTorch saves")
+  expect_refused(torch$load(test_path("fixtures", "numpy-edges.npz")), "format", "read_npz")
   expect_refused(write_npy(1), "argument", "path must be")
   expect_refused(read_npy("no such file"), "file", "no such file")
   writeBin(c(npy_magic, as.raw(c(2, 0, 255, 255, 255, 255))), path)

@@ -22,7 +22,26 @@ stored_parts <- function(x) {
 }
 frame <- stored_parts(quad(1))
 
+# Files that PyTorch wrote. Those of its older format have no checksums or offsets, so changes reach their pickles.
+checkpoints <- function(names) {
+  archive <- "tests/testthat/fixtures/pytorch-checkpoints.zip"
+  lapply(utils::unzip(archive, paste0(names, ".pt"), exdir = tempfile()), readBin, "raw", 5e4)
+}
+# Any other start would go to R's own reader.
+starting_with <- function(start) {
+  function(bytes) {
+    writeBin(c(start, bytes[-seq_along(start)]), path)
+    used <- function(x) if (is_tensor(x) && length(x) < 1e6) described(x) else typeof(x)
+    unique(rapply(list(torch$load(path)), used))
+  }
+}
+
 parsers <- list(
+  pickle = list(seeds = checkpoints(c("legacy", "legacy-2", "legacy-5")), parse = starting_with(as.raw(0x80))),
+  checkpoint = list(
+    seeds = checkpoints(c("no-checksums", "zip64", "deflated", "big-endian")),
+    parse = starting_with(charToRaw("PK"))
+  ),
   npy = list(
     seeds = c(
       lapply(tensors, written, write = write_npy),

@@ -31,6 +31,27 @@ Tensor recode(const Tensor& input) {
   return cpu::map_as<Quad>(DType::float128, Convert, input);
 }
 
+// A tensor on the memory of `elements`, which are contiguous. The layout comes from a file, and is not trusted.
+Tensor laid_over(const Tensor& elements, const Shape& size, const Shape& stride, int64_t offset) {
+  const bool is_empty = element_count(size) == 0;
+  bool is_valid = elements.is_contiguous() && size.size() == stride.size() && offset >= 0;
+  int64_t last = offset;
+  for (int64_t d = 0; is_valid && d < length(size); ++d) {
+    int64_t reach = 0;
+    is_valid = stride[d] >= 0 && !__builtin_mul_overflow(size[d] - 1, stride[d], &reach) &&
+               !__builtin_add_overflow(last, reach, &last);
+  }
+  if (!is_valid || (!is_empty && last >= elements.numel())) {
+    fail(Fault::format, "a tensor of shape ", size, ", strides ", stride, " and offset ", offset,
+         " does not fit its storage of ", elements.numel(), " elements.");
+  }
+  if (is_empty) return elements.with_layout(Layout::contiguous(size));
+  // A dim of size 1 may have any stride, and a huge one would overflow in later views.
+  Shape strides = stride;
+  for (int64_t& step : strides) step = std::min(step, elements.numel());
+  return elements.with_layout({size, strides, elements.layout().offset + offset});
+}
+
 // The tests give it a folder of their own.
 Value quota_under(const std::string& root) {
   const Quota quota = read_quota(root);
@@ -41,6 +62,7 @@ Value quota_under(const std::string& root) {
 const Family kFiles{
     {"read_elements(path, offset, shape, dtype, big_endian = false)", io::read_elements, kInternal | kComplex},
     {"append_elements(path, x)", io::append_elements, kInternal | kComplex},
+    {"laid_over(elements, size, stride, offset)", laid_over, kInternal | kComplex},
     {"checksum(path, offset, size)", io::checksum, kInternal},
     {"read_quota(root)", quota_under, kInternal},
     {"extended_evidence(bytes)", extended_evidence, kInternal},
