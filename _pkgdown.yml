@@ -35,6 +35,8 @@ reference:
     contents:
       [products, solve.quadtorch_tensor, solve_report, factorizations, least-squares, eigenproblems, matrix-functions,
        base-linalg, base-qr]
+  - title: Clusters
+    contents: [distribute, distributed-operations]
   - title: Fourier transforms
     contents: [fourier]
   - title: Gradients

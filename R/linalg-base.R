@@ -153,6 +153,10 @@ determinant.quadtorch_tensor <- function(x, logarithm = TRUE, ...) {
 #' @rdname base-linalg
 #' @export
 det <- function(x, ...) {
+  if (is_distributed(x)) {
+    parts <- determinant(x, logarithm = FALSE, ...)
+    return(parts$sign * parts$modulus)
+  }
   if (!is_tensor(x)) {
     return(masked("det", x)(x, ...))
   }

@@ -19,7 +19,7 @@
 #' @section Conditions:
 #' Every error has the class `quadtorch_error`, and one of `quadtorch_error_argument`, `_shape`,
 #' `_dtype`, `_index`, `_value`, `_memory`, `_singular`, `_autograd`, `_file`, `_format`, `_name`,
-#' `_trace`, `_device` and `_unsupported`. Every warning has the class `quadtorch_warning`.
+#' `_trace`, `_device`, `_worker` and `_unsupported`. Every warning has the class `quadtorch_warning`.
 #'
 #' @section Limits:
 #' A tensor has at most 64 dimensions, and lists nest at most 64 deep. An npy header has at most 10,000 bytes. A

@@ -13,7 +13,7 @@
 #' `+`, `-`, `*`, `/`, `^`, `sum()` and every entry of a matrix product are correctly rounded, and so have the same bits
 #' on every machine. So are the roots, exponentials and logarithms, and the circular and hyperbolic functions with their
 #' inverses.
-#' @param x Numbers, strings, a data frame of either, or a tensor.
+#' @param x Numbers, strings, a data frame of either, a tensor, or a matrix from [distribute()].
 #' @param requires_grad Whether to record operations on the result.
 #' @return A `float128` tensor, or a `complex256` one.
 #' @examples
@@ -24,7 +24,7 @@ quad <- function(x, requires_grad = FALSE) {
   if (missing(x)) {
     abort("argument", "The argument `x` is missing.")
   }
-  result <- native("quad", input = x)
+  result <- native("quad", input = if (is_distributed(x)) x[] else x)
   if (!check_flag(requires_grad) || result$requires_grad) {
     return(result)
   }
@@ -84,6 +84,9 @@ as_plain_data <- function(x) {
   }
   if (inherits(x, "mpfr")) {
     return(structure(mpfr_text(x), dim = dim(x), dtype = torch$float128))
+  }
+  if (is_distributed(x)) {
+    refuse_distributed()
   }
   if (is.factor(x)) {
     abort(

@@ -23,6 +23,9 @@
 #' @name operators
 #' @export
 `%**%` <- function(a, b) {
+  if (is.environment(a) && is_distributed(a) || is.environment(b) && is_distributed(b)) {
+    return(distributed_product(a, b))
+  }
   if (is_tensor(a) || is_tensor(b) || !(is_quadruple(a) || is_quadruple(b) || flag("inside"))) {
     return(native("matmul", input = a, other = b))
   }
@@ -102,6 +105,7 @@ rtorch_truth <- function(result, ...) {
 #' @rawNamespace if (getRversion() >= "4.3.0") {
 #'   S3method(chooseOpsMethod, quadtorch_tensor, choose_tensor_method)
 #'   S3method(matrixOps, quadtorch_tensor, multiply_tensors)
+#'   S3method(matrixOps, quadtorch_distributed, multiply_tensors)
 #' }
 choose_tensor_method <- function(x, y, mx, my, cl, reverse) TRUE
 
@@ -111,6 +115,9 @@ multiply_tensors <- function(x, y = NULL, ...) {
 }
 
 matrix_product <- function(generic, x, y) {
+  if (is_distributed(x) || is_distributed(y)) {
+    return(if (generic == "%*%") x %**% y else refuse_distributed())
+  }
   operands <- native("operands", tensors = list(x, y))
   x <- operands[[1]]
   y <- operands[[2]]

@@ -7,7 +7,7 @@
 quad(x, requires_grad = FALSE)
 }
 \arguments{
-\item{x}{Numbers, strings, a data frame of either, or a tensor.}
+\item{x}{Numbers, strings, a data frame of either, a tensor, or a matrix from \code{\link[=distribute]{distribute()}}.}
 
 \item{requires_grad}{Whether to record operations on the result.}
 }

@@ -30,7 +30,7 @@ In an interactive session, an operation that has run for 2 seconds shows how far
 
 Every error has the class \code{quadtorch_error}, and one of \code{quadtorch_error_argument}, \verb{_shape},
 \verb{_dtype}, \verb{_index}, \verb{_value}, \verb{_memory}, \verb{_singular}, \verb{_autograd}, \verb{_file}, \verb{_format}, \verb{_name},
-\verb{_trace}, \verb{_device} and \verb{_unsupported}. Every warning has the class \code{quadtorch_warning}.
+\verb{_trace}, \verb{_device}, \verb{_worker} and \verb{_unsupported}. Every warning has the class \code{quadtorch_warning}.
 }
 
 \section{Limits}{

@@ -2,6 +2,7 @@
 #include "bridge/entry.cpp"
 #include "bridge/from_r.cpp"
 #include "bridge/handle.cpp"
+#include "bridge/load_notice.cpp"
 #include "bridge/pressure.cpp"
 #include "bridge/progress_line.cpp"
 #include "bridge/r.cpp"

@@ -9,6 +9,7 @@
 #include "ops/linalg/lu.cpp"
 #include "ops/linalg/matrix_functions.cpp"
 #include "ops/linalg/matrix_norms.cpp"
+#include "ops/linalg/panels.cpp"
 #include "ops/linalg/principal_functions.cpp"
 #include "ops/linalg/products.cpp"
 #include "ops/linalg/qr.cpp"

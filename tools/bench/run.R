@@ -1,7 +1,7 @@
 # Usage: Rscript tools/bench/run.R [NAME]
 source("tools/bench/common.R")
 benchmarks <- c("dense", "elements", "products", "factorizations", "memory", "scaling", "files", "training", "pruning")
-benchmarks <- c(benchmarks, "steps", "quadruple", "quadruple-matrices", "special", "fourier", "models")
+benchmarks <- c(benchmarks, "steps", "quadruple", "quadruple-matrices", "special", "fourier", "models", "cluster")
 chosen <- commandArgs(trailingOnly = TRUE)
 cat("quadtorch on", torch$get_num_threads(), "threads, at the CPU level", quadtorch:::native("cpu_level"), "\n")
 source("tools/bench/fashion.R")

@@ -14,7 +14,7 @@ template <class T>
 class Guards {
  public:
   Guards() = default;
-  explicit Guards(Matrix<T> /*a*/) {}
+  explicit Guards(Matrix<T> /*a*/, uint32_t* /*bits*/ = nullptr) {}
   void swap_rows(Matrix<T> /*a*/, int64_t /*first*/, int64_t /*second*/) const {}
 };
 
@@ -24,9 +24,12 @@ class Guards<Quad> {
   // Has no bits, so write() rounds.
   Guards() = default;
   // The matrix is not empty, and its strides are positive.
-  explicit Guards(Matrix<Quad> a) : first_(a.data), bits_(&a(a.rows - 1, a.columns - 1) - a.data + 1) {
-    std::fill(bits_.data(), guard(a(a.rows - 1, a.columns - 1)) + 1, 0);
+  explicit Guards(Matrix<Quad> a)
+      : first_(a.data), own_(&a(a.rows - 1, a.columns - 1) - a.data + 1), bits_(own_.data()) {
+    std::fill(bits_, guard(a(a.rows - 1, a.columns - 1)) + 1, 0);
   }
+  // With bits that the caller keeps from one update to the next, laid out as the matrix is.
+  Guards(Matrix<Quad> a, uint32_t* bits) : first_(a.data), bits_(bits) {}
 
   // These three take a row of at most kLanes entries, and the lanes of some terms from `first` on.
   void prefetch(Matrix<Quad> row) const {
@@ -78,7 +81,8 @@ class Guards<Quad> {
 
   const QuadProductKernels& kernels_ = quad_product_kernels();
   const Quad* first_ = nullptr;
-  Buffer<uint32_t> bits_;
+  Buffer<uint32_t> own_;
+  uint32_t* bits_ = nullptr;
 };
 
 // Each part has its own.

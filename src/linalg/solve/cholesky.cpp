@@ -117,6 +117,17 @@ int64_t factor_cholesky(ConstMatrix<T> a, Matrix<T> u) {
   return order == u.rows ? 0 : order + 1;
 }
 
+template <class T>
+int64_t continue_cholesky(Matrix<T> a, ConstMatrix<T> s) {
+  const Guards<T> guards(a);
+  if (s.rows > 0) subtract_product(a, s.transposed(), s, guards);
+  const int64_t order = factor_by_halves(a, guards);
+  return order == a.rows ? 0 : order + 1;
+}
+
+template int64_t continue_cholesky<float>(Matrix<float>, ConstMatrix<float>);
+template int64_t continue_cholesky<double>(Matrix<double>, ConstMatrix<double>);
+template int64_t continue_cholesky<Quad>(Matrix<Quad>, ConstMatrix<Quad>);
 template int64_t factor_cholesky<float>(ConstMatrix<float>, Matrix<float>);
 template int64_t factor_cholesky<double>(ConstMatrix<double>, Matrix<double>);
 template int64_t factor_cholesky<Quad>(ConstMatrix<Quad>, Matrix<Quad>);

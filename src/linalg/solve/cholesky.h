@@ -10,4 +10,9 @@ namespace qt::linalg {
 template <class T>
 int64_t factor_cholesky(ConstMatrix<T> a, Matrix<T> u);
 
+// Overwrites the upper triangle of A with the factor of A - S' S, and the rest with scratch. Returns as above. T is
+// float, double or Quad.
+template <class T>
+int64_t continue_cholesky(Matrix<T> a, ConstMatrix<T> s);
+
 }  // namespace qt::linalg

@@ -131,6 +131,11 @@ void factor_lu(Matrix<T> a, int64_t* pivots) {
 }
 
 template <class T>
+void factor_lu(Matrix<T> a, int64_t* pivots, const Guards<T>& guards) {
+  factor_columns(a, pivots, guards);
+}
+
+template <class T>
 std::vector<RealOf<T>> column_sizes(Matrix<const T> a, bool upper_only) {
   std::vector<RealOf<T>> sizes(kParts<T> * a.columns);
   for (int64_t i = 0; i < (upper_only ? std::min(a.rows, a.columns) : a.rows); ++i) {
@@ -148,6 +153,9 @@ template std::vector<Quad> column_sizes(Matrix<const Quad>, bool);
 template void factor_lu<float>(Matrix<float>, int64_t*);
 template void factor_lu<double>(Matrix<double>, int64_t*);
 template void factor_lu<Quad>(Matrix<Quad>, int64_t*);
+template void factor_lu<float>(Matrix<float>, int64_t*, const Guards<float>&);
+template void factor_lu<double>(Matrix<double>, int64_t*, const Guards<double>&);
+template void factor_lu<Quad>(Matrix<Quad>, int64_t*, const Guards<Quad>&);
 template std::vector<float> column_sizes(Matrix<const Complex<float>>, bool);
 template std::vector<double> column_sizes(Matrix<const Complex<double>>, bool);
 template std::vector<Quad> column_sizes(Matrix<const Complex<Quad>>, bool);

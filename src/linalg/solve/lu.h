@@ -13,6 +13,10 @@ namespace qt::linalg {
 template <class T>
 void factor_lu(Matrix<T> a, int64_t* pivots);
 
+// The same for a block of a guarded float, double or Quad matrix.
+template <class T>
+void factor_lu(Matrix<T> a, int64_t* pivots, const Guards<T>& guards);
+
 // The same for a square matrix, whose columns are exchanged too, as are the entries of `column_order`. It is stable for
 // any matrix, and several times slower.
 template <class T>

@@ -15,7 +15,7 @@ using cpu::Matrix;
 
 // Far from any power of two, so that the round numbers of real matrices are no multiples of them. Each leaves 5
 // over a multiple of 8, so 2^((prime - 1) / 4) is a square root of -1, which serves as the image of i.
-constexpr uint64_t kPrimes[] = {795315742108477, 974263518840173};
+constexpr uint64_t kPrimes[kPrimeCount] = {795315742108477, 974263518840173};
 
 class PrimeField {
  public:
@@ -95,8 +95,8 @@ int64_t rank_of(const PrimeField& field, Matrix<uint64_t> lower) {
 template <class T>
 void take_images(const PrimeField& field, Matrix<const T> a, Matrix<uint64_t> images) {
   const uint64_t unit = kIsComplex<T> ? field.imaginary_unit() : 0;
-  parallel_each(a.rows, grain_for(100 * a.rows), [&](int64_t i) {
-    for (int64_t j = 0; j < a.rows; ++j) {
+  parallel_each(a.rows, grain_for(100 * a.columns), [&](int64_t i) {
+    for (int64_t j = 0; j < a.columns; ++j) {
       images(i, j) = field.image(convert<Quad>(math::real(a(i, j))));
       if constexpr (kIsComplex<T>)
         images(i, j) = field.reduce(images(i, j) + Uint128{unit} * field.image(convert<Quad>(a(i, j).im)));
@@ -116,7 +116,46 @@ int64_t rank_of_square(const PrimeField& field, Matrix<uint64_t> a) {
   return rank_of(field, transposed);
 }
 
+// `upper` gathers the finished top rows of `later` by columns.
+void eliminate_residues(const PrimeField& field, Matrix<const uint64_t> lower, Matrix<uint64_t> later) {
+  const int64_t steps = lower.columns;
+  if (steps == 0) return;
+  const Buffer<uint64_t> buffer(later.columns * steps);
+  const auto upper = Matrix<uint64_t>::row_major(buffer.data(), later.columns, steps);
+  const auto finish_row = [&](int64_t i) {
+    for (int64_t j = 0; j < later.columns; ++j) {
+      later(i, j) = field.add_dot(later(i, j), &lower(i, 0), &upper(j, 0), std::min(i, steps));
+      if (i < steps) upper(j, i) = later(i, j);
+    }
+  };
+  for (int64_t i = 0; i < steps; ++i) finish_row(i);
+  parallel_each(later.rows - steps, grain_for(later.columns * (steps + 50)), [&](int64_t i) { finish_row(steps + i); });
+}
+
 }  // namespace
+
+void take_residues(int64_t prime, Matrix<const Quad> a, Matrix<uint64_t> residues) {
+  take_images(PrimeField(kPrimes[prime]), a, residues);
+}
+
+bool factor_residues(int64_t prime, Matrix<uint64_t> panel, int64_t* pivots) {
+  const PrimeField field(kPrimes[prime]);
+  for (int64_t j = 0; j < panel.columns; ++j) {
+    eliminate_residues(field, panel.column_range(0, j), panel.column_range(j, 1));
+    int64_t pivot = j;
+    while (pivot < panel.rows && panel(pivot, j) == 0) ++pivot;
+    if (pivot == panel.rows) return false;
+    pivots[j] = pivot;
+    if (pivot != j) std::swap_ranges(&panel(j, 0), &panel(j, 0) + panel.columns, &panel(pivot, 0));
+    const uint64_t factor = field.negate(field.invert(panel(j, j)));
+    for (int64_t i = j + 1; i < panel.rows; ++i) panel(i, j) = field.multiply(panel(i, j), factor);
+  }
+  return true;
+}
+
+void update_residues(int64_t prime, Matrix<const uint64_t> factored, Matrix<uint64_t> later) {
+  eliminate_residues(PrimeField(kPrimes[prime]), factored, later);
+}
 
 template <class T>
 bool is_exactly_singular(Matrix<const T> a) {

@@ -19,4 +19,13 @@ struct ExactRanks {
 template <class T>
 ExactRanks exact_ranks(cpu::Matrix<const T> a);
 
+// The steps of is_exactly_singular() for a matrix that is held as panels of columns, each stored by rows. `prime`
+// counts from 0.
+constexpr int64_t kPrimeCount = 2;
+void take_residues(int64_t prime, cpu::Matrix<const Quad> a, cpu::Matrix<uint64_t> residues);
+// As factor_lu(), but with -L for L. It stops at a zero pivot, and returns whether there was none.
+bool factor_residues(int64_t prime, cpu::Matrix<uint64_t> panel, int64_t* pivots);
+// Takes later columns, whose rows are already exchanged, through the steps of a factored panel.
+void update_residues(int64_t prime, cpu::Matrix<const uint64_t> factored, cpu::Matrix<uint64_t> later);
+
 }  // namespace qt::linalg
