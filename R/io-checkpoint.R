@@ -173,7 +173,7 @@ unpickle_tensors <- function(bytes, start, with_storage, big_endian, device) {
   elements_of <- function(record, type = record$type, conj = FALSE, neg = FALSE) {
     name <- list(record$key, record$bytes, type, conj, neg)
     if (is.null(loaded[[name]])) {
-      readings[[record$key]] <- 1 + (readings[[record$key]] %||% 0)
+      utils::sethash(readings, record$key, 1 + utils::gethash(readings, record$key, 0))
       if (readings[[record$key]] > 4) {
         oversized_pickle(4, "types for one storage")
       }
@@ -202,8 +202,8 @@ unpickle_tensors <- function(bytes, start, with_storage, big_endian, device) {
       if (device$type != "cpu") {
         elements <- elements$to(device)
       }
-      records[[elements]] <- record
-      loaded[[name]] <- elements
+      utils::sethash(records, elements, record)
+      utils::sethash(loaded, name, elements)
     }
     loaded[[name]]
   }
@@ -272,7 +272,7 @@ read_legacy_checkpoint <- function(file, device) {
   sizes <- utils::hashtab()
   survey <- list(global = checkpoint_global, call = function(callee, arguments) "", persistent = function(id) {
     record <- storage_record(id)
-    sizes[[record$key]] <- record$bytes
+    utils::sethash(sizes, record$key, record$bytes)
     ""
   })
   part <- unpickle(bytes, survey)

@@ -41,6 +41,9 @@
 #' * it repeats its lists so often that they hold a million more values than the pickle has bytes;
 #' * it reads one storage as more than four types, or would inflate to over 100 MB and 100 times its size.
 #'
+#' Time grows in step with the pickle, so one that comes near the limits on instructions or containers can take a minute
+#' or more. You can interrupt it.
+#'
 #' An `.rds` file, under any name, can hold R code. `weights_only = TRUE` refuses one that is compressed or holds a
 #' function, an environment or a call, and so also a saved module or optimizer, but not their state dicts. Pass it for
 #' any file that you did not make. R's own reader then reads it, and the limits above do not apply.

@@ -11,7 +11,7 @@
 #' * `opt$state`, a list with an item for each parameter; `opt$state_dict()` and `opt$load_state_dict()`.
 #'
 #' `opt$load_state_dict()` also takes the state dict of the same optimizer in PyTorch, as [torch$load()][saving] reads
-#' it, and training goes on from there. The state takes the precision of the parameters, which must be in the same order.
+#' it, and training goes on from there. The state takes the precision of the parameters, whose order must be the same.
 #' @eval op_docs("optimizers")
 #' @seealso [schedulers], [fit()][fit.quadtorch_module], [loss_scale_optimizer()]
 #' @examples

@@ -21,6 +21,9 @@ An optimizer \code{opt} has:
 \item \code{opt$param_groups}, which can be changed, as in \code{opt$param_groups[[1]]$lr <- 0.01}, and \code{opt$add_param_group()};
 \item \code{opt$state}, a list with an item for each parameter; \code{opt$state_dict()} and \code{opt$load_state_dict()}.
 }
+
+\code{opt$load_state_dict()} also takes the state dict of the same optimizer in PyTorch, as \link[=saving]{torch$load()} reads
+it, and training goes on from there. The state takes the precision of the parameters, whose order must be the same.
 }
 \section{Functions}{
 

@@ -21,6 +21,8 @@ of each group of parameters, \code{last_epoch}, which counts its steps, \code{st
 \details{
 To resume training, make the optimizer and the scheduler as before, and then load the state dict of each. The rates
 themselves are in the optimizer's. Or save the module, the optimizer and the scheduler in one list with \code{saveRDS()}.
+The state dicts may also be PyTorch's, as \link[=saving]{torch$load()} reads them. A \code{OneCycleLR} then keeps the rates and
+momenta that you made it with.
 
 A rate is computed in quad if the optimizer's rate or one of the schedule's options is a quad. \code{max_lr}, \code{min_lr},
 \code{base_momentum}, \code{max_momentum} and \code{lr_lambda} take one value, or one for each group of parameters.

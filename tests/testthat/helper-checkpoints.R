@@ -4,4 +4,4 @@ checkpoint_path <- function(name) {
   utils::unzip(archive, paste0(name, ".pt"), exdir = file.path(tempdir(), "checkpoints"))
 }
 
-load_checkpoint <- function(name, ...) torch$load(checkpoint_path(name), ...)
+load_recorded <- function(name, ...) torch$load(checkpoint_path(name), ...)

@@ -49,20 +49,20 @@ test_that("Python's values are read in each protocol", {
     devices = list(torch$device("cpu"), torch$device("cuda", 1))
   )
   for (protocol in 2:5) {
-    values <- load_checkpoint(paste0("protocol-", protocol))
+    values <- load_recorded(paste0("protocol-", protocol))
     expect_identical(values[names(values) != "tensor"], expected)
     expect_identical(1 / values$floats[2], -Inf)
     expect_same(values$tensor, grid$select(0, 1))
   }
   for (name in c("legacy-2", "legacy-5")) {
     kept <- setdiff(names(expected), c("run", "bytes"))
-    expect_identical(load_checkpoint(name)[kept], expected[kept])
+    expect_identical(load_recorded(name)[kept], expected[kept])
   }
 })
 
 test_that("tensors keep their values, layouts and shared memory in each kind of file", {
   for (name in c("tensors", "legacy", "deflated", "zip64", "gpu", "no-checksums")) {
-    x <- load_checkpoint(name)
+    x <- load_recorded(name)
     expect_same(x$grid, grid)
     expect_same(x$slice, torch$tensor(rbind(c(16, 18), c(20, 22)), torch$float32))
     expect_same(x$permuted, grid$permute(2, 0, 1))
@@ -85,7 +85,7 @@ test_that("tensors keep their values, layouts and shared memory in each kind of 
       expect_same(x$dtypes[[type]], torch$tensor(c(1, 2, 4))$to(torch[[dtype]]))
     }
   }
-  swapped <- load_checkpoint("big-endian")
+  swapped <- load_recorded("big-endian")
   expect_same(swapped[[1]], grid)
   expect_same(swapped[[2]], c(1 + 2i, 3 - 4i))
   expect_identical(as.numeric(swapped[[3]]), c(1, 2^31))
@@ -94,23 +94,23 @@ test_that("tensors keep their values, layouts and shared memory in each kind of 
 test_that("a module with PyTorch's state dict gives PyTorch's output", {
   nn <- torch$nn
   model <- nn$Sequential(nn$Linear(3, 2), nn$BatchNorm1d(2), nn$Tanh(), nn$Linear(2, 1))$double()
-  saved <- load_checkpoint("model")
+  saved <- load_recorded("model")
   model$load_state_dict(saved$state)
   expect_lt(relative_error(model$eval()(torch$arange(15)$double()$sin()$view(5, 3))$detach(), saved$output), 1e-14)
 })
 
 test_that("map_location and weights_only are taken as PyTorch's scripts give them", {
   for (place in list("cpu", torch$device("cpu"), list("cuda:1" = "cpu"), function(storage, location) storage)) {
-    expect_same(load_checkpoint("gpu", map_location = place, weights_only = TRUE)$grid, grid)
+    expect_same(load_recorded("gpu", map_location = place, weights_only = TRUE)$grid, grid)
   }
-  expect_refused(load_checkpoint("module", weights_only = FALSE), "unsupported", "no code is ever run")
-  expect_refused(load_checkpoint("gpu", weights_only = "yes"), "argument", "weights_only")
+  expect_refused(load_recorded("module", weights_only = FALSE), "unsupported", "no code is ever run")
+  expect_refused(load_recorded("gpu", weights_only = "yes"), "argument", "weights_only")
   use_stand_in()
-  x <- load_checkpoint("gpu", map_location = "cuda")
+  x <- load_recorded("gpu", map_location = "cuda")
   x$grid$add_(1)
   expect_true(x$scalar$is_cuda && x$parameter$is_cuda && x$parameter$is_leaf)
   expect_identical(x$scalar$item(), 24)
-  expect_refused(load_checkpoint("gpu", list(cpu = "cuda", "cuda:1" = "cpu")), "argument", "one device")
+  expect_refused(load_recorded("gpu", list(cpu = "cuda", "cuda:1" = "cpu")), "argument", "one device")
 })
 
 test_that("weights_only reads our own files if they hold nothing but data", {
@@ -147,7 +147,7 @@ test_that("what is not read is named", {
     export = "torch\\$export\\$load"
   )
   for (name in names(causes)) {
-    expect_refused(load_checkpoint(name), "unsupported", causes[[name]])
+    expect_refused(load_recorded(name), "unsupported", causes[[name]])
   }
   expect_refused(load_pickle("cbuiltins\nprint\n)R."), "unsupported", "`builtins.print`")
   expect_refused(load_pickle(text_of("builtins"), text_of("print"), 0x93, ")R."), "unsupported", "`builtins.print`")

@@ -1,7 +1,7 @@
 small_network <- function() torch$nn$Sequential(torch$nn$Linear(3, 2), torch$nn$Tanh(), torch$nn$Linear(2, 1))
 
 test_that("each optimizer goes on from PyTorch's state to PyTorch's numbers, also in quad", {
-  saved <- load_checkpoint("optimizers")
+  saved <- load_recorded("optimizers")
   expect_length(saved, 6)
   for (name in names(saved)) {
     for (dtype in list(torch$float64, torch$float128)) {
@@ -28,7 +28,7 @@ test_that("each optimizer goes on from PyTorch's state to PyTorch's numbers, als
 })
 
 test_that("the state of another optimizer or network is refused", {
-  saved <- load_checkpoint("optimizers")
+  saved <- load_recorded("optimizers")
   adam <- torch$optim$Adam(small_network()$parameters())
   expect_refused(adam$load_state_dict(saved$SGD$optimizer), "argument", "keeps no `momentum_buffer`")
   expect_refused(adam$load_state_dict(saved$AdamW$optimizer), "argument", "into an AdamW")
@@ -39,7 +39,7 @@ test_that("the state of another optimizer or network is refused", {
 })
 
 test_that("each scheduler goes on from PyTorch's state to PyTorch's rates", {
-  saved <- load_checkpoint("schedulers")
+  saved <- load_recorded("schedulers")
   schedules <- torch$optim$lr_scheduler
   expect_length(saved, 10)
   for (name in names(saved)) {
@@ -73,6 +73,6 @@ test_that("each scheduler goes on from PyTorch's state to PyTorch's rates", {
 
 test_that("a GradScaler takes PyTorch's state", {
   scaler <- torch$amp$GradScaler()
-  scaler$load_state_dict(load_checkpoint("scaler"))
+  scaler$load_state_dict(load_recorded("scaler"))
   expect_identical(scaler$state_dict()[c("scale", "growth_interval")], list(scale = 8, growth_interval = 7))
 })

@@ -37,9 +37,12 @@ starting_with <- function(start) {
 }
 
 parsers <- list(
-  pickle = list(seeds = checkpoints(c("legacy", "legacy-2", "legacy-5")), parse = starting_with(as.raw(0x80))),
+  pickle = list(
+    seeds = checkpoints(c("legacy", "legacy-2", "legacy-5", rep("legacy-view", 6))),
+    parse = starting_with(as.raw(0x80))
+  ),
   checkpoint = list(
-    seeds = checkpoints(c("no-checksums", "zip64", "deflated", "big-endian")),
+    seeds = checkpoints(c("no-checksums", "zip64", "deflated", rep("big-endian", 3))),
     parse = starting_with(charToRaw("PK"))
   ),
   npy = list(
