@@ -85,6 +85,7 @@ fixtures: install op-fixtures  ## Records PyTorch's answers. PEER names a conda 
 	"$(PEER)/bin/python" tools/fixtures/record-distributions.py
 	"$(PEER)/bin/python" tools/fixtures/record-composites.py
 	"$(PEER)/bin/python" tools/fixtures/record-tails.py
+	"$(PEER)/bin/python" tools/fixtures/record-digits.py
 	"$(PEER)/bin/python" tools/fixtures/record-special.py
 	"$(PEER)/bin/python" tools/fixtures/record-complex-functions.py
 	Rscript tools/fixtures/check-files.R "$(PEER)/bin/python"

@@ -48,7 +48,7 @@ reference:
   - title: Precision and devices
     contents: [precision_report, policies, loss-scaling, devices]
   - title: Graphs and smaller models
-    contents: [tracing, graphs, prune_channels, low_rank, layer_covariances]
+    contents: [tracing, graphs, prune_channels, low_rank, layer_covariances, write_pytorch]
   - title: Files
     contents: [saving, read_safetensors, read_npy]
   - title: For rTorch scripts

@@ -379,6 +379,11 @@ symbolic_trace <- function(root = required, example = required) {
   set_records(graph, follow_mode(model, inputs, tracer, follow_sizes(model, inputs, tracer)))
   add_size_nodes(graph)
   graph$example <- make_copy(lapply(inputs$values, function(x) x$detach()))
+  # An argument that is named like `torch` has another name in the graph.
+  names(graph$example) <- placeholders(graph)
+  if (!is.null(graph$sizes)) {
+    names(graph$sizes) <- placeholders(graph)
+  }
   graph$parameter_dtype <- parameter_dtype(model)
   new_graph_module(model, graph, tracer$constants)
 }

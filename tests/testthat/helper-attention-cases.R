@@ -81,7 +81,7 @@ attention_case <- function(case, dtype = torch$float64) {
     parts = attention_parts
   )
   outputs <- attention_parts(eval(case[[3]], given))
-  list(layer = m, initial = initial, outputs = outputs, leaves = c(inputs, as_list(m$parameters())))
+  list(layer = m, given = given, initial = initial, outputs = outputs, leaves = c(inputs, as_list(m$parameters())))
 }
 
 attention_parts <- function(result) Filter(Negate(is.null), if (is.list(result)) unname(result) else list(result))

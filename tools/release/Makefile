@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 600
 CCACHE := $(shell command -v ccache)
 export CCACHE_NOHASHDIR := 1
 
-CHECKS := cran cran-current installs clang arm windows asan tsan torture sweep faults fuzz
+CHECKS := cran cran-current installs clang arm windows asan tsan torture sweep faults fuzz pytorch
 .PHONY: all $(CHECKS) library-asan library-tsan
 all: $(CHECKS)
 	@echo "Passed: $(CHECKS)"
@@ -54,6 +54,20 @@ endef
 clang:
 	$(call build_package,clang,clang++ -stdlib=libc++,-O2 -Wall -Wextra -pedantic -Werror)
 	R_LIBS=$(OUT)/clang:$(R_LIBS) Rscript tools/run-tests.R
+
+# Models from PyTorch and back ----------------------------------------------------------------------------------------
+
+PEER ?= $(OUT)/peer
+$(OUT)/peer/bin/python:
+	micromamba create -y -q -p $(OUT)/peer -c conda-forge python=3.12 pytorch-cpu safetensors
+
+pytorch: $(PEER)/bin/python
+	rm -rf $(OUT)/pytorch && mkdir -p $(OUT)/pytorch/trip
+	$< tools/release/pytorch.py export $(OUT)/pytorch/trip
+	Rscript tools/release/pytorch-trip.R $(OUT)/pytorch/trip
+	$< tools/release/pytorch.py compare $(OUT)/pytorch/trip
+	Rscript tools/release/pytorch-cases.R $(OUT)/pytorch/cases
+	$< tools/release/pytorch.py compare $(OUT)/pytorch/cases
 
 # No crash, no loss ---------------------------------------------------------------------------------------------------
 
