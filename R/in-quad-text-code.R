@@ -34,7 +34,7 @@ with_exact_value <- function(arguments) {
 }
 
 replace_function("base", "dput", function(x, ...) {
-  arguments <- matched_arguments(dput, list(x, ...))
+  arguments <- arguments_by_name(dput, list(x, ...))
   as_typed(call_on(dput, with_exact_value(arguments)), sys.call())
   invisible(x)
 })
@@ -43,6 +43,6 @@ replace_function("base", "dput", function(x, ...) {
 replace_function("base", "deparse", function(expr, ...) {
   arguments <- list(expr, ...)
   is_label <- isNamespace(topenv(parent.frame(), NULL))
-  arguments <- if (is_label) lapply(arguments, in_doubles) else with_exact_value(matched_arguments(deparse, arguments))
+  arguments <- if (is_label) lapply(arguments, in_doubles) else with_exact_value(arguments_by_name(deparse, arguments))
   as_typed(call_on(deparse, arguments), sys.call())
 })

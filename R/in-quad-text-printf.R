@@ -77,7 +77,7 @@ replace_function("base", "sprintf", function(fmt, ...) {
 })
 
 replace_function("base", "formatC", function(x, ...) {
-  arguments <- in_doubles(matched_arguments(formatC, list(x, ...)))
+  arguments <- in_doubles(arguments_by_name(formatC, list(x, ...)))
   text <- as_typed(call_on(formatC, arguments), sys.call())
   format <- arguments$format %||% "g"
   if (format %in% c("d", "s") || !(arguments$mode %||% "double") %in% c("double", "real") || !needs_quad_digits(x)) {

@@ -29,13 +29,13 @@ text_to_quads <- function(text) reread(text, as.numeric(text))
 
 replace_function("utils", "type.convert.default", function(x, ...) {
   convert <- unfollowed("utils", "type.convert.default")
-  arguments <- matched_arguments(convert, list(labelled(x), ...))
+  arguments <- arguments_by_name(convert, list(labelled(x), ...))
   result <- as_typed(call_on(convert, arguments), sys.call())
   if (is_float(result)) reread(as.character(arguments$x), result, arguments$dec %||% ".") else result
 })
 
 replace_function("base", "scan", function(...) {
-  arguments <- in_doubles(matched_arguments(scan, list(...)))
+  arguments <- in_doubles(arguments_by_name(scan, list(...)))
   as_typed(scan_quads(arguments), sys.call())
 })
 

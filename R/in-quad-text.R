@@ -58,7 +58,7 @@ doubles_suffice <- function(x, digits, nsmall = 0, scipen = getOption("scipen", 
 }
 
 # The arguments of a call to `f`, evaluated, under their full names.
-matched_arguments <- function(f, arguments) as.list(match.call(f, as.call(c(quote(f), arguments))))[-1]
+arguments_by_name <- function(f, arguments) as.list(match.call(f, as.call(c(quote(f), arguments))))[-1]
 
 call_on <- function(f, arguments) do.call(f, arguments, quote = TRUE)
 
@@ -140,7 +140,7 @@ replace_function("base", "cat", function(...) {
 })
 
 format_default <- function(x, ...) {
-  arguments <- lapply(matched_arguments(format.default, list(x, ...)), nearest_doubles)
+  arguments <- lapply(arguments_by_name(format.default, list(x, ...)), nearest_doubles)
   scientific <- arguments$scientific %||% NA
   scipen <- if (identical(scientific, NA)) {
     getOption("scipen", 0)
@@ -202,7 +202,7 @@ printable_elements <- function(x, arguments) `attributes<-`(lapply(unclass(x), p
 print.quadtorch_printable <- function(x, ...) x()
 
 replace_function("base", "print.default", function(x, ...) {
-  arguments <- lapply(matched_arguments(print.default, list(x = NULL, ...))[-1], nearest_doubles)
+  arguments <- lapply(arguments_by_name(print.default, list(x = NULL, ...))[-1], nearest_doubles)
   force(x)
   as_typed(print_default(x, arguments), sys.call())
   invisible(x)
@@ -222,7 +222,7 @@ replace_function("base", "format.info", showing_doubles("base", "format.info"))
 replace_function("utils", "str", showing_doubles("utils", "str"))
 
 replace_function("utils", "write.table", function(x, ...) {
-  arguments <- matched_arguments(utils::write.table, list(x, ...))
+  arguments <- arguments_by_name(utils::write.table, list(x, ...))
   if (has_more_digits(x)) {
     arguments <- with_written_numbers(arguments)
   }
