@@ -4,7 +4,7 @@
 # A rule gets a `node`: the record, with the `layouts` and `shapes` of its operands, its own `shape`, and the `reason`
 # to give for channels that it keeps.
 
-# Gives the node's operands and their shapes on the example to follow_node(), in order.
+# Follows the nodes in order, with the shapes that they have on the example.
 follow_graph <- function(flow, model) {
   graph <- graph_of(model)
   records <- records_of(graph)

@@ -83,14 +83,44 @@ prune_channels <- function(
 
 # A traced copy of the model. A graph of built-in layers needs no new trace, which could only lose what it knows of sizes.
 graph_to_prune <- function(model, example) {
-  is_plain <- function(record) record$op != "call_module" || is_leaf_module(model$get_submodule(record$target))
-  is_ready <- !is.null(graph_of(model)) && all(vapply(records_of(graph_of(model)), is_plain, NA))
-  traced <- copy_module(if (is_ready) model else torch$fx$symbolic_trace(model, example))
+  traced <- if (!is.null(graph_of(model))) copy_module(model)
+  if (is.null(traced) || !open_sequences(graph_of(traced))) {
+    traced <- copy_module(torch$fx$symbolic_trace(model, example))
+  }
   graph <- graph_of(traced)
   graph$example <- bind_inputs(graph, example)
   graph$parameter_dtype <- parameter_dtype(traced)
   spread_sizes(graph)
   traced
+}
+
+# Makes a call of a Sequential, as low_rank() leaves them, a call of each of its layers. Returns whether the graph then
+# calls only built-in layers.
+open_sequences <- function(graph) {
+  for (record in Filter(function(record) record$op == "call_module", records_of(graph))) {
+    module <- graph$owner$get_submodule(record$target)
+    if (is_leaf_module(module)) {
+      next
+    }
+    layers <- own_members(module, "module")
+    is_plain <- is_one_of(module, "Sequential") && is.null(entanglement(module, as_table()))
+    if (!is_plain || length(layers) == 0 || !all(vapply(layers, is_leaf_module, NA))) {
+      return(FALSE)
+    }
+    paths <- joined_path(record$target, names(layers))
+    for (path in paths[-length(paths)]) {
+      record$args <- list(add_record(
+        graph,
+        "call_module",
+        path,
+        record$args,
+        modes = record$modes,
+        before = record$name
+      ))
+    }
+    replace_record(graph, replace(record, "target", paths[length(paths)]))
+  }
+  TRUE
 }
 
 # Returns, for each layer, why it was left alone, or "".

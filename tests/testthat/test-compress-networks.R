@@ -304,3 +304,38 @@ test_that("gated units go in pairs, and channels whose places matter stay", {
     expect_identical(off_by(small, net, x), 0)
   }
 })
+
+test_that("networks from PyTorch shrink both ways, and take other batches and sizes", {
+  set.seed(11)
+  for (name in c("resnet", "mobilenet", "unet", "transformer", "gpt")) {
+    net <- pt2_module(name)
+    takes_tokens <- name %in% c("transformer", "gpt")
+    inputs <- function(count, size) {
+      if (takes_tokens) torch$randint(20, c(count, size)) else torch$randn(count, 3, size, size)
+    }
+    x <- inputs(120, 8)
+    fresh <- inputs(200, 8)
+    small <- prune(net, x, 0.4)
+    thin <- low_rank(net, x, rank = 2)
+    both <- prune(thin, x, 0.4)
+    counts <- vapply(list(small, thin, both), parameter_count, 1) / parameter_count(net)
+    expect_true(all(counts < 0.75) && counts[3] < counts[2], label = name)
+    expect_lt(abs(log(attr(small$report, "totals")$error / off_by(small, net, fresh))), log(1.5))
+    for (other in list(inputs(1, 12), inputs(3, 20))) {
+      expect_identical(lapply(c(small, thin, both), function(f) dim(f(other))), rep(list(dim(net(other))), 3))
+    }
+  }
+})
+
+test_that("a graph's own sizes survive both steps", {
+  set.seed(12)
+  net <- network(function(x) self$b(tanh(self$a(x))), a = nn$Linear(6, 8), b = nn$Linear(8, 6))
+  traced <- torch$fx$symbolic_trace(net, randn(2, 4, 6))
+  graph <- traced$graph
+  root <- graph$call_function("sqrt", graph$call_method("size", list(graph$nodes$x, 1)))
+  graph$nodes$output$args <- list(graph$call_function(torch$div, list(graph$nodes$b, root)))
+  x <- randn(60, 4, 6)
+  small <- prune(low_rank(traced, x, rank = 2), x)
+  other <- randn(2, 9, 6)
+  expect_same(small(other), small$b(tanh(small$a(other))) / 3)
+})
