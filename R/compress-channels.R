@@ -3,7 +3,7 @@
 # 0 stands for anything that cannot be removed, and a value of nothing else has no layout.
 #
 # Channels that must go or stay together, as in a residual sum or a head of attention, are joined. A value can lose
-# channels if, after all joins, its ids differ along only one dim. compress-follow.R has the rules for each kind of node.
+# channels if, after all joins, its ids differ along only one dim. compress-follow.R has the rules for the nodes.
 
 # The lowest id that each of these is joined to. `flow$root` leads there, in steps that this shortens.
 roots_of <- function(flow, ids) {

@@ -1,7 +1,7 @@
 #' Remove channels and hidden units
 #'
 #' Traces the model, and removes a share of the output channels of its `Linear` and convolution layers, and of its heads
-#' of attention. A layer whose channels cannot be followed to all the layers that use them is left alone, with a message.
+#' of attention. A layer whose channels cannot be followed to all that use them is left alone, with a message.
 #'
 #' Layer after layer, it keeps the channels that best explain the outputs of the layers that use them, and refits those
 #' layers by least squares to the original model's outputs. So each refit also makes up for the ones before. Give
@@ -22,7 +22,8 @@
 #'   `scaled_dot_product_attention()`, `matmul()` or `einsum()`. Transformers also lose feed-forward units. They keep
 #'   their width if it comes from an `Embedding` or passes through `MultiheadAttention`.
 #' * Each group of a grouped convolution loses the same number of channels.
-#' * `GroupNorm` loses whole groups or the same number from each, whichever comes nearer to `amount`, or else fits better.
+#' * `GroupNorm` loses whole groups or the same number from each, whichever comes nearer to `amount`, or else fits
+#'   better.
 #' * `LayerNorm`, `RMSNorm` and a group that has lost channels take their statistics from those that are left. A refit
 #'   cannot wholly undo that, so even a channel that no later layer uses has a cost there. The errors include it.
 #' @inheritSection low_rank Held-out inputs
@@ -81,7 +82,7 @@ prune_channels <- function(
   evaluating(job$original, evaluating(job$pruned, pruning_report(job, notes)))
 }
 
-# A traced copy of the model. A graph of built-in layers needs no new trace, which could only lose what it knows of sizes.
+# A traced copy of the model. A graph of built-in layers is not traced again, which could lose its sizes.
 graph_to_prune <- function(model, example) {
   traced <- if (!is.null(graph_of(model))) copy_module(model)
   if (is.null(traced) || !open_sequences(graph_of(traced))) {

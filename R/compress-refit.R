@@ -107,18 +107,23 @@ refit <- function(system, columns, start) {
   gram <- system$gram$index_select(0, columns)$index_select(1, columns)
   scale <- system$scale$index_select(0, columns)$unsqueeze(1)
   cross <- system$cross$index_select(0, columns)
-  root <- torch$linalg$cholesky(gram)
-  solve_with <- function(b) torch$cholesky_solve(b, root)
-  condition <- dominant_eigenvalue(function(v) gram %**% v, gram) * dominant_eigenvalue(solve_with, gram)
-  # Where columns depend on each other, as a LayerNorm's do, their rounding errors explain a little of the residual by
-  # chance, at the price of huge coefficients. This ridge keeps those coefficients near 1, and vanishes with the residual.
-  residual <- (1 - sum(cross * solve_with(cross)) / sum(system$energy))$nan_to_num(0)$clamp(0, 1)$sqrt()
-  ridge <- max(system$ridge, epsilon_of(system$model_dtype) * as.numeric(residual$double()) / sqrt(system$rows))
-  if (ridge > system$ridge) {
-    gram$diagonal()$add_(ridge - system$ridge)
-    root <- torch$linalg$cholesky(gram)
+  fit_with <- function(ridge) {
+    root <- torch$linalg$cholesky(gram + torch$diag(torch$full_like(gram$diagonal(), ridge - system$ridge)))
+    solve_with <- function(b) torch$cholesky_solve(b, root)
+    unexplained <- (1 - sum(cross * solve_with(cross)) / sum(system$energy))$nan_to_num(0)$clamp(0, 1)
+    list(ridge = ridge, solve_with = solve_with, unexplained = as.numeric(unexplained$double()))
   }
-  list(coefficients = scale * solve_with(cross + ridge * start / scale), condition = condition$item())
+  fit <- fit_with(system$ridge)
+  condition <- dominant_eigenvalue(function(v) gram %**% v, gram) * dominant_eigenvalue(fit$solve_with, gram)
+  # Where columns depend on each other, as a LayerNorm's do, their rounding errors explain a little of the residual by
+  # chance, at the price of huge coefficients. A ridge of this size keeps those near 1. It is used if it gives up no
+  # more than chance could explain, so that a fit which needs its huge coefficients keeps them.
+  ridge <- epsilon_of(system$model_dtype) * sqrt(fit$unexplained / system$rows)
+  if (ridge > system$ridge) {
+    tamer <- fit_with(ridge)
+    if (tamer$unexplained <= fit$unexplained * (1 + 4 * length(columns) / system$rows)) fit <- tamer
+  }
+  list(coefficients = scale * fit$solve_with(cross + fit$ridge * start / scale), condition = condition$item())
 }
 
 # By a few steps of the power method, from a start that follows no pattern.

@@ -139,7 +139,7 @@ add_size_nodes <- function(graph) {
       return(code)
     }
     key <- deparse1(code)
-    made[[key]] <- made[[key]] %||%
+    node <- made[[key]] %||%
       if (identical(code[[1]], quote(size_of))) {
         place <- insertion_point(graph, cells_of(graph)[[code[[2]]]]$after)$before
         add_record(graph, "call_method", "size", list(new_reference(code[[2]])), list(dim = code[[3]]), before = place)
@@ -147,6 +147,7 @@ add_size_nodes <- function(graph) {
         operands <- lapply(as.list(code)[-1], as_node, user)
         add_record(graph, "call_function", as.character(code[[1]]), operands, before = user)
       }
+    assign(key, node, made)
   }
   for (record in records_of(graph)) {
     if (any(unlist(map_leaves(record[c("args", "kwargs")], reads_size)))) {

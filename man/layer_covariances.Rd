@@ -49,9 +49,9 @@ order of its flattened weight, and a grouped convolution has a matrix for each g
 \code{MultiheadAttention} are the results of its heads, which its last map takes. A layer that is called twice has the
 observations of both calls.
 
-The sums are taken batch by batch, so memory does not grow with the data. They are taken about the first batch's mean,
-so a large mean costs no digits. The model is run in evaluation mode and in its own dtype, and is not changed. So in
-a float32 model, eigenvalues below about 1e-14 of the largest show only its rounding.
+The sums are taken batch by batch, so memory does not grow with the data. They are taken about the first batch's
+mean, so a large mean costs no digits. The model is run in evaluation mode and in its own dtype, and is not changed.
+So in a float32 model, eigenvalues below about 1e-14 of the largest show only its rounding.
 }
 \examples{
 model <- torch$nn$Sequential(torch$nn$Linear(2, 20), torch$nn$Tanh(), torch$nn$Linear(20, 1))

@@ -41,7 +41,7 @@ named by layer, of the original numbers of the channels that it keeps, counted f
 }
 \description{
 Traces the model, and removes a share of the output channels of its \code{Linear} and convolution layers, and of its heads
-of attention. A layer whose channels cannot be followed to all the layers that use them is left alone, with a message.
+of attention. A layer whose channels cannot be followed to all that use them is left alone, with a message.
 }
 \details{
 Layer after layer, it keeps the channels that best explain the outputs of the layers that use them, and refits those
@@ -65,7 +65,8 @@ squeeze-and-excite gate and the channels that it scales.
 \code{scaled_dot_product_attention()}, \code{matmul()} or \code{einsum()}. Transformers also lose feed-forward units. They keep
 their width if it comes from an \code{Embedding} or passes through \code{MultiheadAttention}.
 \item Each group of a grouped convolution loses the same number of channels.
-\item \code{GroupNorm} loses whole groups or the same number from each, whichever comes nearer to \code{amount}, or else fits better.
+\item \code{GroupNorm} loses whole groups or the same number from each, whichever comes nearer to \code{amount}, or else fits
+better.
 \item \code{LayerNorm}, \code{RMSNorm} and a group that has lost channels take their statistics from those that are left. A refit
 cannot wholly undo that, so even a channel that no later layer uses has a cost there. The errors include it.
 }

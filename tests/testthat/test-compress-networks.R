@@ -174,7 +174,7 @@ test_that("MultiheadAttention loses a duplicated head and a dead one", {
   for (options in list(list(), list(kdim = 3, vdim = 3, add_bias_kv = TRUE, bias = FALSE))) {
     attention <- do.call(nn$MultiheadAttention, c(list(8, 4, batch_first = TRUE), options))
     net <- network(attention = attention, forward = function(x) {
-      memory <- x[,, 1:self$attention$kdim]
+      memory <- x[all_dims(), 1:self$attention$kdim]
       self$attention(x, memory, memory, is_causal = TRUE)$attn_output
     })
     for (name in names(own_members(attention, "parameter"))) {
@@ -224,7 +224,7 @@ test_that("attention that is written by hand loses heads, however it is split an
   splits <- list(
     function(x) lapply(x$chunk(3, -1), heads),
     function(x) lapply(x$split(8, 2), function(part) part$unflatten(2, c(4, 2))$transpose(1, 2)),
-    function(x) lapply(list(x[,, 1:8], x$narrow(2, 8, 8), x[all_dims(), 16:24, style = "python"]), heads),
+    function(x) lapply(list(x[all_dims(), 1:8], x$narrow(2, 8, 8), x[all_dims(), 16:24, style = "python"]), heads),
     function(x) x$reshape(nrow(x), -1, 3, 4, 2)$permute(2, 0, 3, 1, 4)$unbind(0),
     function(x) lapply(1:3, function(i) x$view(nrow(x), ncol(x), 3, -1, 2)$permute(2, 0, 3, 1, 4)[i])
   )
@@ -240,7 +240,9 @@ test_that("attention that is written by hand loses heads, however it is split an
       torch$bmm(torch$bmm(flat(q), flat(k)$mT)$softmax(2), flat(v))$view(nrow(q), 4, -1, 2)
     },
     function(q, k, v) {
-      turned <- function(x) x * 0.6 + torch$cat(list(-x[,,, 2:2], x[,,, 1:1]), -1) * torch$arange(2, dtype = x$dtype)
+      turned <- function(x) {
+        x * 0.6 + torch$cat(list(-x[all_dims(), 2:2], x[all_dims(), 1:1]), -1) * torch$arange(2, dtype = x$dtype)
+      }
       nnf$scaled_dot_product_attention(turned(q), turned(k), v)
     }
   )

@@ -178,3 +178,15 @@ test_that("pruning a deep model runs its first layer no more often than a shallo
   )
   expect_identical(runs[2], runs[1])
 })
+
+test_that("a refit that needs huge weights keeps them, and loses no more than the model's own rounding", {
+  set.seed(8)
+  turn <- function() base::qr.Q(base::qr(matrix(stats::rnorm(64), 8)))
+  mixing <- turn() %*% (10^seq(0, -10, length.out = 8) * turn())
+  model <- nn$Sequential(nn$Linear(8, 16, bias = FALSE), nn$Linear(16, 8, bias = FALSE))$double()
+  undoing <- solve(mixing) / 2
+  model[[1]]$weight$data <- torch$tensor(rbind(mixing, mixing), torch$float64)
+  model[[2]]$weight$data <- torch$tensor(cbind(undoing, undoing), torch$float64)
+  x <- torch$randn(300, 8, dtype = torch$float64)
+  expect_lt(off_by(prune_channels(model, x), nn$Identity(), x), 3 * off_by(model, nn$Identity(), x))
+})

@@ -155,7 +155,7 @@ test_that("a graph follows lengths, heights and widths, and what is computed fro
     expect_same(do.call(trace(traced, lapply(example, torch$randn)), inputs), do.call(net, inputs))
   }
   # The example is as long as the table, so only shorter ones can be tried.
-  positioned <- function(x) (x + self$table[1:ncol(x), ])$view(nrow(x) * ncol(x), 2, 2)
+  positioned <- function(x) (x + self$table[0:ncol(x), , style = "python"])$view(nrow(x) * ncol(x), 2, 2)
   follows(positioned, list(c(2, 9, 4)), list(c(3, 5, 4)), table = torch$randn(9, 4))
   follows(
     function(x, mask) (x * mask)$view(-1, ncol(x))[, seq_len(ncol(x) %/% 2)],
