@@ -64,9 +64,8 @@ idle_parameters <- c(
 # The arguments under our names. ATen writes an empty list for a default `dim` or `stride`.
 matched_arguments <- function(op, arguments) {
   formals <- names(op$formals)
-  is_default <- lengths(lapply(arguments, unclass)) == 0 &
-    (names(arguments) %in% c("dim", "stride") | vapply(arguments, is.null, NA))
   given <- names(arguments)
+  is_default <- vapply(arguments, is.null, NA) | given %in% c("dim", "stride") & vapply(arguments, identical, NA, list())
   needed <- formals[vapply(op$formals, identical, NA, required) & !op$variadic]
   arguments <- arguments[!given %in% idle_parameters & (!is_default | given %in% needed)]
   names(arguments) <- vapply(names(arguments), FUN.VALUE = "", function(name) {
@@ -116,8 +115,9 @@ cast_to <- function(import, x, dtype) {
 }
 
 add_call <- function(import, op, arguments) {
-  if (may_hold_batch(op, arguments)) {
-    import$may_hold_batch <- TRUE
+  holds_batch <- may_hold_batch(op, arguments)
+  if (!any(c("per_element", "per_plane") %in% op$traits) && !op$name %in% c("cat", "contiguous")) {
+    import$moves_batch <- TRUE
   }
   for (name in intersect(names(op$formals)[op$variadic], names(arguments))) {
     arguments[[name]] <- if (length(arguments[[name]]) == 0) list(list()) else as.list(arguments[[name]])
@@ -129,7 +129,11 @@ add_call <- function(import, op, arguments) {
     }
   }
   call <- public_call(op, arguments)
-  add_node(import, call$op, call$target, call$arguments)
+  node <- add_node(import, call$op, call$target, call$arguments)
+  if (holds_batch) {
+    import$batch_holders[[node]] <- TRUE
+  }
+  node
 }
 
 # A floating result must take its dtype from the module, and not from a name in the file or from the default dtype.

@@ -27,7 +27,7 @@ add_node <- function(import, op, target, arguments = list()) {
 
 item_of <- function(import, value, position) add_node(import, "call_function", "[[", list(value, position))
 
-# The `dtype` and `rank` of a value that is a tensor.
+# The `dtype` and `rank` of a value that is a tensor, and its first size as `rows` if that is fixed.
 form_of <- function(import, x) {
   if (is_held(x)) {
     list(dtype = import$tensors[[x]]$dtype, rank = import$tensors[[x]]$ndim)
@@ -38,7 +38,10 @@ form_of <- function(import, x) {
 
 declared_form <- function(import, name) {
   meta <- import$metas[[name]]
-  if (!is.null(meta)) list(dtype = pt2_dtype(meta[["dtype"]]), rank = length(meta[["sizes"]]))
+  if (!is.null(meta)) {
+    sizes <- json_part(meta, "sizes")
+    list(dtype = pt2_dtype(meta[["dtype"]]), rank = length(sizes), rows = if (length(sizes) > 0) sizes[[1]][["as_int"]])
+  }
 }
 
 bind_value <- function(import, name, value) {
@@ -189,7 +192,7 @@ import_node <- function(import, node) {
   import$node <- node
   tryCatch(
     {
-      # The file's own `self` is our `input`.
+      
       arguments <- lapply(node$arguments, decode_argument, import = import)
       names(arguments)[names(arguments) == "self"] <- "input"
       bind_outputs(import, node, translate_call(import, node$name, arguments))
@@ -371,26 +374,27 @@ imported_module <- function(program, stored) {
     "classes",
     "layers",
     "lacking",
-    "transposes"
+    "transposes", "paddings", "zeros", "batch_holders"
   )
   import <- as_table(lapply(stats::setNames(nm = tables), function(name) as_table()))
-  list2env(list(graph = new_graph_state(), modes = list(), node_count = 0, example_elements = 0), import)
+  list2env(list(graph = new_graph_state(), modes = list(), node_count = 0, example_elements = 0, paths = character()), import)
   inputs <- import_inputs(import, program, stored)
   if (length(import$graph$example) == 0) {
     abort("unsupported", "its model takes no tensor.")
   }
-  import$owned <- as_table(split(import$paths, paste0(".", parent_path(import$paths))))
+  import$owned <- as_table(split(import$paths, paste0(".", parent_path(import$paths), recycle0 = TRUE)))
   outputs <- import_graph(import, module[["graph"]], inputs)
   if (length(import$lacking) > 0) {
     abort("unsupported", "it uses ops that quadtorch lacks: ", toString(sort(names(import$lacking))), ".")
   }
   import_outputs(import, module, inputs, outputs)
-  if (is.null(import$may_hold_batch)) {
-    import$graph$guards <- with_free_batch(import$graph$guards)
-  }
   order <- vapply(module[["module_call_graph"]], json_part, "", "fqn", rlang::is_string)
   root <- attach_graph(module_tree(import, order, settle_mode(import)), import$graph)
   import$graph$parameter_dtype <- parameter_dtype(root)
   graph_object(root)$eliminate_dead_code()
+  # A constant may have been made from a size.
+  if (!any(names(records_of(import$graph)) %in% names(import$batch_holders)) && !any(startsWith(last_part(c("", import$paths)), "lifted_tensor"))) {
+    import$graph$guards <- with_free_batch(import$graph$guards)
+  }
   root
 }

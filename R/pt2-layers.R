@@ -31,7 +31,11 @@ affine_plan <- function(class, a, sizes, options = list(), inputs = list(a$input
 
 given_options <- function(a, names) a[intersect(names, names(a))]
 
-convolution_plan <- function(name, a, shape, rank) {
+convolution_plan <- function(import, name, a, shape) {
+  padded <- if (is_reference(a$input)) import$paddings[[a$input]]
+  if (!is.null(padded) && identical(padded$call, import$node$scope$call) && all(a$padding == 0)) {
+    a[c("input", "padding", "padding_mode")] <- padded[c("input", "padding", "mode")]
+  }
   transposed <- grepl("transpose", name)
   groups <- a[["groups"]] %||% 1L
   channels <- c(shape[2] * groups, shape[1])[if (transposed) 2:1 else 1:2]
@@ -40,7 +44,7 @@ convolution_plan <- function(name, a, shape, rank) {
       paste0(if (transposed) "ConvTranspose" else "Conv", length(shape) - 2, "d"),
       a,
       list(in_channels = channels[1], out_channels = channels[2], kernel_size = shape[-(1:2)], groups = groups),
-      given_options(a, c("stride", "padding", "dilation", "output_padding"))
+      given_options(a, c("stride", "padding", "dilation", "output_padding", "padding_mode"))
     )
   }
 }
@@ -66,7 +70,10 @@ statistics_plan <- function(name, a, shape, rank) {
   c(plan, list(training = if (tracks) from_input, spare = "num_batches_tracked"))
 }
 
-recurrent_plan <- function(name, a, shapes) {
+recurrent_plan <- function(import, name, a, shapes) {
+  # The zeros that PyTorch's layer starts from are our layer's default too.
+  is_default <- function(x) is_reference(x) && identical(import$zeros[[x]], import$node$scope$call)
+  starts_at_zero <- import$node$scope$is_torch && all(unlist(map_leaves(list(a$hx), is_default)))
   mode <- toupper(sub("_.*", "", name))
   is_cell <- endsWith(name, "_cell")
   hidden <- shapes[[1]][1] %/% gate_counts[[mode]]
@@ -74,7 +81,7 @@ recurrent_plan <- function(name, a, shapes) {
     class = paste0(mode, if (is_cell) "Cell"),
     options = if (mode == "RNN") list(nonlinearity = strsplit(name, "_")[[1]][2]),
     sizes = list(input_size = shapes[[1]][2], hidden_size = hidden),
-    inputs = list(a$input, a$hx)
+    inputs = c(list(a$input), if (!starts_at_zero) list(a$hx))
   )
   if (is_cell) {
     plan$options$bias <- !is.null(a$b_ih)
@@ -105,7 +112,7 @@ weighted_plan <- function(import, name, a) {
   affine <- list(eps = a$eps %||% 1e-5)
   if (grepl("^(lstm|gru|rnn_tanh|rnn_relu)(_cell)?$", name)) {
     shapes <- lapply(a[["params"]] %||% a[c("w_ih", "w_hh")], shape_of)
-    return(if (identical(unname(lengths(shapes)[1:2]), c(2L, 2L))) recurrent_plan(name, a, shapes))
+    return(if (identical(unname(lengths(shapes)[1:2]), c(2L, 2L))) recurrent_plan(import, name, a, shapes))
   }
   if (name == "layer_norm") {
     sizes <- a$normalized_shape
@@ -122,17 +129,15 @@ weighted_plan <- function(import, name, a) {
     sub("[1-3]d$", "", name),
     linear = if (length(shape) == 2) affine_plan("Linear", a, list(in_features = shape[2], out_features = shape[1])),
     conv = ,
-    conv_transpose = convolution_plan(name, a, shape, rank),
+    conv_transpose = convolution_plan(import, name, a, shape),
     batch_norm = ,
     instance_norm = statistics_plan(name, a, shape, rank),
     group_norm = affine_plan("GroupNorm", a, list(num_groups = a$num_groups, num_channels = shape[1]), affine),
     prelu = affine_plan("PReLU", a, list(num_parameters = prod(shape))),
     embedding = if (length(shape) == 2) {
-      sizes <- list(num_embeddings = shape[1], embedding_dim = shape[2], padding_idx = a$padding_idx)
-      c(
-        affine_plan("Embedding", a, Filter(length, sizes), a["scale_grad_by_freq"]),
-        list(small = list(padding_idx = 0))
-      )
+      sizes <- c(list(num_embeddings = shape[1], embedding_dim = shape[2]), given_options(a, "padding_idx"))
+      plan <- affine_plan("Embedding", a, sizes, a["scale_grad_by_freq"])
+      c(plan, list(small = if (!is.null(a$padding_idx)) list(padding_idx = 0)))
     }
   )
 }
@@ -147,6 +152,10 @@ plain_plan <- function(scope, name, a) {
   options <- a[!names(a) %in% c("input", "training")]
   if (endsWith(name, "_")) {
     options$inplace <- TRUE
+  }
+  # ATen repeats a size that was given once.
+  for (size in intersect(names(options), c("kernel_size", "stride", "padding", "dilation"))) {
+    if (is.numeric(options[[size]]) && all(options[[size]] == options[[size]][1])) options[[size]] <- options[[size]][1]
   }
   if (scope$class == "Flatten") {
     options$start_dim <- options$start_dim %||% 0L
@@ -197,6 +206,7 @@ call_layer <- function(import, op, arguments) {
   if (is.null(output) || !plan$class %in% c("LSTM", "GRU", "RNN")) {
     return(output)
   }
+  import$moves_batch <- TRUE
   state <- item_of(import, output, 2L)
   c(
     list(item_of(import, output, 1L)),

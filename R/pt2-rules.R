@@ -29,7 +29,16 @@ aten_alias <- function(names, ours, renamed = character(), fixed = list()) {
 }
 
 # Our results need not have PyTorch's strides, so a view that it could take may need a copy here.
-aten_alias(c("view", "_unsafe_view", "view_copy"), "reshape")
+# One that keeps a fixed batch and merges all else is a flatten, which holds no sizes.
+aten_rule(c("view", "_unsafe_view", "view_copy", "reshape"), function(input, size = NULL, shape = size) {
+  before <- form_of(.import, input)
+  after <- declared_form(.import, .import$node$made[1])
+  keeps_batch <- is.null(.import$moves_batch) && isTRUE(before$rows == after$rows)
+  if (keeps_batch && identical(after$rank, 2L) && isTRUE(before$rank > 2)) {
+    return(result_op(.import, "flatten", input = input, start_dim = 1L))
+  }
+  result_op(.import, "reshape", input = input, shape = shape)
+})
 aten_alias("view_as", "reshape_as")
 aten_alias(c("split_with_sizes", "unsafe_split", "unsafe_split_with_sizes"), "split")
 aten_alias("unsafe_chunk", "chunk")
@@ -107,6 +116,31 @@ aten_rule(c("item", "_local_scalar_dense"), function(input) {
   }
 })
 
+aten_rule(c("zeros", "ones", "full", "empty"), function(...) {
+  dtype <- result_dtype(.import)
+  name <- sub("empty", "zeros", .import$node$name)
+  made <- if (is_inexact_dtype(dtype)) {
+    result_op(.import, paste0("new_", name), input = like_dtype(.import, dtype), ...)
+  } else {
+    result_op(.import, name, ...)
+  }
+  if (name == "zeros") {
+    .import$zeros[[made]] <- .import$node$scope$call
+  }
+  made
+})
+
+# A convolution with a `padding_mode` pads its input first.
+aten_rule("pad", function(input, pad, mode = "constant", value = NULL) {
+  padded <- result_op(.import, "pad", input = input, pad = pad, mode = mode, value = value)
+  scope <- .import$node$scope
+  is_even <- is.numeric(pad) && identical(pad[c(TRUE, FALSE)], pad[c(FALSE, TRUE)])
+  if (scope$is_torch && scope$class == paste0("Conv", length(pad) / 2, "d") && mode != "constant" && is_even) {
+    .import$paddings[[padded]] <- list(input = input, padding = rev(pad[c(TRUE, FALSE)]), mode = mode, call = scope$call)
+  }
+  padded
+})
+
 aten_rule(c("rand", "randn"), function(size, dtype = NULL) {
   blank <- result_op(.import, "new_zeros", input = like_dtype(.import, result_dtype(.import)), size = size)
   step_op(.import, paste0(.import$node$name, "_like"), input = blank)
@@ -118,11 +152,14 @@ aten_rule("mT", function(input) step_op(.import, "transpose", input = input, dim
 rank_of <- function(import, x) form_of(import, x)$rank %||% abort("format", "it has no shape for one of its tensors.")
 
 add_subscripts <- function(import, input, index, value = NULL) {
-  import$may_hold_batch <- TRUE
   style <- list(drop = TRUE, one_based = FALSE, inclusive_stop = FALSE, strict_bounds = FALSE)
   arguments <- c(list(x = input, index = c(index, list(rest = NULL)), value = value), style)
   call <- subscript_call(if (is.null(value)) "[" else "[<-", arguments)
-  add_node(import, call$op, call$target, call$arguments)
+  node <- add_node(import, call$op, call$target, call$arguments)
+  if (!identical(names(index)[1], "all") || !is.null(value)) {
+    import$batch_holders[[node]] <- TRUE
+  }
+  node
 }
 
 sliced <- function(import, input, dim, start, end, step) {
@@ -243,6 +280,16 @@ aten_rule("rms_norm", function(input, normalized_shape, weight = NULL, eps = NUL
   scale <- step_op(.import, "rsqrt", input = step_op(.import, "add", input = mean, other = eps))
   scaled <- step_op(.import, "mul", input = input, other = scale)
   if (is.null(weight)) scaled else step_op(.import, "mul", input = scaled, other = weight)
+})
+
+aten_rule("_weight_norm", function(v, g, dim = 0L) {
+  others <- setdiff(seq_len(rank_of(.import, v)) - 1L, dim)
+  norms <- if (length(others) == 0) {
+    step_op(.import, "abs", input = v)
+  } else {
+    step_op(.import, "linalg_vector_norm", x = v, dim = others, keepdim = TRUE)
+  }
+  step_op(.import, "mul", input = v, other = step_op(.import, "div", input = g, other = norms))
 })
 
 aten_rule("baddbmm", function(input, batch1, batch2, beta = 1L, alpha = 1L) {

@@ -3,7 +3,8 @@
 pt2_path <- function(name) test_path("fixtures", "pt2", paste0(name, ".pt2"))
 pt2_module <- function(name) torch$export$load(pt2_path(name))$module()
 
-# The `inputs`, PyTorch's `outputs` in float32 and its `doubles` in float64, and the `names` of its state dict.
+# The `inputs`, PyTorch's `outputs` in float32 and its `doubles` in float64, its `gradient_norms`, how its `layers`
+# print, and the `names` of its state dict.
 pt2_expected <- function(path) {
   folder <- withr::local_tempdir()
   zip::unzip(path, "archive/extra/expected.safetensors", exdir = folder, junkpaths = TRUE)
@@ -13,6 +14,8 @@ pt2_expected <- function(path) {
     inputs = starting("input"),
     outputs = starting("output"),
     doubles = starting("double"),
+    gradient_norms = tensors[["gradient_norms"]],
+    layers = unlist(jsonlite::fromJSON(attr(tensors, "metadata")[["layers"]])),
     names = as.character(jsonlite::fromJSON(attr(tensors, "metadata")[["names"]]))
   )
 }
@@ -23,4 +26,10 @@ relative_gap <- function(ours, theirs) {
   stopifnot(identical(lapply(ours, dim), lapply(theirs, dim)))
   gap <- function(a, b) as.numeric((a$detach()$quad() - b$quad())$abs()$max() / b$quad()$abs()$max()$clamp(min = 1e-30))
   max(unlist(Map(gap, ours, theirs)))
+}
+
+# The norm of each parameter's gradient, for the sum of the sines of the outputs.
+gradient_norms <- function(module, outputs) {
+  Reduce(`+`, lapply(tensors_in(outputs), function(x) x$quad()$sin()$sum()))$backward()
+  torch$stack(lapply(module$parameters(), function(x) (x$grad %||% torch$zeros_like(x))$norm()))
 }
