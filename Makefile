@@ -86,6 +86,8 @@ fixtures: install op-fixtures  ## Records PyTorch's answers. PEER names a conda 
 	"$(PEER)/bin/python" tools/fixtures/record-composites.py
 	"$(PEER)/bin/python" tools/fixtures/record-tails.py
 	"$(PEER)/bin/python" tools/fixtures/record-digits.py
+	"$(PEER)/bin/python" tools/fixtures/record-pt2.py tests/testthat/fixtures/pt2
+	cp tests/testthat/fixtures/pt2/resnet.pt2 inst/extdata
 	"$(PEER)/bin/python" tools/fixtures/record-special.py
 	"$(PEER)/bin/python" tools/fixtures/record-complex-functions.py
 	Rscript tools/fixtures/check-files.R "$(PEER)/bin/python"

@@ -164,7 +164,7 @@ layer_kind(
     code = function(self) graph_code(graph_of(self)),
     graph_constants = function(self) program_of(graph_of(self))$constants
   ),
-  footer = function(self) c("", self$code),
+  footer = function(self) c("", graph_code(graph_of(self))),
   # A copy has a graph of its own.
   on_copy = function(self) attach_graph(self, copy_graph(graph_of(self))),
   methods = list(

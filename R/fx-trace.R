@@ -385,6 +385,7 @@ symbolic_trace <- function(root = required, example = required) {
     names(graph$sizes) <- placeholders(graph)
   }
   graph$parameter_dtype <- parameter_dtype(model)
+  graph$guards <- graph_of(model)$guards
   new_graph_module(model, graph, tracer$constants)
 }
 

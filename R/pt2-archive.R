@@ -1,6 +1,6 @@
 # The members of a .pt2 archive: JSON that describes the program, and the raw elements of its tensors.
 
-pt2_limits <- list(json_bytes = 2^27, nodes = 1e5, path_parts = 64, growth = 200, spare_bytes = 2^26)
+pt2_limits <- list(json_bytes = 2^27, items = 1e5, inputs = 1000, path_parts = 64, growth = 100, spare_bytes = 2^26)
 
 # The major version of PyTorch's schema changes whenever an old reader would misread a file.
 pt2_schema <- 8
@@ -59,6 +59,12 @@ json_kind <- function(x) {
 example_size <- function(size) json_count(size[["as_int"]] %||% size[["as_expr"]][["hint"]][["as_int"]])
 example_sizes <- function(meta, key = "sizes") vapply(json_part(meta, key), example_size, 1)
 
+check_item_count <- function(count, what, most = pt2_limits$items) {
+  if (count > most) {
+    abort("format", "it has more than ", format(most, big.mark = ",", scientific = FALSE), " ", what, ".")
+  }
+}
+
 open_pt2 <- function(file) {
   entries <- tryCatch(zip_entries(file), error = function(condition) {
     abort("format", "it is cut short, or is no zip file, as torch.export.save() writes.")
@@ -76,6 +82,7 @@ open_pt2 <- function(file) {
   if (!identical(pt2_text(archive, "archive_version"), "0")) {
     abort("unsupported", "its archive version is ", strtrim(pt2_text(archive, "archive_version"), 20), ", not 0.")
   }
+  archive$big_endian <- identical(pt2_text(archive, "byteorder"), "big")
   archive
 }
 
@@ -125,14 +132,14 @@ pt2_storage <- function(archive, member, dtype) {
   key <- paste(member, unclass(dtype))
   read <- function(file, start, size) {
     count <- size %/% torch$empty(0, dtype = dtype)$element_size()
-    big_endian <- identical(pt2_text(archive, "byteorder"), "big")
+
     native(
       "read_elements",
       path = system_path(file),
       offset = start,
       shape = count,
       dtype = dtype,
-      big_endian = big_endian
+      big_endian = archive$big_endian
     )
   }
   archive$storages[[key]] <- archive$storages[[key]] %||% read_pt2_member(archive, member, read)
@@ -196,6 +203,7 @@ pt2_tensor <- function(archive, payload, folder) {
 pt2_tensors <- function(archive, what) {
   folder <- paste0("data/", what, "/")
   payloads <- json_part(pt2_json(archive, paste0(folder, "model_", what, "_config.json")), "config")
+  check_item_count(length(payloads), "tensors")
   members <- vapply(payloads, json_text, "", "path_name")
   is_last_use <- !duplicated(members, fromLast = TRUE)
   Map(names(payloads), payloads, is_last_use, f = function(name, payload, is_last) {

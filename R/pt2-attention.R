@@ -8,6 +8,10 @@ argument_value <- function(import, node, name) {
   if (!is.null(node$arguments[[name]])) decode_argument(import, node$arguments[[name]])
 }
 
+maps_output <- function(import, node) {
+  is_held_at(import, import$values[[argument_name(node, "weight")]], joined_path(node$scope$path, "out_proj.weight"))
+}
+
 # What the nodes of one call did: the names of its `inputs`, masks and results, or NULL.
 attention_call <- function(import, nodes) {
   ops <- vapply(nodes, `[[`, "", "name")
@@ -21,7 +25,7 @@ attention_call <- function(import, nodes) {
   }
   maps <- nodes[ops == "linear"]
   core <- which(ops %in% c("scaled_dot_product_attention", "bmm", "baddbmm"))
-  if (!length(maps) %in% 2:4 || length(core) == 0 || "cat" %in% ops) {
+  if (!length(maps) %in% 2:4 || length(core) == 0 || "cat" %in% ops || !maps_output(import, maps[[length(maps)]])) {
     return(NULL)
   }
   # The query, the key and the value are mapped together as far as they are the same tensor.

@@ -39,13 +39,11 @@ parameter_synonyms <- list(
   size = "shape",
   shape = "size",
   train = "training",
-  indices = "input",
+  b = "B",
   other = c("mat2", "tensor", "exponent", "vec2"),
   tensors = "operands",
   split_size = "split_size_or_sections",
-  split_sizes = "split_size_or_sections",
-  bias_ih = "b_ih",
-  bias_hh = "b_hh"
+  split_sizes = "split_size_or_sections"
 )
 
 # These choose a kernel or a place in memory, and change no value.
@@ -61,16 +59,19 @@ idle_parameters <- c(
   "compute_mode"
 )
 
+required_names <- function(formals) names(formals)[vapply(formals, identical, NA, required)]
+
 # The arguments under our names. ATen writes an empty list for a default `dim` or `stride`.
 matched_arguments <- function(op, arguments) {
   formals <- names(op$formals)
   given <- names(arguments)
-  is_default <- vapply(arguments, is.null, NA) | given %in% c("dim", "stride") & vapply(arguments, identical, NA, list())
-  needed <- formals[vapply(op$formals, identical, NA, required) & !op$variadic]
+  is_default <- vapply(arguments, is.null, NA) |
+    given %in% c("dim", "stride") & vapply(arguments, identical, NA, list())
+  needed <- required_names(op$formals[!op$variadic])
   arguments <- arguments[!given %in% idle_parameters & (!is_default | given %in% needed)]
   names(arguments) <- vapply(names(arguments), FUN.VALUE = "", function(name) {
-    candidates <- c(name, parameter_synonyms[[name]], if (name == "input") formals[1])
-    c(intersect(candidates, formals), NA)[1] %|% lack(paste0("the argument `", name, "`"))
+    candidates <- c(name, parameter_synonyms[[name]], if (name %in% c("input", "x")) formals[1])
+    Find(function(each) each %in% formals, candidates) %||% lack(paste0("the argument `", name, "`"))
   })
   if (anyDuplicated(names(arguments)) || !all(needed %in% names(arguments))) {
     lack("these arguments")
@@ -80,8 +81,6 @@ matched_arguments <- function(op, arguments) {
   }
   arguments
 }
-
-`%|%` <- function(x, otherwise) if (is.na(x)) otherwise else x
 
 is_inexact_dtype <- function(dtype) !is.null(dtype) && (dtype$is_floating_point || dtype$is_complex)
 

@@ -140,13 +140,16 @@ read_node <- function(import, node) {
   for (scope in scopes) {
     if (nzchar(scope$path)) import$classes[[scope$path]] <- scope$class
   }
+  names <- vapply(inputs, json_part, "", "name", function(name) {
+    identical(name, "") || rlang::is_string(name) && is_identifier(name)
+  })
   target <- sub("^torch[.]ops[.]", "", json_text(node, "target"))
   list(
     target = target,
     name = if (startsWith(target, "aten.")) sub("^aten[.]([^.]*).*", "\\1", target) else target,
     arguments = stats::setNames(
       lapply(inputs, json_part, "arg"),
-      vapply(inputs, json_part, "", "name", rlang::is_string)
+      names
     ),
     outputs = json_part(node, "outputs"),
     made = value_names(node[["outputs"]]),
@@ -160,7 +163,7 @@ read_node <- function(import, node) {
 
 # A rule gives one value, or a list of the first few outputs. One of our calls that gives several gives them as a list.
 bind_outputs <- function(import, node, result) {
-  is_several <- length(node$outputs) > 1 || identical(names(node$outputs[[1]]), "as_tensors")
+  is_several <- length(node$outputs) > 1 || "as_tensors" %in% unlist(lapply(node$outputs, names))
   for (i in seq_along(node$made)) {
     value <- if (rlang::is_bare_list(result)) {
       if (i <= length(result)) {
@@ -183,16 +186,12 @@ note_lack <- function(import, target, condition) {
 }
 
 import_node <- function(import, node) {
-  if (length(node$outputs) == 0 || length(node$made) == 0 && startsWith(node$name, "_assert")) {
-    if (grepl("^(_assert_|sym_constrain_range)", node$name)) {
-      return()
-    }
-    node$outputs <- list(list())
+  if (grepl("^(_assert_|sym_constrain_range)", node$name)) {
+    return()
   }
   import$node <- node
   tryCatch(
     {
-      
       arguments <- lapply(node$arguments, decode_argument, import = import)
       names(arguments)[names(arguments) == "self"] <- "input"
       bind_outputs(import, node, translate_call(import, node$name, arguments))
@@ -220,10 +219,10 @@ import_graph <- function(import, graph, inputs) {
     lapply(value_names(given[i]), bind_value, import = import, value = inputs[[i]])
   }
   import$node_count <- import$node_count + length(json_part(graph, "nodes"))
-  if (import$node_count > pt2_limits$nodes) {
-    abort("format", "its graph has more than ", format(pt2_limits$nodes, scientific = FALSE), " nodes.")
-  }
+  check_item_count(import$node_count, "nodes")
   nodes <- lapply(graph[["nodes"]], read_node, import = import)
+  import$value_count <- import$value_count + sum(lengths(lapply(nodes, `[[`, "made")))
+  check_item_count(import$value_count, "values")
   reads <- lapply(nodes, function(node) value_names(node$arguments))
   names <- c(unlist(reads), value_names(json_part(graph, "outputs")))
   readers <- c(rep(seq_along(nodes), lengths(reads)), rep(Inf, length(names) - sum(lengths(reads))))
@@ -251,7 +250,14 @@ import_inputs <- function(import, program, stored) {
   metas <- as_table(json_part(module[["graph"]], "tensor_values"))
   ranges <- as_table(json_part(program, "range_constraints"))
   spellings <- as.character(unlist(root_signature(module)[["forward_arg_names"]]))
-  lapply(json_part(module[["signature"]], "input_specs"), function(spec) {
+  specs <- json_part(module[["signature"]], "input_specs")
+  check_item_count(length(specs), "tensors")
+  check_item_count(
+    max(length(spellings), sum(vapply(specs, json_kind, "") == "user_input")),
+    "inputs",
+    pt2_limits$inputs
+  )
+  lapply(specs, function(spec) {
     kind <- json_kind(spec)
     if (kind %in% c("parameter", "buffer", "tensor_constant")) {
       path <- json_text(spec[[1]], paste0(kind, "_name"))
@@ -374,10 +380,23 @@ imported_module <- function(program, stored) {
     "classes",
     "layers",
     "lacking",
-    "transposes", "paddings", "zeros", "batch_holders"
+    "transposes",
+    "paddings",
+    "zeros",
+    "batch_holders"
   )
   import <- as_table(lapply(stats::setNames(nm = tables), function(name) as_table()))
-  list2env(list(graph = new_graph_state(), modes = list(), node_count = 0, example_elements = 0, paths = character()), import)
+  list2env(
+    list(
+      graph = new_graph_state(),
+      modes = list(),
+      node_count = 0,
+      value_count = 0,
+      example_elements = 0,
+      paths = character()
+    ),
+    import
+  )
   inputs <- import_inputs(import, program, stored)
   if (length(import$graph$example) == 0) {
     abort("unsupported", "its model takes no tensor.")
@@ -393,7 +412,10 @@ imported_module <- function(program, stored) {
   import$graph$parameter_dtype <- parameter_dtype(root)
   graph_object(root)$eliminate_dead_code()
   # A constant may have been made from a size.
-  if (!any(names(records_of(import$graph)) %in% names(import$batch_holders)) && !any(startsWith(last_part(c("", import$paths)), "lifted_tensor"))) {
+  if (
+    !any(names(records_of(import$graph)) %in% names(import$batch_holders)) &&
+      !any(startsWith(last_part(c("", import$paths)), "lifted_tensor"))
+  ) {
     import$graph$guards <- with_free_batch(import$graph$guards)
   }
   root

@@ -146,7 +146,7 @@ weighted_plan <- function(import, name, a) {
 plain_plan <- function(scope, name, a) {
   stem <- tolower(scope$class)
   is_namesake <- stem == gsub("_", "", name) || stem == "upsample" && name == "interpolate"
-  if (!scope$is_torch || !is_namesake || is.null(torch_members[[paste0("nn$", scope$class)]])) {
+  if (!scope$is_torch || !is_namesake || is.null(object_kinds[[scope$class]]$fill)) {
     return(NULL)
   }
   options <- a[!names(a) %in% c("input", "training")]
@@ -160,7 +160,8 @@ plain_plan <- function(scope, name, a) {
   if (scope$class == "Flatten") {
     options$start_dim <- options$start_dim %||% 0L
   }
-  if (all(names(options) %in% setdiff(names(formals(object_kinds[[scope$class]]$fill)), "self"))) {
+  formals <- formals(object_kinds[[scope$class]]$fill)[-1]
+  if (all(names(options) %in% names(formals)) && all(required_names(formals) %in% names(options))) {
     list(class = scope$class, options = options, inputs = list(a$input), training = a[["training"]])
   }
 }

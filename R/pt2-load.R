@@ -25,9 +25,10 @@
 #' The program also has `$state_dict` and `$graph`, which are those of the module.
 #' @section Sizes:
 #' A size that was exported as dynamic may vary within its range, and the others must be the example's. A fixed batch
-#' size is set free if no number in the graph can have come from it, as in a ResNet that ends in `flatten()`.
+#' size is set free if no number in the graph can have come from it, as in a ResNet. That takes for granted that
+#' `forward` did not branch on it.
 #' `$module(check_guards = FALSE)` checks no sizes, and is right only if `forward` never used them. Conditions that
-#' PyTorch stores as Python code are not checked.
+#' PyTorch stores as Python code, such as that a size is even, are not checked.
 #' @section Files from others:
 #' Nothing in the file is run as R or Python code, and its graph can name only operations on tensors. If it needs some
 #' that are lacking here, one error lists them all. Among those are `torch.cond()`, custom ops and quantized ops.
@@ -38,9 +39,9 @@
 #' | | |
 #' |---|---|
 #' | each JSON member | 128 MB, nested 64 deep |
-#' | the graph | 100,000 nodes |
+#' | the graph | 100,000 each of nodes, values and tensors, and 1,000 inputs |
 #' | the path of a layer | 64 parts |
-#' | the members and the tensors made from them | 200 times the size of the file, and 64 MB more |
+#' | the members and the tensors made from them | 100 times the size of the file, and 64 MB more |
 #' | the example inputs | 2^31 elements |
 #'
 #' Loading runs none of the graph. Like any model, one from a stranger can take much time and memory when it runs.

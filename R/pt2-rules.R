@@ -57,11 +57,22 @@ aten_alias("__xor__", "bitwise_xor")
 aten_alias("__iand__", "bitwise_and_")
 aten_alias("__ior__", "bitwise_or_")
 aten_alias("rsub", "sub", c(input = "other", other = "input"))
-aten_alias("multiply", "mul")
-aten_alias("divide", "div")
-aten_alias("subtract", "sub")
-aten_alias("negative", "neg")
-aten_alias("absolute", "abs")
+invisible(Map(
+  aten_alias,
+  c(
+    "multiply",
+    "divide",
+    "subtract",
+    "negative",
+    "absolute",
+    "greater",
+    "greater_equal",
+    "less",
+    "less_equal",
+    "not_equal"
+  ),
+  c("mul", "div", "sub", "neg", "abs", "gt", "ge", "lt", "le", "ne")
+))
 aten_alias("linalg_matmul", "matmul")
 aten_alias("linalg_cross", "cross")
 aten_alias("_cdist_forward", "cdist")
@@ -136,7 +147,12 @@ aten_rule("pad", function(input, pad, mode = "constant", value = NULL) {
   scope <- .import$node$scope
   is_even <- is.numeric(pad) && identical(pad[c(TRUE, FALSE)], pad[c(FALSE, TRUE)])
   if (scope$is_torch && scope$class == paste0("Conv", length(pad) / 2, "d") && mode != "constant" && is_even) {
-    .import$paddings[[padded]] <- list(input = input, padding = rev(pad[c(TRUE, FALSE)]), mode = mode, call = scope$call)
+    .import$paddings[[padded]] <- list(
+      input = input,
+      padding = rev(pad[c(TRUE, FALSE)]),
+      mode = mode,
+      call = scope$call
+    )
   }
   padded
 })
@@ -298,9 +314,53 @@ aten_rule("baddbmm", function(input, batch1, batch2, beta = 1L, alpha = 1L) {
   if (isTRUE(beta == 0)) product else step_op(.import, "add", input = product, other = times(input, beta))
 })
 
-aten_rule("var_mean", function(input, dim = NULL, keepdim = FALSE, ...) {
+aten_rule("celu", function(input, alpha = 1) {
+  unit <- step_op(.import, "elu", input = step_op(.import, "div", input = input, other = alpha))
+  step_op(.import, "mul", input = unit, other = alpha)
+})
+
+aten_rule("threshold", function(input, threshold, value) {
+  step_op(
+    .import,
+    "masked_fill",
+    input = input,
+    mask = step_op(.import, "le", input = input, other = threshold),
+    value = value
+  )
+})
+
+aten_rule("hardshrink", function(input, lambd = 0.5) {
+  is_small <- step_op(.import, "le", input = step_op(.import, "abs", input = input), other = lambd)
+  step_op(.import, "masked_fill", input = input, mask = is_small, value = 0)
+})
+
+aten_rule("softshrink", function(input, lambd = 0.5) {
+  step_op(.import, "sub", input = input, other = step_op(.import, "clamp", input = input, min = -lambd, max = lambd))
+})
+
+aten_rule("channel_shuffle", function(input, groups) {
+  grouped <- step_op(.import, "unflatten", input = input, dim = 1L, sizes = list(groups, -1L))
+  turned <- step_op(.import, "transpose", input = grouped, dim0 = 1L, dim1 = 2L)
+  step_op(.import, "flatten", input = turned, start_dim = 1L, end_dim = 2L)
+})
+
+aten_rule("pairwise_distance", function(x1, x2, p = 2, eps = 1e-6, keepdim = FALSE) {
+  gap <- step_op(.import, "add", input = step_op(.import, "sub", input = x1, other = x2), other = eps)
+  step_op(.import, "linalg_vector_norm", x = gap, ord = p, dim = -1L, keepdim = keepdim)
+})
+
+aten_rule("bilinear", function(input1, input2, weight, bias = NULL) {
+  product <- step_op(.import, "einsum", equation = "...i,oij,...j->...o", operands = list(input1, weight, input2))
+  if (is.null(bias)) product else step_op(.import, "add", input = product, other = bias)
+})
+
+aten_rule("tensordot", function(input, other, dims_self, dims_other) {
+  result_op(.import, "tensordot", a = input, b = other, dims = list(dims_self, dims_other))
+})
+
+aten_rule(c("var_mean", "std_mean"), function(input, dim = NULL, keepdim = FALSE, ...) {
   list(
-    step_op(.import, "var", input = input, dim = dim, keepdim = keepdim, ...),
+    step_op(.import, substring(.import$node$name, 1, 3), input = input, dim = dim, keepdim = keepdim, ...),
     step_op(.import, "mean", input = input, dim = dim, keepdim = keepdim)
   )
 })

@@ -33,3 +33,15 @@ gradient_norms <- function(module, outputs) {
   Reduce(`+`, lapply(tensors_in(outputs), function(x) x$quad()$sin()$sum()))$backward()
   torch$stack(lapply(module$parameters(), function(x) (x$grad %||% torch$zeros_like(x))$norm()))
 }
+
+# A copy of a recorded file, in which `edit` has changed the parsed JSON of one member, or has given its new text.
+edited_pt2 <- function(name, edit, member = "models/model.json", envir = parent.frame()) {
+  folder <- withr::local_tempdir(.local_envir = envir)
+  zip::unzip(pt2_path(name), exdir = folder)
+  file <- file.path(folder, "archive", member)
+  edited <- edit(if (endsWith(member, ".json")) jsonlite::read_json(file))
+  text <- if (is.character(edited)) edited else jsonlite::toJSON(edited, auto_unbox = TRUE, null = "null", digits = NA)
+  writeBin(charToRaw(text), file)
+  zip::zip("edited.pt2", "archive", root = folder, include_directories = FALSE)
+  file.path(folder, "edited.pt2")
+}
