@@ -50,6 +50,6 @@ reference:
   - title: Graphs and smaller models
     contents: [tracing, graphs, prune_channels, low_rank, layer_covariances, write_pytorch]
   - title: Files
-    contents: [saving, read_safetensors, read_npy]
+    contents: [saving, exported-programs, read_safetensors, read_npy]
   - title: For rTorch scripts
     contents: [rtorch, iterate, numpy, dataset_mnist_digits]

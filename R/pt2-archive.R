@@ -69,6 +69,7 @@ open_pt2 <- function(file) {
   entries <- tryCatch(zip_entries(file), error = function(condition) {
     abort("format", "it is cut short, or is no zip file, as torch.export.save() writes.")
   })
+  check_zip_sizes(entries, file)
   # All members lie in one folder, which is named after the file.
   names(entries) <- sub("^[^/]*/", "", names(entries))
   archive <- as_table(list(file = file, entries = as_table(entries), storages = as_table(), views = as_table()))
@@ -148,7 +149,6 @@ pt2_storage <- function(archive, member, dtype) {
 
 # A tensor on memory of its own, with the elements that these strides pick from a storage.
 picked_elements <- function(archive, storage, sizes, strides, offset) {
-  count <- prod(sizes)
   if (length(sizes) != length(strides) || length(sizes) > 64) {
     abort("format", "its sizes and strides do not match.")
   }
@@ -165,17 +165,9 @@ picked_elements <- function(archive, storage, sizes, strides, offset) {
       " elements that are stored."
     )
   }
-  spend_bytes(archive, count * storage$element_size())
-  if (all(sizes == 1 | strides == count / cumprod(sizes))) {
-    return(storage$narrow(0, offset, count)$view(sizes)$clone())
-  }
-  spend_bytes(archive, 8 * count)
-  whole_tensor <- function(x) torch$tensor(x, torch$int64)
-  positions <- whole_tensor(offset)
-  for (i in seq_along(sizes)) {
-    positions <- positions$unsqueeze(-1) + torch$arange(sizes[i], dtype = torch$int64) * whole_tensor(strides[i])
-  }
-  storage$take(positions)
+  spend_bytes(archive, prod(sizes) * storage$element_size())
+  laid <- native("laid_over", elements = storage, size = sizes, stride = strides, offset = offset)
+  storage$new_zeros(sizes)$copy_(laid)
 }
 
 # Names for the same elements get the same tensor, which is what ties weights.

@@ -96,7 +96,7 @@ faults:
 	mkdir -p $(OUT) && $(CXX) -std=c++17 -O1 -shared -fPIC -o $(OUT)/faults.so tools/release/faults.cpp
 	LD_PRELOAD=$(OUT)/faults.so Rscript tools/release/faults.R $(OUT)/faults.so
 
-PARSERS := npy safetensors text tensor einsum pickle checkpoint
+PARSERS := npy safetensors text tensor einsum pickle checkpoint pt2 archive
 fuzz: $(PARSERS:%=fuzz-%)
 fuzz-%: library-asan
 	$(call sanitized,asan) Rscript tools/release/fuzz.R $* $(FUZZ_SECONDS) $(OUT)/fuzz-$*.input

@@ -36,10 +36,50 @@ starting_with <- function(start) {
   }
 }
 
+# The JSON members of an exported program, as one text. A zip file's checksums would stop any change to them.
+pt2_members <- c("models/model.json", "data/weights/model_weights_config.json")
+pt2_folders <- lapply(c("mlp", "lenet", "stateful", "signals", "cells"), function(name) {
+  folder <- tempfile()
+  utils::unzip(file.path("tests/testthat/fixtures/pt2", paste0(name, ".pt2")), exdir = folder)
+  folder
+})
+pt2_seeds <- lapply(seq_along(pt2_folders), function(i) {
+  texts <- vapply(file.path(pt2_folders[[i]], "archive", pt2_members), readLines, "", warn = FALSE)
+  charToRaw(paste(c(i, gsub("([,:]) ", "\\1", texts)), collapse = "\n"))
+})
+# Few changes leave JSON valid, so this puts one of a seed's strings or numbers in the place of another.
+with_swapped_values <- function(bytes) {
+  text <- rawToChar(one_of(pt2_seeds))
+  found <- gregexpr('(?<=[:[,])("[^"\\\\]*"(?!:)|-?[0-9.]+|true|false|null)', text, perl = TRUE)
+  values <- regmatches(text, found)[[1]]
+  others <- c("-1", "0", "3", "1e300", "2147483648", "9223372036854775807", "null", "[]", "{}", '""', '"a.b"', '"..."')
+  for (change in 0:stats::rgeom(1, 0.3)) {
+    values[sample.int(length(values), 1)] <- one_of(one_of(list(values, others)))
+  }
+  regmatches(text, found) <- list(values)
+  charToRaw(text)
+}
+exported_code <- function(file) {
+  net <- torch$export$load(file)$module()
+  class(str2lang(net$code))
+}
+with_pt2_members <- function(bytes) {
+  lines <- strsplit(as_text(bytes), "\n", fixed = TRUE, useBytes = TRUE)[[1]]
+  folder <- pt2_folders[[match(lines[1], seq_along(pt2_folders), 1)]]
+  Map(writeLines, lines[2:3], file.path(folder, "archive", pt2_members), useBytes = TRUE)
+  zip::zip("changed.pt2", "archive", root = folder, compression_level = 0)
+  exported_code(file.path(folder, "changed.pt2"))
+}
+
 parsers <- list(
   pickle = list(
     seeds = checkpoints(c("legacy", "legacy-2", "legacy-5", rep("legacy-view", 6))),
     parse = starting_with(as.raw(0x80))
+  ),
+  pt2 = list(seeds = pt2_seeds, mend = with_swapped_values, parse = with_pt2_members),
+  archive = list(
+    seeds = list(readBin("tests/testthat/fixtures/pt2/mlp.pt2", "raw", 5e4)),
+    parse = function(bytes) exported_code(path)
   ),
   checkpoint = list(
     seeds = checkpoints(c("no-checksums", "zip64", "deflated", rep("big-endian", 3))),
