@@ -8,6 +8,14 @@ argument_value <- function(import, node, name) {
   if (!is.null(node$arguments[[name]])) decode_argument(import, node$arguments[[name]])
 }
 
+# Follows a value back through the first arguments of these nodes, to the name of the one that none of them made.
+origin_among <- function(nodes, name) {
+  for (node in rev(nodes)) {
+    if (identical(node$made[1], name)) name <- argument_name(node, "self")
+  }
+  name
+}
+
 maps_output <- function(import, node) {
   is_held_at(import, import$values[[argument_name(node, "weight")]], joined_path(node$scope$path, "out_proj.weight"))
 }
@@ -17,12 +25,6 @@ attention_call <- function(import, nodes) {
   ops <- vapply(nodes, `[[`, "", "name")
   made <- vapply(nodes, function(node) node$made[1], "")
   maker <- function(name) if (name %in% made[!is.na(made)]) nodes[[match(name, made)]]
-  origin <- function(name) {
-    for (node in rev(nodes)) {
-      if (identical(node$made[1], name)) name <- argument_name(node, "self")
-    }
-    name
-  }
   maps <- nodes[ops == "linear"]
   core <- which(ops %in% c("scaled_dot_product_attention", "bmm", "baddbmm"))
   if (!length(maps) %in% 2:4 || length(core) == 0 || "cat" %in% ops || !maps_output(import, maps[[length(maps)]])) {
@@ -35,16 +37,18 @@ attention_call <- function(import, nodes) {
   if (!batch_first && !identical(unique(turns), list(NULL))) {
     return(NULL)
   }
-  inputs <- vapply(mapped, origin, "", USE.NAMES = FALSE)[pmin(1:3, length(mapped))]
+  inputs <- vapply(mapped, origin_among, "", nodes = nodes, USE.NAMES = FALSE)[pmin(1:3, length(mapped))]
   core <- nodes[[core[1]]]
   operand <- function(names) argument_name(core, intersect(names, names(core$arguments))[1])
-  padding <- if ("expand" %in% ops) origin(made[match("expand", ops)])
+  padding <- if ("expand" %in% ops) origin_among(nodes, made[match("expand", ops)])
   mask <- switch(core$name, bmm = NA, baddbmm = operand("self"), argument_name(core, "attn_mask"))
   # With both masks, the other is added to the padding.
-  mask <- if (!is.na(mask) && (is.null(padding) || "add" %in% ops)) origin(mask)
+  mask <- if (!is.na(mask) && (is.null(padding) || "add" %in% ops)) origin_among(nodes, mask)
   after <- seq_along(nodes) > max(which(ops == "linear"))
   last_map <- maps[[length(maps)]]
-  is_output <- after & vapply(nodes, function(node) leads_from(nodes[after], node, last_map$made[1]), NA)
+  is_output <- after &
+    vapply(made, origin_among, "", nodes = nodes[after]) %in% last_map$made &
+    ops %in% c("view", "transpose")
   is_weights <- after & !is_output & ops %in% c("view", "mean")
   list(
     inputs = inputs,
@@ -63,15 +67,6 @@ attention_call <- function(import, nodes) {
     weights = utils::tail(made[is_weights], 1),
     averages = "mean" %in% ops
   )
-}
-
-# Whether a node only rearranges the value of this name, by way of some of these nodes.
-leads_from <- function(nodes, node, name) {
-  source <- argument_name(node, "self")
-  for (earlier in rev(nodes)) {
-    if (identical(earlier$made[1], source)) source <- argument_name(earlier, "self")
-  }
-  node$name %in% c("view", "transpose") && identical(source, name)
 }
 
 attention_plan <- function(import, path, call) {

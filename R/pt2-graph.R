@@ -59,7 +59,11 @@ value_named <- function(import, name) {
 
 # A whole number that R's integers cannot hold becomes a tensor, and so keeps its digits and its category.
 decode_integer <- function(x) {
-  if (rlang::is_string(x) && grepl("^-?[0-9]{1,19}$", x, perl = TRUE) || is_whole_number(x) && abs(x) > .Machine$integer.max) {
+  if (
+    rlang::is_string(x) &&
+      grepl("^-?[0-9]{1,19}$", x, perl = TRUE) ||
+      is_whole_number(x) && abs(x) > .Machine$integer.max
+  ) {
     return(quad(x)$long())
   }
   if (is_whole_number(x)) as.integer(x) else abort("format", "it has something else where an integer should be.")

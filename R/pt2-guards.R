@@ -46,21 +46,26 @@ guard_text <- function(guard) {
   shape_text(ifelse(guard$low == guard$high, plain(guard$low), text))
 }
 
+abort_unexported <- function(...) {
+  abort("shape", ..., " Export the model with other `dynamic_shapes`, or see `check_guards` in ?`exported-programs`.")
+}
+
 check_guards <- function(guards, inputs) {
-  refuse <- function(...) {
-    abort("shape", ..., " Export the model with other `dynamic_shapes`, or see `check_guards` in ?`exported-programs`.")
-  }
   sizes <- untraced(lapply(inputs[names(guards)], dim))
   for (name in names(guards)) {
     guard <- guards[[name]]
     given <- sizes[[name]]
     if (length(given) != length(guard$low) || any(given < guard$low | given > guard$high)) {
-      refuse("`", name, "` was exported for the shape ", guard_text(guard), ", not ", shape_text(given), ".")
+      abort_unexported("`", name, "` was exported for the shape ", guard_text(guard), ", not ", shape_text(given), ".")
     }
   }
   symbols <- unlist(lapply(guards, `[[`, "symbol"))
   flat <- unlist(sizes)
   if (any(flat != flat[match(symbols, symbols, incomparables = NA)], na.rm = TRUE)) {
-    refuse("Sizes that were exported as equal differ in the shapes ", toString(vapply(sizes, shape_text, "")), ".")
+    abort_unexported(
+      "Sizes that were exported as equal differ in the shapes ",
+      toString(vapply(sizes, shape_text, "")),
+      "."
+    )
   }
 }

@@ -4,7 +4,7 @@
 aten_rules <- new.env(parent = emptyenv())
 
 aten_rule <- function(names, rule) {
-  formals(rule) <- c(alist(.import = ), formals(rule))
+  formals(rule) <- c(formals(function(.import) NULL), formals(rule))
   for (name in names) {
     aten_rules[[name]] <- rule
   }

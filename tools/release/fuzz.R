@@ -38,7 +38,7 @@ starting_with <- function(start) {
 
 # The JSON members of an exported program, as one text. A zip file's checksums would stop any change to them.
 pt2_members <- c("models/model.json", "data/weights/model_weights_config.json")
-pt2_folders <- lapply(c("mlp", "lenet", "stateful", "signals", "cells"), function(name) {
+pt2_folders <- lapply(c("mlp", "lenet", "stateful", "signals", "vit"), function(name) {
   folder <- tempfile()
   utils::unzip(file.path("tests/testthat/fixtures/pt2", paste0(name, ".pt2")), exdir = folder)
   folder
@@ -50,7 +50,7 @@ pt2_seeds <- lapply(seq_along(pt2_folders), function(i) {
 # Few changes leave JSON valid, so this puts one of a seed's strings or numbers in the place of another.
 with_swapped_values <- function(bytes) {
   text <- rawToChar(one_of(pt2_seeds))
-  found <- gregexpr('(?<=[:[,])("[^"\\\\]*"(?!:)|-?[0-9.]+|true|false|null)', text, perl = TRUE)
+  found <- gregexpr('(?<=[:[,])("[^"\\\\]*"(?!:)|-?[0-9.]+|true|false|null)', text, perl = TRUE, useBytes = TRUE)
   values <- regmatches(text, found)[[1]]
   others <- c("-1", "0", "3", "1e300", "2147483648", "9223372036854775807", "null", "[]", "{}", '""', '"a.b"', '"..."')
   for (change in 0:stats::rgeom(1, 0.3)) {
