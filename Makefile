@@ -15,7 +15,7 @@ demo: install  ## The main job. CSV=path inverts that file instead, and ARGS="sk
 	@Rscript inst/scripts/invert.R $(if $(CSV),"$$CSV" $$ARGS)
 
 test: install  ## FILTER=name runs only the test files that match.
-	@MAKEFLAGS=-j$(JOBS) Rscript tools/install-missing.R testthat bit64 callr withr --optional Rmpfr reticulate
+	@MAKEFLAGS=-j$(JOBS) Rscript tools/install-missing.R testthat bit64 callr withr --optional mirai Rmpfr reticulate
 	@Rscript tools/run-tests.R $(if $(FILTER),"$(FILTER)")
 
 core-test: install  ## The core's own tests, linked with the package's objects and no R.

@@ -9,13 +9,22 @@ eliminate <- function(x, name, finish, update, ...) {
   step <- NULL
   for (k in seq_len(block_count(x))) {
     report_progress(team, name, 1 - (1 - (k - 1) / block_count(x))^3)
-    step <- only_answer(ask(team, take_turn, x, k, step, finish, update, ...))
+    step <- next_step(x, step, ask(team, take_turn, x, k, step, finish, update, ...))
     if (!is.null(step$failure)) {
       return(step$failure)
     }
-    collect_after_step(x)
   }
-  NULL
+  free_tensor(step$factor)
+}
+
+# Keeps the caller to one step's memory. A tensor arrives as R's bytes, which are young garbage once it has been read,
+# but would outlast many collections if they survived this one.
+next_step <- function(x, step, answers) {
+  following <- only_answer(answers)
+  dim(following$factor)
+  free_tensor(step$factor)
+  collect_after_step(x)
+  following
 }
 
 # Takes a worker's panels through a step, and finishes panel k in the same turn, so that the next step is ready when the
@@ -40,7 +49,13 @@ take_turn <- function(x, k, step, finish, update, ...) {
   if (k %in% x$own) finish(x, k, ...)
 }
 
-collect_after_step <- function(x) collect_after(seq_len(as.double(x$layout$dim[1]) * x$layout$block))
+# Each step has another size, so the core would keep the memory of all of them for reuse.
+collect_after_step <- function(x) {
+  if (has_large_panels(x)) {
+    collect_garbage(full = FALSE)
+    native("release")
+  }
+}
 
 # The bits that a quad panel keeps between steps, so that each entry is rounded once.
 guards_of <- function(x, k) {
@@ -151,8 +166,7 @@ solve_scaled_in_place <- function(factors, x) {
   for (i in seq_len(length(order$k) + 1)) {
     report_progress(team, "solving", (i - 1) / (length(order$k) + 1))
     is_last <- (i - 1) %% block_count(factors) == 0
-    step <- only_answer(ask(team, take_step, factors, x, step, is_last, order$k[i], order$is_lower[i]))
-    collect_after_step(factors)
+    step <- next_step(factors, step, ask(team, take_step, factors, x, step, is_last, order$k[i], order$is_lower[i]))
   }
   x
 }

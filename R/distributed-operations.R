@@ -6,8 +6,8 @@
 #'
 #' * `a %**% b` is the matrix product, and so is `a %*% b` from R 4.3 on. In `float128` it has the same bits as the
 #'   product of two tensors.
-#' * `solve(a, b)` solves a linear system, and `solve(a)` gives the inverse. Each pivot is the largest entry of its whole
-#'   column. The factors take as much memory as `a` does, and in `float128` a quarter more while they are being made.
+#' * `solve(a, b)` solves a linear system, and `solve(a)` gives the inverse. Each pivot is the largest entry of its
+#'   whole column. The factors take as much memory as `a`, and in `float128` a quarter more while they are being made.
 #' * `chol(x)` gives the upper Cholesky factor, from the upper triangle of `x`.
 #' * `determinant(x)` and `det(x)` are as [for a tensor][base-linalg].
 #'

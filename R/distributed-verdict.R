@@ -4,7 +4,7 @@
 # An LU is a list of its `kind` of verdict, the `scaling`, the `factors` of the scaled matrix and their `pivots`. Sums
 # over panels are taken in the panels' order, so that no verdict depends on the number of workers.
 
-# The matching needs all the exponents in one process. At this size they take as much room as four usual quad panels.
+# The matching needs all the exponents in one process. At this size they take as much room as four quad panels.
 largest_matching <- 4096
 
 distributed_lu <- function(a, dtype, tolerance) {
@@ -80,17 +80,21 @@ new_scaling <- function(rows, columns, row_order = seq_along(rows), column_order
   list(rows = rows, columns = columns, row_order = row_order, column_order = column_order)
 }
 
-# The exponents of the largest entries, once the rows are scaled: of each column, of each row, and of each row after
-# the columns are brought near 1.
+# The exponents of the largest entries: of each row, of each column once the rows have these powers, and of each row
+# after the columns are brought near 1.
 largest_exponents <- function(a, rows = 0) {
   measure <- function(panel, columns, rows) {
-    exponents <- exponents_of(panel)$add_(as_powers(rows, nrow(panel))$unsqueeze(1))
-    largest <- exponents$amax(0)
-    lapply(list(columns = largest, rows = exponents$amax(1), after = exponents$sub_(largest)$amax(1)), as.integer)
+    exponents <- exponents_of(panel)
+    largest <- row_maxima(exponents$mT, rows)
+    list(columns = largest, rows = row_maxima(exponents), after = row_maxima(exponents, -largest))
   }
   parts <- map_panels(a, measure, rows)
   part <- function(name) lapply(parts, `[[`, name)
   list(columns = unlist(part("columns")), rows = Reduce(pmax, part("rows")), after = Reduce(pmax, part("after")))
+}
+
+row_maxima <- function(exponents, powers = 0) {
+  as.integer(native("panel_row_maxima", exponents = exponents, powers = as_powers(powers, ncol(exponents))))
 }
 
 has_zero_line <- function(largest) min(largest$rows, largest$columns) < no_exponent / 2
@@ -138,16 +142,15 @@ scaled_copy <- function(a, dtype, scaling) {
 
 factor_scaled <- function(a, dtype, scaling) {
   n <- nrow(a)
-  row_sums <- function(panel, columns) as.double(abs(panel$double())$sum(1))
+  row_sums <- function(panel, columns) as.double(native("panel_row_sums", panel = panel))
   growth <- function(panel, columns) {
-    as.double(abs(panel$narrow(0, 0, max(columns))$double()$triu(1 - columns[1]))$amax(0))
+    2^row_maxima(exponents_of(panel$narrow(0, 0, max(columns)))$triu(1 - columns[1])$mT)
   }
   for (attempt in 1:4) {
     factors <- scaled_copy(a, dtype, scaling)
     norm <- max(Reduce(`+`, map_panels(factors, row_sums)))
     eliminate(factors, "LU", finish_lu, update_lu)
-    sizes <- unlist(map_panels(factors, growth))
-    has_grown <- n >= 6 & !(sizes <= 4 * n & !is.na(sizes))
+    has_grown <- n >= 6 & unlist(map_panels(factors, growth)) > 4 * n
     if (!any(has_grown)) {
       pivots <- diagonal_of(factors)
       zero <- scaling$column_order[which(as.logical(pivots == 0))[1]]

@@ -266,9 +266,7 @@ described_error <- function(condition) {
 
 # Runs one of the user's operations. However it ends, the matrices that it made on the way are freed.
 operation <- function(team, name, code) {
-  if (!is.null(team$run)) {
-    return(code)
-  }
+  outer <- team$run # A handler of a warning may use the cluster too.
   team$run <- list2env(list(name = name, start = seconds_now(), delay = progress_delay(), shown = ""))
   result <- NULL
   on.exit({
@@ -276,9 +274,10 @@ operation <- function(team, name, code) {
     if (nzchar(team$run$shown)) {
       cat("\r", strrep(" ", nchar(team$run$shown)), "\r", sep = "", file = stderr())
     }
-    team$run <- NULL
+    team$run <- outer
   })
-  value <- code
+  call <- user_call()
+  value <- withCallingHandlers(code, quadtorch_error = function(condition) stop(`$<-`(condition, "call", call)))
   lapply(team$run$made, function(x) if (!identical(x, value)) release(x))
   team$run$made <- list(if (is_distributed(value)) value)
   if (length(team$dropped) > 0) {

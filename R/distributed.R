@@ -5,11 +5,14 @@
 #' [solve()][distributed-operations], the product, `chol()` and `determinant()` run there. Each worker needs the same
 #' version of quadtorch. `vignette("parallel")` has an example, and works out how far this scales.
 #'
+#' A worker uses every core of its machine. If several share one, give each a part, as with
+#' `parallel::clusterEvalQ(cluster, quadtorch::torch$set_num_threads(1))`.
+#'
 #' The matrix is cut into blocks of `block` whole columns, which are dealt to the workers in turn. A result can depend
 #' on `block` in its last digits, but never on the number of workers.
 #'
-#' `dim()` and `print()` work as on any matrix. `a[rows, columns]` fetches those entries as a tensor, with numbers or
-#' logical values as in [subscripts]. `a[]` fetches all of them, `quad(a)` does so in `float128`, and `as.matrix(a)` as
+#' `dim()` and `print()` work as on any matrix. `a[rows, columns]` fetches those entries as a tensor, by positive
+#' numbers or logical values. `a[]` fetches all of them, `quad(a)` does so in `float128`, and `as.matrix(a)` as
 #' R's doubles. A distributed matrix cannot be changed, and has no gradients. Once R has collected it, the next
 #' operation on its cluster frees its blocks.
 #'
@@ -27,7 +30,8 @@
 #' `quadtorch_error_worker`, which names its process and host. A lack of memory also has the class
 #' `quadtorch_error_memory`. No operation returns a part of its answer. After a death you need a new cluster, while
 #' after any other fault, or Ctrl-C, the cluster and its matrices are as they were. The next operation first waits for
-#' the workers to end the step that they were in.
+#' the workers to end the step that they were in. So that Ctrl-C in a terminal does not end local workers, their option
+#' `interrupt` is set to carry on.
 #'
 #' mirai does not say which worker has died, so it is found by who still answers. If others on remote machines stay
 #' busy for more than 4 seconds, the error lists them too, and the next operation names the one. A machine that drops
@@ -42,7 +46,7 @@
 #' @param cluster A cluster from [mirai::make_cluster()], with all of its workers connected.
 #' @param dim The numbers of rows and of columns, which a function needs.
 #' @param block The number of columns in a block. Wider blocks compute faster, and narrower ones share the work more
-#'   evenly and take less memory.
+#'   evenly and take less memory. `NULL` is about a sixteenth of the columns, but from 192 to 512.
 #' @return A distributed matrix.
 #' @seealso [distributed-operations]
 #' @examplesIf requireNamespace("mirai", quietly = TRUE)
@@ -59,11 +63,10 @@
 #' mirai::stop_cluster(cluster)
 #' }
 #' @export
-distribute <- function(x, cluster, dim = NULL, block = 256) {
+distribute <- function(x, cluster, dim = NULL, block = NULL) {
   if (missing(x)) {
     abort("argument", "The argument `x` is missing.")
   }
-  check_count(block, 1)
   if (is.function(x) && is.null(dim)) {
     abort("argument", "With a function, `dim` must give the numbers of rows and columns.")
   }
@@ -73,9 +76,12 @@ distribute <- function(x, cluster, dim = NULL, block = 256) {
   if (!is.function(x)) {
     check_matrix_to_distribute(x, dim)
   }
+  block <- check_count(block %||% usual_block((dim %||% dim(x))[2]), 1, name = "block")
   team <- team_for(cluster)
   operation(team, "distribute", if (is.function(x)) generated(team, x, dim, block) else scattered(team, x, block))
 }
+
+usual_block <- function(columns) 64 * min(max(round(columns / 1024), 3), 8)
 
 check_matrix_to_distribute <- function(x, expected) {
   if (is_distributed(x)) {
@@ -92,7 +98,7 @@ check_matrix_to_distribute <- function(x, expected) {
 # A float64 or float128 tensor on the CPU.
 as_block <- function(x, what) {
   if (!is_tensor(x) && !is.numeric(x) && !is.logical(x) && !is.complex(x)) {
-    abort("argument", what, " must be numbers, not ", class(x)[1], ". To read text, use quad().")
+    abort("argument", what, " must be numbers, not ", class(x)[1], ". Convert it with quad().")
   }
   if (!is_tensor(x)) {
     is_wide <- is_quadruple(x) || inherits(x, "mpfr")
@@ -162,10 +168,12 @@ generate_panel <- function(x, f, turn) {
   }
   # The function may have returned a view of something larger, or a tensor that it goes on to change.
   keep_panel(x, k, panel$new_zeros(shape)$copy_(panel$reshape(shape)))
-  dtype <- panel$dtype
-  panel <- NULL
-  collect_after(x$panels[[k]], full = TRUE)
-  dtype
+  panel <- x$panels[[k]]
+  # The function's own temporaries may have survived collections.
+  if (has_large_panels(x)) {
+    collect_garbage(full = TRUE)
+  }
+  panel$dtype
 }
 
 # The object is an environment, whose weak reference to itself both finalizes it and is lost in a saved copy.
@@ -210,7 +218,7 @@ team_of <- function(x) {
 
 # These three take a distributed matrix or a worker's share of one.
 block_count <- function(x) ceiling(x$layout$dim[2] / x$layout$block)
-offset_of <- function(x, k) (k - 1) * x$layout$block
+offset_of <- function(x, k) (k - 1) * as.double(x$layout$block)
 columns_of <- function(x, k) seq.int(offset_of(x, k) + 1, min(offset_of(x, k + 1), x$layout$dim[2]))
 
 # On a worker, a block of whole columns is a panel. A share lists them by number, with NULL for those of other workers.
@@ -245,9 +253,18 @@ free_tensor <- function(x) {
   NULL
 }
 
-collect_after <- function(panel, full = FALSE) {
-  if (length(panel) > 1e5) collect_garbage(full)
+# Work on this many entries takes much longer than a collection of the young objects.
+collected_entries <- 2e6
+
+collect_after <- function(panel) {
+  current$uncollected <- (current$uncollected %||% 0) + length(panel)
+  if (current$uncollected > collected_entries) {
+    current$uncollected <- 0
+    collect_garbage(full = FALSE)
+  }
 }
+
+has_large_panels <- function(x) x$layout$dim[1] > 2e5 / min(x$layout$block, x$layout$dim[2])
 
 # A list of what f(panel, columns, ...) gives for each panel, in their order.
 map_panels <- function(x, f, ...) {
@@ -334,6 +351,9 @@ subscript_positions <- function(i, size) {
   if (is_tensor(i) || !(is.numeric(i) || is.logical(i)) || length(dim(i)) > 1) {
     abort("index", "A subscript of a distributed matrix must be a vector of R's numbers or logical values.")
   }
+  if (any(i < 0, na.rm = TRUE)) {
+    abort("index", "A subscript of a distributed matrix cannot be negative. Give the positions to keep.")
+  }
   torch$arange(size)[i]
 }
 
@@ -357,12 +377,15 @@ print.quadtorch_distributed <- function(x, ...) {
 #' @rawNamespace S3method(Ops, quadtorch_distributed, refuse_distributed)
 #' @rawNamespace S3method(Math, quadtorch_distributed, refuse_distributed)
 #' @rawNamespace S3method(Summary, quadtorch_distributed, refuse_distributed)
+#' @rawNamespace S3method(as.double, quadtorch_distributed, refuse_distributed)
+#' @rawNamespace S3method(is.na, quadtorch_distributed, refuse_distributed)
 #' @rawNamespace S3method(t, quadtorch_distributed, refuse_distributed)
 #' @rawNamespace S3method("[<-", quadtorch_distributed, refuse_distributed)
 refuse_distributed <- function(...) {
   abort(
     "unsupported",
-    "A distributed matrix has only `[`, `%**%`, solve(), chol(), determinant() and det(). ",
+    "A distributed matrix works only with `[` and `%**%`, and as the first argument of solve(), chol(), determinant() ",
+    "and det(). ",
     "For anything else, fetch it with `a[]` or quad(a)."
   )
 }

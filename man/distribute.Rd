@@ -4,7 +4,7 @@
 \alias{distribute}
 \title{One matrix across a cluster}
 \usage{
-distribute(x, cluster, dim = NULL, block = 256)
+distribute(x, cluster, dim = NULL, block = NULL)
 }
 \arguments{
 \item{x}{A matrix, as a tensor, a \link{quadruple} or R's numbers, or else a function that makes blocks. Doubles and
@@ -15,7 +15,7 @@ integers give \code{float64}.}
 \item{dim}{The numbers of rows and of columns, which a function needs.}
 
 \item{block}{The number of columns in a block. Wider blocks compute faster, and narrower ones share the work more
-evenly and take less memory.}
+evenly and take less memory. \code{NULL} is about a sixteenth of the columns, but from 192 to 512.}
 }
 \value{
 A distributed matrix.
@@ -27,11 +27,14 @@ so that one large system can use the memory and the cores of many machines. The 
 version of quadtorch. \code{vignette("parallel")} has an example, and works out how far this scales.
 }
 \details{
+A worker uses every core of its machine. If several share one, give each a part, as with
+\code{parallel::clusterEvalQ(cluster, quadtorch::torch$set_num_threads(1))}.
+
 The matrix is cut into blocks of \code{block} whole columns, which are dealt to the workers in turn. A result can depend
 on \code{block} in its last digits, but never on the number of workers.
 
-\code{dim()} and \code{print()} work as on any matrix. \code{a[rows, columns]} fetches those entries as a tensor, with numbers or
-logical values as in \link{subscripts}. \code{a[]} fetches all of them, \code{quad(a)} does so in \code{float128}, and \code{as.matrix(a)} as
+\code{dim()} and \code{print()} work as on any matrix. \code{a[rows, columns]} fetches those entries as a tensor, by positive
+numbers or logical values. \code{a[]} fetches all of them, \code{quad(a)} does so in \code{float128}, and \code{as.matrix(a)} as
 R's doubles. A distributed matrix cannot be changed, and has no gradients. Once R has collected it, the next
 operation on its cluster frees its blocks.
 }
@@ -52,7 +55,8 @@ A worker that dies, runs out of memory, lacks quadtorch or meets an error in \co
 \code{quadtorch_error_worker}, which names its process and host. A lack of memory also has the class
 \code{quadtorch_error_memory}. No operation returns a part of its answer. After a death you need a new cluster, while
 after any other fault, or Ctrl-C, the cluster and its matrices are as they were. The next operation first waits for
-the workers to end the step that they were in.
+the workers to end the step that they were in. So that Ctrl-C in a terminal does not end local workers, their option
+\code{interrupt} is set to carry on.
 
 mirai does not say which worker has died, so it is found by who still answers. If others on remote machines stay
 busy for more than 4 seconds, the error lists them too, and the next operation names the one. A machine that drops

@@ -38,8 +38,8 @@ their inputs, and long ones show their progress as \link[=quadtorch-package]{oth
 \itemize{
 \item \code{a \%**\% b} is the matrix product, and so is \code{a \%*\% b} from R 4.3 on. In \code{float128} it has the same bits as the
 product of two tensors.
-\item \code{solve(a, b)} solves a linear system, and \code{solve(a)} gives the inverse. Each pivot is the largest entry of its whole
-column. The factors take as much memory as \code{a} does, and in \code{float128} a quarter more while they are being made.
+\item \code{solve(a, b)} solves a linear system, and \code{solve(a)} gives the inverse. Each pivot is the largest entry of its
+whole column. The factors take as much memory as \code{a}, and in \code{float128} a quarter more while they are being made.
 \item \code{chol(x)} gives the upper Cholesky factor, from the upper triangle of \code{x}.
 \item \code{determinant(x)} and \code{det(x)} are as \link[=base-linalg]{for a tensor}.
 }

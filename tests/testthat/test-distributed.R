@@ -18,6 +18,7 @@ test_that("a matrix comes back with its bits and dtype, and `[` picks as it does
   expect_same_bits(a[rep(c(TRUE, FALSE), length.out = 7), 5:8], x[c(1, 3, 5, 7), 5:8])
   expect_identical(dim(a[integer(), integer()]), c(0L, 0L))
   expect_error(a[8, 1], class = "quadtorch_error_index")
+  expect_error(a[-1, ], "negative", class = "quadtorch_error_index")
   expect_error(a[1], class = "quadtorch_error_index")
   expect_output(print(a), "<distributed float128 matrix, 7 x 10>\nWorkers: 2.*tensor")
   m <- matrix(1:6 / 7, 2)
@@ -171,6 +172,17 @@ test_that("badly scaled, singular and nearly singular matrices get the verdicts 
   expect_identical(refusal(spread(hilbert(8))), refusal(hilbert(8)))
   expect_false(verdict(spread(hilbert(14)$double(), 7), tol = 0))
   expect_identical(as.numeric(det(spread(dependent))), 0)
+})
+
+test_that("a matrix too large for the matching is scaled by its rows and columns", {
+  set.seed(5)
+  m <- matrix(sample(-9:9, 81, replace = TRUE), 9)
+  rows <- 2^sample(-300:300, 9)
+  columns <- 2^sample(-300:300, 9)
+  a <- spread(rows * m * rep(columns, each = 9))
+  rlang::env_binding_unlock(asNamespace("quadtorch"), "largest_matching")
+  rlang::local_bindings(largest_matching = 8, .env = asNamespace("quadtorch"))
+  expect_equal(as.numeric(solve(a, rows * rowSums(m))) * columns, rep(1, 9), tolerance = 1e-10)
 })
 
 test_that("growth like that of Wilkinson's matrix costs no digits", {

@@ -159,6 +159,30 @@ Tensor panel_exponents(const Tensor& panel) {
   return exponents;
 }
 
+// The largest of exponents(i, j) + powers[j] in each row. The exponents may be transposed.
+Tensor panel_row_maxima(const Tensor& exponents, const Indices& powers) {
+  if (exponents.dtype() != DType::int32 || exponents.rank() != 2 || exponents.size(1) != powers.numel())
+    fail(Fault::shape, "the powers do not fit the exponents.");
+  const Tensor packed = cpu::packed(powers, DType::int32);
+  const auto* first = packed.read<int32_t>();
+  const std::vector<int> maxima =
+      linalg::row_maxima(Batch<const int32_t>(exponents, {})[0], {first, first + packed.numel()});
+  const Tensor result = Tensor::uninitialized({exponents.size(0)}, DType::int32);
+  std::copy(maxima.begin(), maxima.end(), result.write<int32_t>());
+  return result;
+}
+
+// The sum of the magnitudes in each row, as doubles. It saves the two panels that public ops would make.
+Tensor panel_row_sums(const Tensor& panel) {
+  const Tensor sums = zeros({panel.size(0)}, DType::float64);
+  visit_floating(panel.dtype(), [&](auto zero) {
+    const auto a = panel_matrix<const decltype(zero)>(panel);
+    linalg::for_each_entry(
+        a, [a, to = sums.write<double>()](int64_t i, int64_t j) { to[i] += std::abs(static_cast<double>(a(i, j))); });
+  });
+  return sums;
+}
+
 // A copy with entry (i, j) times 2^(rows[i] + columns[j]).
 Tensor panel_scaled(const Tensor& panel, const Indices& rows, const Indices& columns) {
   if (panel.shape() != Shape{rows.numel(), columns.numel()}) fail(Fault::shape, "the powers do not fit the panel.");
@@ -199,6 +223,8 @@ const Family kPanels{
     {"panel_residue_lu(panel, first, prime)", panel_residue_lu, kInternal},
     {"panel_residue_update(panel, factor, pivots, first, prime)", panel_residue_update, kInternal},
     {"panel_exponents(panel)", panel_exponents, kInternal},
+    {"panel_row_maxima(exponents, powers)", panel_row_maxima, kInternal},
+    {"panel_row_sums(panel)", panel_row_sums, kInternal},
     {"panel_scaled(panel, rows, columns)", panel_scaled, kInternal},
     {"matching_scaling(exponents)", scaling_by_matching, kInternal},
 };
