@@ -28,7 +28,8 @@ for (name in names(written_models)) {
   do.call(try_case, c(paste("model", name), written_model(name)))
 }
 
-for (path in list.files("tests/testthat/fixtures/pt2", "[.]pt2$", full.names = TRUE)) {
+exported <- list.files("tests/testthat/fixtures/pt2", "[.]pt2$", full.names = TRUE)
+for (path in exported[basename(exported) != "lacking.pt2"]) {
   try_case(basename(path), torch$export$load(path)$module(), pt2_expected(path)$inputs)
 }
 
