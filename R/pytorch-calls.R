@@ -79,10 +79,8 @@ single_sizes <- c(
 
 # Parameters that PyTorch names in some overloads only, or by one of Python's keywords.
 unnamed_parameters <- list(
-  where = c("input", "other"),
   arange = c("start", "end", "step"),
   range = c("start", "end", "step"),
-  randint = c("low", "high", "size"),
   normal = c("mean", "std"),
   uniform_ = c("from", "to"),
   repeat_interleave = "repeats",
@@ -149,9 +147,19 @@ py_argument <- function(out, op, arguments, name) {
     },
     Tensor = ,
     Operand = operand(x),
-    any = py_value(out, x, whole = !name %in% c("scale_factor", "fill_value")),
+    any = if (name == "target") {
+      py_target(out, x, arguments$input)
+    } else {
+      py_value(out, x, whole = !name %in% c("scale_factor", "fill_value"))
+    },
     py_value(out, x)
   )
+}
+
+# The target of cross_entropy() has labels, or else a probability for each element of the input.
+py_target <- function(out, target, input) {
+  input <- on_example(out, input)
+  py_tensor(out, target, if (identical(dim(on_example(out, target)), dim(input))) input$dtype else torch$int64)
 }
 
 # A new tensor has the dtype that it had here, whatever Python's default, and lies where the inputs do.
@@ -253,6 +261,42 @@ py_rule("operands", function(out, op, a, result) {
   py_tuple(vapply(a$tensors, py_tensor, "", out = out, dtype = result[[1]]$dtype))
 })
 
+# These take their numbers by position alone, so none may be skipped.
+with_defaults <- function(op, a, names) {
+  a[setdiff(names, names(a))] <- op$formals[setdiff(names, names(a))]
+  a[intersect(names(op$formals), names(a))]
+}
+
+py_rule(c("arange", "range"), function(out, op, a, result) {
+  if (!is.null(a$step) && (is.null(a$start) || is.null(a$end))) {
+    a[c("start", "end")] <- list(0L, a$end %||% a$start)
+  }
+  py_plain_call(out, op, with_defaults(op, a, NULL), result)
+})
+
+py_rule("uniform_", function(out, op, a, result) py_plain_call(out, op, with_defaults(op, a, c("from", "to"))))
+
+py_rule("normal", function(out, op, a, result) {
+  a <- with_defaults(op, a, c("mean", "std"))
+  if (all(vapply(on_example(out, a[c("mean", "std")]), is_one_value, NA))) {
+    return(py_plain_call(out, op, with_defaults(op, replace(a, "size", list(a$size %||% list())), NULL), result))
+  }
+  py_plain_call(out, op, a[!names(a) %in% c("dtype", "device")])
+})
+
+# The last that is given of the first three arguments is the size.
+py_rule("randint", function(out, op, a, result) {
+  given <- Filter(Negate(is.null), a[intersect(c("low", "high", "size"), names(a))])
+  bounds <- vapply(given[-length(given)], py_int, "", out = out, USE.NAMES = FALSE)
+  options <- c(generator = if (!is.null(a$generator)) py_value(out, a$generator), dtype = py_dtype(out, result$dtype))
+  py_call("torch.randint", c(bounds, py_sizes(out, given[[length(given)]]), options, device = out$device))
+})
+
+py_rule("random_", function(out, op, a, result) {
+  bounds <- lapply(Filter(Negate(is.null), unname(a[-1])), function(x) if (!identical(x, Inf)) x)
+  py_method(py_value(out, a$input), "random_", vapply(bounds, py_int, "", out = out))
+})
+
 py_rule("as_byte_truth", function(out, op, a, result) py_tensor(out, a$x, torch$uint8))
 
 py_rule("imag", function(out, op, a, result) {
@@ -284,17 +328,10 @@ py_rule(c("clamp", "clamp_"), function(out, op, a, result) {
 
 py_rule("where", function(out, op, a, result) {
   codes <- vapply(names(a)[-1], py_argument, "", out = out, op = op, arguments = a, USE.NAMES = FALSE)
-  py_call("torch.where", c(py_tensor(out, a$condition, torch$bool), codes[codes != "None"]))
-})
-
-py_rule("nn.functional.cross_entropy", function(out, op, a, result) {
-  if (!is_tensor_argument(out, a$target)) {
-    a$target <- torch$tensor(
-      a$target,
-      if (identical(dim(a$target), dim(on_example(out, a$input)))) result$dtype else torch$int64
-    )
+  if (length(codes) == 2 && length(tensors_in(on_example(out, a[-1]))) == 0) {
+    codes[1] <- py_tensor(out, a$input, result$dtype)
   }
-  py_plain_call(out, op, a)
+  py_call("torch.where", c(py_tensor(out, a$condition, torch$bool), codes[codes != "None"]))
 })
 
 # Our results need not have PyTorch's strides, so a view that we could take may need a copy there.

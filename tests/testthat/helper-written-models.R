@@ -220,6 +220,17 @@ written_models <- alist(
     ),
     sequences(c(3, 4, 6))
   ),
+  draws = c(
+    holding(function(x) {
+      draws <- list(
+        list(torch$rand(2, 3), torch$randn_like(x), torch$randint(5, 3), torch$randint(1, 5, c(2, 3))),
+        list(torch$normal(x), torch$normal(1, x$abs()), torch$normal(size = c(2, 3)), torch$randperm(3)),
+        list(x$clone()$uniform_(to = 2), x$clone()$random_(3), x$clone()$random_(1, NULL), torch$arange(4, step = 2))
+      )
+      torch$cat(lapply(unlist(draws, FALSE), function(draw) draw$isfinite()$flatten()))
+    }),
+    sequences(c(2, 3))
+  ),
   swapped = {
     model <- torch$fx$symbolic_trace(nn$Sequential(a = nn$Tanh(), b = nn$Tanh()), torch$ones(2, 3))
     model$set_submodule("a", nn$Sequential(nn$Sequential(nn$Linear(3, 2), nn$ReLU()), nn$Linear(2, 3)))
