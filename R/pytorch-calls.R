@@ -110,43 +110,47 @@ literal_dtype <- function(out, op, arguments, x) {
   native("operands", tensors = c(list(on_example(out, x)), others))[[1]]$dtype
 }
 
+py_operand <- function(x, out, op, arguments, name) {
+  stays <- is.null(x) || is_tensor_argument(out, x) || is_one_value(on_example(out, x)) && takes_number(op$name, name)
+  if (stays) py_value(out, x) else py_tensor(out, x, literal_dtype(out, op, arguments, x))
+}
+
+py_operands <- function(x, out, op, arguments, name) {
+  if (is_reference(x) && !is_tensor_argument(out, x)) {
+    return(py_value(out, x))
+  }
+  is_variadic <- name %in% names(op$formals)[op$variadic]
+  items <- if (rlang::is_bare_list(x)) x else list(x)
+  if (is_variadic && length(items) == 1 && rlang::is_bare_list(items[[1]])) {
+    items <- items[[1]]
+  }
+  codes <- vapply(items, py_operand, "", out, op, arguments, name)
+  if (is_variadic) paste(codes, collapse = ", ") else py_list(codes)
+}
+
 py_argument <- function(out, op, arguments, name) {
   x <- arguments[[name]]
-  parameter <- op$parameters[[match(name, names(op$formals))]]
-  operand <- function(x) {
-    stays <- is.null(x) || is_tensor_argument(out, x) || is_one_value(on_example(out, x)) && takes_number(op$name, name)
-    if (stays) py_value(out, x) else py_tensor(out, x, literal_dtype(out, op, arguments, x))
-  }
   if (is.null(x)) {
     return("None")
   }
-  is_single <- !rlang::is_bare_list(x) && length(on_example(out, x)) == 1
+  is_single <- is_one_value(on_example(out, x))
   switch(
-    parameter$type,
+    op$parameters[[match(name, names(op$formals))]]$type,
     int = py_int(out, x),
     Shape = if (is_single && (name %in% single_sizes || endsWith(op$name, "interpolate"))) {
       py_int(out, x)
     } else {
       py_sizes(out, x)
     },
-    Indices = if (is_single && !is_tensor_argument(out, x) && name == "repeats") {
+    Indices = if (is_single && name == "repeats") {
       py_int(out, x)
     } else {
       py_tensor(out, x, if (endsWith(name, "pivots")) torch$int32 else torch$int64)
     },
     Mask = py_tensor(out, x, torch$bool),
-    Tensors = if (is_reference(x) && !is_tensor_argument(out, x)) {
-      py_value(out, x)
-    } else {
-      items <- if (rlang::is_bare_list(x)) x else list(x)
-      if (parameter$variadic && length(items) == 1 && rlang::is_bare_list(items[[1]])) {
-        items <- items[[1]]
-      }
-      items <- vapply(items, operand, "")
-      if (parameter$variadic) paste(items, collapse = ", ") else py_list(items)
-    },
+    Tensors = py_operands(x, out, op, arguments, name),
     Tensor = ,
-    Operand = operand(x),
+    Operand = py_operand(x, out, op, arguments, name),
     any = if (name == "target") {
       py_target(out, x, arguments$input)
     } else {

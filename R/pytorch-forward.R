@@ -38,7 +38,8 @@ py_input_checks <- function(out, graph) {
       )
     }
   }
-  shared <- as_table(list(traced_batch = size(inputs[1], 1L)))
+  # The first size that was seen for each symbol.
+  shared <- list(traced_batch = size(inputs[1], 1L))
   check <- function(name, low, high, symbols) {
     dims <- seq_along(low)
     conditions <- c(
@@ -53,7 +54,7 @@ py_input_checks <- function(out, graph) {
       ifelse(low == 0 & high == Inf, "any", paste0(number(low), "..", number(high)))
     )
     for (d in which(!is.na(symbols))) {
-      shared[[symbols[d]]] <- shared[[symbols[d]]] %||% size(name, d)
+      shared[[symbols[d]]] <<- shared[[symbols[d]]] %||% size(name, d)
       if (shared[[symbols[d]]] != size(name, d)) {
         conditions <- c(conditions, paste(size(name, d), "!=", shared[[symbols[d]]]))
         shown[d] <- shared[[symbols[d]]]

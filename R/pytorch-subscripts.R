@@ -12,6 +12,11 @@ subscript_style <- function(kwargs) {
 # A position, counted from 0, or from the end if it is negative.
 zero_based <- function(out, x, style) if (on_example(out, x) < 0) x else shifted(x, -style$one_based)
 
+# The stop of a slice that ends at this position. One step past the last in either direction, there is no number for it.
+stop_after <- function(position, backward) {
+  if (is.language(position) || position != (if (backward) 0 else -1)) shifted(position, if (backward) -1 else 1)
+}
+
 # The slice for a range over a dim of this size. It has the attribute `backward`.
 py_slice <- function(out, range, size, style) {
   is_plain <- !vapply(range[1:2], function(end) is.null(end) || is_tensor_argument(out, end), NA)
@@ -23,14 +28,10 @@ py_slice <- function(out, range, size, style) {
   }
   backward <- !is.null(step) && !is_tensor_argument(out, step) && on_example(out, step) < 0
   if (style$inclusive && is_plain[2]) {
-    # One step past the last position in either direction, there is no number for a stop.
-    is_last <- !is.language(ends[[2]]) && ends[[2]] == if (backward) 0 else -1
-    ends[2] <- list(if (!is_last) shifted(ends[[2]], if (backward) -1 else 1))
-  }
-  if (!backward && is.numeric(ends[[1]]) && is_plain[1] && ends[[1]] == 0) {
-    ends[1] <- list(NULL)
+    ends[2] <- list(stop_after(ends[[2]], backward))
   }
   parts <- vapply(c(ends, if (!is.null(step)) list(step)), function(x) if (is.null(x)) "" else py_int(out, x), "")
+  parts[1][!backward & parts[1] == "0"] <- ""
   structure(paste(parts, collapse = ":"), backward = backward)
 }
 

@@ -1,4 +1,4 @@
-# Names and values as Python source. Text from a model gets into the source only through py_string() and py_identifier().
+# Names and values as Python source. A model's text gets there only through py_string() or as a checked identifier.
 
 py_keywords <- c(
   c("False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue", "def", "del"),

@@ -51,7 +51,7 @@ is_tensor_argument <- function(out, x) is_tensor(x) || is_reference(x) && is_ten
 is_variable <- function(x) any(unlist(map_leaves(x, function(leaf) is_reference(leaf) || is.language(leaf))))
 is_one_value <- function(x) !is_tensor(x) && is.atomic(x) && length(x) == 1 && is.null(dim(x))
 
-# Numbers ---------------------------------------------------------------------------------------------------------------
+# Numbers --------------------------------------------------------------------------------------------------------------
 
 # For each of R's operators on sizes, Python's, and how tightly it binds.
 size_operators <- data.frame(
@@ -161,7 +161,7 @@ py_sizes <- function(out, x) {
   }))
 }
 
-# Any value -------------------------------------------------------------------------------------------------------------
+# Any value ------------------------------------------------------------------------------------------------------------
 
 py_value <- function(out, x, whole = FALSE) {
   if (is_reference(x)) {

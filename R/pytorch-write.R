@@ -106,8 +106,8 @@ traced_for_writing <- function(model, example) {
   traced
 }
 
-# Makes a node that calls a Sequential call its layers instead. Returns FALSE if it calls another module with a `forward`
-# that the graph does not show.
+# Makes a node that calls a Sequential call its layers instead. Returns FALSE if it calls another module whose
+# steps the graph does not show.
 open_sequential <- function(record, module) {
   called <- if (record$op == "call_module") module$get_submodule(record$target)
   if (is.null(called) || is_leaf_module(called)) {

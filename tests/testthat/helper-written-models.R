@@ -1,5 +1,6 @@
 # Models for write_pytorch() that go beyond single ops and layers. The tests check their source, and
-# tools/release/pytorch-cases.R runs it in real PyTorch. Each gives the model, and then lists of inputs: the example first.
+# tools/release/pytorch-cases.R runs it in real PyTorch. Each gives the model, and then lists of inputs, of which the
+# first is the example.
 
 holding <- function(forward, ..., class = "Net") {
   members <- list(...)
@@ -65,8 +66,8 @@ written_models <- alist(
   },
   names = {
     model <- holding(
-      function(lambda, torch, `a b`, a_b, x1) {
-        h <- Reduce(function(h, name) self[[name]](h), odd_names, lambda + torch * `a b` - a_b)
+      function(lambda, torch, a.b, a_b, x1) {
+        h <- Reduce(function(h, name) self[[name]](h), odd_names, lambda + torch * a.b - a_b)
         stats::setNames(list(h, x1 * self$apply_), c("\"}\n", "\u00e9"))
       },
       apply_ = nn$Parameter(torch$rand(2)),
@@ -77,7 +78,7 @@ written_models <- alist(
   },
   subscripts = c(
     holding(function(x) {
-      big <- x[,, 1] > 0
+      big <- x[all_dims(), 1] > 0
       list(
         list(
           x[2],
@@ -87,8 +88,22 @@ written_models <- alist(
           x[-1, -3:-1, style = "R"],
           x[, -1, drop = FALSE, style = "R"]
         ),
-        list(x[3:1], x[, 4:2, 1:5:2], x[,, 5:1:-2], x[, `::-1`], x[, `2:`], x[0, 1:3, -2:-1, style = "python"], x[]),
-        list(x[c(3, 1), , c(5, 5, 2)], x[2, c(1, 4), c(2, 3)], x[, c(TRUE, FALSE)], x[,, rep(1:5, 4)], x[, integer()]),
+        list(
+          x[3:1],
+          x[, 4:2, 1:5:2],
+          x[all_dims(), 5:1:-2],
+          x[, `::-1`],
+          x[, `2:`],
+          x[0, 1:3, -2:-1, style = "python"],
+          x[]
+        ),
+        list(
+          x[c(3, 1), , c(5, 5, 2)],
+          x[2, c(1, 4), c(2, 3)],
+          x[, c(TRUE, FALSE)],
+          x[all_dims(), rep(1:5, 4)],
+          x[, integer()]
+        ),
         list(
           x[big],
           x[big, c(1, 3)],
@@ -211,8 +226,15 @@ written_models <- alist(
         list(
           self$plain(x, x, x),
           self$plain(x[1], x[2], x[2], need_weights = FALSE, attn_mask = later, is_causal = TRUE),
-          self$other(x, x[,, 1:5], x, x[,, 1]$t() > 1, attn_mask = x[1:3, 1:3, 2], average_attn_weights = FALSE),
-          self$plain(x, x, x, attn_mask = x[,, 1:4]$tile(2, 1, 1))
+          self$other(
+            x,
+            x[all_dims(), 1:5],
+            x,
+            x[all_dims(), 1]$t() > 1,
+            attn_mask = x[1:3, 1:3, 2],
+            average_attn_weights = FALSE
+          ),
+          self$plain(x, x, x, attn_mask = x[all_dims(), 1:4]$tile(2, 1, 1))
         )
       },
       plain = without_last_head(nn$MultiheadAttention(6, 3, batch_first = TRUE)),

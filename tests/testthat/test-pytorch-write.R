@@ -17,7 +17,7 @@ written_case <- function(name) {
 
 expect_lines <- function(file, ...) expect_identical(setdiff(c(...), trimws(file$source)), character())
 
-test_that("the source of each written model is the one that PyTorch ran", {
+test_that("the source of each written model stays as it is", {
   for (name in names(written_models)) {
     source <- written_case(name)$source
     own_class <- source[max(grep("^class ", source)):(grep("^def load", source) - 3)]

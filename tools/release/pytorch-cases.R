@@ -1,7 +1,7 @@
 # Usage: Rscript tools/release/pytorch-cases.R FOLDER [PATTERN]
 #
-# Writes every op record, layer case, exported file and written model of the tests with write_pytorch(), beside its inputs and our
-# results. pytorch.py then runs them all in PyTorch.
+# Writes every op record, layer case, exported file and written model of the tests with write_pytorch(), beside its
+# inputs and our results. pytorch.py then runs them all in PyTorch.
 suppressMessages(library(quadtorch))
 arguments <- commandArgs(TRUE)
 folder <- arguments[1]
@@ -17,7 +17,7 @@ failures <- character()
 try_case <- function(label, model, ...) {
   if (length(arguments) < 2 || grepl(arguments[2], label)) {
     tryCatch(
-      write_case(folder, label, model, list(...)),
+      write_case(folder, label, model, list(...)), # nolint: object_usage_linter.
       quadtorch_error_trace = function(condition) cat("Not traced:", label, "\n"),
       error = function(condition) failures[label] <<- conditionMessage(condition)
     )

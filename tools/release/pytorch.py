@@ -31,7 +31,8 @@ def export(folder):
 
     for name, (make, make_inputs, dynamic) in NETWORKS.items():
         model = build(make)
-        torch.export.save(torch.export.export(model, make_inputs(*SIZES[0]), dynamic_shapes=dynamic), folder / f"{name}.pt2")
+        program = torch.export.export(model, make_inputs(*SIZES[0]), dynamic_shapes=dynamic)
+        torch.export.save(program, folder / f"{name}.pt2")
         arrays = {}
         for trial, sizes in enumerate(SIZES, 1):
             (x,) = make_inputs(*sizes)
