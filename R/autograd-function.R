@@ -28,6 +28,12 @@
 NULL
 
 help_page("custom-gradients")
+page_arguments(
+  forward = "This R function computes the result.",
+  backward = "This R function computes the gradient of each input from that of the result.",
+  name = "Results print this name as their `grad_fn`.",
+  hook = "This R function takes the gradient of `x`."
+)
 r_op(
   "autograd$Function",
   function(forward = required, backward = required, name = "Function") {
@@ -37,7 +43,7 @@ r_op(
       class = "quadtorch_function"
     )
   },
-  "An op with a gradient of your own. Results print `name` as their `grad_fn`."
+  "Returns a function with a gradient of your own. Results print `name` as their `grad_fn`."
 )
 
 r_op(

@@ -193,20 +193,33 @@ gradcheck <- function(
 }
 
 help_page("derivatives")
+page_arguments(
+  func = "This is the R function to differentiate.",
+  inputs = "This is the point at which it is differentiated: one tensor, or a list with one for each argument.",
+  create_graph = "If `TRUE`, the result can itself be differentiated.",
+  strict = "If `TRUE`, an output that does not depend on an input is an error, and otherwise its derivative is 0.",
+  vectorize = "This is accepted for code from PyTorch, and has no effect.",
+  eps = "This is the step of the central differences.",
+  atol = "This is the absolute tolerance of the comparison.",
+  rtol = "This is the relative tolerance of the comparison.",
+  raise_exception = "If `TRUE`, a gradient that differs is an error, and otherwise the result is `FALSE`.",
+  v = "This is the vector in the product, as a tensor or a list of them. It may be left out if it has one element."
+)
 r_op(
   "autograd$functional$jacobian",
   jacobian,
-  paste(
-    "The derivatives of each output in each input, with the output's dims first.",
-    "`strict` refuses an output that does not depend on an input. `vectorize` changes nothing."
-  )
+  "Returns the Jacobian, which holds the derivatives of each output in each input, with the output's dims first."
 )
-r_op("autograd$functional$hessian", hessian, "The second derivatives of a function with one value.")
+r_op(
+  "autograd$functional$hessian",
+  hessian,
+  "Returns the Hessian, which holds the second derivatives of a function with one value."
+)
 r_op(
   "autograd$gradcheck",
   gradcheck,
   paste(
-    "Compares the gradients in the inputs that require one with central differences.",
-    "`eps`, `atol` and `rtol` default to 1e-6, 1e-5 and 1e-3, or in `float128` to 1e-12, 1e-17 and 1e-15."
+    "Returns `TRUE` if the gradients in the inputs that require one agree with central differences. `eps`, `atol` and",
+    "`rtol` default to 1e-6, 1e-5 and 1e-3, or in `float128` to 1e-12, 1e-17 and 1e-15."
   )
 )

@@ -96,13 +96,20 @@ r_op(
   "autograd$functional$vjp",
   vjp,
   paste(
-    "A list of two: the value of `func`, and `v` times its Jacobian. `v` is shaped like the outputs, and the product",
-    "like the inputs. It takes one backward pass, and the Jacobian is never formed."
+    "Returns a list of two: the value of `func`, and `v` times its Jacobian. `v` is shaped like the outputs, and the",
+    "product like the inputs. It takes one backward pass, and the Jacobian is never formed."
   )
 )
 r_op(
   "autograd$functional$jvp",
   jvp,
-  "The value, and the Jacobian times `v`, which is shaped like the inputs. This is the derivative along `v`."
+  paste(
+    "Returns a list of the value of `func`, and the Jacobian times `v`, which is shaped like the inputs. This is the",
+    "derivative along `v`."
+  )
 )
-r_op("autograd$functional$hvp", hvp, "The value, which is one number, and the Hessian times `v`.")
+r_op(
+  "autograd$functional$hvp",
+  hvp,
+  "Returns a list of the value of `func`, which is one number, and the Hessian times `v`."
+)

@@ -157,21 +157,38 @@ random_split <- function(dataset = required, lengths = required, generator = NUL
 }
 
 help_page("datasets")
+page_arguments(
+  ... = "These are tensors with one row for each item.",
+  length = "This is the number of items.",
+  get_item = "This function takes an index, counted from 0, and returns that item.",
+  dataset = "This is the dataset to take items from.",
+  indices = "These are the indices of the items to keep, counted from 0.",
+  lengths = "These are the sizes of the subsets, or fractions that add up to 1.",
+  batch_size = "This is the number of items in each batch.",
+  shuffle = "If `TRUE`, each pass takes the items in a new random order.",
+  num_workers = "This is accepted for code from PyTorch. Batches are always loaded in this process.",
+  collate_fn = "This function makes one batch from a list of items. `NULL` stacks them.",
+  drop_last = "If `TRUE`, a last batch that is not full is left out."
+)
 r_op(
   "utils$data$TensorDataset",
   function(...) tensor_dataset(list(...)),
-  "Item `i` is a list of row `i` of each tensor."
+  "Returns a dataset whose item `i` is a list of row `i` of each tensor."
 )
 r_op(
   "utils$data$Dataset",
   function(length = required, get_item = required) {
     new_object("Dataset", "dataset", size = whole(length, 0, 1), get_item = check_function(get_item))
   },
-  "A dataset of your own. `get_item(i)` counts from 0."
+  "Returns a dataset of your own. `get_item(i)` counts from 0."
 )
 r_op(
   "utils$data$Subset",
   function(dataset = required, indices = required) subset_of(as_dataset(dataset), indices),
-  "The items at these indices, which count from 0."
+  "Returns a dataset of the items at these indices, which count from 0."
 )
-r_op("utils$data$random_split", random_split, "A list of subsets, of these sizes or fractions.")
+r_op(
+  "utils$data$random_split",
+  random_split,
+  "Returns a list of random subsets that do not overlap, with these sizes or fractions."
+)

@@ -36,8 +36,15 @@ gpu_ops_text <- function() toString(paste0("`", sort(r_name(ops_with("gpu")), me
 new_device <- function(name) structure(name, class = "quadtorch_device")
 
 help_page("devices")
-property("device", "Where the tensor lives.", function(self) new_device(native("device", input = self)))
-property("is_cuda", "Whether that is a GPU.", function(self) native("device", input = self) != "cpu")
+page_arguments(
+  type = "This is `\"cpu\"`, `\"cuda\"`, or a GPU with its number, such as `\"cuda:1\"`.",
+  index = "This is the number of the GPU, counted from 0.",
+  device = "This is a GPU, given as a device, a name or a number counted from 0. `NULL` is the first."
+)
+property("device", "This is the device that holds the tensor.", function(self) {
+  new_device(native("device", input = self))
+})
+property("is_cuda", "This says whether a GPU holds the tensor.", function(self) native("device", input = self) != "cpu")
 r_op(
   "device",
   function(type = required, index = NULL) {
@@ -46,17 +53,20 @@ r_op(
       type = if (is.null(index)) type else paste0(check_string(type), ":", check_count(index, 0))
     ))
   },
-  "Names `\"cpu\"`, `\"cuda\"` (which is `\"cuda:0\"`) or another GPU, for `x$to()` and `device =`."
+  paste(
+    "Returns a device, for `x$to()` and `device =`. It names `\"cpu\"`, `\"cuda\"` (which is `\"cuda:0\"`) or another",
+    "GPU."
+  )
 )
-op_help("cpu", "The tensor on the CPU.")
-op_help("cuda", "The tensor on a GPU.")
-op_help("cuda$is_available", "Whether a GPU can be used. If not, `x$cuda()` says why.")
-op_help("cuda$device_count", "How many can.")
-op_help("cuda$get_device_name", "The model of one.")
-op_help("cuda$synchronize", "Waits until it has finished its work.")
+op_help("cpu", "Returns the tensor on the CPU, which is a copy if it was on a GPU.")
+op_help("cuda", "Returns the tensor on a GPU, which is a copy if it was elsewhere.")
+op_help("cuda$is_available", "Returns `TRUE` if a GPU can be used. If none can, `x$cuda()` says why.")
+op_help("cuda$device_count", "Returns the number of GPUs that can be used.")
+op_help("cuda$get_device_name", "Returns the name of a GPU's model.")
+op_help("cuda$synchronize", "Waits until a GPU has finished its work.")
 op_help(
   "cuda$memory_allocated",
-  "The bytes that tensors hold on it. A result from the host counts once the GPU has used it."
+  "Returns the number of bytes that tensors hold on a GPU. A result from the host counts once the GPU has used it."
 )
 op_help("cuda$empty_cache", "Hands back the device memory that is kept for reuse.")
 

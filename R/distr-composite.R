@@ -32,6 +32,16 @@
 #' @include distr-transforms.R
 NULL
 
+help_page("composite-distributions")
+page_arguments(
+  base_distribution = "This is the distribution to build on.",
+  reinterpreted_batch_ndims = "This is how many of the batch's last dims become part of one draw.",
+  mixture_distribution = "This `Categorical` holds the probability of each component.",
+  component_distribution = "This distribution holds the components along the last dim of its batch.",
+  transforms = "This is a transform, or a list of transforms to apply in turn.",
+  validate_args = "This says whether values are checked against the support. `NULL` follows the parts."
+)
+
 # A composite holds its `base` distribution, and its `batch` and `event` shapes.
 new_composite <- function(name, base, batch, event, validate_args, dtype = state_of(base)$dtype, ...) {
   validate <- check_flag(validate_args %||% state_of(base)$validate, "validate_args")
@@ -197,7 +207,10 @@ composite(
     outer <- utils::head(batch, length(batch) - joined)
     new_composite("Independent", base_distribution, outer, event, validate_args, joined = joined)
   },
-  "Counts the last dims of a batch as one draw of independent values, so that `log_prob()` sums over them.",
+  paste(
+    "Returns a distribution that counts the last dims of a batch as one draw of independent values, so that",
+    "`log_prob()` sums over them."
+  ),
   support = function(self, x) all_last(in_support(self$base, x), self$joined),
   log_prob = function(self, x) sum_last(log_density_anywhere(working_base(self), x), self$joined),
   draw = function(self, shape, method) object_member(in_dtype(self$base, self$dtype), method)(shape),
@@ -263,7 +276,10 @@ composite(
     event <- unclass(base$event_shape)
     new_composite("MixtureSameFamily", base, batch, event, validate_args, dtype, mixing = mixture_distribution)
   },
-  "Draws from one of the components along the last dim of a batch, which a `Categorical` picks.",
+  paste(
+    "Returns a distribution that draws from one of the components along the last dim of a batch, which a",
+    "`Categorical` picks."
+  ),
   support = function(self, x) in_support(self$base, x$unsqueeze(component_dim(self)))$any(-1),
   log_prob = function(self, x) {
     terms <- log_density_anywhere(working_base(self), x$unsqueeze(component_dim(self)))
@@ -397,7 +413,10 @@ composite(
     }
     made
   },
-  "The distribution of a draw from the base, after a [transform][distribution-transforms] or each of a list of them.",
+  paste(
+    "Returns the distribution of a draw from the base, after a [transform][distribution-transforms] or each of a list",
+    "of them."
+  ),
   support = function(self, y) {
     x <- end_of_path(reversed_steps(self$steps), y)
     all_last(!is.na(x), length(self$event)) & all_last(in_support(self$base, x), joined_dims(self))

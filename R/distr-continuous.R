@@ -43,7 +43,7 @@ location_scale <- function(loc = required, scale = required) NULL
 distribution(
   "Normal",
   location_scale,
-  "The normal distribution.",
+  "Returns the normal distribution with mean `loc` and standard deviation `scale`.",
   c(loc = "real", scale = "positive"),
   support = anywhere,
   ends = whole_line,
@@ -65,7 +65,7 @@ log_normal_stddev <- function(p) {
 distribution(
   "LogNormal",
   location_scale,
-  "That of the exponential of a normal variable.",
+  "Returns the distribution of the exponential of a normal variable, as in `dlnorm(x, loc, scale)`.",
   c(loc = "real", scale = "positive"),
   support = above_zero,
   rounded_draw = kept_positive,
@@ -100,7 +100,7 @@ student_kernel <- function(p, x, df) {
 distribution(
   "Cauchy",
   location_scale,
-  "The Cauchy distribution.",
+  "Returns the Cauchy distribution, as in `dcauchy(x, loc, scale)`.",
   c(loc = "real", scale = "positive"),
   support = anywhere,
   rsample = function(p, shape) cauchy_icdf(p, uniform_draws(shape, p$scale)),
@@ -124,7 +124,7 @@ laplace_icdf <- function(p, q, upper = FALSE) {
 distribution(
   "Laplace",
   location_scale,
-  "The double exponential distribution.",
+  "Returns the double exponential distribution, whose density is `exp(-abs(x - loc) / scale) / (2 * scale)`.",
   c(loc = "real", scale = "positive"),
   support = anywhere,
   ends = whole_line,
@@ -163,7 +163,7 @@ student_spread <- function(p, finite) either(p$df > 2, finite(p), torch$where(p$
 distribution(
   "StudentT",
   function(df = required, loc = 0, scale = 1) NULL,
-  "Student's t distribution.",
+  "Returns Student's t distribution, stretched by `scale` and shifted by `loc`.",
   c(df = "positive", loc = "real", scale = "positive"),
   support = anywhere,
   rsample = function(p, shape) {
@@ -208,7 +208,7 @@ uniform_log_gap <- function(reach) {
 distribution(
   "Uniform",
   function(low = required, high = required) NULL,
-  "Uniform from `low` up to `high`.",
+  "Returns the uniform distribution from `low` up to `high`.",
   c(low = "real", high = "real"),
   prepare = function(p) {
     check_constraint(p$low < p$high, p$low, "`low` of Uniform", "under `high`")
@@ -260,7 +260,7 @@ weibull_stddev <- function(p) {
 distribution(
   "Weibull",
   function(scale = required, concentration = required) NULL,
-  "The Weibull distribution.",
+  "Returns the Weibull distribution, as in `dweibull(x, concentration, scale)`.",
   c(scale = "positive", concentration = "positive"),
   support = above_zero,
   rounded_draw = kept_positive,

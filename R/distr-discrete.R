@@ -55,7 +55,7 @@ trial_stddev <- function(p) root_of(p$probs, p$log_success) * root_of(p$failure,
 distribution(
   "Bernoulli",
   chance_formals,
-  "1 with a probability, and else 0.",
+  "Returns the distribution of a draw that is 1 with the probability `probs`, and otherwise 0.",
   c(probs = "probability", logits = "real"),
   prepare = with_chances,
   support = function(p, x) x == 0 | x == 1,
@@ -72,7 +72,7 @@ distribution(
 distribution(
   "Geometric",
   chance_formals,
-  "The failures before the first success.",
+  "Returns the distribution of the number of failures before the first success.",
   c(probs = "probability", logits = "real"),
   prepare = function(p) {
     p <- with_chances(p)
@@ -150,7 +150,7 @@ binomial_stddev <- function(p) sqrt(p$total_count) * trial_stddev(p)
 distribution(
   "Binomial",
   counted_chance_formals,
-  "The successes in `total_count` trials.",
+  "Returns the distribution of the number of successes in `total_count` trials.",
   c(total_count = "count", probs = "probability", logits = "real"),
   prepare = with_chances,
   wide = TRUE,
@@ -206,8 +206,8 @@ distribution(
   "NegativeBinomial",
   function(total_count = required, probs = NULL, logits = NULL) NULL,
   paste(
-    "The successes before `total_count` failures, which need not be a whole number.",
-    "`probs` is the chance of success, so the `prob` of R's `dnbinom()` is `1 - probs`."
+    "Returns the distribution of the number of successes before `total_count` failures, which need not be a whole",
+    "number. `probs` is the chance of success, so the `prob` of R's `dnbinom()` is `1 - probs`."
   ),
   c(total_count = "nonnegative", probs = "probability", logits = "real"),
   prepare = function(p) {
@@ -237,7 +237,7 @@ distribution(
 distribution(
   "Poisson",
   function(rate = required) NULL,
-  "The Poisson distribution.",
+  "Returns the Poisson distribution of counts with the mean `rate`.",
   c(rate = "nonnegative"),
   support = is_count,
   sample = function(p, shape) torch$poisson(p$rate$expand(shape)),
@@ -283,7 +283,7 @@ undefined_moment <- function(p) filled_like(p$probs$sum(-1), NaN)
 distribution(
   "Categorical",
   chance_formals,
-  "A position along the last dim, counted from 0.",
+  "Returns the distribution of one category, which is a position along the last dim, counted from 0.",
   c(probs = "nonnegative", logits = "real"),
   prepare = with_category_chances,
   events = 1,
@@ -333,7 +333,7 @@ as_binomials <- function(p) {
 distribution(
   "Multinomial",
   counted_chance_formals,
-  "The counts of each category in `total_count` draws.",
+  "Returns the distribution of the counts of each category in `total_count` draws.",
   c(total_count = "count", probs = "nonnegative", logits = "real"),
   events = 1,
   wide = TRUE,

@@ -53,14 +53,14 @@ gamma_distribution <- function(name, usage, about, checks, prepare = identity, .
 gamma_distribution(
   "Gamma",
   function(concentration = required, rate = required) NULL,
-  "The gamma distribution.",
+  "Returns the gamma distribution, as in `dgamma(x, concentration, rate)`.",
   c(concentration = "positive", rate = "positive")
 )
 
 gamma_distribution(
   "Chi2",
   function(df = required) NULL,
-  "The chi-squared distribution.",
+  "Returns the chi-squared distribution with `df` degrees of freedom.",
   c(df = "positive"),
   prepare = function(p) c(p, list(concentration = p$df / 2, rate = filled_like(p$df, 0.5)))
 )
@@ -68,7 +68,7 @@ gamma_distribution(
 gamma_distribution(
   "Exponential",
   function(rate = required) NULL,
-  "The exponential distribution.",
+  "Returns the exponential distribution, whose mean is `1 / rate`.",
   c(rate = "positive"),
   prepare = function(p) c(p, list(concentration = torch$ones_like(p$rate))),
   rsample = function(p, shape) exponential_draws(shape, p$rate) / p$rate,
@@ -143,7 +143,7 @@ dirichlet_rsample <- function(p, shape) {
 distribution(
   "Dirichlet",
   function(concentration = required) NULL,
-  "The Dirichlet distribution, over the last dim.",
+  "Returns the Dirichlet distribution of shares that add up to 1 along the last dim.",
   c(concentration = "positive"),
   events = 1,
   rounded_draw = kept_in_unit,
@@ -175,7 +175,7 @@ beta_log_density <- function(p, x, rest = 1 - x) {
 distribution(
   "Beta",
   function(concentration1 = required, concentration0 = required) NULL,
-  "The beta distribution.",
+  "Returns the beta distribution, as in `dbeta(x, concentration1, concentration0)`.",
   c(concentration1 = "positive", concentration0 = "positive"),
   support = function(p, x) x >= 0 & x <= 1,
   ends = function(p) list(0, 1),

@@ -223,8 +223,8 @@ r_op(
     divergence(working_parameters(p), working_parameters(q))$to(dtype)
   },
   paste(
-    "The Kullback-Leibler divergence, for the pairs that PyTorch has. Those include two `Independent` distributions,",
-    "and two transformed ones with the same transforms."
+    "Returns the Kullback-Leibler divergence of `p` from `q`, for the pairs that PyTorch has. Those include two",
+    "`Independent` distributions, and two transformed ones with the same transforms."
   )
 )
 add_torch_alias("distributions$kl$kl_divergence", "distributions$kl_divergence")

@@ -73,7 +73,7 @@ multivariate_normal_log_prob <- function(p, x) {
 distribution(
   "MultivariateNormal",
   function(loc = required, covariance_matrix = NULL, precision_matrix = NULL, scale_tril = NULL) NULL,
-  "The normal distribution of vectors. Give one of the three matrices.",
+  "Returns the normal distribution of vectors with the mean `loc`. Give one of the three matrices.",
   c(loc = "real", covariance_matrix = "symmetric", precision_matrix = "symmetric", scale_tril = "cholesky"),
   events = 1,
   batched = "loc",

@@ -27,6 +27,15 @@
 #' @include distr.R
 NULL
 
+help_page("distribution-transforms")
+page_arguments(
+  loc = "This is the shift.",
+  scale = "This is the factor.",
+  event_dim = "This many of the last dims count as one value.",
+  cache_size = "With 1 the transform remembers its last result, and with 0 it does not.",
+  parts = "This is a list of transforms."
+)
+
 # log(1 - tanh(x)^2), which keeps its digits near zero and far from it.
 tanh_log_slope <- function(x) {
   either(abs(x) < 1, -log1p(sinh(x)^2), 2 * (log(number_like(x, 2)) - abs(x) - log1p(exp(-2 * abs(x)))))
@@ -259,19 +268,30 @@ bijection(
     torch$broadcast_tensors(lapply(names(given), function(name) exact_tensor(given[[name]], name)$cpu()$quad()))
     single_bijection("AffineTransform", cache_size, given, event_dim)
   },
-  "`loc + scale * x`. The last `event_dim` dims count as one value.",
+  "Returns the transform that computes `loc + scale * x`. The last `event_dim` dims count as one value.",
   properties = list(loc = function(self) self$steps[[1]]$given$loc, scale = function(self) self$steps[[1]]$given$scale)
 )
 
-bijection("ExpTransform", function(cache_size = 0) single_bijection("ExpTransform", cache_size), "`exp(x)`.")
+bijection(
+  "ExpTransform",
+  function(cache_size = 0) single_bijection("ExpTransform", cache_size),
+  "Returns the transform that computes `exp(x)`."
+)
 
 bijection(
   "SigmoidTransform",
   function(cache_size = 0) single_bijection("SigmoidTransform", cache_size),
-  "`1 / (1 + exp(-x))`. Unlike PyTorch's, neither it nor its inverse clamps its values."
+  paste(
+    "Returns the transform that computes `1 / (1 + exp(-x))`. Unlike PyTorch's, neither it nor its inverse clamps its",
+    "values."
+  )
 )
 
-bijection("TanhTransform", function(cache_size = 0) single_bijection("TanhTransform", cache_size), "`tanh(x)`.")
+bijection(
+  "TanhTransform",
+  function(cache_size = 0) single_bijection("TanhTransform", cache_size),
+  "Returns the transform that computes `tanh(x)`."
+)
 
 bijection(
   "ComposeTransform",
@@ -280,6 +300,6 @@ bijection(
     cache_size <- max(check_count(cache_size, 0, 1), any_cached(parts))
     new_bijection("ComposeTransform", steps_of(parts), new_cache(cache_size), new_cache(cache_size), parts)
   },
-  "Applies each of a list of transforms in turn.",
+  "Returns the transform that applies each of a list of transforms in turn.",
   fields = "parts"
 )

@@ -41,6 +41,33 @@
 #' @include objects.R registry.R distr-numerics.R
 NULL
 
+help_page("distributions")
+page_arguments(
+  loc = "This is the location: the centre of the distribution, or for `LogNormal` the mean of the logarithm.",
+  scale = c(
+    "This positive number stretches the distribution. It is the standard deviation of a `Normal`, and that of the",
+    "logarithm of a `LogNormal`."
+  ),
+  df = "This is the number of degrees of freedom.",
+  low = "This is the lower limit, which a draw can equal.",
+  high = "This is the upper limit, which a draw stays below.",
+  concentration = c(
+    "This is the positive parameter that R calls `shape`. For `Dirichlet`, there is one for each component."
+  ),
+  probs = "This is the probability of a success, or of each category along the last dim. Give either this or `logits`.",
+  logits = "These are the log-odds of a success, or the log-probabilities of the categories up to a constant.",
+  total_count = "This is the number of trials, or for `NegativeBinomial` the number of failures.",
+  rate = "This is the mean of a `Poisson`, and otherwise the reciprocal of the scale.",
+  concentration1 = "This is the first shape, which R calls `shape1`.",
+  concentration0 = "This is the second shape, which R calls `shape2`.",
+  covariance_matrix = "This is the covariance matrix, which must be positive definite.",
+  precision_matrix = "This is the inverse of the covariance matrix.",
+  scale_tril = "This is the lower triangular Cholesky factor of the covariance matrix.",
+  p = "This is one of the two distributions. The expectation is taken under `p`.",
+  q = "This is one of the two distributions. The expectation is taken under `p`.",
+  validate_args = "If `FALSE`, the parameters and the values are not checked."
+)
+
 constraints <- list(
   real = list(holds = function(x) !is.na(x), words = "real"),
   positive = list(holds = function(x) x > 0, words = "positive"),

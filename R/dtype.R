@@ -17,6 +17,14 @@
 NULL
 
 help_page("dtypes")
+page_arguments(
+  size = "These are single numbers that give a shape, or one vector, list or array of data.",
+  d = "This is a floating dtype.",
+  type = "This is the dtype to describe. For `finfo()`, `NULL` is the default dtype.",
+  type1 = "This is one of the two dtypes to combine.",
+  type2 = "This is one of the two dtypes to combine.",
+  tensor = "This is the first operand: a tensor or an R value."
+)
 
 new_dtype <- function(name) structure(name, class = "quadtorch_dtype")
 
@@ -50,33 +58,40 @@ declare_dtype <- function(name, aliases, about) {
   add_help_entry(c(name, aliases, constructor), paste0("torch$", c(name, aliases, paste0(constructor, "()"))), about)
 }
 
-declare_dtype("bool", NULL, "`TRUE` or `FALSE`.")
-declare_dtype("uint8", NULL, "Whole numbers from 0 to 255.")
-declare_dtype("int8", NULL, "8-bit integers.")
-declare_dtype("int16", "short", "16-bit integers.")
-declare_dtype("int32", "int", "32-bit integers.")
-declare_dtype("int64", "long", "64-bit integers.")
-declare_dtype("float16", "half", "About 3 digits, up to 65504.")
-declare_dtype("bfloat16", NULL, "About 2 digits, with the range of `float32`.")
-declare_dtype("float32", "float", "About 7 digits. The default.")
-declare_dtype("float64", "double", "About 16 digits: R's `double`.")
-declare_dtype("float128", "quad", "IEEE 754 binary128: about 34 digits, up to 1e4932.")
-declare_dtype("complex64", "cfloat", "Complex numbers whose parts are `float32`.")
-declare_dtype("complex128", "cdouble", "Complex numbers whose parts are `float64`: R's `complex`.")
-declare_dtype("complex256", "cquad", "Complex numbers whose parts are `float128`.")
+declare_dtype("bool", NULL, "This dtype holds `TRUE` or `FALSE`.")
+declare_dtype("uint8", NULL, "This dtype holds the whole numbers from 0 to 255.")
+declare_dtype("int8", NULL, "This dtype holds 8-bit integers, from -128 to 127.")
+declare_dtype("int16", "short", "This dtype holds 16-bit integers, from -32768 to 32767.")
+declare_dtype("int32", "int", "This dtype holds 32-bit integers, from `-2^31` to `2^31 - 1`.")
+declare_dtype("int64", "long", "This dtype holds 64-bit integers, from `-2^63` to `2^63 - 1`.")
+declare_dtype("float16", "half", "This dtype has about 3 digits, and reaches 65504.")
+declare_dtype("bfloat16", NULL, "This dtype has about 2 digits, with the range of `float32`.")
+declare_dtype("float32", "float", "This dtype has about 7 digits, and is the default.")
+declare_dtype("float64", "double", "This dtype has about 16 digits, and is R's `double`.")
+declare_dtype("float128", "quad", "This dtype is IEEE 754 binary128. It has about 34 digits, and reaches 1e4932.")
+declare_dtype("complex64", "cfloat", "This dtype holds complex numbers whose parts are `float32`.")
+declare_dtype(
+  "complex128",
+  "cdouble",
+  "This dtype holds complex numbers whose parts are `float64`, and is R's `complex`."
+)
+declare_dtype("complex256", "cquad", "This dtype holds complex numbers whose parts are `float128`.")
 op_help(
   "Tensor",
-  paste(
-    "The same constructor for the default dtype. Given single numbers, as in `FloatTensor(2, 3)`, they all",
-    "return zeros of that shape. Given a vector, list or array, they convert it."
-  )
+  "Returns a tensor of the default dtype, as `FloatTensor()` and the other constructors do for theirs. Given single",
+  "numbers, as in `FloatTensor(2, 3)`, they all return zeros of that shape. Given a vector, list or array, they",
+  "convert it."
 )
-op_help("get_default_dtype", "The dtype of real numbers when none is asked for.")
-op_help("set_default_dtype", "Makes any floating dtype the default.")
-op_help("finfo", "`bits`, `eps`, `max`, `min`, `tiny` and `resolution`. For `float128` they are tensors.")
-op_help("iinfo", "`bits`, `max` and `min`. For `int64` the last two are tensors.")
-op_help("promote_types", "The smallest dtype that holds both.")
-op_help("result_type", "The dtype of `tensor + other`.")
+op_help("get_default_dtype", "Returns the dtype that real numbers take when none is asked for.")
+op_help("set_default_dtype", "Makes `d`, which may be any floating dtype, the default.")
+op_help(
+  "finfo",
+  "Returns the limits of a floating dtype: its `bits`, the gap `eps` above 1, the extremes `max` and `min`, the",
+  "smallest normal number `tiny`, and the decimal `resolution`. For `float128` the limits are tensors."
+)
+op_help("iinfo", "Returns the `bits`, `max` and `min` of an integer dtype. For `int64` the last two are tensors.")
+op_help("promote_types", "Returns the smallest dtype that holds both `type1` and `type2`.")
+op_help("result_type", "Returns the dtype that `tensor + other` would have.")
 
 #' @export
 format.quadtorch_dtype <- function(x, ...) paste0("torch.", unclass(x))

@@ -390,4 +390,12 @@ symbolic_trace <- function(root = required, example = required) {
 }
 
 help_page("tracing")
-r_op("fx$symbolic_trace", symbolic_trace, "The example is a tensor, or a list with one for each argument of `forward`.")
+page_arguments(
+  root = "This is the module to trace.",
+  example = "This is an example of the input: a tensor, or a list with one for each argument of `forward`."
+)
+r_op(
+  "fx$symbolic_trace",
+  symbolic_trace,
+  "Runs a module on an example, and returns a module that holds the graph of the operations that ran."
+)

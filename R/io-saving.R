@@ -126,6 +126,12 @@ check_only_data <- function(connection, size) {
 }
 
 help_page("saving")
+page_arguments(
+  obj = "This is a tensor, or any R value that holds some.",
+  f = "This is the path of the file.",
+  map_location = "This is the device to put the tensors on. `NULL` is the CPU.",
+  weights_only = "If `TRUE`, an `.rds` file that could hold R code is refused."
+)
 r_op(
   "save",
   function(obj = required, f = required) {
@@ -154,5 +160,8 @@ r_op(
       if (device$type == "cpu") saved else all_moved(saved, device)
     })
   },
-  "Reads such a file, or one of PyTorch's. Its tensors are on the CPU, or on `map_location`."
+  paste(
+    "Returns the value in a file from `torch$save()`, or in one of PyTorch's. Its tensors are on the CPU, or on",
+    "`map_location`."
+  )
 )

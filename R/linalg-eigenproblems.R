@@ -55,8 +55,17 @@
 NULL
 
 help_page("eigenproblems")
-op_help("linalg$eig", "The `eigenvalues`, and the `eigenvectors` as columns.")
-op_help("linalg$eigvals", "The eigenvalues alone.")
-op_help("linalg$schur", "The Schur form `T` and its basis `Z`. `output` is `\"real\"` or `\"complex\"`.")
-op_help("linalg$matrix_sqrt", "The matrix whose product with itself is `A`.")
-op_help("linalg$matrix_log", "The matrix whose exponential is `A`.")
+page_arguments(
+  output = "`\"real\"` keeps the factors of a real matrix real, and `\"complex\"` makes `T` triangular."
+)
+op_help(
+  "linalg$eig",
+  "Returns a list of the `eigenvalues` of `A`, and of its `eigenvectors` as the columns of a matrix."
+)
+op_help("linalg$eigvals", "Returns the eigenvalues of `A`, without its eigenvectors.")
+op_help("linalg$schur", "Returns a list of the Schur form `T` and its basis `Z`, with `A = Z T Z^H`.")
+op_help(
+  "linalg$matrix_sqrt",
+  "Returns the principal square root of `A`, which is a matrix whose product with itself is `A`."
+)
+op_help("linalg$matrix_log", "Returns the principal logarithm of `A`, which is a matrix whose exponential is `A`.")

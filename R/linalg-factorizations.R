@@ -33,18 +33,81 @@
 NULL
 
 help_page("factorizations")
-op_help("linalg$cholesky", "`L` with `A = L L'`, from the lower triangle, or `L'` from the upper.")
-op_help("cholesky", "The same.")
-op_help("linalg$cholesky_ex", "`L`, and `info`: 0, or the order of the minor that failed, where `L` stops.")
-op_help("cholesky_solve", "Solves `L L' X = input`, where `input2` is `L`.")
-op_help("cholesky_inverse", "The inverse of `L L'`, from `L`.")
-op_help("linalg$lu", "`P`, `L` and `U`, with `A = P L U`.")
-op_help("linalg$lu_factor", "`LU`, which holds both triangles, and `pivots`, which count from 1.")
-op_help("linalg$lu_solve", "Solves with those.")
-op_help("lu_unpack", "Turns those into `P`, `L` and `U`. A part that is not asked for is empty.")
-op_help("linalg$qr", "`Q` and `R`. The other modes are `\"complete\"` and `\"r\"`.")
-op_help("linalg$eigh", "The increasing `eigenvalues` and the `eigenvectors` of a symmetric matrix.")
-op_help("linalg$eigvalsh", "Its eigenvalues alone.")
-op_help("linalg$svd", "`U`, the decreasing `S`, and `Vh`, which is `V'`.")
-op_help("linalg$svdvals", "The singular values alone.")
-op_help("svd", "The older form: `U`, `S` and `V`.")
+page_arguments(
+  upper = c(
+    "If `TRUE`, the Cholesky factor is the upper triangular `L'`, and the upper triangle is the one that is read."
+  ),
+  check_errors = "If `TRUE`, a matrix that is not positive definite is an error, as it is for `cholesky()`.",
+  input2 = "This is the Cholesky factor of the system's matrix.",
+  pivot = "This must be `TRUE`, because LU without the exchange of rows is not available.",
+  LU = "This is the matrix `LU` from `lu_factor()`.",
+  LU_data = "This is the matrix `LU` from `lu_factor()`.",
+  pivots = "These are the `pivots` from `lu_factor()`, which count from 1.",
+  LU_pivots = "These are the `pivots` from `lu_factor()`, which count from 1.",
+  adjoint = "If `TRUE`, the system has `A'` in place of `A`.",
+  unpack_data = "If `FALSE`, `L` and `U` are left empty.",
+  unpack_pivots = "If `FALSE`, `P` is left empty.",
+  mode = c(
+    "With `\"reduced\"`, `Q` has as many columns as the shorter side of `A`. With `\"complete\"` it is square, and",
+    "with `\"r\"` it is left empty."
+  ),
+  UPLO = "This says which triangle of `A` is read: `\"L\"` for the lower, or `\"U\"` for the upper.",
+  full_matrices = "If `TRUE`, `U` and `Vh` are square. Otherwise they have one vector for each singular value.",
+  driver = "This must be `NULL`. In PyTorch it picks a method on a GPU.",
+  some = "If `TRUE`, `U` and `V` have one column for each singular value. Otherwise they are square.",
+  compute_uv = "If `FALSE`, only `S` is computed, and `U` and `V` hold zeros."
+)
+op_help(
+  "linalg$cholesky",
+  "Returns the Cholesky factor of a symmetric positive definite matrix: the lower triangular `L` with `A = L L'`. It",
+  "reads the lower triangle. With `upper = TRUE`, it reads the upper one and returns `L'`, as R's `chol()` does."
+)
+op_alias("cholesky", "linalg$cholesky")
+op_help(
+  "linalg$cholesky_ex",
+  "Returns a list of the Cholesky factor `L` and of `info`, which is 0 on success. Otherwise `info` is the order of",
+  "the first minor that is not positive, and `L` stops there."
+)
+op_help("cholesky_solve", "Returns the solution `X` of `L L' X = input`, where `input2` is the Cholesky factor `L`.")
+op_help("cholesky_inverse", "Returns the inverse of `L L'`, where `input` is the Cholesky factor `L`.")
+op_help(
+  "linalg$lu",
+  "Returns a list of a permutation `P`, a lower triangular `L` and an upper triangular `U`, with `A = P L U`."
+)
+op_help(
+  "linalg$lu_factor",
+  "Returns the LU factorization in compact form, as a list of `LU`, which holds both triangles, and `pivots`, which",
+  "are the row exchanges and count from 1."
+)
+op_help(
+  "linalg$lu_solve",
+  "Returns the solution `X` of `A X = B`, from the `LU` and `pivots` that `lu_factor()` gave for `A`."
+)
+op_help(
+  "lu_unpack",
+  "Returns the list of `P`, `L` and `U` that a result of `lu_factor()` stands for. A part that is not asked for is",
+  "empty."
+)
+op_help(
+  "linalg$qr",
+  "Returns a list of `Q`, whose columns are orthonormal, and the upper triangular `R`, with `A = Q R`."
+)
+op_help(
+  "linalg$eigh",
+  "Returns a list of the `eigenvalues` of a symmetric matrix, in increasing order, and of its `eigenvectors` as the",
+  "columns of a matrix."
+)
+op_help(
+  "linalg$eigvalsh",
+  "Returns the eigenvalues of a symmetric matrix in increasing order, without its eigenvectors."
+)
+op_help(
+  "linalg$svd",
+  "Returns the singular value decomposition `A = U diag(S) V'`, as a list of `U`, the decreasing singular values `S`,",
+  "and `Vh`, which is `V'`."
+)
+op_help("linalg$svdvals", "Returns the singular values of `A` in decreasing order, without its singular vectors.")
+op_help(
+  "svd",
+  "Returns the singular value decomposition in PyTorch's older form, as a list of `U`, `S` and `V` itself."
+)

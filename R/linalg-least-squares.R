@@ -21,14 +21,31 @@
 NULL
 
 help_page("least-squares")
+page_arguments(
+  rtol = "A singular value counts only if it exceeds this times the largest one.",
+  rcond = "A singular value counts only if it exceeds this times the largest one.",
+  atol = "A singular value counts only if it exceeds this.",
+  tol = "A singular value counts only if it exceeds this.",
+  driver = c(
+    "This is `\"gels\"`, `\"gelsy\"`, `\"gelsd\"` or `\"gelss\"`. As in PyTorch, it decides which of `residuals`,",
+    "`rank` and `singular_values` are filled in, and `\"gels\"` assumes full rank."
+  ),
+  hermitian = "If `TRUE`, the matrix is taken to be symmetric or Hermitian, and only its lower triangle is read."
+)
 op_help(
   "linalg$lstsq",
-  paste(
-    "The shortest `solution` that minimises `|A X - B|`: by QR at full rank, and else by the SVD. As in PyTorch,",
-    "`driver` decides which of `residuals`, `rank` and `singular_values` are filled in,",
-    "and `\"gels\"` assumes full rank."
-  )
+  "Solves a least squares problem, by QR at full rank and otherwise by the SVD. It returns a list of `solution`, which",
+  "is the shortest `X` that minimises `|A X - B|`, and of `residuals`, `rank` and `singular_values`."
 )
-op_help("linalg$pinv", "The pseudoinverse.")
-op_help("pinverse", "The same, with a default of 1e-15, or 1e-33 in `float128`.")
-op_help("linalg$matrix_rank", "How many singular values count.")
+op_help(
+  "linalg$pinv",
+  "Returns the Moore-Penrose pseudoinverse of `A`, in which the singular values that do not count are taken as 0."
+)
+op_help(
+  "pinverse",
+  "Returns the Moore-Penrose pseudoinverse of `input`. Here `rcond` defaults to 1e-15, or 1e-33 in `float128`."
+)
+op_help(
+  "linalg$matrix_rank",
+  "Returns the numerical rank of `A`, which is the number of its singular values that count."
+)

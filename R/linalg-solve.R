@@ -32,8 +32,20 @@ solve.quadtorch_tensor <- function(a, b = NULL, tol = NULL, ...) {
 }
 
 help_page("solve")
-op_help("linalg$solve", "Solves `A X = B`, or `X A = B`.")
-op_help("linalg$inv", "The inverse.")
-op_help("inverse", "The same.")
-op_help("linalg$solve_triangular", "Solves with one triangle of `A`.")
-op_help("triangular_solve", "The older form: `solution` and `cloned_coefficient`.")
+page_arguments(
+  upper = "If `TRUE`, the upper triangle of `A` is read, and otherwise the lower one.",
+  unitriangular = "If `TRUE`, the diagonal of `A` is not read, and is taken to hold ones.",
+  transpose = "If `TRUE`, the system has the transpose of `A` in place of `A`."
+)
+op_help("linalg$solve", "Returns the solution `X` of `A X = B`, or with `left = FALSE` that of `X A = B`.")
+op_help("linalg$inv", "Returns the inverse of each square matrix.")
+op_alias("inverse", "linalg$inv")
+op_help(
+  "linalg$solve_triangular",
+  "Returns the solution `X` of `A X = B` for a triangular `A`, of which only one triangle is read."
+)
+op_help(
+  "triangular_solve",
+  "Solves `A X = input` for a triangular `A`, in PyTorch's older form. It returns a list of the `solution` and of",
+  "`cloned_coefficient`, which is a copy of `A`."
+)

@@ -5,14 +5,56 @@ NULL
 
 help_page("layers")
 
-function_layer("ReLU6", "relu6", alist(inplace = FALSE), "An activation, as are the next eight.", shown = unless_false)
-function_layer("SELU", "selu", alist(inplace = FALSE), "", shown = unless_false)
-function_layer("Mish", "mish", alist(inplace = FALSE), "", shown = unless_false)
-function_layer("GLU", "glu", alist(dim = -1), "", "dim")
-function_layer("Hardtanh", "hardtanh", alist(min_val = -1, max_val = 1, inplace = FALSE), "", shown = unless_false)
-function_layer("Hardswish", "hardswish", alist(inplace = FALSE), "", describe = no_settings)
-function_layer("Hardsigmoid", "hardsigmoid", alist(inplace = FALSE), "", describe = no_settings)
-function_layer("LogSigmoid", "logsigmoid", list(), "")
+function_layer(
+  "ReLU6",
+  "relu6",
+  alist(inplace = FALSE),
+  "Makes a layer that limits its input to the range from 0 to 6.",
+  shown = unless_false
+)
+function_layer(
+  "SELU",
+  "selu",
+  alist(inplace = FALSE),
+  "Makes a layer that returns about `1.0507 * elu(input, 1.6733)`, which keeps a mean of 0 and a variance of 1.",
+  shown = unless_false
+)
+function_layer(
+  "Mish",
+  "mish",
+  alist(inplace = FALSE),
+  "Makes a layer that returns `input * tanh(softplus(input))`.",
+  shown = unless_false
+)
+function_layer(
+  "GLU",
+  "glu",
+  alist(dim = -1),
+  "Makes a layer that returns the first half of its input along `dim`, times the sigmoid of the second half.",
+  "dim"
+)
+function_layer(
+  "Hardtanh",
+  "hardtanh",
+  alist(min_val = -1, max_val = 1, inplace = FALSE),
+  "Makes a layer that limits its input to the range from `min_val` to `max_val`.",
+  shown = unless_false
+)
+function_layer(
+  "Hardswish",
+  "hardswish",
+  alist(inplace = FALSE),
+  "Makes a layer that returns `input * relu6(input + 3) / 6`.",
+  describe = no_settings
+)
+function_layer(
+  "Hardsigmoid",
+  "hardsigmoid",
+  alist(inplace = FALSE),
+  "Makes a layer that returns `relu6(input + 3) / 6`.",
+  describe = no_settings
+)
+function_layer("LogSigmoid", "logsigmoid", list(), "Makes a layer that returns `log(sigmoid(input))`.")
 
 layer(
   "PReLU",
@@ -21,7 +63,10 @@ layer(
     self$add_weight("weight", num_parameters, "zeros")
     self$reset_parameters()
   },
-  "Its slopes below 0 are parameters, which start at `init`.",
+  paste(
+    "Makes a layer that returns `input` where it is positive, and `weight * input` elsewhere. It learns the slopes in",
+    "`weight`, which start at `init`."
+  ),
   forward = function(self, input) nn_functional("prelu")(input, self$weight),
   describe = function(self) python_arguments(settings(self, "num_parameters")),
   methods = list(reset_parameters = function(self) invisible(stored(self, "weight")$fill_(self$init)))
@@ -31,7 +76,7 @@ function_layer(
   "CosineSimilarity",
   "cosine_similarity",
   alist(dim = 1, eps = 1e-8),
-  "Compares two inputs by the cosine of their angle.",
+  "Makes a layer that takes two inputs, and returns the cosine of the angle between them along `dim`.",
   "dim",
   inputs = alist(x1 = required, x2 = required),
   describe = no_settings

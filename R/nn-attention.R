@@ -40,6 +40,41 @@
 NULL
 
 help_page("attention")
+page_arguments(
+  embed_dim = "This is the number of features in each step of the query and of the result.",
+  embed_dim_to_check = "This is the number of features in each step of the query and of the result.",
+  num_heads = "The features are split into this many heads, which attend separately.",
+  dropout = "This is the probability that each attention weight is dropped. The layer drops only in training.",
+  dropout_p = "This is the probability that each attention weight is dropped. The layer drops only in training.",
+  bias = "If `TRUE`, the linear maps have biases.",
+  add_bias_kv = "If `TRUE`, a learnt key and value are added to every sequence. No mask hides them.",
+  add_zero_attn = "If `TRUE`, a key and value of zeros are added to every sequence. No mask hides them.",
+  kdim = "This is the number of features in each key. `NULL` is `embed_dim`.",
+  vdim = "This is the number of features in each value. `NULL` is `embed_dim`.",
+  dtype = "This is the [dtype][dtypes] of the layer, or a [policy][policies].",
+  query = "This is the sequence of `L` steps that attend.",
+  key = "This is the sequence of `S` steps that each query is compared with.",
+  value = "This is the sequence of `S` steps whose weighted means are taken.",
+  attn_mask = "This says which keys each query may see, as described under Masks.",
+  key_padding_mask = "This hides some keys of each sequence from all of its queries, as described under Masks.",
+  is_causal = "If `TRUE`, each query cannot see the keys that come after it.",
+  scale = "This multiplies the products before the softmax. `NULL` is `1 / sqrt(D)`.",
+  enable_gqa = "If `TRUE`, each head of the keys and values serves several of the query's.",
+  in_proj_weight = "This holds the matrices that map the query, the key and the value, one above the other.",
+  in_proj_bias = "This holds the biases of the maps of the query, the key and the value, end to end.",
+  bias_k = "This is a key or a value to add to every sequence, or `NULL`.",
+  bias_v = "This is a key or a value to add to every sequence, or `NULL`.",
+  out_proj_weight = "This is the matrix of the last map, which takes the joined heads.",
+  out_proj_bias = "This is the bias of the last map, or `NULL`.",
+  need_weights = "If `TRUE`, the attention weights are returned too.",
+  use_separate_proj_weight = "If `TRUE`, three separate matrices take the place of `in_proj_weight`.",
+  q_proj_weight = "This is the separate matrix that maps the query, the key or the value.",
+  k_proj_weight = "This is the separate matrix that maps the query, the key or the value.",
+  v_proj_weight = "This is the separate matrix that maps the query, the key or the value.",
+  static_k = "This takes the place of the mapped keys or values, and has the shape `[N * num_heads, S, D]`.",
+  static_v = "This takes the place of the mapped keys or values, and has the shape `[N * num_heads, S, D]`.",
+  average_attn_weights = "If `TRUE`, the weights that are returned are averaged over the heads."
+)
 
 # PyTorch's name for the last map. The layer reads its parameters and never calls it, so it must stay a Linear.
 object_kind("NonDynamicallyQuantizableLinear", parent = "Linear")
@@ -141,26 +176,18 @@ attend <- function(
 layer(
   "MultiheadAttention",
   initialize_attention,
-  paste(
-    "The layer. In training, `dropout` drops weights. `add_bias_kv` adds a learnt key and value to every sequence, and",
-    "`add_zero_attn` a key and value of zeros. No mask hides those."
-  ),
+  "Makes a layer of attention with several heads, which learns its four linear maps.",
   forward = attend,
   methods = list(reset_parameters = reset_attention)
 )
 
 op_help(
   "nn$functional$scaled_dot_product_attention",
-  paste(
-    "`softmax(query key' * scale + mask) value`, for inputs of shapes `[..., L, D]`, `[..., S, D]` and `[..., S, V]`.",
-    "The default `scale` is `1 / sqrt(D)`. With `enable_gqa`, each head of the keys and values serves several of the",
-    "query's."
-  )
+  "Returns `softmax(query key' * scale + mask) value`, for inputs of shapes `[..., L, D]`, `[..., S, D]` and",
+  "`[..., S, V]`. The result is `[..., L, V]`."
 )
 op_help(
   "nn$functional$multi_head_attention_forward",
-  paste(
-    "What the layer computes, with the batch as the second dim. `static_k` and `static_v`, of shape",
-    "`[N * num_heads, S, D]`, take the place of the mapped keys and values."
-  )
+  "Returns a list of the output and the attention weights that a `MultiheadAttention` layer with these parameters",
+  "would compute. The batch is the second dim."
 )

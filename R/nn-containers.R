@@ -49,7 +49,7 @@ object_kind(
 layer(
   "Sequential",
   function(self, ...) append_modules(self, if (...length() == 1 && is.list(..1)) ..1 else list(...)),
-  "Runs its modules in turn. They may be named, or come as one list.",
+  "Makes a module that runs its modules in turn. They may be named, or come as one list.",
   forward = function(self, input) {
     state <- indexed(state_of(self))
     for (module in state$members[state$children]) {
@@ -64,7 +64,7 @@ layer(
 layer(
   "ModuleList",
   function(self, modules = list()) extend_modules(self, modules),
-  "Only holds its modules. Loop over `as.list()` of it.",
+  "Makes a module that only holds other modules. Loop over `as.list()` of it.",
   forward = NULL,
   casts = FALSE,
   groups_repeats = TRUE,
@@ -100,8 +100,8 @@ layer(
   "ModuleDict",
   function(self, modules = NULL) update_modules(self, modules),
   paste(
-    "Holds modules by name, as `d$name` or `d[[\"name\"]]`, from a named list.",
-    "It has `keys()`, `values()`, `items()`, `update(modules)`, `pop(key)` and `clear()`."
+    "Makes a module that holds others by name, as `d$name` or `d[[\"name\"]]`, from a named list. It has `keys()`,",
+    "`values()`, `items()`, `update(modules)`, `pop(key)` and `clear()`."
   ),
   forward = NULL,
   casts = FALSE,
@@ -139,7 +139,7 @@ extend_parameters <- function(self, values) {
 layer(
   "ParameterList",
   function(self, values = NULL) extend_parameters(self, values),
-  "Holds parameters, as a `ModuleList` holds modules. Other tensors become parameters.",
+  "Makes a module that holds parameters, as a `ModuleList` holds modules. Other tensors become parameters.",
   forward = NULL,
   describe = function(self) {
     held <- own_members(self, "parameter")

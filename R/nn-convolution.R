@@ -5,8 +5,6 @@ NULL
 
 help_page("layers")
 
-last_dims <- c("the last dim", "the last two dims", "the last three dims")
-
 initialize_convolution <- function(self, dims, transposed, given) {
   check_choice(given$padding_mode, c("zeros", if (!transposed) c("reflect", "replicate", "circular")), "padding_mode")
   if (is.character(given$padding) && !transposed) {
@@ -99,7 +97,7 @@ convolution_layer <- function(dims) {
     ) {
       initialize_convolution(self, dims, FALSE, as.list(environment()))
     },
-    paste0("Convolution along ", last_dims[dims], "."),
+    paste0("Makes a layer that learns filters, and convolves its input with them along ", last_dims[dims], "."),
     forward = convolve_layer,
     describe = describe_convolution,
     methods = list(reset_parameters = reset_affine)
@@ -140,7 +138,11 @@ transposed_layer <- function(dims) {
     ) {
       initialize_convolution(self, dims, TRUE, as.list(environment()))
     },
-    "Its transpose, which enlarges by the stride. A call may give an `output_size` in place of `output_padding`.",
+    paste(
+      "Makes a layer that applies the transpose of a convolution along",
+      last_dims[dims],
+      "and so enlarges its input by the stride. A call may give an `output_size` in place of `output_padding`."
+    ),
     forward = function(self, input, output_size = NULL) {
       nn_functional(paste0("conv_transpose", dims, "d"))(
         input,

@@ -1,6 +1,6 @@
 #' Initial weights, and clipping
 #'
-#' These change their tensors in place, and record no gradient. `mode` is `"fan_in"` or `"fan_out"`.
+#' These change their tensors in place, and record no gradient.
 #' @eval op_docs("init")
 #' @examples
 #' weight <- torch$empty(3, 5)
@@ -14,6 +14,25 @@
 NULL
 
 help_page("init")
+page_arguments(
+  tensor = c(
+    "This is the tensor to fill. Its fan in is the product of its sizes after the first, and its fan out is that of",
+    "all its sizes but the second."
+  ),
+  a = "For `uniform_()`, this is the lower limit. For Kaiming's rules, it is the slope of a `\"leaky_relu\"` below 0.",
+  b = "This is the upper limit of the draws.",
+  mean = "This is the mean of the draws.",
+  std = "This is the standard deviation of the draws.",
+  val = "This is the value of every element.",
+  gain = "This multiplies the spread of the draws. `calculate_gain()` gives the usual one.",
+  mode = "This is `\"fan_in\"` or `\"fan_out\"`, and says which fan sets the variance.",
+  nonlinearity = "This names the activation that follows the layer, such as `\"relu\"`, `\"tanh\"` or `\"linear\"`.",
+  param = "This is the slope of a `\"leaky_relu\"` below 0. `NULL` is 0.01.",
+  parameters = "This is a tensor or a list of them, such as `model$parameters()`.",
+  max_norm = "This is the largest norm that all the gradients together may have.",
+  norm_type = "This is the order of the norm, which may be `Inf`.",
+  error_if_nonfinite = "If `TRUE`, a norm that is infinite or NaN is an error."
+)
 initializer <- function(name, fill, about) {
   formals(fill)$tensor <- required
   body(fill) <- bquote({
@@ -62,46 +81,46 @@ kaiming_deviation <- function(x, a, mode, nonlinearity) {
 initializer(
   "uniform_",
   function(tensor, a = 0, b = 1, generator = NULL) target$uniform_(a, b, generator),
-  "Uniform from `a` to `b`."
+  "Fills the tensor with uniform draws from `a` to `b`."
 )
 initializer(
   "normal_",
   function(tensor, mean = 0, std = 1, generator = NULL) target$normal_(mean, std, generator),
-  "Normal."
+  "Fills the tensor with normal draws."
 )
-initializer("constant_", function(tensor, val = required) target$fill_(val), "One value.")
-initializer("zeros_", function(tensor) target$zero_(), "Zeros.")
-initializer("ones_", function(tensor) target$fill_(1), "Ones.")
+initializer("constant_", function(tensor, val = required) target$fill_(val), "Fills the tensor with `val`.")
+initializer("zeros_", function(tensor) target$zero_(), "Fills the tensor with zeros.")
+initializer("ones_", function(tensor) target$fill_(1), "Fills the tensor with ones.")
 initializer(
   "xavier_uniform_",
   function(tensor, gain = 1, generator = NULL) {
     fill_uniform(target, sqrt(quad(3)) * xavier_deviation(target, gain), generator)
   },
-  "With a variance of `2 * gain^2 / (fan in + fan out)`."
+  "Fills the tensor with uniform draws of mean 0 and variance `2 * gain^2 / (fan in + fan out)`, by Xavier's rule."
 )
 initializer(
   "xavier_normal_",
   function(tensor, gain = 1, generator = NULL) target$normal_(0, xavier_deviation(target, gain), generator),
-  "The same."
+  "Fills the tensor with normal draws of mean 0 and variance `2 * gain^2 / (fan in + fan out)`, by Xavier's rule."
 )
 initializer(
   "kaiming_uniform_",
   function(tensor, a = 0, mode = "fan_in", nonlinearity = "leaky_relu", generator = NULL) {
     fill_uniform(target, sqrt(quad(3)) * kaiming_deviation(target, a, mode, nonlinearity), generator)
   },
-  "With a variance of `gain^2 / fan`."
+  "Fills the tensor with uniform draws of mean 0 and variance `gain^2 / fan`, by Kaiming's rule."
 )
 initializer(
   "kaiming_normal_",
   function(tensor, a = 0, mode = "fan_in", nonlinearity = "leaky_relu", generator = NULL) {
     target$normal_(0, kaiming_deviation(target, a, mode, nonlinearity), generator)
   },
-  "The same."
+  "Fills the tensor with normal draws of mean 0 and variance `gain^2 / fan`, by Kaiming's rule."
 )
 r_op(
   "nn$init$calculate_gain",
   function(nonlinearity = required, param = NULL) gain_of(nonlinearity, param)$item(),
-  "The gain for an activation."
+  "Returns the usual gain for an activation, such as `sqrt(2)` for `\"relu\"`."
 )
 
 # Keras keeps a weight's inputs and outputs in its last two dims. A vector's length is both of its fans.

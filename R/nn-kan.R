@@ -32,6 +32,16 @@
 NULL
 
 help_page("kan")
+page_arguments(
+  in_features = "This is the size of the input's last dimension.",
+  out_features = "This is the size of the result's last dimension.",
+  ks = "These are the frequencies of the cosines. One number `n` stands for `1:n`.",
+  dtype = "This is the [dtype][dtypes] of the layer, or a [policy][policies].",
+  basis = "This is `\"cosine\"` or `\"bspline\"`.",
+  grid_size = "This is the number of equal intervals that `grid_range` is cut into.",
+  spline_order = "This is the degree of the B-splines, which is 3 for cubic ones.",
+  grid_range = "These are the two ends of the range that the inputs should lie in."
+)
 
 add_cosines <- function(self, ks) {
   ks <- torch$tensor(if (length(ks) == 1) seq_len(whole(ks, 1)) else ks, dtype = variable_dtype(self))
@@ -98,7 +108,7 @@ layer(
     }
     if (basis == "cosine") add_cosines(self, ks) else add_splines(self, grid_size, spline_order, grid_range)
   },
-  "A layer of either basis.",
+  "Makes a Kolmogorov-Arnold layer, whose functions are sums of cosines or of B-splines.",
   forward = function(self, input) {
     if (has_splines(self)) {
       sum_splines(self, input)

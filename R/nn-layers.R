@@ -1,8 +1,9 @@
 #' Layers
 #'
 #' Each is a [module][modules] with PyTorch's arguments, printed form and names of parameters, and after
-#' `torch$manual_seed()` its initial weights. `dtype` is a dtype or a [policy][policies]. See [functional] for what
-#' each computes.
+#' `torch$manual_seed()` its initial weights. `dtype` is a dtype or a [policy][policies]. Make a layer with its
+#' settings, and then call it on an input: `torch$nn$Linear(3, 2)(x)`. In the shapes, `N` counts samples, `C` channels,
+#' and `L`, `D`, `H` and `W` are length, depth, height and width. See [functional] for more on what each computes.
 #' @eval op_docs("layers")
 #' @examples
 #' torch$manual_seed(1)
@@ -18,6 +19,49 @@
 NULL
 
 help_page("layers")
+page_arguments(
+  in_features = "This is the size of the input's last dimension.",
+  out_features = "This is the size of the result's last dimension.",
+  bias = "If `TRUE`, the layer learns a `bias`, which it adds to its result.",
+  dtype = "This is the [dtype][dtypes] of the layer, or a [policy][policies].",
+  device = "This is the [device][devices] that holds the layer's parameters.",
+  num_embeddings = "This is the number of rows in the table.",
+  embedding_dim = "This is the length of each row of the table.",
+  p = "This is the probability that an element or a channel is zeroed.",
+  ... = "These arguments are accepted and ignored.",
+  alpha = "The result of `ELU` tends to `-alpha` far below 0.",
+  beta = "The larger this is, the nearer the softplus is to `ReLU`.",
+  padding = c(
+    "A padding layer takes one count for all sides, or a count before and one after for each dim, the very last dim",
+    "first. The other layers add this many positions at both ends of each dimension, and a transposed convolution",
+    "removes them. A convolution also takes `\"valid\"` for none, or `\"same\"` to keep the size."
+  ),
+  value = "This number fills the new positions.",
+  num_parameters = "This is the number of slopes: 1, or the number of channels.",
+  init = "This is the value that the slopes start at.",
+  eps = "This small number prevents a division by zero. It is added to a variance, or is the least length allowed.",
+  in_channels = "This is the number of channels in the input.",
+  num_features = "This is the number of channels in the input.",
+  num_channels = "This is the number of channels in the input.",
+  out_channels = "This is the number of channels in the result, each of which has its own filter.",
+  padding_mode = c(
+    "This says what the padding holds: `\"zeros\"`, `\"reflect\"`, `\"replicate\"` or `\"circular\"`. A transposed",
+    "convolution takes only `\"zeros\"`."
+  ),
+  momentum = c(
+    "A running statistic becomes `(1 - momentum) * old + momentum * new` at each batch. In batch normalization,",
+    "`NULL` makes it the plain mean over all batches."
+  ),
+  affine = "If `TRUE`, the layer learns a `weight` and a `bias` for each channel, to apply after standardizing.",
+  elementwise_affine = "If `TRUE`, the layer learns a `weight` for each element of `normalized_shape`, and any `bias`.",
+  track_running_stats = "If `TRUE`, the layer keeps running means and variances, and uses them outside training.",
+  size = "These are the new sizes of the dimensions after the channels.",
+  mode = c(
+    "This is `\"nearest\"`, `\"nearest-exact\"`, `\"linear\"`, `\"bilinear\"`, `\"trilinear\"`, `\"bicubic\"` or",
+    "`\"area\"`. See `interpolate()` in [functional]."
+  ),
+  unflattened_size = "These are the sizes of the new dimensions. One of them may be -1, for what is left."
+)
 
 # PyTorch draws a weight, and then its bias, within 1 / sqrt(fan in).
 reset_affine <- function(self) {
@@ -44,7 +88,7 @@ layer(
     keep(self, in_features = whole(in_features, 0, 1), out_features = whole(out_features, 0, 1))
     add_affine(self, c(out_features, in_features), out_features, bias)
   },
-  "A dense layer.",
+  "Makes a dense layer, which returns `input %**% t(weight) + bias` and learns `weight` and `bias`.",
   forward = function(self, input) nn_functional("linear")(input, self$weight, self$bias),
   describe = function(self) {
     python_arguments(c(settings(self, c("in_features", "out_features")), bias = !is.null(self$bias)))
@@ -80,7 +124,7 @@ layer(
     self$add_weight("weight", c(num_embeddings, embedding_dim), "zeros")
     self$reset_parameters()
   },
-  "A table of vectors.",
+  "Makes a layer that learns a table of vectors, and returns the row that each index names, counted from 0.",
   methods = list(reset_parameters = function(self) {
     weight <- stored(self, "weight")$normal_()
     if (!is.null(self$padding_idx)) {
@@ -115,7 +159,7 @@ layer(
     nn_functional("dropout")(0, p, FALSE, inplace)
     keep(self, p = p, inplace = inplace)
   },
-  "Drops elements in training.",
+  "Makes a layer that in training zeroes each element with probability `p`, and divides the others by `1 - p`.",
   forward = function(self, input) nn_functional("dropout")(input, self$p, self$training, self$inplace),
   describe = function(self) python_arguments(settings(self, c("p", "inplace")))
 )
@@ -125,29 +169,91 @@ layer(
   function(self, start_dim = 1, end_dim = -1) {
     keep(self, start_dim = whole(start_dim, -64, 1), end_dim = whole(end_dim, -64, 1))
   },
-  "Merges dims.",
+  "Makes a layer that merges the dims from `start_dim` to `end_dim` into one. By default it keeps the batch.",
   forward = function(self, input) torch$flatten(input, self$start_dim, self$end_dim),
   describe = function(self) python_arguments(settings(self, c("start_dim", "end_dim")))
 )
 
-layer("Identity", function(self, ...) NULL, "Returns its input.", forward = function(self, input) input)
+layer(
+  "Identity",
+  function(self, ...) NULL,
+  "Makes a layer that returns its input unchanged.",
+  forward = function(self, input) input
+)
 
 unless_false <- function(options) Filter(Negate(isFALSE), options)
-function_layer("ReLU", "relu", alist(inplace = FALSE), "An activation, as are the next nine.", shown = unless_false)
-function_layer("LeakyReLU", "leaky_relu", alist(negative_slope = 0.01, inplace = FALSE), "", shown = unless_false)
-function_layer("ELU", "elu", alist(alpha = 1, inplace = FALSE), "", shown = unless_false)
-function_layer("GELU", "gelu", alist(approximate = "none"), "", shown = function(options) {
-  list(approximate = sQuote(python_text(options$approximate), FALSE))
-})
-function_layer("SiLU", "silu", alist(inplace = FALSE), "", shown = unless_false)
-function_layer("Softplus", "softplus", alist(beta = 1, threshold = NULL), "", shown = function(options) {
-  list(beta = options$beta, threshold = options$threshold %||% 20)
-})
-function_layer("Sigmoid", "sigmoid", list(), "")
-function_layer("Tanh", "tanh", list(), "")
+function_layer(
+  "ReLU",
+  "relu",
+  alist(inplace = FALSE),
+  "Makes a layer that returns `max(input, 0)` for each element.",
+  shown = unless_false
+)
+function_layer(
+  "LeakyReLU",
+  "leaky_relu",
+  alist(negative_slope = 0.01, inplace = FALSE),
+  "Makes a layer that returns `input` where it is positive, and `negative_slope * input` elsewhere.",
+  shown = unless_false
+)
+function_layer(
+  "ELU",
+  "elu",
+  alist(alpha = 1, inplace = FALSE),
+  "Makes a layer that returns `input` where it is positive, and `alpha * expm1(input)` elsewhere.",
+  shown = unless_false
+)
+function_layer(
+  "GELU",
+  "gelu",
+  alist(approximate = "none"),
+  "Makes a layer that returns `input * pnorm(input)`, or an approximation of that.",
+  shown = function(options) {
+    list(approximate = sQuote(python_text(options$approximate), FALSE))
+  }
+)
+function_layer(
+  "SiLU",
+  "silu",
+  alist(inplace = FALSE),
+  "Makes a layer that returns `input * sigmoid(input)`.",
+  shown = unless_false
+)
+function_layer(
+  "Softplus",
+  "softplus",
+  alist(beta = 1, threshold = NULL),
+  "Makes a layer that returns `log1p(exp(beta * input)) / beta`.",
+  shown = function(options) {
+    list(beta = options$beta, threshold = options$threshold %||% 20)
+  }
+)
+function_layer(
+  "Sigmoid",
+  "sigmoid",
+  list(),
+  "Makes a layer that returns the logistic function `1 / (1 + exp(-input))`."
+)
+function_layer("Tanh", "tanh", list(), "Makes a layer that returns the hyperbolic tangent of each element.")
 softmax_inputs <- alist(input = required, dtype = NULL)
-function_layer("Softmax", "softmax", alist(dim = required), "", "dim", inputs = softmax_inputs)
-function_layer("LogSoftmax", "log_softmax", alist(dim = required), "", "dim", inputs = softmax_inputs)
+function_layer(
+  "Softmax",
+  "softmax",
+  alist(dim = required),
+  "Makes a layer that returns the probabilities `exp(input) / sum(exp(input))` along `dim`.",
+  "dim",
+  inputs = softmax_inputs
+)
+function_layer(
+  "LogSoftmax",
+  "log_softmax",
+  alist(dim = required),
+  "Makes a layer that returns the log-probabilities `input - log(sum(exp(input)))` along `dim`.",
+  "dim",
+  inputs = softmax_inputs
+)
+
+last_dims <- c("the last dim", "the last two dims", "the last three dims")
 
 padding_layer <- function(prefix, mode, dims) {
   initialize <- function(self, padding = required, value = required) {
@@ -156,10 +262,18 @@ padding_layer <- function(prefix, mode, dims) {
   if (prefix != "Constant") {
     formals(initialize)$value <- NULL
   }
+  filling <- switch(
+    prefix,
+    Zero = "zeros",
+    Constant = "`value`",
+    Reflection = "a mirror image of the input",
+    Replication = "copies of the input's edge",
+    Circular = "values from the opposite end"
+  )
   layer(
     paste0(prefix, "Pad", dims, "d"),
     initialize,
-    if (prefix == "Zero" && dims == 1) "Padding, as are the rest." else "",
+    paste0("Makes a layer that pads ", last_dims[dims], " with ", filling, "."),
     forward = function(self, input) nn_functional("pad")(input, self$padding, mode, self$value),
     describe = function(self) {
       if (prefix == "Constant") python_arguments(settings(self, c("padding", "value"))) else python_tuple(self$padding)

@@ -299,8 +299,17 @@ print.quadtorch_parameter <- function(x, ...) {
 }
 
 help_page("modules")
+page_arguments(
+  data = "This is a tensor, or an R value that is converted to one.",
+  classname = "This is the name of the new class.",
+  ... = "For `Module()`, these are the functions of the class, by name. For `Sequential()`, they are its modules.",
+  dtype = "This is a [dtype][dtypes] or a [policy][policies] for the module and all that it holds.",
+  device = "This is the [device][devices] that the module's tensors move to.",
+  modules = "This is a list of modules, which for a `ModuleDict` has names.",
+  values = "This is a list of parameters or other tensors."
+)
 r_op(
   "nn$Parameter",
   function(data = required, requires_grad = TRUE) new_parameter(data, requires_grad),
-  "A leaf on the same memory, which a module registers."
+  "Returns a parameter, which is a leaf on the same memory, which a module registers."
 )

@@ -110,9 +110,21 @@ batch_norm_layer <- function(class, ranks, about) {
     output
   })
 }
-batch_norm_layer("BatchNorm1d", 2:3, "Batch normalization of `[N, C]` or `[N, C, L]`.")
-batch_norm_layer("BatchNorm2d", 4, "Of `[N, C, H, W]`.")
-batch_norm_layer("BatchNorm3d", 5, "Of `[N, C, D, H, W]`.")
+batch_norm_layer(
+  "BatchNorm1d",
+  2:3,
+  "Makes a layer that standardizes each channel of `[N, C]` or `[N, C, L]` over the whole batch."
+)
+batch_norm_layer(
+  "BatchNorm2d",
+  4,
+  "Makes a layer that standardizes each channel of `[N, C, H, W]` over the whole batch."
+)
+batch_norm_layer(
+  "BatchNorm3d",
+  5,
+  "Makes a layer that standardizes each channel of `[N, C, D, H, W]` over the whole batch."
+)
 
 instance_norm_layer <- function(dims, about) {
   class <- paste0("InstanceNorm", dims, "d")
@@ -132,9 +144,15 @@ instance_norm_layer <- function(dims, about) {
     if (batched) output else torch$squeeze(output, 0)
   })
 }
-instance_norm_layer(1, "Standardizes each channel of each sample apart, in `[N, C, L]` or `[C, L]`.")
-instance_norm_layer(2, "In `[N, C, H, W]` or `[C, H, W]`.")
-instance_norm_layer(3, "In `[N, C, D, H, W]` or `[C, D, H, W]`.")
+instance_norm_layer(1, "Makes a layer that standardizes each channel of each sample apart, in `[N, C, L]` or `[C, L]`.")
+instance_norm_layer(
+  2,
+  "Makes a layer that standardizes each channel of each sample apart, in `[N, C, H, W]` or `[C, H, W]`."
+)
+instance_norm_layer(
+  3,
+  "Makes a layer that standardizes each channel of each sample apart, in `[N, C, D, H, W]` or `[C, D, H, W]`."
+)
 
 layer(
   "GroupNorm",
@@ -151,7 +169,7 @@ layer(
     }
     add_scale_and_shift(self, self$num_channels, affine, check_flag(bias))
   },
-  "Standardizes each group of neighbouring channels, in each sample apart.",
+  "Makes a layer that standardizes each group of neighbouring channels, in each sample apart.",
   methods = list(reset_parameters = resetter(weight = 1, bias = 0)),
   forward = function(self, input) nn_functional("group_norm")(input, self$num_groups, self$weight, self$bias, self$eps),
   describe = function(self) {
@@ -171,7 +189,7 @@ layer(
     )
     add_scale_and_shift(self, self$normalized_shape, elementwise_affine, FALSE)
   },
-  "Divides by the root mean square over the last dims.",
+  "Makes a layer that divides its input by the root mean square over the last dims.",
   methods = list(reset_parameters = resetter(weight = 1)),
   forward = function(self, x) nn_functional("rms_norm")(x, self$normalized_shape, self$weight, self$eps),
   describe = function(self) {
@@ -190,7 +208,7 @@ layer(
     )
     add_scale_and_shift(self, self$normalized_shape, elementwise_affine, check_flag(bias))
   },
-  "Normalization over the last dims.",
+  "Makes a layer that standardizes its input over the last dims, as `(input - mean) / sqrt(variance + eps)`.",
   methods = list(reset_parameters = resetter(weight = 1, bias = 0)),
   forward = function(self, input) {
     nn_functional("layer_norm")(input, self$normalized_shape, self$weight, self$bias, self$eps)

@@ -158,6 +158,12 @@ cast_floating <- function(values, dtype) {
 }
 
 help_page("policies")
+page_arguments(
+  device_type = "This is `\"cpu\"` or `\"cuda\"`.",
+  dtype = "This is the 16-bit dtype that products run in: `torch$float16` or `torch$bfloat16`.",
+  enabled = "If `FALSE`, autocasting is turned off inside `with()`.",
+  cache_enabled = "This is accepted for code from PyTorch, and has no effect."
+)
 r_op(
   "autocast",
   function(device_type = "cpu", dtype = NULL, enabled = TRUE, cache_enabled = NULL) {
@@ -171,7 +177,7 @@ r_op(
       class = "quadtorch_autocast"
     )
   },
-  "Inside `with()`, products run in 16 bits, and linear algebra in `float32`."
+  "Returns a context for `with()`, inside which products run in 16 bits, and linear algebra in `float32`."
 )
 add_torch_alias("amp$autocast", "autocast")
 r_op(
@@ -187,7 +193,7 @@ r_op(
       NA
     ))
   },
-  "Whether that is in force for this type of device, or by default for either."
+  "Returns `TRUE` if autocasting is in force for this type of device, or by default for either."
 )
 
 #' @export

@@ -11,7 +11,7 @@ pooling_layers <- function(dims) {
       paste0(class, dims, "d"),
       paste0(name, dims, "d"),
       options,
-      about,
+      sprintf(paste("Makes a layer that returns", about), last_dims[dims]),
       c("kernel_size", "stride", "padding", "dilation", "output_size"),
       function(values) replace(values, "stride", list(values$stride %||% values$kernel_size))[shown],
       # PyTorch prints the sizes of this one layer as tuples.
@@ -28,24 +28,30 @@ pooling_layers <- function(dims) {
     "MaxPool",
     "max_pool",
     c(window, alist(dilation = 1, return_indices = FALSE, ceil_mode = FALSE)),
-    paste0("The largest value in each window along ", last_dims[dims], "."),
+    "the largest value in each window along %s.",
     c(names(window), "dilation", "ceil_mode")
   )
   declare(
     "AvgPool",
     "avg_pool",
     c(window, alist(ceil_mode = FALSE, count_include_pad = TRUE), if (dims > 1) alist(divisor_override = NULL)),
-    "The mean of each such window.",
+    "the mean of each window along %s.",
     names(window)
   )
   declare(
     "AdaptiveMaxPool",
     "adaptive_max_pool",
     alist(output_size = required, return_indices = FALSE),
-    "Maxima, with windows that give this size.",
+    "the maxima of windows that are chosen to bring %s to `output_size`.",
     "output_size"
   )
-  declare("AdaptiveAvgPool", "adaptive_avg_pool", alist(output_size = required), "Means, likewise.", "output_size")
+  declare(
+    "AdaptiveAvgPool",
+    "adaptive_avg_pool",
+    alist(output_size = required),
+    "the means of windows that are chosen to bring %s to `output_size`.",
+    "output_size"
+  )
 }
 invisible(lapply(1:3, pooling_layers))
 
@@ -53,7 +59,7 @@ function_layer(
   "Upsample",
   "interpolate",
   alist(size = NULL, scale_factor = NULL, mode = "nearest", align_corners = NULL, recompute_scale_factor = NULL),
-  "Resizes the dims after the channels, to a `size` or by a `scale_factor`.",
+  "Makes a layer that resizes the dims after the channels, to a `size` or by a `scale_factor`.",
   "size",
   function(options) {
     factors <- options$scale_factor
@@ -67,24 +73,30 @@ function_layer(
   "PixelShuffle",
   "pixel_shuffle",
   alist(upscale_factor = required),
-  "Enlarges an image by spreading its channels over squares of pixels.",
+  "Makes a layer that enlarges an image by spreading its channels over squares of pixels.",
   "upscale_factor"
 )
 function_layer(
   "PixelUnshuffle",
   "pixel_unshuffle",
   alist(downscale_factor = required),
-  "Undoes that.",
+  "Makes a layer that shrinks an image by gathering squares of pixels into channels.",
   "downscale_factor"
 )
 
 patch_options <- alist(kernel_size = required, dilation = 1, padding = 0, stride = 1)
-function_layer("Unfold", "unfold", patch_options, "Makes each window of an image a column.", names(patch_options))
+function_layer(
+  "Unfold",
+  "unfold",
+  patch_options,
+  "Makes a layer that returns each sliding window of an image as a column.",
+  names(patch_options)
+)
 function_layer(
   "Fold",
   "fold",
   c(alist(output_size = required), patch_options),
-  "Adds such columns back into an image.",
+  "Makes a layer that adds columns, each of which holds a sliding window, back into an image.",
   c("output_size", names(patch_options))
 )
 
@@ -93,7 +105,7 @@ layer(
   function(self, dim = required, unflattened_size = required) {
     keep(self, dim = whole(dim, -64, 1), unflattened_size = whole(unflattened_size, -1))
   },
-  "Splits one dim into several. One of their sizes may be -1, for what is left.",
+  "Makes a layer that splits the dim `dim` into several.",
   forward = function(self, input) torch$unflatten(input, self$dim, self$unflattened_size),
   describe = function(self) paste0("dim=", self$dim, ", unflattened_size=", python_tuple(self$unflattened_size))
 )
@@ -106,7 +118,11 @@ channel_dropout_layer <- function(dims) {
       nn_functional("dropout")(0, p, FALSE, inplace)
       keep(self, p = p, inplace = inplace)
     },
-    paste0("Drops whole channels of ", c("sequences", "images", "volumes")[dims], " in training."),
+    paste0(
+      "Makes a layer that in training zeroes whole channels of ",
+      c("sequences", "images", "volumes")[dims],
+      " at random."
+    ),
     forward = function(self, input) nn_functional(name)(input, self$p, self$training, self$inplace),
     describe = function(self) python_arguments(settings(self, c("p", "inplace")))
   )

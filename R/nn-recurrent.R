@@ -16,16 +16,8 @@
 #'    state starts at 0.
 #'
 #' A cell takes one step. `cell(input, hx = NULL)` takes `[batch, input_size]` or `[input_size]`, and gives the new
-#' state.
-#' @section Arguments:
-#' | | |
-#' |---|---|
-#' | `input_size`, `hidden_size` | how many numbers there are in a step's input, and in the state |
-#' | `num_layers` | how many layers are stacked. Each reads the hidden states of the one below |
-#' | `dropout` | the chance of dropping each element that passes between two layers in training |
-#' | `bidirectional` | whether each layer also reads from the end, with other weights. `directions` is then 2 |
-#' | `nonlinearity` | `"tanh"` or `"relu"` |
-#' | `proj_size` | if it is not 0, an `LSTM` multiplies `h` by a matrix that brings it down to this size |
+#' state. The `$flatten_parameters()` method of `RNN`, `GRU` and `LSTM` is there for PyTorch's scripts,
+#' and does nothing.
 #' @section Precision:
 #' These work in every floating dtype, and have first and second derivatives. 16-bit floats compute in `float32`, and
 #' round once at the end. Under [autocasting][policies], `RNN`, `RNNCell` and `LSTM` give 16 bits, and the others keep
@@ -48,6 +40,29 @@
 NULL
 
 help_page("recurrent")
+page_arguments(
+  input_size = "This is how many numbers there are in one step of the input.",
+  hidden_size = "This is how many numbers there are in the state.",
+  num_layers = "This many layers are stacked. Each reads the hidden states of the one below.",
+  nonlinearity = "This is the activation, `\"tanh\"` or `\"relu\"`.",
+  bias = "If `TRUE`, each layer has the biases `bias_ih` and `bias_hh`.",
+  has_biases = "If `TRUE`, each layer has the biases `bias_ih` and `bias_hh`.",
+  dropout = "This is the chance of dropping each element that passes between two layers in training.",
+  bidirectional = "If `TRUE`, each layer also reads from the end, with other weights. `directions` is then 2.",
+  proj_size = "If this is not 0, an `LSTM` multiplies `h` by a matrix that brings it down to this size.",
+  dtype = "This is the [dtype][dtypes] of the layer, or a [policy][policies].",
+  sequences = "This is a list of tensors that differ only in their first size, the number of steps.",
+  padding_value = "This number fills out the shorter sequences.",
+  padding_side = "`\"right\"` pads at the end of a sequence, and `\"left\"` at its start.",
+  input = "This is a batch of sequences, or for a cell a batch of single steps.",
+  hx = "This is the state to start from, which for an LSTM is a list of `h` and `c`. `NULL` starts from zeros.",
+  params = "This is a list of the layer's parameters, in the order of `layer$parameters()`.",
+  train = "If `TRUE`, dropout acts.",
+  w_ih = "This matrix multiplies the input.",
+  w_hh = "This matrix multiplies the state.",
+  b_ih = "This bias is added to the product with the input, or with the state. `NULL` adds nothing.",
+  b_hh = "This bias is added to the product with the input, or with the state. `NULL` adds nothing."
+)
 
 gate_counts <- c(RNN = 1, GRU = 3, LSTM = 4)
 
@@ -173,7 +188,13 @@ cell_layer <- function(mode) {
   layer(
     paste0(mode, "Cell"),
     rlang::new_function(options, quote(initialize_cell(self, mode, as.list(environment())))),
-    paste0("One step of ", if (mode == "GRU") "a" else "an", " `", mode, "`."),
+    paste0(
+      "Makes a layer that takes one step of ",
+      if (mode == "GRU") "a" else "an",
+      " `",
+      mode,
+      "`, and returns the new state."
+    ),
     forward = function(self, input, hx = NULL) {
       state <- recurrent_op(self, mode, "_cell")(input, hx, self$weight_ih, self$weight_hh, self$bias_ih, self$bias_hh)
       if (mode == "LSTM") list(h = state[[1]], c = state[[2]]) else state
@@ -185,42 +206,42 @@ cell_layer <- function(mode) {
 
 recurrent_layer(
   "RNN",
-  paste(
-    "Elman's layer: the new state is the nonlinearity of `weight_ih x + bias_ih + weight_hh h + bias_hh`. As in the",
-    "next two, `$flatten_parameters()` is there for PyTorch's scripts, and does nothing."
-  )
+  "Makes Elman's layer, whose new state is the nonlinearity of `weight_ih x + bias_ih + weight_hh h + bias_hh`."
 )
 recurrent_layer(
   "GRU",
-  "A gated recurrent unit. The rows of its weights are those of the reset gate, the update gate and the candidate."
+  paste(
+    "Makes a gated recurrent unit. The rows of its weights are those of the reset gate, the update gate and the",
+    "candidate."
+  )
 )
 recurrent_layer(
   "LSTM",
   paste(
-    "A long short-term memory. The rows of its weights are those of the input gate, the forget gate, the candidate and",
-    "the output gate."
+    "Makes a long short-term memory. The rows of its weights are those of the input gate, the forget gate, the",
+    "candidate and the output gate."
   )
 )
 invisible(lapply(names(gate_counts), cell_layer))
 
 op_help(
   "nn$utils$rnn$pad_sequence",
-  paste(
-    "Makes one batch from a list of tensors that differ only in their first size, the number of steps. The shorter",
-    "ones are filled out with `padding_value`, at the end or, with `padding_side = \"left\"`, at the start."
-  )
+  "Returns one batch that holds all the sequences, with the shorter ones filled out to the longest."
+)
+op_help("lstm", "Returns what an `LSTM` with these parameters computes, as a list of the output, `h` and `c`.")
+op_help("gru", "Returns what a `GRU` with these parameters computes, as a list of the output and `h`.")
+op_help(
+  "rnn_tanh",
+  "Returns what an `RNN` with these parameters and `\"tanh\"` computes, as a list of the output and `h`."
 )
 op_help(
-  "lstm",
-  paste(
-    "What an `LSTM` computes, as a list of the output, `h` and `c`. `params` has the layer's parameters in order,",
-    "`hx` may be `NULL`, and `train` says whether dropout acts."
-  )
+  "rnn_relu",
+  "Returns what an `RNN` with these parameters and `\"relu\"` computes, as a list of the output and `h`."
 )
-op_help("gru", "What a `GRU` computes, as a list of the output and `h`.")
-op_help("rnn_tanh", "The same for an `RNN`.")
-op_help("rnn_relu", "The same with `nonlinearity = \"relu\"`.")
-op_help("lstm_cell", "What an `LSTMCell` computes from these weights and biases, as a list of `h` and `c`.")
-op_help("gru_cell", "The new state of a `GRUCell`.")
-op_help("rnn_tanh_cell", "That of an `RNNCell`.")
-op_help("rnn_relu_cell", "The same with `nonlinearity = \"relu\"`.")
+op_help("lstm_cell", "Returns the new state of an `LSTMCell` with these weights and biases, as a list of `h` and `c`.")
+op_help("gru_cell", "Returns the new state of a `GRUCell` with these weights and biases.")
+op_help("rnn_tanh_cell", "Returns the new state of an `RNNCell`, which is `tanh(w_ih x + b_ih + w_hh h + b_hh)`.")
+op_help(
+  "rnn_relu_cell",
+  "Returns the new state of an `RNNCell` with `\"relu\"`, which is `relu(w_ih x + b_ih + w_hh h + b_hh)`."
+)

@@ -34,6 +34,32 @@
 NULL
 
 help_page("transformers")
+page_arguments(
+  d_model = "This is the number of features in each step of a sequence.",
+  nhead = "This is the number of attention heads, which must divide `d_model`.",
+  dim_feedforward = "This is the number of features between the two linear layers.",
+  dropout = "This is the probability that dropout zeroes an element in training.",
+  activation = "This is `\"relu\"`, `\"gelu\"`, a function or a module. It acts between the two linear layers.",
+  layer_norm_eps = "Layer normalization adds this small number to the variance.",
+  norm_first = "If `TRUE`, layer normalization comes before each part, and otherwise after its sum.",
+  bias = "If `TRUE`, the linear layers and the normalizations learn biases.",
+  dtype = "This is the [dtype][dtypes] of the layer or the mask. A layer also takes a [policy][policies].",
+  encoder_layer = "This is the layer to copy.",
+  decoder_layer = "This is the layer to copy.",
+  num_layers = "This is the number of copies.",
+  norm = "This module, such as a `LayerNorm`, is applied to the last layer's output. `NULL` applies none.",
+  enable_nested_tensor = c(
+    "This steers a shortcut in PyTorch, and changes nothing here: padded steps are computed like the others."
+  ),
+  mask_check = c(
+    "This steers a shortcut in PyTorch, and changes nothing here: padded steps are computed like the others."
+  ),
+  num_encoder_layers = "This is the number of layers in the encoder, or in the decoder.",
+  num_decoder_layers = "This is the number of layers in the encoder, or in the decoder.",
+  custom_encoder = "This is a module to use in place of the usual encoder or decoder.",
+  custom_decoder = "This is a module to use in place of the usual encoder or decoder.",
+  sz = "This is the length of the sequence, and so the size of the mask."
+)
 
 activation_function <- function(activation) {
   if (is.function(activation)) {
@@ -92,7 +118,7 @@ feeding_forward <- function(self) function(x) self$linear2(self$dropout(self$act
 layer(
   "TransformerEncoderLayer",
   transformer_layer_initializer("self_attn"),
-  "One layer of an encoder, with `nhead` heads and `dim_feedforward` features between its linear layers.",
+  "Makes one layer of an encoder, in which a sequence attends to itself and then passes two linear layers.",
   forward = function(self, src = required, src_mask = NULL, src_key_padding_mask = NULL, is_causal = FALSE) {
     attention <- attending(self$self_attn, src_mask, src_key_padding_mask, is_causal)
     x <- add_part(self, src, self$norm1, self$dropout1, attention)
@@ -103,7 +129,10 @@ layer(
 layer(
   "TransformerDecoderLayer",
   transformer_layer_initializer(c("self_attn", "multihead_attn")),
-  "One layer of a decoder.",
+  paste(
+    "Makes one layer of a decoder, in which a sequence attends to itself and to the `memory`, and then passes two",
+    "linear layers."
+  ),
   forward = function(
     self,
     tgt = required,
@@ -152,10 +181,7 @@ layer(
     keep(self, enable_nested_tensor = check_flag(enable_nested_tensor), mask_check = check_flag(mask_check))
     initialize_stack(self, check_class(encoder_layer, "quadtorch_module", "a module"), num_layers, norm)
   },
-  paste(
-    "Runs copies of a layer in turn, and then `norm`. The copies start with the same weights. `enable_nested_tensor`",
-    "and `mask_check` steer a shortcut in PyTorch, and change nothing here: padded steps are computed like the others."
-  ),
+  "Makes an encoder, which runs copies of a layer in turn, and then `norm`. The copies start with the same weights.",
   forward = function(self, src = required, mask = NULL, src_key_padding_mask = NULL, is_causal = NULL) {
     run_stack(self, src, src_mask = mask, src_key_padding_mask = src_key_padding_mask, is_causal = is_causal %||% FALSE)
   },
@@ -167,7 +193,7 @@ layer(
   function(self, decoder_layer = required, num_layers = required, norm = NULL) {
     initialize_stack(self, check_class(decoder_layer, "quadtorch_module", "a module"), num_layers, norm)
   },
-  "The same for a decoder's layer.",
+  "Makes a decoder, which runs copies of a layer in turn, and then `norm`. The copies start with the same weights.",
   forward = function(
     self,
     tgt = required,
@@ -234,7 +260,7 @@ subsequent_mask <- function(sz = required, device = NULL, dtype = NULL) {
 layer(
   "Transformer",
   initialize_transformer,
-  "An encoder of `src`, and a decoder of `tgt` that attends to its output. Each ends in a layer normalization.",
+  "Makes an encoder of `src`, and a decoder of `tgt` that attends to its output. Each ends in a layer normalization.",
   forward = function(
     self,
     src = required,
@@ -278,5 +304,5 @@ torch_members[["nn$Transformer"]] <- structure(
 r_op(
   "nn$Transformer$generate_square_subsequent_mask",
   subsequent_mask,
-  "The mask that hides later steps: a square with `-Inf` above its diagonal, and zeros elsewhere."
+  "Returns the mask that hides later steps: a square with `-Inf` above its diagonal, and zeros elsewhere."
 )

@@ -15,17 +15,24 @@
 NULL
 
 help_page("arithmetic")
-op_help("add", "`input + alpha * other`.")
-op_help("sub", "`input - alpha * other`.")
-op_help("mul", "`input * other`.")
-op_help("div", "`input / other`, or that rounded by `\"trunc\"` or `\"floor\"`.")
-op_help("true_divide", "`input / other`.")
-op_help("pow", "`input^exponent`.")
-op_help("neg", "`-input`.")
-op_help("subtract", "Another name for `sub()`.")
-op_help("multiply", "Another name for `mul()`.")
-op_help("divide", "Another name for `div()`.")
-op_help("negative", "Another name for `neg()`.")
-op_help("abs", "The magnitude, which is real.")
-op_help("sign", "-1, 0 or 1, for a real number.")
-op_help("sgn", "The same, and `input / abs(input)` for a complex number other than 0.")
+page_arguments(
+  alpha = "This number multiplies `other` before it is added or subtracted.",
+  rounding_mode = c(
+    "`NULL` keeps the quotient as it is, `\"trunc\"` rounds it toward zero, and `\"floor\"` rounds it down."
+  ),
+  exponent = "This is the power, as a number or a tensor."
+)
+op_help("add", "Returns the sum `input + alpha * other`.")
+op_help("sub", "Returns the difference `input - alpha * other`.")
+op_help("mul", "Returns the elementwise product `input * other`.")
+op_help("div", "Returns the quotient `input / other`, rounded to a whole number if `rounding_mode` is given.")
+op_help("true_divide", "Returns the quotient `input / other`, which is floating even if both are integers.")
+op_help("pow", "Returns the power `input^exponent`.")
+op_help("neg", "Returns `-input`, which has each sign reversed.")
+op_alias("subtract", "sub")
+op_alias("multiply", "mul")
+op_alias("divide", "div")
+op_alias("negative", "neg")
+op_help("abs", "Returns the absolute value of each element. For a complex number that is its modulus, which is real.")
+op_help("sign", "Returns -1, 0 or 1 for each real element, as it is negative, zero or positive. NaN gives 0.")
+op_help("sgn", "Returns -1, 0 or 1 for each real element, and `input / abs(input)` for each complex one other than 0.")

@@ -24,24 +24,34 @@
 NULL
 
 help_page("bessel")
-op_help("special$jv", "J, of the first kind.")
-op_help("special$yv", "Y, of the second kind.")
-op_help("special$iv", "I, the modified function of the first kind.")
-op_help("special$kv", "K, the modified function of the second kind.")
-op_help("special$ive", "`exp(-abs(z))` times I, with no overflow on the way.")
-op_help("special$kve", "`exp(z)` times K, with no underflow on the way.")
-op_help("special$bessel_j0", "J of order 0.")
-op_help("special$bessel_j1", "J of order 1.")
-op_help("special$bessel_y0", "Y of order 0.")
-op_help("special$bessel_y1", "Y of order 1.")
-op_help("i0", "I of order 0.")
-op_help("special$i0", "The same.")
-op_help("special$modified_bessel_i0", "The same.")
-op_help("special$i1", "I of order 1.")
-op_help("special$modified_bessel_i1", "The same.")
-op_help("special$i0e", "`ive()` of order 0.")
-op_help("special$i1e", "`ive()` of order 1.")
-op_help("special$modified_bessel_k0", "K of order 0.")
-op_help("special$modified_bessel_k1", "K of order 1.")
-op_help("special$scaled_modified_bessel_k0", "`kve()` of order 0.")
-op_help("special$scaled_modified_bessel_k1", "`kve()` of order 1.")
+page_arguments(
+  v = "This is the order, which may be any real number. It broadcasts with `z`.",
+  z = "These are the real points at which the function is evaluated."
+)
+op_help("special$jv", "Returns J, the Bessel function of the first kind, of order `v` at `z`.")
+op_help("special$yv", "Returns Y, the Bessel function of the second kind, of order `v` at `z`.")
+op_help("special$iv", "Returns I, the modified Bessel function of the first kind, of order `v` at `z`.")
+op_help("special$kv", "Returns K, the modified Bessel function of the second kind, of order `v` at `z`.")
+op_help("special$ive", "Returns the scaled function `exp(-abs(z)) * iv(v, z)`, with no overflow on the way.")
+op_help("special$kve", "Returns the scaled function `exp(z) * kv(v, z)`, with no underflow on the way.")
+op_help("special$bessel_j0", "Returns the Bessel function of the first kind of order 0, `jv(0, input)`.")
+op_help("special$bessel_j1", "Returns the Bessel function of the first kind of order 1, `jv(1, input)`.")
+op_help("special$bessel_y0", "Returns the Bessel function of the second kind of order 0, `yv(0, input)`.")
+op_help("special$bessel_y1", "Returns the Bessel function of the second kind of order 1, `yv(1, input)`.")
+op_help("i0", "Returns the modified Bessel function of the first kind of order 0, `iv(0, input)`.")
+op_alias("special$i0", "i0")
+op_alias("special$modified_bessel_i0", "i0")
+op_help("special$i1", "Returns the modified Bessel function of the first kind of order 1, `iv(1, input)`.")
+op_alias("special$modified_bessel_i1", "special$i1")
+op_help("special$i0e", "Returns the scaled function `exp(-abs(input)) * iv(0, input)`.")
+op_help("special$i1e", "Returns the scaled function `exp(-abs(input)) * iv(1, input)`.")
+op_help(
+  "special$modified_bessel_k0",
+  "Returns the modified Bessel function of the second kind of order 0, `kv(0, input)`."
+)
+op_help(
+  "special$modified_bessel_k1",
+  "Returns the modified Bessel function of the second kind of order 1, `kv(1, input)`."
+)
+op_help("special$scaled_modified_bessel_k0", "Returns the scaled function `exp(input) * kv(0, input)`.")
+op_help("special$scaled_modified_bessel_k1", "Returns the scaled function `exp(input) * kv(1, input)`.")

@@ -49,18 +49,35 @@
 NULL
 
 help_page("complex_tensors")
-op_help("complex", "Complex numbers from their real and imaginary parts, which broadcast.")
-op_help("real", "The real parts, as a view that can be assigned to. A real tensor is its own real part.")
-op_help("imag", "The imaginary parts of a complex tensor, likewise.")
-op_help("view_as_real", "A real view with one more dim, of size 2, that holds the two parts.")
-op_help("view_as_complex", "The reverse. The two numbers of each pair must be neighbours in memory.")
-op_help("conj", "The conjugates, as a copy. A real tensor is its own conjugate.")
-op_help("conj_physical", "The same.")
-op_help("resolve_conj", "The tensor itself. It is here for code from PyTorch, where `conj()` is put off until then.")
-op_help("is_conj", "Always `FALSE`, for the same reason.")
-op_help("H", "The conjugate transpose of a matrix.")
-op_help("mH", "The conjugate transpose of each matrix in the last two dims.")
-op_help("adjoint", "The same.")
+page_arguments(
+  real = "These are the real parts.",
+  imag = "These are the imaginary parts."
+)
+op_help("complex", "Returns the complex numbers `real + 1i * imag`. The two parts broadcast.")
+op_help("real", "Returns the real parts, as a view that can be assigned to. A real tensor is its own real part.")
+op_help("imag", "Returns the imaginary parts of a complex tensor, as a view that can be assigned to.")
+op_help(
+  "view_as_real",
+  "Returns a real view of a complex tensor, with one more dim, of size 2, that holds the two parts."
+)
+op_help(
+  "view_as_complex",
+  "Returns a complex view of a real tensor whose last dim, of size 2, holds the real and imaginary parts. The two",
+  "numbers of each pair must be neighbours in memory."
+)
+op_help("conj", "Returns the complex conjugates, as a copy. A real tensor is its own conjugate.")
+op_alias("conj_physical", "conj")
+op_help(
+  "resolve_conj",
+  "Returns the tensor itself. It is here for code from PyTorch, where `conj()` is put off until this is called."
+)
+op_help(
+  "is_conj",
+  "Returns `FALSE`. In PyTorch it tells whether a conjugation has been put off, which never happens here."
+)
+op_help("H", "This is the conjugate transpose of a matrix.")
+op_help("mH", "This is the conjugate transpose of each matrix in the last two dims.")
+op_help("adjoint", "Returns the conjugate transpose of each matrix in the last two dims.")
 
 #' @export
 Complex.quadtorch_tensor <- function(z) {

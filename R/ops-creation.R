@@ -10,20 +10,41 @@
 NULL
 
 help_page("creation")
-op_help("tensor", "A copy of R data or of a tensor.")
-op_help("as_tensor", "The same, but a tensor is kept or cast, with its history.")
-op_help("from_numpy", "The same, for an R array or a NumPy one. See [numpy].")
-op_help("scalar_tensor", "A 0-d tensor, of the default dtype.")
-op_help("zeros", "Zeros.")
-op_help("empty", "Zeros too: memory is never left as it was found.")
-op_help("ones", "Ones.")
-op_help("full", "One value throughout. With a `dtype`, it can be text.")
-op_help("zeros_like", "Zeros, with the shape and dtype of `input`.")
-op_help("empty_like", "The same.")
-op_help("ones_like", "Ones, likewise.")
-op_help("full_like", "One value, likewise.")
-op_help("new_tensor", "A copy of data, with the dtype of `x`.")
-op_help("new_zeros", "Zeros, likewise.")
-op_help("new_ones", "Ones, likewise.")
-op_help("new_full", "One value, likewise.")
-op_help("eye", "The identity matrix.")
+page_arguments(
+  data = "This is an R number, vector, array or nested list, or a tensor.",
+  ndarray = "This is an R array or a NumPy one.",
+  s = "This is the single value that the tensor holds.",
+  input = "This is the tensor whose shape the result takes, with its dtype and device unless those are given.",
+  fill_value = "This is the value of every element. If `dtype` is given it can be text, such as `\"0.1\"`.",
+  n = "This is the number of rows.",
+  m = "This is the number of columns. `NULL` makes the matrix square."
+)
+op_help("tensor", "Returns a new tensor that holds a copy of R data or of another tensor.")
+op_help(
+  "as_tensor",
+  "Returns `data` as a tensor. R data is copied, but a tensor is kept or cast, with its gradient history."
+)
+op_help("from_numpy", "Returns a tensor that holds the values of an R array or a NumPy one. See [numpy].")
+op_help(
+  "scalar_tensor",
+  "Returns a tensor with one value and no dims. It has the default dtype unless `dtype` is given."
+)
+op_help("zeros", "Returns a tensor of zeros with the shape `size`.")
+op_help(
+  "empty",
+  "Returns a tensor with the shape `size`. It holds zeros, because memory is never left as it was found."
+)
+op_help("ones", "Returns a tensor of ones with the shape `size`.")
+op_help("full", "Returns a tensor with the shape `size`, in which every element is `fill_value`.")
+op_help("zeros_like", "Returns a tensor of zeros with the shape and dtype of `input`.")
+op_alias("empty_like", "zeros_like")
+op_help("ones_like", "Returns a tensor of ones with the shape and dtype of `input`.")
+op_help("full_like", "Returns a tensor with the shape and dtype of `input`, in which every element is `fill_value`.")
+op_help("new_tensor", "Returns a copy of `data` as a tensor with the dtype of `x`.")
+op_help("new_zeros", "Returns a tensor of zeros with the shape `size` and the dtype of `x`.")
+op_help("new_ones", "Returns a tensor of ones with the shape `size` and the dtype of `x`.")
+op_help(
+  "new_full",
+  "Returns a tensor with the shape `size` and the dtype of `x`, in which every element is `fill_value`."
+)
+op_help("eye", "Returns the identity matrix, which has ones on its diagonal and zeros elsewhere.")

@@ -11,13 +11,16 @@
 NULL
 
 help_page("hyperbolic")
-op_help("sinh", "The hyperbolic sine.")
-op_help("cosh", "The hyperbolic cosine.")
-op_help("tanh", "The hyperbolic tangent.")
-op_help("asinh", "The inverse of `sinh()`.")
-op_help("acosh", "The inverse of `cosh()`.")
-op_help("atanh", "The inverse of `tanh()`.")
-op_help("sigmoid", "`1 / (1 + exp(-input))`.")
-op_help("logit", "Its inverse, after clamping to `eps` from 0 and from 1.")
-op_help("special$expit", "Another name for `sigmoid()`.")
-op_help("special$logit", "Another name for `logit()`.")
+page_arguments(
+  eps = "If this is given, the input is first limited to the range from `eps` to `1 - eps`."
+)
+op_help("sinh", "Returns the hyperbolic sine, `(exp(input) - exp(-input)) / 2`.")
+op_help("cosh", "Returns the hyperbolic cosine, `(exp(input) + exp(-input)) / 2`.")
+op_help("tanh", "Returns the hyperbolic tangent, `sinh(input) / cosh(input)`.")
+op_help("asinh", "Returns the inverse hyperbolic sine of each element.")
+op_help("acosh", "Returns the inverse hyperbolic cosine of each element. A real number under 1 gives NaN.")
+op_help("atanh", "Returns the inverse hyperbolic tangent of each element. A real number beyond -1 or 1 gives NaN.")
+op_help("sigmoid", "Returns the logistic function `1 / (1 + exp(-input))`, as `plogis()` does.")
+op_help("logit", "Returns the log-odds `log(input / (1 - input))`, which is the inverse of `sigmoid()`.")
+op_alias("special$expit", "sigmoid")
+op_alias("special$logit", "logit")

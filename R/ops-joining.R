@@ -10,12 +10,27 @@
 NULL
 
 help_page("joining")
-op_help("cat", "Joins along a dim that they have.")
-op_help("stack", "Joins along a new dim.")
-op_help("hstack", "Joins side by side.")
-op_help("vstack", "Joins one above the other.")
-op_help("block_diag", "Puts matrices along a diagonal.")
-op_help("split", "Views of one size, or of the given sizes.")
-op_help("Tensor$split", "The same.")
-op_help("chunk", "At most this many views.")
-op_help("unbind", "A view for each position of a dim.")
+page_arguments(
+  tensor = "This is the tensor to split.",
+  split_size_or_sections = "This is the size of each piece along `dim`, or a vector with one size for each piece.",
+  split_size = "This is the size of each piece along `dim`, or a vector with one size for each piece.",
+  chunks = "This is the largest number of pieces to return."
+)
+op_help(
+  "cat",
+  "Returns the tensors joined along a dim that they already have. For matrices, `dim = 0` acts as `rbind()`."
+)
+op_help("stack", "Returns tensors of one shape joined along a new dim, which is put at the position `dim`.")
+op_help("hstack", "Returns the tensors joined side by side: along dim 1, or end to end if they are vectors.")
+op_help("vstack", "Returns the tensors joined one above the other, along dim 0. A vector counts as one row.")
+op_help("block_diag", "Returns a matrix that has the given matrices along its diagonal, and zeros elsewhere.")
+op_help(
+  "split",
+  "Returns a list of views that cut the tensor along `dim`. Given one size, the last piece may be smaller."
+)
+op_alias("Tensor$split", "split")
+op_help(
+  "chunk",
+  "Returns a list of at most `chunks` views that cut the tensor along `dim`. Only the last may be smaller."
+)
+op_help("unbind", "Returns a list with one view for each position along `dim`. The views lack that dim.")

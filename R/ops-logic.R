@@ -11,25 +11,34 @@
 NULL
 
 help_page("logic")
-op_help("eq", "`==`.")
-op_help("ne", "`!=`.")
-op_help("lt", "`<`.")
-op_help("le", "`<=`.")
-op_help("gt", "`>`.")
-op_help("ge", "`>=`.")
-op_help("equal", "`TRUE` if the shapes and all elements are equal.")
-op_help("isnan", "Which elements are NaN.")
-op_help("isinf", "Which are infinite.")
-op_help("isfinite", "Which are neither.")
-op_help("logical_and", "Where both are not zero.")
-op_help("logical_or", "Where either is.")
-op_help("logical_xor", "Where just one is.")
-op_help("logical_not", "Where it is zero.")
-op_help("all", "Whether no element is zero.")
-op_help("any", "Whether some element is not zero.")
-op_help("isclose", "Where `abs(input - other) <= atol + rtol * abs(other)`.")
-op_help("allclose", "`TRUE` if that holds everywhere.")
-op_help("bitwise_and", "The bits that both integers have.")
-op_help("bitwise_or", "Those that either has.")
-op_help("bitwise_xor", "Those that just one has.")
-op_help("bitwise_not", "Those that it lacks.")
+page_arguments(
+  dim = "This is the dimension to test along, or several. They count from 0, and `NULL` means all of them.",
+  rtol = "This is the tolerance relative to `abs(other)`.",
+  atol = "This is the absolute tolerance.",
+  equal_nan = "If `TRUE`, two NaNs count as close."
+)
+op_help("eq", "Returns a logical tensor that is true where `input == other`.")
+op_help("ne", "Returns a logical tensor that is true where `input != other`.")
+op_help("lt", "Returns a logical tensor that is true where `input < other`.")
+op_help("le", "Returns a logical tensor that is true where `input <= other`.")
+op_help("gt", "Returns a logical tensor that is true where `input > other`.")
+op_help("ge", "Returns a logical tensor that is true where `input >= other`.")
+op_help("equal", "Returns R's `TRUE` if the shapes and all the elements are equal, and otherwise `FALSE`.")
+op_help("isnan", "Returns a logical tensor that is true where an element is NaN.")
+op_help("isinf", "Returns a logical tensor that is true where an element is `Inf` or `-Inf`.")
+op_help("isfinite", "Returns a logical tensor that is true where an element is neither infinite nor NaN.")
+op_help("logical_and", "Returns a logical tensor that is true where neither `input` nor `other` is zero.")
+op_help("logical_or", "Returns a logical tensor that is true where at least one of `input` and `other` is not zero.")
+op_help("logical_xor", "Returns a logical tensor that is true where exactly one of `input` and `other` is not zero.")
+op_help("logical_not", "Returns a logical tensor that is true where `input` is zero or false.")
+op_help("all", "Returns a tensor that says whether every element along `dim` is true, that is, not zero.")
+op_help("any", "Returns a tensor that says whether at least one element along `dim` is true, that is, not zero.")
+op_help("isclose", "Returns a logical tensor that is true where `abs(input - other) <= atol + rtol * abs(other)`.")
+op_help(
+  "allclose",
+  "Returns R's `TRUE` if `abs(input - other) <= atol + rtol * abs(other)` everywhere, and otherwise `FALSE`."
+)
+op_help("bitwise_and", "Returns integers with the bits that are set in both `input` and `other`.")
+op_help("bitwise_or", "Returns integers with the bits that are set in at least one of `input` and `other`.")
+op_help("bitwise_xor", "Returns integers with the bits that are set in exactly one of `input` and `other`.")
+op_help("bitwise_not", "Returns integers with every bit of `input` flipped.")

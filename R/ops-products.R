@@ -19,17 +19,59 @@
 NULL
 
 help_page("products")
-op_help("matmul", "The product of vectors, matrices or batches of them, with broadcasting.")
-op_help("dot", "Of two vectors. Nothing is conjugated.")
-op_help("vdot", "The same, with the conjugate of the first vector: the inner product of complex vectors.")
-op_help("mv", "Of a matrix and a vector.")
-op_help("mm", "Of two matrices.")
-op_help("bmm", "Of two batches of matrices.")
-op_help("addmm", "`beta * input + alpha * mm(mat1, mat2)`.")
-op_help("baddbmm", "The same for batches of matrices.")
-op_help("outer", "The matrix of all products of two vectors.")
-op_help("inner", "Sums products over the last dim of each.")
-op_help("cross", "The cross product, along the first dim of size 3 unless one is given.")
-op_help("kron", "The Kronecker product.")
-op_help("tensordot", "Sums products over a count of dims, or over a list of those of `a` and those of `b`.")
-op_help("einsum", "Sums products over the subscripts that the result lacks, from left to right.")
+page_arguments(
+  tensor = "This is the vector on the right of the product.",
+  vec = "This is the vector on the right of the product.",
+  vec2 = "This is the vector on the right of the product.",
+  mat1 = "This is the matrix on the left of the product.",
+  mat2 = "This is the matrix on the right of the product, or for `bmm()` the batch of them.",
+  batch1 = "This is the batch of matrices on the left, of shape `[B, n, k]`.",
+  batch2 = "This is the batch of matrices on the right, of shape `[B, k, m]`.",
+  beta = "This number multiplies `input` before the product is added.",
+  alpha = "This number multiplies the product.",
+  dim = "This is the dimension, of size 3, that holds the vectors. It counts from 0, and -1 is the last.",
+  a = "This is one of the two tensors to multiply.",
+  b = "This is one of the two tensors to multiply.",
+  dims = c(
+    "A number `n` pairs the last `n` dims of `a` with the first `n` of `b`. A list of two vectors names the dims of",
+    "`a` and those of `b` to pair, counted from 0."
+  ),
+  equation = "This has a letter for each dim of each operand, and after `->` for each dim of the result.",
+  operands = "These are the tensors that the equation describes, in its order."
+)
+op_help(
+  "matmul",
+  "Returns the matrix product of vectors, matrices or batches of matrices. The dims of the batches broadcast."
+)
+op_help("dot", "Returns the dot product of two vectors, `sum(input * tensor)`. Nothing is conjugated.")
+op_help(
+  "vdot",
+  "Returns the inner product of two complex vectors, `sum(Conj(input) * other)`. For real ones it is `dot()`."
+)
+op_help("mv", "Returns the product of the matrix `input` and the vector `vec`, as a vector.")
+op_help("mm", "Returns the matrix product of the two matrices `input` and `mat2`.")
+op_help("bmm", "Returns the products of two batches of matrices, so that `[B, n, k]` and `[B, k, m]` give `[B, n, m]`.")
+op_help("addmm", "Returns `beta * input + alpha * mm(mat1, mat2)`, which adds a matrix product to `input`.")
+op_help(
+  "baddbmm",
+  "Returns `beta * input + alpha * bmm(batch1, batch2)`, which adds a batch of matrix products to `input`."
+)
+op_help("outer", "Returns the outer product of two vectors, whose element `[i, j]` is `input[i] * vec2[j]`.")
+op_help(
+  "inner",
+  "Returns the sums of products over the last dim of each operand. For matrices that is `mm(input, t(other))`."
+)
+op_help(
+  "cross",
+  "Returns the cross product of vectors of length 3, along the first dim of size 3 unless `dim` is given."
+)
+op_help("kron", "Returns the Kronecker product, in which each element of `input` multiplies a whole copy of `other`.")
+op_help(
+  "tensordot",
+  "Returns the sums of products over the paired `dims`. The result has the other dims of `a`, then those of `b`."
+)
+op_help(
+  "einsum",
+  "Returns the sums of products that an equation in Einstein's notation describes, such as `\"ij,jk->ik\"` for a",
+  "matrix product. It sums over the subscripts that the result lacks, and takes the operands from left to right."
+)

@@ -46,6 +46,11 @@ set_default_state <- function(new_state = required) {
 }
 
 help_page("generators")
+page_arguments(
+  seed = "This is a whole number, which fixes all the draws that follow.",
+  new_state = "This is a state that `get_rng_state()` returned.",
+  device = "This is accepted for code from PyTorch. A generator is the same on every device."
+)
 r_op(
   "manual_seed",
   function(seed = required) {
@@ -54,16 +59,24 @@ r_op(
   },
   "Seeds the default generator, and returns it. `NULL` hands the seeding back to R."
 )
-r_op("initial_seed", function() native("initial_seed"), "That seed, or `NULL` while R does the seeding.")
-r_op("get_rng_state", default_state, "The state of the default generator.")
-r_op("set_rng_state", set_default_state, "Puts such a state back.")
+r_op(
+  "initial_seed",
+  function() native("initial_seed"),
+  "Returns the seed of the default generator, or `NULL` while R does the seeding."
+)
+r_op("get_rng_state", default_state, "Returns the state of the default generator, as a `uint8` tensor.")
+r_op(
+  "set_rng_state",
+  set_default_state,
+  "Puts the default generator back in a saved state, so that the same draws follow again."
+)
 r_op(
   "Generator",
   function(device = NULL) {
     torch$device(device %||% "cpu")
     new_generator(native("seeded_state", seed = 67280421310721))
   },
-  "A separate generator, for the `generator` argument. It starts from PyTorch's default seed."
+  "Returns a separate generator, for the `generator` argument. It starts from PyTorch's default seed."
 )
 
 set_generator_state <- function(self, new_state = required) {

@@ -24,34 +24,58 @@
 NULL
 
 help_page("random")
-op_help("rand", "Uniform, from 0 up to 1.")
-op_help("randn", "Standard normal.")
-op_help("rand_like", "Uniform, with the shape and dtype of `input`.")
-op_help("randn_like", "Standard normal, likewise.")
-op_help("randint", "Whole numbers from `low`, or 0, up to but not including `high`.")
-op_help("randperm", "The numbers under `n`, shuffled.")
-op_help("normal", "Normal, with parameters that broadcast.")
-op_help("bernoulli", "1 with these probabilities, and else 0.")
-op_help("multinomial", "Positions, drawn by the weights in each row.")
-op_help("poisson", "Counts with these rates.")
+page_arguments(
+  low = "This is the lower limit of the draws, which they can equal.",
+  from = "This is the lower limit of the draws, which they can equal.",
+  high = "This is the upper limit of the draws, which they stay below.",
+  to = "This is the upper limit of the draws, which they stay below.",
+  n = "This is the number of values to shuffle.",
+  mean = "This is the mean of the normal distribution.",
+  std = "This is the standard deviation of the normal distribution.",
+  num_samples = "This is the number of positions to draw from each row.",
+  replacement = "If `TRUE`, a position can be drawn more than once.",
+  logits = "These are the logarithms of the probabilities of the classes, up to a constant.",
+  tau = "This is the temperature. The smaller it is, the nearer the result is to a single class.",
+  hard = "If `TRUE`, the result is 1 at the class and 0 elsewhere, and keeps the softmax's gradient.",
+  eps = "This has no effect, as in PyTorch.",
+  lambd = "This is the rate of the exponential distribution, whose mean is `1 / lambd`.",
+  p = "This is the probability of a 1."
+)
+op_help("rand", "Returns a tensor of uniform draws from 0 up to, but not including, 1.")
+op_help("randn", "Returns a tensor of draws from the standard normal distribution.")
+op_help("rand_like", "Returns uniform draws from 0 up to 1, with the shape and dtype of `input`.")
+op_help("randn_like", "Returns standard normal draws, with the shape and dtype of `input`.")
+op_help(
+  "randint",
+  "Returns whole numbers drawn evenly from `low` up to, but not including, `high`. Without `low`, as in",
+  "`randint(10, c(2, 3))`, they start at 0."
+)
+op_help("randperm", "Returns the whole numbers from 0 to `n - 1` in a random order.")
+op_help("normal", "Returns normal draws. `mean` and `std` may be tensors, which broadcast.")
+op_help("bernoulli", "Returns 1 with the probability that each element of `input` gives, and otherwise 0.")
+op_help(
+  "multinomial",
+  "Returns positions, counted from 0, that are drawn in proportion to the weights in each row of `input`."
+)
+op_help("poisson", "Returns a Poisson count for each of the rates in `input`.")
 op_help(
   "nn$functional$gumbel_softmax",
-  paste(
-    "A draw of one class that has a gradient: the softmax of the logits plus Gumbel noise, at the temperature `tau`.",
-    "With `hard`, the result is 1 at the class and 0 elsewhere, and keeps the softmax's gradient.",
-    "`eps` has no effect, as in PyTorch."
-  )
+  "Returns a draw of one class that has a gradient. It is `softmax((logits + noise) / tau)` along `dim`, where the",
+  "noise has the Gumbel distribution."
 )
-op_help("uniform_", "Fills with uniform draws.")
-op_help("normal_", "Fills with normal draws.")
-op_help("exponential_", "Fills with exponential draws of this rate.")
+op_help("uniform_", "Fills the tensor with uniform draws between `from` and `to`, and returns it.")
+op_help("normal_", "Fills the tensor with normal draws, and returns it.")
+op_help("exponential_", "Fills the tensor with exponential draws of rate `lambd`, and returns it.")
 r_op(
   "random_",
   function(self, from = NULL, to = NULL, generator = NULL) {
     is_open <- !is.null(from) && !missing(to) && is.null(to)
     native("random_", input = self, from = from, to = if (is_open) Inf else to, generator = generator)
   },
-  "Fills with whole numbers from `from` and under `to`. A single number is `to`, and `to = NULL` is the dtype's limit.",
+  paste(
+    "Fills the tensor with whole numbers that are at least `from` and under `to`, and returns it. A single number is",
+    "taken as `to`, and `to = NULL` is the dtype's limit."
+  ),
   "method"
 )
-op_help("bernoulli_", "Fills with 1 with probability `p`, and else 0.")
+op_help("bernoulli_", "Fills the tensor with 1 with probability `p` and otherwise 0, and returns it.")

@@ -11,9 +11,22 @@
 NULL
 
 help_page("scans")
-op_help("cumsum", "The running sum.")
-op_help("cumprod", "The running product.")
-op_help("Tensor$cummax", "The largest `values` so far, and their `indices`. The last of a tie counts, and NaN wins.")
-op_help("Tensor$cummin", "The same for the smallest.")
-op_help("logcumsumexp", "`log(cumsum(exp(input)))`, with no overflow or underflow on the way.")
-op_help("diff", "The differences of neighbours, `n` times over.")
+page_arguments(
+  n = "This is the number of times that differences are taken.",
+  prepend = "This tensor is joined to the start of `input` along `dim` before differences are taken.",
+  append = "This tensor is joined to the end of `input` along `dim` before differences are taken."
+)
+op_help("cumsum", "Returns the running sum along `dim`, in the shape of `input`.")
+op_help("cumprod", "Returns the running product along `dim`, in the shape of `input`.")
+op_help(
+  "Tensor$cummax",
+  "Returns a list of the largest `values` so far along `dim`, and their `indices`, counted from 0. The last of a tie",
+  "counts, and NaN wins."
+)
+op_help(
+  "Tensor$cummin",
+  "Returns a list of the smallest `values` so far along `dim`, and their `indices`, counted from 0. The last of a tie",
+  "counts, and NaN wins."
+)
+op_help("logcumsumexp", "Returns `log(cumsum(exp(input)))` along `dim`, with no overflow or underflow on the way.")
+op_help("diff", "Returns the differences of neighbours along `dim`, `input[i + 1] - input[i]`, taken `n` times over.")

@@ -10,9 +10,31 @@
 NULL
 
 help_page("sequences")
-op_help("arange", "From `start`, or 0, up to but not including `end`.")
-op_help("range", "The same with `end` included, in a floating dtype.")
-op_help("linspace", "Evenly spaced points, with both ends.")
-op_help("logspace", "`base` to those powers.")
-op_help("meshgrid", "The coordinates of a grid.")
-op_help("vander", "The Vandermonde matrix.")
+page_arguments(
+  start = "This is the first value, or for `logspace()` its exponent.",
+  end = "This is where the sequence ends, or for `logspace()` the exponent of its last value.",
+  step = "This is the difference between one value and the next.",
+  steps = "This is the number of points.",
+  base = "This is the number that is raised to each power.",
+  tensors = "These are vectors, each with the coordinates along one axis of the grid.",
+  indexing = "With `\"ij\"`, the default, the dims are in the order of the vectors. `\"xy\"` swaps the first two.",
+  x = "This is the vector whose powers are taken.",
+  N = "This is the number of columns. `NULL` makes the matrix square.",
+  increasing = "If `TRUE`, the powers rise from left to right, and otherwise they fall."
+)
+op_help(
+  "arange",
+  "Returns the vector `start`, `start + step` and so on, up to but not including `end`. A single number is taken as",
+  "`end`, and the vector then starts at 0."
+)
+op_help(
+  "range",
+  "Returns the vector `start`, `start + step` and so on, up to and including `end`, in a floating dtype."
+)
+op_help("linspace", "Returns `steps` evenly spaced points from `start` to `end`, with both ends included.")
+op_help("logspace", "Returns `base^linspace(start, end, steps)`, which is evenly spaced on a logarithmic scale.")
+op_help(
+  "meshgrid",
+  "Returns a list with one tensor for each vector, which holds that coordinate at every point of the grid."
+)
+op_help("vander", "Returns the Vandermonde matrix, whose columns are the powers of `x` from `N - 1` down to 0.")

@@ -12,9 +12,15 @@
 NULL
 
 help_page("softmax")
-op_help("softmax", "`exp(input)`, scaled to sum to 1 along a dim.")
-op_help("log_softmax", "Its logarithm.")
-op_help("logsumexp", "`log(sum(exp(input)))`.")
-op_help("special$softmax", "Another name for `softmax()`.")
-op_help("special$log_softmax", "Another name for `log_softmax()`.")
-op_help("special$logsumexp", "Another name for `logsumexp()`.")
+page_arguments(
+  dim = "This is the dimension to sum along. It counts from 0, and -1 is the last. `logsumexp()` also takes several."
+)
+op_help(
+  "softmax",
+  "Returns `exp(input) / sum(exp(input))` along `dim`, which turns scores into probabilities that sum to 1."
+)
+op_help("log_softmax", "Returns the logarithm of the softmax along `dim`, which is `input - log(sum(exp(input)))`.")
+op_help("logsumexp", "Returns `log(sum(exp(input)))`, with the sum taken over `dim`.")
+op_alias("special$softmax", "softmax")
+op_alias("special$log_softmax", "log_softmax")
+op_alias("special$logsumexp", "logsumexp")

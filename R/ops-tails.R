@@ -32,23 +32,77 @@
 NULL
 
 help_page("tails")
-op_help("special$ndtr", "The standard normal distribution function.")
-op_help("special$log_ndtr", "Its logarithm.")
-op_help("special$ndtri", "Its inverse.")
-op_help("special$erfcx", "`exp(input^2) * erfc(input)`, with no overflow on the way.")
-op_help("special$gammainc", "The lower tail of the gamma distribution of shape `input`, at `other`.")
-op_help("igamma", "The same.")
-op_help("special$gammaincc", "The upper tail.")
-op_help("igammac", "The same.")
-op_help("special$log_gammainc", "The logarithm of the lower tail, also where the tail itself underflows.")
-op_help("special$log_gammaincc", "That of the upper tail.")
-op_help("special$gammaincinv", "The point whose lower tail is `y`.")
-op_help("special$gammainccinv", "The point whose upper tail is `y`.")
-op_help("special$betainc", "The lower tail of the beta distribution of shapes `a` and `b`, at `x`.")
-op_help("special$betaincc", "The upper tail.")
-op_help("special$log_betainc", "The logarithm of the lower tail, also where the tail itself underflows.")
-op_help("special$log_betaincc", "That of the upper tail.")
-op_help("special$betaincinv", "The point whose lower tail is `y`.")
-op_help("special$betainccinv", "The point whose upper tail is `y`.")
-op_help("special$stdtr", "The distribution function of Student's t.")
-op_help("special$stdtrit", "Its inverse.")
+page_arguments(
+  input = c(
+    "This is the point at which a function is evaluated. For `ndtri()` it is a probability, and for the incomplete",
+    "gamma functions it is the shape."
+  ),
+  other = "This is the point at which the distribution is cut into its two tails.",
+  x = "This is the point at which the distribution is cut into its two tails.",
+  t = "This is the point at which the distribution is cut into its two tails.",
+  a = "This is the shape of the gamma distribution, or the first shape of the beta distribution.",
+  b = "This is the second shape of the beta distribution.",
+  y = "This is the probability of a tail, from 0 to 1.",
+  p = "This is the probability of a tail, from 0 to 1.",
+  df = "This is the number of degrees of freedom."
+)
+op_help("special$ndtr", "Returns the standard normal distribution function, as `pnorm(input)` does.")
+op_help(
+  "special$log_ndtr",
+  "Returns the logarithm of the standard normal distribution function, as `pnorm(input, log.p = TRUE)` does."
+)
+op_help("special$ndtri", "Returns the standard normal quantile of each probability, as `qnorm(input)` does.")
+op_help("special$erfcx", "Returns the scaled function `exp(input^2) * erfc(input)`, with no overflow on the way.")
+op_help(
+  "special$gammainc",
+  "Returns the lower tail of the gamma distribution of shape `input` at `other`, as `pgamma(other, input)` does."
+)
+op_alias("igamma", "special$gammainc")
+op_help(
+  "special$gammaincc",
+  "Returns the upper tail of the gamma distribution of shape `input` at `other`, which is",
+  "`1 - gammainc(input, other)`."
+)
+op_alias("igammac", "special$gammaincc")
+op_help(
+  "special$log_gammainc",
+  "Returns the logarithm of the lower tail `gammainc(a, x)`, also where the tail itself underflows."
+)
+op_help(
+  "special$log_gammaincc",
+  "Returns the logarithm of the upper tail `gammaincc(a, x)`, also where the tail itself underflows."
+)
+op_help(
+  "special$gammaincinv",
+  "Returns the point at which the gamma distribution has the lower tail `y`, as `qgamma(y, a)` does."
+)
+op_help(
+  "special$gammainccinv",
+  "Returns the point at which the gamma distribution of shape `a` has the upper tail `y`."
+)
+op_help(
+  "special$betainc",
+  "Returns the lower tail of the beta distribution of shapes `a` and `b` at `x`, as `pbeta(x, a, b)` does."
+)
+op_help("special$betaincc", "Returns the upper tail of the beta distribution at `x`, which is `1 - betainc(a, b, x)`.")
+op_help(
+  "special$log_betainc",
+  "Returns the logarithm of the lower tail `betainc(a, b, x)`, also where the tail itself underflows."
+)
+op_help(
+  "special$log_betaincc",
+  "Returns the logarithm of the upper tail `betaincc(a, b, x)`, also where the tail itself underflows."
+)
+op_help(
+  "special$betaincinv",
+  "Returns the point at which the beta distribution has the lower tail `y`, as `qbeta(y, a, b)` does."
+)
+op_help(
+  "special$betainccinv",
+  "Returns the point at which the beta distribution of shapes `a` and `b` has the upper tail `y`."
+)
+op_help("special$stdtr", "Returns the distribution function of Student's t, as `pt(t, df)` does.")
+op_help(
+  "special$stdtrit",
+  "Returns the quantile of Student's t distribution at the probability `p`, as `qt(p, df)` does."
+)

@@ -202,6 +202,6 @@ optimizer(
     history_size = 100,
     line_search_fn = NULL
   ),
-  "Its `step()` needs a closure. The tolerances are 1e-7 and 1e-9, or in `float128` 1e-28 and 1e-60.",
+  "Makes a limited-memory BFGS optimizer, which is a quasi-Newton method. Its `step()` needs a closure.",
   methods = list(step = lbfgs_step)
 )

@@ -132,7 +132,9 @@ object_kind(
     state_dict = function(self) mget(scaler_fields, self),
     load_state_dict = function(self, state_dict) {
       # PyTorch has another name for one field.
-      if (is.list(state_dict)) names(state_dict)[names(state_dict) == "_growth_tracker"] <- "good_steps"
+      if (is.list(state_dict)) {
+        names(state_dict)[names(state_dict) == "_growth_tracker"] <- "good_steps"
+      }
       if (!is.list(state_dict) || !setequal(names(state_dict), scaler_fields)) {
         abort("argument", "The state dict is not that of a GradScaler.")
       }
@@ -179,6 +181,14 @@ object_kind(
 )
 
 help_page("loss-scaling")
+page_arguments(
+  device = "This is `\"cpu\"` or `\"cuda\"`. It is accepted for code from PyTorch, and has no effect.",
+  init_scale = "This is the number that multiplies the loss at first.",
+  growth_factor = "This multiplies the scale after `growth_interval` good steps.",
+  backoff_factor = "This multiplies the scale when the gradients overflow.",
+  growth_interval = "This is the number of good steps in a row after which the scale grows.",
+  enabled = "If `FALSE`, nothing is scaled, and `step()` only steps the optimizer."
+)
 r_op(
   "amp$GradScaler",
   function(
@@ -200,7 +210,7 @@ r_op(
     rlang::exec(new_object, "GradScaler", "scaler", enabled = enabled, rounds = list(), !!!checked_scaling(settings))
   },
   paste(
-    "With `scale(loss)`, which also takes a list, `unscale_(opt)`, `step(opt)`, `update()` and `get_scale()`.",
-    "PyTorch's starts at 2^16."
+    "Returns a scaler. Its methods are `scale(loss)`, which also takes a list, `unscale_(opt)`, `step(opt)`,",
+    "`update()` and `get_scale()`. PyTorch's starts at 2^16."
   )
 )

@@ -75,8 +75,8 @@ r_op(
     new_scheduler("ReduceLROnPlateau", optimizer, options, -1)
   },
   paste(
-    "Its `step(metrics)` takes a number to watch, such as the validation loss. When that has not beaten its best by",
-    "`threshold` for more than `patience` steps, the rate is multiplied by `factor`, down to `min_lr`, and the next",
-    "`cooldown` steps do not count. A change of at most `eps` is not made."
+    "Lowers the rate when progress stops. Its `step(metrics)` takes a number to watch, such as the validation loss.",
+    "When that has not beaten its best by `threshold` for more than `patience` steps, the rate is multiplied by",
+    "`factor`, down to `min_lr`, and the next `cooldown` steps do not count. A change of at most `eps` is not made."
   )
 )

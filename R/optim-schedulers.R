@@ -30,6 +30,48 @@
 #' @include optim-lbfgs.R
 NULL
 
+help_page("schedulers")
+page_arguments(
+  optimizer = "This is the optimizer whose learning rates are changed.",
+  step_size = "This is the number of steps between two changes of the rate.",
+  gamma = "This number multiplies the rate at each change.",
+  factor = "This number multiplies the rate at each change.",
+  last_epoch = c(
+    "This is the number of the last step that was taken, counted from 0. With -1, the schedule starts afresh."
+  ),
+  milestones = "These are the numbers of the steps at which something changes.",
+  T_max = "This is the number of steps that the rate takes to fall.",
+  eta_min = "This is the lowest rate.",
+  min_lr = "This is the lowest rate.",
+  start_factor = "This multiplies the initial rate at the start.",
+  end_factor = "This multiplies the initial rate at the end.",
+  total_iters = "This is the number of steps that the schedule lasts.",
+  total_steps = "This is the number of steps that the schedule lasts.",
+  lr_lambda = "This function takes the number of a step, and returns the factor for the initial rate.",
+  max_lr = "This is the highest rate of the cycle.",
+  epochs = "The product of these two is another way to give `total_steps`.",
+  steps_per_epoch = "The product of these two is another way to give `total_steps`.",
+  pct_start = "This is the share of the steps in which the rate climbs.",
+  anneal_strategy = "The rate follows a cosine with `\"cos\"`, and a straight line with `\"linear\"`.",
+  cycle_momentum = "If `TRUE`, the momentum falls while the rate climbs, and climbs while it falls.",
+  base_momentum = "This is the lowest momentum of the cycle.",
+  max_momentum = "This is the highest momentum of the cycle.",
+  div_factor = "The first rate is `max_lr / div_factor`.",
+  final_div_factor = "The last rate is the first one divided by this.",
+  three_phase = c(
+    "If `TRUE`, the rate falls back to its first value as fast as it climbed, and then goes on to the last."
+  ),
+  T_0 = "This is the number of steps before the first restart.",
+  T_mult = "Each cycle is this many times as long as the one before.",
+  schedulers = "This is a list of schedulers of the same optimizer.",
+  mode = "This is `\"min\"` if the watched number should fall, and `\"max\"` if it should rise.",
+  patience = "This many steps without progress are tolerated.",
+  threshold = "The watched number must beat its best by this much to count as progress.",
+  threshold_mode = "`threshold` is a share of the best value with `\"rel\"`, and an amount with `\"abs\"`.",
+  cooldown = "This many steps after a change do not count.",
+  eps = "A change of the rate by at most this much is not made."
+)
+
 # Behind a loss-scale optimizer stands the real one.
 inner_optimizer <- function(optimizer) {
   self <- state_of(check_class(optimizer, "quadtorch_optimizer", "an optimizer"))

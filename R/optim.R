@@ -27,6 +27,38 @@
 #' @include objects.R registry.R
 NULL
 
+help_page("optimizers")
+page_arguments(
+  params = "This is a list of the tensors to optimize, or a list of groups of them.",
+  lr = "This is the learning rate, which scales each step.",
+  momentum = "This share of the previous direction is added to the new one.",
+  dampening = "The gradient is multiplied by `1 - dampening` before it joins the momentum.",
+  weight_decay = c(
+    "This times each parameter is added to its gradient. `AdamW` instead multiplies the parameter by",
+    "`1 - lr * weight_decay`."
+  ),
+  nesterov = "If `TRUE`, the step is Nesterov's, which is the gradient plus `momentum` times the new direction.",
+  maximize = "If `TRUE`, the steps go uphill.",
+  betas = "These two numbers say how much of the running means of the gradient and of its square each step keeps.",
+  eps = "This small number is added to the denominator, to prevent a division by zero.",
+  amsgrad = "If `TRUE`, the largest mean square so far takes the place of the current one.",
+  alpha = "This says how much of the running mean of the squared gradient each step keeps.",
+  centered = "If `TRUE`, the gradient is divided by the root of its running variance, and not of its mean square.",
+  lr_decay = "The rate of step `t` is `lr / (1 + (t - 1) * lr_decay)`.",
+  initial_accumulator_value = "The sum of the squared gradients starts at this value.",
+  max_iter = "This is the most iterations that one `step()` takes.",
+  max_eval = "This limits how often one `step()` calls the closure. `NULL` is 1.25 times `max_iter`.",
+  tolerance_grad = c(
+    "Iteration stops once no element of the gradient exceeds this. `NULL` is 1e-7, or 1e-28 in `float128`."
+  ),
+  tolerance_change = c(
+    "Iteration stops once the loss or the parameters change by less than this. `NULL` is 1e-9, or 1e-60 in",
+    "`float128`."
+  ),
+  history_size = "This is the number of past steps from which the curvature is estimated.",
+  line_search_fn = "`\"strong_wolfe\"` searches for the length of each step, and `NULL` takes it from `lr`."
+)
+
 # What each option may be. One that is not listed is a number of at least 0.
 option_rules <- list(
   betas = list(
@@ -227,7 +259,7 @@ with_zeros <- function(state, names, parameter) {
 optimizer(
   "SGD",
   alist(lr = 0.001, momentum = 0, dampening = 0, weight_decay = 0, nesterov = FALSE, maximize = FALSE),
-  "Gradient descent.",
+  "Makes an optimizer that takes steps of gradient descent, `p - lr * grad`, with momentum if it is asked for.",
   update = function(parameter, state, group) {
     first <- is.null(state$momentum_buffer)
     state <- with_zeros(state, if (group$momentum != 0) "momentum_buffer", parameter)
@@ -274,21 +306,27 @@ adam_update <- function(decoupled) {
 optimizer(
   "Adam",
   alist(lr = 0.001, betas = c(0.9, 0.999), eps = 1e-8, weight_decay = 0, amsgrad = FALSE, maximize = FALSE),
-  "Adam.",
+  paste(
+    "Makes an Adam optimizer, whose step is `lr * m / (sqrt(v) + eps)`. Here `m` and `v` are running means of the",
+    "gradient and of its square, corrected for their start at 0."
+  ),
   update = adam_update(FALSE)
 )
 
 optimizer(
   "AdamW",
   alist(lr = 0.001, betas = c(0.9, 0.999), eps = 1e-8, weight_decay = 0.01, amsgrad = FALSE, maximize = FALSE),
-  "Adam, with a decay that does not pass through its averages.",
+  paste(
+    "Makes an Adam optimizer whose weight decay shrinks the parameters directly, and does not pass through its",
+    "averages."
+  ),
   update = adam_update(TRUE)
 )
 
 optimizer(
   "RMSprop",
   alist(lr = 0.01, alpha = 0.99, eps = 1e-8, weight_decay = 0, momentum = 0, centered = FALSE, maximize = FALSE),
-  "RMSprop.",
+  "Makes an optimizer that divides each gradient by the root of a running mean of its squares.",
   update = function(parameter, state, group) {
     state <- with_zeros(
       state,
@@ -315,7 +353,7 @@ optimizer(
 optimizer(
   "Adagrad",
   alist(lr = 0.01, lr_decay = 0, weight_decay = 0, initial_accumulator_value = 0, eps = 1e-10, maximize = FALSE),
-  "Divides each gradient by the root of the sum of its squares so far.",
+  "Makes an optimizer that divides each gradient by the root of the sum of its squares so far.",
   update = function(parameter, state, group) {
     if (is.null(state$sum)) {
       state <- with_zeros(state, "sum", parameter)

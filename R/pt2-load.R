@@ -90,8 +90,11 @@ load_pt2 <- function(file) {
 }
 
 help_page("exported-programs")
+page_arguments(
+  f = "This is the path of the `.pt2` file."
+)
 r_op(
   "export$load",
   function(f = required) reading(f, load_pt2),
-  "Reads the file at this path. Call `$module()` on the result."
+  "Reads the file at this path, and returns the exported program. Call `$module()` on that to get a module."
 )

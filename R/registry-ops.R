@@ -93,5 +93,10 @@ with_op_usage <- function(entry) {
   in_place <- setdiff(paste0(name, "_"), unlist(lapply(do.call(c, as.list(help_entries)), `[[`, "names")))
   in_place <- Filter(function(each) has_trait(each, "method"), in_place)
   forms <- if (length(faces) == 0) paste0("x$", name) else usage_forms(name, formals, faces, op$self)
-  list(names = c(name, in_place), forms = c(forms, sprintf("x$%s()", in_place)), about = entry$about)
+  list(
+    names = c(name, in_place),
+    forms = c(forms, sprintf("x$%s()", in_place)),
+    about = entry$about,
+    parameters = if (length(faces) > 0) shown_parameters(names(op$formals), faces, op$self)
+  )
 }

@@ -1,5 +1,8 @@
 # The members of `torch` and of tensors, and their lines of help. registry-ops.R adds those that C++ declares.
 
+#' @include registry-arguments.R
+NULL
+
 torch_members <- new.env(parent = emptyenv())
 # Each is a function of the tensor, which returns a method or the value of a property.
 tensor_members <- new.env(parent = emptyenv())
@@ -19,8 +22,13 @@ help_page <- function(page) {
   current$page <- page
 }
 
-# The help of an op that C++ declares. Its usage comes from the declaration.
-op_help <- function(name, about) add_help_entry(sub("^Tensor[$]", "", name), NULL, about, op = name)
+# The help of an op that C++ declares. Its usage comes from the declaration, and the strings are joined.
+op_help <- function(name, ...) add_help_entry(sub("^Tensor[$]", "", name), NULL, paste(...), op = name)
+
+# An op that does what an earlier one on this page does. They are listed together.
+op_alias <- function(name, original) {
+  op_help(name, Find(function(entry) identical(entry$op, original), help_entries[[current$page]])$about)
+}
 
 # Puts off a declaration that needs the compiled code until the package is loaded.
 at_load <- function(code) {
@@ -29,7 +37,8 @@ at_load <- function(code) {
 
 # Declares a function that is written in R. It too refuses other arguments by name.
 r_op <- function(name, fun, about, faces = "torch") {
-  add_help_entry(name, usage_forms(name, as.list(formals(fun)), faces), about)
+  parameters <- shown_parameters(names(formals(fun)), faces)
+  add_help_entry(name, usage_forms(name, as.list(formals(fun)), faces), about, parameters = parameters)
   if (!"..." %in% names(formals(fun))) {
     formals(fun) <- c(formals(fun), dots_formal)
     body(fun) <- call("{", quote(check_dots_empty(...)), body(fun))
@@ -91,18 +100,27 @@ usage_forms <- function(name, formals, faces, self = 1L) {
   c(forms, if (length(faces) == 2) paste0("x$", name, "()"))
 }
 
-add_help_entry <- function(names, forms, about, op = NULL) {
+# A usage that is only that of a method does not show the tensor.
+shown_parameters <- function(names, faces, self = 1L) if ("torch" %in% faces) names else names[-self]
+
+add_help_entry <- function(names, forms, about, op = NULL, parameters = NULL) {
   help_entries[[current$page]] <- c(
     help_entries[[current$page]],
-    list(list(names = names, forms = forms, about = about, op = op))
+    list(list(names = names, forms = forms, about = about, op = op, parameters = parameters))
   )
 }
 
-# Roxygen lines that list the records of a help page.
+page_entries <- function(page) {
+  lapply(help_entries[[page]], function(entry) if (is.null(entry$op)) entry else with_op_usage(entry))
+}
+
+# Roxygen lines that list the records of a help page, and their arguments. Records with one text share an item.
 op_docs <- function(page) {
-  entries <- lapply(help_entries[[page]], function(entry) if (is.null(entry$op)) entry else with_op_usage(entry))
-  item <- function(entry) {
-    paste0("* ", paste0("`", entry$forms, "`", collapse = ", "), if (nzchar(entry$about)) "\\cr ", entry$about)
+  entries <- page_entries(page)
+  abouts <- vapply(entries, `[[`, "", "about")
+  item <- function(about) {
+    usages <- vapply(entries[abouts == about], function(entry) toString(paste0("`", entry$forms, "`")), "")
+    paste("*", paste(c(usages, about), collapse = "\\cr "))
   }
   # `torch$double` is the dtype, though `x$double()` is a cast.
   own_names <- function(entry) {
@@ -113,6 +131,7 @@ op_docs <- function(page) {
     paste("@name", page),
     paste("@aliases", paste(aliases, collapse = " ")),
     "@section Functions:",
-    vapply(entries, item, "")
+    vapply(unique(abouts), item, "", USE.NAMES = FALSE),
+    argument_docs(page)
   )
 }

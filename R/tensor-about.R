@@ -20,25 +20,42 @@
 NULL
 
 help_page("tensor")
-op_help("shape", "The sizes, as a `torch.Size`, which indexes from 1.")
-op_help("ndim", "The number of dimensions.")
-op_help("dtype", "See [dtypes].")
-op_help("size", "The shape, or the size of one dim.")
-op_help("dim", "The number of dimensions.")
-op_help("numel", "The number of elements.")
-op_help("nelement", "The same.")
-op_help("stride", "The distance between neighbours along each dim, in elements.")
-op_help("storage_offset", "Where the first element lies in the storage.")
-op_help("element_size", "The bytes in an element.")
-op_help("is_contiguous", "Whether the elements lie in row order, with no gaps.")
-op_help("is_floating_point", "Whether the dtype is a floating one.")
-op_help("is_complex", "Whether the dtype is a complex one.")
-op_help("item", "The only element: a logical, an integer where it fits, or a double.")
-op_help("tolist", "The elements as nested lists of vectors.")
-op_help("numpy", "The elements as an R array. See [conversion].")
-r_op("is_tensor", function(obj) is_tensor(obj), "Whether an object is a tensor.")
-op_help("Size", "A shape.")
+page_arguments(
+  obj = "This is any R object.",
+  sizes = "These are the sizes of the dimensions.",
+  precision = "This is the number of digits to print after the decimal point.",
+  threshold = "A tensor with more elements than this is printed in summary.",
+  edgeitems = "A summary shows this many elements at each end of each dimension.",
+  linewidth = "This is the number of characters in a line.",
+  profile = "This sets all the options at once, and is `\"default\"`, `\"short\"` or `\"full\"`.",
+  sci_mode = "`TRUE` always prints in scientific notation, `FALSE` never does, and `NULL` chooses by the values.",
+  n = "This is the number of threads."
+)
+op_help("shape", "This holds the size of each dim, as a `torch.Size`, which is indexed from 1.")
+op_help("ndim", "This is the number of dimensions.")
+op_help("dtype", "This is the type of the elements. See [dtypes].")
+op_help("size", "Returns the shape, or with a `dim` the size of that dimension.")
+op_help("dim", "Returns the number of dimensions, where R's `dim()` returns their sizes.")
+op_help("numel", "Returns the number of elements.")
+op_alias("nelement", "numel")
+op_help(
+  "stride",
+  "Returns the distance in memory between neighbours along each dim, or along `dim`, counted in elements."
+)
+op_help("storage_offset", "Returns the position of the tensor's first element in its storage, counted from 0.")
+op_help("element_size", "Returns the number of bytes in one element.")
+op_help("is_contiguous", "Returns `TRUE` if the elements lie in memory in row order, with no gaps.")
+op_help("is_floating_point", "Returns `TRUE` if the dtype is a real floating one.")
+op_help("is_complex", "Returns `TRUE` if the dtype is a complex one.")
+op_help(
+  "item",
+  "Returns the only element as an R value: a logical, an integer where it fits, a double or a complex number."
+)
+op_help("tolist", "Returns the elements as nested lists of R vectors.")
+op_help("numpy", "Returns the elements as an R array. See [conversion].")
+r_op("is_tensor", function(obj) is_tensor(obj), "Returns `TRUE` if `obj` is a tensor.")
+op_help("Size", "Returns a shape with these sizes, of the kind that `x$shape` holds.")
 
-op_help("set_printoptions", "Changes how tensors print. `profile = \"default\"` resets it.")
-op_help("get_num_threads", "How many threads an operation may use.")
-op_help("set_num_threads", "Sets that. Results do not depend on it.")
+op_help("set_printoptions", "Changes how tensors print from now on. `profile = \"default\"` resets every option.")
+op_help("get_num_threads", "Returns the number of threads that an operation may use.")
+op_help("set_num_threads", "Sets the number of threads that an operation may use. Results do not depend on it.")

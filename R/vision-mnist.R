@@ -174,7 +174,10 @@ idx_dataset <- function(name) {
   r_op(
     paste0("torchvision$datasets$", name),
     make,
-    c(MNIST = "Handwritten digits.", FashionMNIST = "Pictures of clothes.")[[name]]
+    c(
+      MNIST = "Returns the MNIST dataset, which holds images of handwritten digits and their labels.",
+      FashionMNIST = "Returns the Fashion-MNIST dataset, which holds pictures of clothes and their labels."
+    )[[name]]
   )
 }
 idx_dataset("MNIST")

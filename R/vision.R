@@ -121,10 +121,32 @@ make_grid <- function(
 }
 
 help_page("torchvision")
+page_arguments(
+  mean = "This is subtracted from each channel, and has one value for each.",
+  std = "Each channel is then divided by its value in this.",
+  transforms = "This is a list of transforms or R functions.",
+  tensor = "This is a batch of images, `[N, C, H, W]`, or a list of images.",
+  nrow = "This is the number of images in each row of the grid.",
+  padding = "This is the number of pixels between two images.",
+  normalize = "If `TRUE`, the values are shifted and scaled to lie from 0 to 1.",
+  value_range = c(
+    "These are the two values that `normalize` sends to 0 and 1. `NULL` takes the smallest and the largest."
+  ),
+  scale_each = "If `TRUE`, each image is normalized by itself.",
+  pad_value = "This is the value of the pixels between the images.",
+  root = "This is the folder that holds the files.",
+  train = "If `TRUE`, the training set is read, and otherwise the test set.",
+  transform = "This function is applied to each image as it is taken.",
+  target_transform = "This function is applied to each label as it is taken.",
+  download = "If `TRUE`, the files that are missing are fetched."
+)
 r_op(
   "torchvision$transforms$ToTensor",
   function() new_transform("ToTensor"),
-  "From `[H, W]` or `[H, W, C]` to `[C, H, W]`, and from `uint8` to fractions of 255."
+  paste(
+    "Returns a transform that converts an image from `[H, W]` or `[H, W, C]` to `[C, H, W]`, and from `uint8` to",
+    "fractions of 255."
+  )
 )
 r_op(
   "torchvision$transforms$Normalize",
@@ -135,7 +157,7 @@ r_op(
     }
     new_transform("Normalize", mean = values$mean, std = values$std, inplace = check_flag(inplace))
   },
-  "Shifts and scales each channel."
+  "Returns a transform that computes `(image - mean) / std` for each channel."
 )
 r_op(
   "torchvision$transforms$Compose",
@@ -145,6 +167,10 @@ r_op(
       transforms = lapply(check_class(transforms, "list", "a list"), check_function, "transforms")
     )
   },
-  "Several in turn. Any R function may be among them."
+  "Returns a transform that applies several in turn. Any R function may be among them."
 )
-r_op("torchvision$utils$make_grid", make_grid, "Lays images out as one, with `nrow` of them in each row.")
+r_op(
+  "torchvision$utils$make_grid",
+  make_grid,
+  "Returns one image that lays the images out in a grid, with `nrow` of them in each row."
+)
