@@ -193,6 +193,9 @@ py_plain_call <- function(out, op, arguments, result = NULL) {
     arguments <- with_placement(op, arguments, result)
   }
   codes <- vapply(names(arguments), py_argument, "", out = out, op = op, arguments = arguments)
+  if (op$name == "nn.functional.multi_head_attention_forward") {
+    codes <- with_causal_mask(out, codes, arguments, "0")
+  }
   if (makes_wide_reals(out, op, arguments, result)) {
     codes[1] <- py_tensor(out, arguments[[1]], result$dtype)
   }

@@ -185,6 +185,12 @@ py_value_lines <- function(out, record, spent) {
   if (is.null(modes)) lines else py_block(modes, lines)
 }
 
+# An imported model makes its sequences in quad, and casts them to its own dtype. To make them in float64 loses nothing.
+is_narrowed_at_once <- function(out, record, users) {
+  narrows <- function(user) identical(user$target, "type_as") && !has_quad_precision(out$values[[user$name]])
+  record$op == "call_function" && length(users) > 0 && all(vapply(users, narrows, NA))
+}
+
 py_forward <- function(out, graph) {
   records <- records_of(graph)
   inputs <- placeholders(graph)
@@ -196,7 +202,7 @@ py_forward <- function(out, graph) {
   out$device <- paste0(first, ".device")
   out$code$batch_size <- "batch_size"
   edges <- graph_edges(records)
-  uses <- tabulate(edges$input, length(records))
+  users <- split(records[edges$user], factor(edges$input, seq_along(records)))
   last_use <- replace(integer(length(records)), edges$input, edges$user)
   spent <- split(names(records), factor(last_use, seq_along(records)))
   lines <- lapply(setdiff(seq_along(records), seq_along(inputs)), function(i) {
@@ -207,8 +213,10 @@ py_forward <- function(out, graph) {
     } else if (record$op == "output") {
       paste("return", noting_failure(out, py_result(out, record$args[[1]])))
     } else if (is_plain_number(out$values[[record$name]])) {
-      py_number_lines(out, record, uses[i])
+      py_number_lines(out, record, length(users[[i]]))
     } else {
+      rounds <- out$rounds
+      on.exit(if (is_narrowed_at_once(out, record, users[[i]])) out$rounds <- rounds)
       py_value_lines(out, record, spent[[i]])
     }
   })

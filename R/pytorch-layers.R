@@ -211,6 +211,15 @@ add_child <- function(out, module, place, in_list) {
   out$init <- init
 }
 
+# PyTorch's attention takes `is_causal` only as a hint about a mask that it is given. `dim` is that of the sequence.
+with_causal_mask <- function(out, codes, arguments, dim) {
+  if (isTRUE(arguments[["is_causal"]]) && is.null(arguments[["attn_mask"]])) {
+    codes[["attn_mask"]] <- py_call(use_helper(out, "causal_mask"), c(codes[["query"]], codes[["key"]], dim))
+    codes <- codes[names(codes) != "is_causal"]
+  }
+  codes
+}
+
 # The code for a call of a layer, with the casts that its policy makes.
 py_layer_call <- function(out, record, result) {
   layer <- out$module$get_submodule(record$target)
@@ -239,6 +248,9 @@ py_layer_call <- function(out, record, result) {
     }
   }
   codes <- vapply(names(inputs), function(name) py_input(inputs[[name]], name), "")
+  if (is_of_class(layer, "MultiheadAttention")) {
+    codes <- with_causal_mask(out, codes, inputs, if (layer$batch_first) "-2" else "0")
+  }
   names(codes)[names(codes) == formals[seq_along(codes)] & seq_along(codes) <= length(record$args)] <- ""
   code <- py_call(out$members[[record$target]], codes)
   is_cast_after <- is_of_class(layer, "Embedding") && result$dtype != held_member(layer, "weight")$dtype

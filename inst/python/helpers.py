@@ -14,6 +14,11 @@ def positions_in(x):
     return torch.arange(x.numel(), device=x.device).view(x.shape)
 
 
+def causal_mask(query, key, dim):
+    """Hides from each query the keys that come after it."""
+    return torch.ones(query.size(dim), key.size(dim), dtype=torch.bool, device=query.device).triu(1)
+
+
 def gamma(x):
     return torch.lgamma(x).exp() * torch.where((x < 0) & (x.floor() % 2 == 1), -1, 1)
 
@@ -127,8 +132,6 @@ class PrunedAttention(nn.MultiheadAttention):
         mask = None
         if attn_mask is not None:
             mask = added(attn_mask if attn_mask.dim() == 2 else attn_mask.unflatten(0, (-1, self.num_heads)))
-        elif is_causal:
-            mask = added(q.new_ones(q.size(2), inputs[1].size(-2), dtype=torch.bool).triu(1))
         if key_padding_mask is not None:
             padding = added(key_padding_mask)[..., None, None, :]
             mask = padding if mask is None else mask + padding

@@ -225,6 +225,8 @@ written_models <- alist(
         later <- torch$ones(4, 4)$triu(1)$bool()
         list(
           self$plain(x, x, x),
+          self$plain(x, x, x, is_causal = TRUE),
+          self$whole(x, x[1:2], x[1:2], is_causal = TRUE),
           self$plain(x[1], x[2], x[2], need_weights = FALSE, attn_mask = later, is_causal = TRUE),
           self$other(
             x,
@@ -237,6 +239,7 @@ written_models <- alist(
           self$plain(x, x, x, attn_mask = x[all_dims(), 1:4]$tile(2, 1, 1))
         )
       },
+      whole = nn$MultiheadAttention(6, 2, add_zero_attn = TRUE),
       plain = without_last_head(nn$MultiheadAttention(6, 3, batch_first = TRUE)),
       other = without_last_head(nn$MultiheadAttention(6, 3, add_bias_kv = TRUE, add_zero_attn = TRUE, kdim = 5))
     ),

@@ -81,6 +81,8 @@ test_that("quad is rounded to float64, with one warning", {
   steps <- holding(function(x) x$quad() * quad("0.1"))
   expect_warning(file <- written(steps, torch$ones(2)), class = "quadtorch_warning_precision")
   expect_false(any(grepl("128|quad[(]", file$source)))
+  narrowed <- holding(function(x) x + torch$linspace(0, 1, 2, dtype = torch$float128)$type_as(x))
+  expect_silent(written(narrowed, torch$ones(2)))
 })
 
 test_that("imported, pruned and factored models are written with their present shapes", {
