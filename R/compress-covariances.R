@@ -48,7 +48,7 @@ layer_covariances <- function(
   found <- Filter(has_matrix, without_repeats(named_modules(model)))
   found <- found[unique(check_layers(layers, names(found)))]
   sums <- lapply(found, function(layer) new.env())
-  watch_layers(model, input_source(model, data, batch_size), found, function(path, layer, inputs, y) {
+  watch_layers(model, calibration_source(model, data, batch_size), found, function(path, layer, inputs, y) {
     rows <- if (of == "inputs") input_rows(layer, inputs, y) else output_rows(layer, y)
     add_centred(sums[[path]], rows, if (of == "inputs") group_count(layer) else 1, dtype)
   })

@@ -18,7 +18,9 @@
 #' @param tolerance Instead of a rank, the relative error to allow in each layer's output, on the rows of the fit.
 #' @param layers The names of the layers to work on, as `model$named_modules()` gives them. By default, all.
 #' @param dtype The dtype in which to accumulate and solve.
-#' @param batch_size How many inputs to run at once, unless `data` is a loader.
+#' @param batch_size How many inputs to run at once, unless `data` is a loader, or the model was
+#'   [exported][exported-programs] for one batch size. A last batch that is too short for such a model is left out, with
+#'   a message.
 #' @param validation Other inputs, in any form that `data` takes, on which to measure the errors. All of `data` is then
 #'   fitted.
 #' @return A new model in the original dtype. Its `$report` is a data frame that prints and plots, with a row for each

@@ -56,7 +56,7 @@ prune_channels <- function(
   check_setting(amount, "amount", function(x) x >= 0 & x < 1, "a number from 0 to under 1")
   dtype <- working_dtype(dtype)
   inputs <- split_inputs(model, data, validation, batch_size)
-  example <- inputs$fit$batch(utils::head(inputs$fit$positions, min(2, inputs$fit$batch_size)))
+  example <- inputs$fit$batch(utils::head(inputs$fit$positions, inputs$fit$fixed %||% min(2, inputs$fit$batch_size)))
   traced <- graph_to_prune(model, example)
   if (isTRUE(graph_of(traced)$only_mode)) {
     abort("trace", "forward() takes another path in training. Call `model$eval()` first.")

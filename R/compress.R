@@ -38,14 +38,29 @@ settings_for <- function(values, paths) {
   as_table(if (is.null(names(values))) lapply(stats::setNames(nm = paths), function(path) values) else as.list(values))
 }
 
+# The inputs that fill whole batches, where the model takes no others. Repeats would count twice in the sums.
+calibration_source <- function(model, data, batch_size) {
+  source <- input_source(model, data, batch_size)
+  count <- length(source$positions)
+  spare <- count %% (source$fixed %||% 1)
+  if (spare > 0) {
+    cause <- paste0("The model was exported for batches of ", source$fixed)
+    if (spare == count) {
+      abort("shape", cause, ", and the data have only ", count, ".")
+    }
+    message(cause, ", so it is run on the first ", count - spare, " of the ", count, " inputs.")
+  }
+  replace(source, "positions", list(seq_len(count - spare)))
+}
+
 # The inputs to `fit` on, and those to `measure` on. Multiples of the golden ratio spread the ones that are held out
 # evenly, with no period that sorted data could share, and with no random draw.
 split_inputs <- function(model, data, validation, batch_size) {
-  all <- input_source(model, data, batch_size)
+  all <- calibration_source(model, data, batch_size)
   if (!is.null(validation)) {
-    return(list(fit = all, measure = input_source(model, validation, batch_size)))
+    return(list(fit = all, measure = calibration_source(model, validation, batch_size)))
   }
-  is_held <- (all$positions * (1 + sqrt(5)) / 2) %% 1 < held_out_share
+  is_held <- (ceiling(all$positions / (all$fixed %||% 1)) * (1 + sqrt(5)) / 2) %% 1 < held_out_share
   part <- function(chosen) replace(all, "positions", list(which(chosen)))
   list(fit = part(!is_held), measure = part(is_held))
 }

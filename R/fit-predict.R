@@ -23,7 +23,8 @@ input_count <- function(model) {
   if (is.null(graph)) max(1, argument_range(forward_formals(model))[1]) else length(placeholders(graph))
 }
 
-# The inputs in some data: their `positions`, the `batch_size`, and a function that gives those of a `batch`.
+# The inputs in some data: their `positions`, the `batch_size`, and a function that gives those of a `batch`. If the
+# model takes only one batch size, that is also given as `fixed`.
 input_source <- function(model, data, batch_size) {
   if (is.atomic(data) || is.data.frame(data)) {
     data <- model_input(data, model)
@@ -38,7 +39,8 @@ input_source <- function(model, data, batch_size) {
     parts <- send(load_batch(self, positions))
     if (is.list(parts)) unname(utils::head(parts, max(needed, length(parts) - 1))) else list(parts)
   }
-  list(positions = seq_len(length(self$dataset)), batch_size = self$batch_size, batch = batch)
+  fixed <- fixed_batch(graph_of(model)$guards)
+  list(positions = seq_len(length(self$dataset)), batch_size = fixed %||% self$batch_size, batch = batch, fixed = fixed)
 }
 
 input_batches <- function(source) {
@@ -60,5 +62,24 @@ predict.quadtorch_module <- function(object, newdata, batch_size = 256, ...) {
     if (is.list(outputs[[1]])) lapply(do.call(Map, c(list(list), outputs)), join) else torch$cat(outputs)
   }
   source <- input_source(object, newdata, batch_size)
-  evaluating(object, join(for_each_input(source, function(inputs) do.call(object, inputs))))
+  run <- function(positions) {
+    if (is.null(source$fixed)) {
+      return(do.call(object, source$batch(positions)))
+    }
+    # A short batch is filled up with repeats, whose results are dropped.
+    output <- do.call(object, source$batch(rep_len(positions, source$fixed)))
+    map_leaves(output, function(x) first_results(x, length(positions), source$fixed))
+  }
+  evaluating(object, join(lapply(input_batches(source), run)))
+}
+
+# The results of the first inputs of a batch. A batch of one may have lost its dim to squeeze().
+first_results <- function(x, count, batch_size) {
+  if (isTRUE(dim(x)[1] == batch_size)) {
+    return(x$narrow(0, 0, count))
+  }
+  if (!is_tensor(x) || batch_size > 1) {
+    abort("shape", "The model takes batches of ", batch_size, ", and one of its outputs has no row for each input.")
+  }
+  x$unsqueeze(0)
 }

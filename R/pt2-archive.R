@@ -77,7 +77,7 @@ open_pt2 <- function(file) {
   if (!identical(pt2_text(archive, "archive_format"), "pt2")) {
     abort(
       "format",
-      "it is no archive from torch.export.save() . `torch$load()` reads what torch.save() writes."
+      "it is no archive from torch.export.save(). `torch$load()` reads what torch.save() writes."
     )
   }
   if (!identical(pt2_text(archive, "archive_version"), "0")) {

@@ -114,10 +114,10 @@ cast_to <- function(import, x, dtype) {
 }
 
 add_call <- function(import, op, arguments) {
-  holds_batch <- may_hold_batch(op, arguments)
-  if (!any(c("per_element", "per_plane") %in% op$traits) && !op$name %in% c("cat", "contiguous")) {
+  if (!leaves_batch_first(op, arguments, form_of(import, arguments[["input"]])$rank)) {
     import$moves_batch <- TRUE
   }
+  holds_batch <- may_hold_batch(op, arguments) || op$name %in% c("squeeze", "squeeze_") && isTRUE(import$moves_batch)
   for (name in intersect(names(op$formals)[op$variadic], names(arguments))) {
     arguments[[name]] <- if (length(arguments[[name]]) == 0) list(list()) else as.list(arguments[[name]])
   }

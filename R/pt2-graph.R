@@ -27,7 +27,7 @@ add_node <- function(import, op, target, arguments = list()) {
 
 item_of <- function(import, value, position) add_node(import, "call_function", "[[", list(value, position))
 
-# The `dtype` and `rank` of a value that is a tensor, and its first size as `rows` if that is fixed.
+# The `dtype` and `rank` of a value that is a tensor, and its `sizes`, with NA for those that are not fixed.
 form_of <- function(import, x) {
   if (is_held(x)) {
     list(dtype = import$tensors[[x]]$dtype, rank = import$tensors[[x]]$ndim)
@@ -39,8 +39,9 @@ form_of <- function(import, x) {
 declared_form <- function(import, name) {
   meta <- import$metas[[name]]
   if (!is.null(meta)) {
-    sizes <- json_part(meta, "sizes")
-    list(dtype = pt2_dtype(meta[["dtype"]]), rank = length(sizes), rows = if (length(sizes) > 0) sizes[[1]][["as_int"]])
+    fixed <- function(size) if (is_whole_number(size[["as_int"]])) size[["as_int"]] else NA
+    sizes <- vapply(json_part(meta, "sizes"), fixed, 1, USE.NAMES = FALSE)
+    list(dtype = pt2_dtype(meta[["dtype"]]), rank = length(sizes), sizes = sizes)
   }
 }
 

@@ -28,12 +28,27 @@ unsized_parameters <- c(
 # Whether a call could hold the example's batch size, as a number or as the length of a list.
 may_hold_batch <- function(op, arguments) {
   numbers <- unlist(map_leaves(arguments[!names(arguments) %in% unsized_parameters], is.numeric))
-  any(numbers) || "count_follows_sizes" %in% op$traits || endsWith(op$name, "squeeze") && op$name != "unsqueeze"
+  any(numbers) || "count_follows_sizes" %in% op$traits
+}
+
+# Whether a call on a tensor of this rank, which may be unknown, is sure to leave its first dim where it is.
+leaves_batch_first <- function(op, arguments, rank) {
+  if (any(c("per_element", "per_plane") %in% op$traits) || op$name %in% c("cat", "contiguous", "expand_as")) {
+    return(TRUE)
+  }
+  dims <- arguments[["dim"]] %||% arguments[["start_dim"]]
+  works_along_dims <- "over_dims" %in% op$traits || op$name %in% c("flatten", "squeeze", "unsqueeze")
+  works_along_dims && is.numeric(dims) && all(dims > 0 | dims < 0 & dims > -(rank %||% 0))
+}
+
+# The first size that every input must have, or NULL.
+fixed_batch <- function(guards) {
+  batches <- unique(vapply(guards, function(guard) if (is.na(guard$symbol[1])) guard$low[1] else NA_real_, 1))
+  if (isTRUE(batches > 0)) batches
 }
 
 with_free_batch <- function(guards) {
-  batches <- vapply(guards, function(guard) if (is.na(guard$symbol[1])) guard$low[1] else NA_real_, 1)
-  if (anyNA(batches) || any(batches != batches[1])) {
+  if (is.null(fixed_batch(guards))) {
     return(guards)
   }
   lapply(guards, function(guard) Map(replace, guard, 1, list(0, Inf, "batch")))

@@ -13,6 +13,8 @@
 #' @section The module:
 #' * PyTorch's layers become ours under the same paths, such as `layer1.0.conv1`, so `$state_dict()` has PyTorch's
 #'   names. Tied weights stay tied. The blocks around the layers only hold them, and cannot be called.
+#' * A layer whose weight is computed at each call, as by `weight_norm()` or `torch.nn.utils.prune`, runs as those
+#'   steps, and cannot be pruned. PyTorch's `remove_parametrizations()` and `prune.remove()` make it plain again.
 #' * Each call of `$module()` gives a new copy, on the CPU, in the mode that the model was exported in. `$train()` and
 #'   `$eval()` switch dropout and batch normalization. Any other choice that `forward` made stays as it was. A file
 #'   from evaluation mode does not record the dropout inside attention, which is then 0.
@@ -26,7 +28,8 @@
 #' @section Sizes:
 #' A size that was exported as dynamic may vary within its range, and the others must be the example's. A fixed batch
 #' size is set free if no number in the graph can have come from it, as in a ResNet. That takes for granted that
-#' `forward` did not branch on it.
+#' `forward` did not branch on it. Where it stays fixed, `predict()`, [prune_channels()], [low_rank()] and
+#' [layer_covariances()] cut their data into batches of that size, which is slower, and the smaller model keeps it too.
 #' `$module(check_guards = FALSE)` checks no sizes, and is right only if `forward` never used them. Conditions that
 #' PyTorch stores as Python code, such as that a size is even, are not checked.
 #' @section Files from others:

@@ -29,13 +29,18 @@ aten_alias <- function(names, ours, renamed = character(), fixed = list()) {
 }
 
 # Our results need not have PyTorch's strides, so a view that it could take may need a copy here.
-# One that keeps a fixed batch and merges all else is a flatten, which holds no sizes.
+# One that keeps a fixed batch and merges all else is a flatten, which holds no sizes. Nor does one that only gives
+# each channel of a matrix a plane of one element, as a squeeze-and-excite gate does.
 aten_rule(c("view", "_unsafe_view", "view_copy", "reshape"), function(input, size = NULL, shape = size) {
   before <- form_of(.import, input)
   after <- declared_form(.import, .import$node$made[1])
-  keeps_batch <- is.null(.import$moves_batch) && isTRUE(before$rows == after$rows)
+  keeps_batch <- is.null(.import$moves_batch) && isTRUE(before$sizes[1] == after$sizes[1])
   if (keeps_batch && identical(after$rank, 2L) && isTRUE(before$rank > 2)) {
     return(result_op(.import, "flatten", input = input, start_dim = 1L))
+  }
+  adds_plane <- isTRUE(after$rank %in% 3:5) && identical(after$sizes, c(before$sizes, rep(1, after$rank - 2)))
+  if (keeps_batch && adds_plane && isTRUE(before$sizes[2] > 1)) {
+    return(Reduce(function(x, dim) step_op(.import, "unsqueeze", input = x, dim = dim), 2:(after$rank - 1L), input))
   }
   result_op(.import, "reshape", input = input, shape = shape)
 })

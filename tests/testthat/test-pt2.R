@@ -94,6 +94,41 @@ test_that("sizes are held to what was exported", {
   expect_identical(dim(program$module(check_guards = FALSE)(torch$ones(2, 3, 17, 17))), c(2L, 3L))
 })
 
+test_that("a fixed batch size is set free past a squeeze-and-excite gate", {
+  expected <- pt2_expected(pt2_path("gated"))
+  rows <- c(2, 1, 2)
+  expect_lt(relative_gap(pt2_module("gated")(expected$inputs[[1]][rows]), list(expected$outputs[[1]][rows])), 5e-6)
+  leaves <- function(name, ...) leaves_batch_first(declaration(name), list(...), 3)
+  expect_true(leaves("squeeze", dim = -1L) && leaves("mean", dim = 1:2))
+  expect_false(leaves("squeeze") || leaves("squeeze", dim = -3L) || leaves("mean", dim = 0:1) || leaves("transpose"))
+})
+
+test_that("a model whose batch size stays fixed is given batches of that size", {
+  torch$manual_seed(1)
+  net <- pt2_module("patches")
+  expected <- pt2_expected(pt2_path("patches"))
+  rows <- c(2, 1, 2)
+  expect_error(net(expected$inputs[[1]][rows]), "exported", class = "quadtorch_error_shape")
+  expect_lt(relative_gap(predict(net, expected$inputs[[1]][rows]), list(expected$outputs[[1]][rows])), 5e-6)
+
+  x <- torch$randn(61, 12)
+  expect_message(covariances <- layer_covariances(net, x), "first 60 of the 61")
+  patches <- torch$cat(list(net$token$detach()[1]$expand(60, -1), x[1:60]$reshape(-1, 4)))
+  expect_equal(as.array(covariances[["body.0"]]$double()), cov(as.array(patches$double())), tolerance = 1e-12)
+  loader <- torch$utils$data$DataLoader(x[1:60], 7)
+  for (small in list(prune_channels(net, loader, 0.4), low_rank(net, x[1:60], rank = 2, validation = x[1:10]))) {
+    expect_lt(parameter_count(small), parameter_count(net))
+    expect_lt(relative_gap(predict(small, x), list(predict(net, x))), 0.5)
+  }
+  expect_error(prune_channels(net, x[1:1, , drop = FALSE]), "batches of 2", class = "quadtorch_error_shape")
+})
+
+test_that("predict() gives back the dim that a fixed batch of one has lost", {
+  expect_identical(dim(first_results(torch$ones(3), 1, 1)), c(1L, 3L))
+  expect_identical(dim(first_results(torch$ones(1, 3), 1, 1)), c(1L, 3L))
+  expect_error(first_results(torch$ones(3), 1, 2), "no row", class = "quadtorch_error_shape")
+})
+
 test_that("the module trains, prints, plots, is saved and is compressed", {
   torch$manual_seed(1)
   net <- pt2_module("transformer")
