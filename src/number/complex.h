@@ -53,9 +53,9 @@ struct Complex {
 };
 
 template <class T>
-constexpr bool kIsComplex = false;
+inline constexpr bool kIsComplex = false;
 template <class T>
-constexpr bool kIsComplex<Complex<T>> = true;
+inline constexpr bool kIsComplex<Complex<T>> = true;
 
 namespace math {
 
