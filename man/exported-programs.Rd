@@ -36,9 +36,10 @@ The program also has \verb{$state_dict} and \verb{$graph}, which are those of th
 \section{Sizes}{
 
 A size that was exported as dynamic may vary within its range, and the others must be the example's. A fixed batch
-size is set free if no number in the graph can have come from it, as in a ResNet that ends in \code{flatten()}.
+size is set free if no number in the graph can have come from it, as in a ResNet. That takes for granted that
+\code{forward} did not branch on it.
 \verb{$module(check_guards = FALSE)} checks no sizes, and is right only if \code{forward} never used them. Conditions that
-PyTorch stores as Python code are not checked.
+PyTorch stores as Python code, such as that a size is even, are not checked.
 }
 
 \section{Files from others}{
@@ -50,9 +51,9 @@ The file must have major version 8 of the export schema, with weights stored as 
 it. These limits are checked as it is read:\tabular{ll}{
     \tab  \cr
    each JSON member \tab 128 MB, nested 64 deep \cr
-   the graph \tab 100,000 nodes \cr
+   the graph \tab 100,000 each of nodes, values and tensors, and 1,000 inputs \cr
    the path of a layer \tab 64 parts \cr
-   the members and the tensors made from them \tab 200 times the size of the file, and 64 MB more \cr
+   the members and the tensors made from them \tab 100 times the size of the file, and 64 MB more \cr
    the example inputs \tab 2^31 elements \cr
 }
 

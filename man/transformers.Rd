@@ -10,11 +10,12 @@
 \alias{torch$nn$Transformer$generate_square_subsequent_mask}
 \title{Transformers}
 \description{
-An encoder layer lets each step of a sequence \link[=attention]{attend} to all the others, and then passes each step through
-two linear layers with an activation between them. A decoder layer also attends to a second sequence, the \code{memory},
-which is usually an encoder's output. Each of these parts adds its result to its input, with layer normalization after
-the sum, or before the part if \code{norm_first} is \code{TRUE}. The layers have PyTorch's arguments, names of parameters and
-initial weights. They know nothing of order, so add an encoding of each step's position to the input.
+An encoder layer lets each step of a sequence \link[=attention]{attend} to all the others, and then passes each step
+through two linear layers with an activation between them. A decoder layer also attends to a second sequence, the
+\code{memory}, which is usually an encoder's output. Each of these parts adds its result to its input, with layer
+normalization after the sum, or before the part if \code{norm_first} is \code{TRUE}. The layers have PyTorch's arguments, names
+of parameters and initial weights. They know nothing of order, so add an encoding of each step's position to the
+input.
 }
 \details{
 Sequences are \verb{[L, N, d_model]} for a batch of \code{N} with \code{L} steps, or \verb{[N, L, d_model]} with \code{batch_first = TRUE}, or
@@ -33,8 +34,8 @@ Sequences are \verb{[L, N, d_model]} for a batch of \code{N} with \code{L} steps
 
 
 Only the sequences are needed. A bool mask hides the steps where it is \code{TRUE}, and a floating one is added to the
-scores. \code{is_causal = TRUE} hides later steps, with no need for a mask. With no gradient, memory is in proportion to the
-length of the sequences. \link{attention} has the details.
+scores. \code{is_causal = TRUE} hides later steps, with no need for a mask. With no gradient, memory is in proportion to
+the length of the sequences. \link{attention} has the details.
 }
 
 \section{Functions}{
