@@ -33,6 +33,8 @@ take_turn <- function(x, k, step, finish, update, ...) {
   if (!is.null(x$put_off)) {
     update(x, max(x$own), x$put_off, ...)
     x$put_off <- free_tensor(x$put_off$factor)
+    dim(step$factor) # As in next_step().
+    collect_after_step(x)
   }
   later <- if (!is.null(step)) x$own[x$own >= k]
   if (k %in% later && length(later) > 1) {
@@ -46,7 +48,10 @@ take_turn <- function(x, k, step, finish, update, ...) {
     free_tensor(step$factor)
   }
   collect_after_step(x)
-  if (k %in% x$own) finish(x, k, ...)
+  if (k %in% x$own) {
+    on.exit(collect_after_step(x))
+    finish(x, k, ...)
+  }
 }
 
 # Each step has another size, so the core would keep the memory of all of them for reuse.

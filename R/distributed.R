@@ -1,6 +1,6 @@
 #' One matrix across a cluster
 #'
-#' `distribute()` spreads a `float128` or `float64` matrix over the workers of a cluster from [mirai::make_cluster()],
+#' `distribute()` spreads a `float128` or `float64` matrix over the workers of a cluster from `mirai::make_cluster()`,
 #' so that one large system can use the memory and the cores of many machines. The blocks stay on their workers, and
 #' [solve()][distributed-operations], the product, `chol()` and `determinant()` run there. Each worker needs the same
 #' version of quadtorch. `vignette("parallel")` has an example, and works out how far this scales.
@@ -43,7 +43,7 @@
 #' Other kinds of cluster are refused, since after an interrupt they can hand back the results of an earlier call.
 #' @param x A matrix, as a tensor, a [quadruple] or R's numbers, or else a function that makes blocks. Doubles and
 #'   integers give `float64`.
-#' @param cluster A cluster from [mirai::make_cluster()], with all of its workers connected.
+#' @param cluster A cluster from `mirai::make_cluster()`, with all of its workers connected.
 #' @param dim The numbers of rows and of columns, which a function needs.
 #' @param block The number of columns in a block. Wider blocks compute faster, and narrower ones share the work more
 #'   evenly and take less memory. `NULL` is about a sixteenth of the columns, but from 192 to 512.

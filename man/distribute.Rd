@@ -10,7 +10,7 @@ distribute(x, cluster, dim = NULL, block = NULL)
 \item{x}{A matrix, as a tensor, a \link{quadruple} or R's numbers, or else a function that makes blocks. Doubles and
 integers give \code{float64}.}
 
-\item{cluster}{A cluster from \code{\link[mirai:make_cluster]{mirai::make_cluster()}}, with all of its workers connected.}
+\item{cluster}{A cluster from \code{mirai::make_cluster()}, with all of its workers connected.}
 
 \item{dim}{The numbers of rows and of columns, which a function needs.}
 
@@ -21,7 +21,7 @@ evenly and take less memory. \code{NULL} is about a sixteenth of the columns, bu
 A distributed matrix.
 }
 \description{
-\code{distribute()} spreads a \code{float128} or \code{float64} matrix over the workers of a cluster from \code{\link[mirai:make_cluster]{mirai::make_cluster()}},
+\code{distribute()} spreads a \code{float128} or \code{float64} matrix over the workers of a cluster from \code{mirai::make_cluster()},
 so that one large system can use the memory and the cores of many machines. The blocks stay on their workers, and
 \link[=distributed-operations]{solve()}, the product, \code{chol()} and \code{determinant()} run there. Each worker needs the same
 version of quadtorch. \code{vignette("parallel")} has an example, and works out how far this scales.

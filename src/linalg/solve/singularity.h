@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cpu/matrix.h"
+#include "number/quad.h"
 
 namespace qt::linalg {
 

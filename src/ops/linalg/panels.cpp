@@ -66,7 +66,7 @@ void for_each_swap(const Tensor& pivots, int64_t rows, bool undo, FunctionRef<vo
 
 // Factors the rows from `first` on, and returns the pivots, which count from there.
 Tensor panel_lu(const Tensor& panel, const MaybeTensor& guards, int64_t first) {
-  const Tensor pivots = zeros({panel.size(-1)}, DType::int64);
+  Tensor pivots = zeros({panel.size(-1)}, DType::int64);
   visit_floating(panel.dtype(), [&](auto zero) {
     const auto a = panel_matrix<decltype(zero)>(panel);
     linalg::factor_lu(rows_from(a, first, a.columns), pivots.write<int64_t>(), panel_guards(a, guards));
@@ -124,7 +124,7 @@ void panel_substitute(const Tensor& panel, const MaybeTensor& guards, const Tens
 // The next three do the same for the exact test of singularity, on int64 residues.
 Tensor panel_residues(const Tensor& panel, int64_t prime) {
   const Tensor quads = cpu::packed(panel, DType::float128);
-  const Tensor residues = Tensor::uninitialized(panel.shape(), DType::int64);
+  Tensor residues = Tensor::uninitialized(panel.shape(), DType::int64);
   linalg::take_residues(checked_prime(prime), panel_matrix<const Quad>(quads), residue_matrix(residues));
   return residues;
 }
@@ -148,7 +148,7 @@ void panel_residue_update(const Tensor& panel, const Tensor& factor, const Tenso
 
 // floor(log2 |x|) as int32, with kNoExponent for zeros and for what is not finite.
 Tensor panel_exponents(const Tensor& panel) {
-  const Tensor exponents = Tensor::uninitialized(panel.shape(), DType::int32);
+  Tensor exponents = Tensor::uninitialized(panel.shape(), DType::int32);
   const Tensor packed = cpu::packed(panel, panel.dtype());
   visit_floating(panel.dtype(), [&](auto zero) {
     const auto a = panel_matrix<const decltype(zero)>(packed);
@@ -167,14 +167,14 @@ Tensor panel_row_maxima(const Tensor& exponents, const Indices& powers) {
   const auto* first = packed.read<int32_t>();
   const std::vector<int> maxima =
       linalg::row_maxima(Batch<const int32_t>(exponents, {})[0], {first, first + packed.numel()});
-  const Tensor result = Tensor::uninitialized({exponents.size(0)}, DType::int32);
+  Tensor result = Tensor::uninitialized({exponents.size(0)}, DType::int32);
   std::copy(maxima.begin(), maxima.end(), result.write<int32_t>());
   return result;
 }
 
 // The sum of the magnitudes in each row, as doubles. It saves the two panels that public ops would make.
 Tensor panel_row_sums(const Tensor& panel) {
-  const Tensor sums = zeros({panel.size(0)}, DType::float64);
+  Tensor sums = zeros({panel.size(0)}, DType::float64);
   visit_floating(panel.dtype(), [&](auto zero) {
     const auto a = panel_matrix<const decltype(zero)>(panel);
     linalg::for_each_entry(
@@ -186,7 +186,7 @@ Tensor panel_row_sums(const Tensor& panel) {
 // A copy with entry (i, j) times 2^(rows[i] + columns[j]).
 Tensor panel_scaled(const Tensor& panel, const Indices& rows, const Indices& columns) {
   if (panel.shape() != Shape{rows.numel(), columns.numel()}) fail(Fault::shape, "the powers do not fit the panel.");
-  const Tensor result = Tensor::uninitialized(panel.shape(), panel.dtype());
+  Tensor result = Tensor::uninitialized(panel.shape(), panel.dtype());
   const Tensor packed[] = {cpu::packed(panel, panel.dtype()), cpu::packed(rows, DType::int32),
                            cpu::packed(columns, DType::int32)};
   const auto* of_row = packed[1].read<int32_t>();
@@ -207,7 +207,7 @@ Value scaling_by_matching(const Tensor& exponents) {
   if (a.rows != a.columns) fail(Fault::shape, "needs a square matrix.");
   const std::optional<linalg::Scaling> scaling = linalg::matching_scaling(a);
   if (!scaling) return {};
-  const Tensor result = Tensor::uninitialized({4, a.rows}, DType::int64);
+  Tensor result = Tensor::uninitialized({4, a.rows}, DType::int64);
   auto* next = std::copy_n(scaling->rows.begin(), a.rows, result.write<int64_t>());
   next = std::copy_n(scaling->columns.begin(), a.rows, next);
   next = std::copy_n(scaling->row_order.begin(), a.rows, next);
