@@ -28,12 +28,13 @@ page_arguments(
   delta = "This is the size of difference at which the loss turns from squared to linear.",
   log_input = "If `TRUE`, `input` holds the logarithms of the rates, and otherwise the rates.",
   full = "If `TRUE`, the loss includes the term that does not depend on the predictions.",
-  eps = "This is added to a Poisson rate before its logarithm is taken, and is the least normal variance.",
+  eps = "This is added to a Poisson rate before its logarithm is taken, and is the least `var` that is used.",
   var = "These are the predicted variances. They may lack the input's last dim, or be one number.",
   ignore_index = "A sample with this label adds nothing to the loss, and does not count in the mean.",
   label_smoothing = "This share of each target, from 0 to 1, is spread evenly over all the classes.",
   pos_weight = "This multiplies the part of the loss that comes from positive targets.",
   log_target = "If `TRUE`, `target` holds the logarithms of the probabilities.",
+  device = "This is the [device][devices] that holds the module's weights.",
   dtype = "This is a [dtype][dtypes] or a [policy][policies] for the module."
 )
 

@@ -5,7 +5,7 @@ common_arguments <- c(
   input = paste(
     "This is the tensor to work on. An R number, vector or array is converted to one.",
     "In a method such as `x$f()`, it is `x`, and the other arguments keep their order.",
-    "A method whose name ends in `_` writes its result into `x`."
+    "A method whose name ends in `_` writes its result into `x`. See [tensor] for the terms that these pages use."
   ),
   other = "This is the second operand: a tensor, or an R value that is converted to one.",
   tensors = "These are the tensors to work on, as a list or, where the usage shows `tensors...`, one by one.",

@@ -11,6 +11,17 @@
 #' its own elements, `requires_grad` is kept, and the graph and `grad` are dropped.
 #'
 #' Results are always contiguous, where PyTorch's may keep the strides of their input.
+#' @section Terms:
+#' * A **dim** is one dimension of a tensor, and its **shape** is the list of their sizes, which is written as in
+#'   `[2, 3]`. Dims count from 0, so the rows of a matrix lie along dim 0. A negative dim counts from the end.
+#' * The **dtype** is the type of the elements: see [dtypes].
+#' * In **row order** the last index changes fastest, where in R's arrays the first does. A tensor is **contiguous** if
+#'   its elements lie in memory in that order, with no gaps.
+#' * Two tensors **broadcast** if their shapes, lined up from the last dim, agree wherever neither size is 1 or missing.
+#'   Those dims are then repeated, so `[2, 3]` and `[3]` give `[2, 3]`. This takes the place of R's recycling.
+#' * Operands of different dtypes are **promoted**, which means cast to the one that `torch$result_type()` gives.
+#' * A **batch** is a stack of independent cases, such as matrices or images, along the leading dims.
+#' * A **view** is a tensor that shares the memory of another: see [views].
 #' @eval op_docs("tensor")
 #' @examples
 #' x <- torch$zeros(2, 3)
