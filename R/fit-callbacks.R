@@ -21,6 +21,9 @@
 #' * `run$history`, and `run$metrics`, which is its last row as a list;
 #' * `run$stop()`, which ends the fit. Called after a batch, it cuts the epoch short, and that epoch is still recorded;
 #' * `run$memory`, an environment of this callback's own. It starts empty, and checkpoints keep what is in it.
+#'
+#' After a batch or an epoch, a callback may call `run$model$eval()` to look at the module's predictions. The fit then
+#' puts each layer back in the mode that it had.
 #' @param monitor A column of the history. For `early_stopping()` the default is `"val_loss"`, or `"loss"` without
 #'   validation. Given one, `model_checkpoint()` writes only after an epoch that improves on it.
 #' @param patience How many epochs in a row may fail to improve.
@@ -76,6 +79,10 @@ object_kind(
 
 notify <- function(run, moment) {
   self <- state_of(run)
+  if (moment %in% c("on_batch_end", "on_epoch_end") && self$model$training) {
+    restore_modes <- mode_keeper(self$model)
+    on.exit(if (!self$model$training) restore_modes())
+  }
   for (i in seq_along(self$callbacks)) {
     callback <- state_of(self$callbacks[[i]])
     self$memory <- self$memories[[i]]
@@ -117,6 +124,14 @@ watched_column <- function(monitor, run, name = "monitor") {
 better_direction <- function(monitor, mode) {
   usual <- c(loss = "min", mae = "min", mse = "min", accuracy = "max")
   mode <- mode %||% unname(usual[sub("^val_", "", check_string(monitor %||% "loss", "monitor"))])
+  if (identical(mode, NA_character_)) {
+    abort(
+      "argument",
+      "`mode` must be \"min\" or \"max\", to say whether a lower or a higher \"",
+      monitor,
+      "\" is better."
+    )
+  }
   check_choice(mode, c("min", "max"), "mode")
   mode
 }

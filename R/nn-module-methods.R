@@ -309,11 +309,17 @@ copy_module <- function(module, copies = new.env(), share = function(x) FALSE) {
 
 # Runs code with every module in evaluation mode and no graph, and then puts their modes back.
 evaluating <- function(module, code) {
-  states <- lapply(named_modules(module), environment)
-  modes <- lapply(states, `[[`, "training")
-  on.exit(Map(assign, "training", modes, states))
+  restore_modes <- mode_keeper(module)
+  on.exit(restore_modes())
   module$eval()
   with(torch$no_grad(), code)
+}
+
+# A function that gives each part of a module the mode that it has now.
+mode_keeper <- function(module) {
+  states <- lapply(named_modules(module), environment)
+  modes <- lapply(states, `[[`, "training")
+  function() Map(assign, "training", modes, states)
 }
 
 #' @method all.equal quadtorch_module

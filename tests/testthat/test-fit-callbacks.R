@@ -162,3 +162,20 @@ test_that("bad callbacks and checkpoints are refused before any training", {
   expect_refused(task$fit(3, resume = path), "format", "not a checkpoint")
   expect_identical(task$model$weight$item(), 0)
 })
+
+test_that("training goes on in the same modes after a callback has evaluated the module", {
+  model <- torch$nn$Sequential(torch$nn$Linear(1, 1), torch$nn$Dropout(), torch$nn$Dropout())
+  modes <- NULL
+  loss <- function(y, target) {
+    modes <<- rbind(modes, c(model$get_submodule("1")$training, model$get_submodule("2")$training))
+    sum(y)
+  }
+  look <- function(run) run$model$eval()
+  callback <- fit_callback(function(run) model$get_submodule("2")$eval(), on_batch_end = look, on_epoch_end = look)
+  fit(model, loader_of(torch$ones(2, 1), torch$ones(2, 1)), loss, epochs = 2, callbacks = callback)
+  expect_identical(modes, cbind(rep(TRUE, 4), FALSE))
+})
+
+test_that("a metric of one's own needs its direction", {
+  expect_refused(early_stopping("r2"), "argument", 'a lower or a higher "r2"')
+})
