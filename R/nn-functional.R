@@ -69,9 +69,6 @@ op_help(
   "Returns the convolution of volumes with filters, along the last three dims. The weight is",
   "`[out, in / groups, kD, kH, kW]`, and is not flipped."
 )
-op_alias("conv1d", "nn$functional$conv1d")
-op_alias("conv2d", "nn$functional$conv2d")
-op_alias("conv3d", "nn$functional$conv3d")
 op_help(
   "nn$functional$conv_transpose1d",
   "Returns the transpose of a convolution along the last dim, which enlarges a sequence by the stride. The weight is",
@@ -178,7 +175,8 @@ op_help(
 op_help(
   "rms_norm",
   "Returns `input / sqrt(mean(input^2) + eps) * weight`, with the mean over the last dims. `eps` defaults to the",
-  "machine epsilon of the dtype, or of `float32` for 16-bit floats."
+  "machine epsilon of the dtype, or of `float32` for 16-bit floats. Where PyTorch gives NaN for infinite elements,",
+  "these count as equally large, and the others beside them as 0."
 )
 op_alias("nn$functional$rms_norm", "rms_norm")
 op_help(
@@ -262,3 +260,9 @@ op_help(
   "`amplitudes[o, i, k] * cos(ks[k] * input[i] + phis[o, i, k])` over `i` and `k`. Leading dims of the input are a",
   "batch. PyTorch lacks this function."
 )
+for (name in c(
+  paste0(rep(c("conv", "conv_transpose", "max_pool"), each = 3), 1:3, "d"),
+  c("avg_pool1d", "adaptive_avg_pool1d", "pixel_shuffle", "pixel_unshuffle", "group_norm")
+)) {
+  op_alias(name, paste0("nn$functional$", name))
+}

@@ -225,3 +225,21 @@ test_that("bad arguments name their cause", {
   expect_refused(nn$InstanceNorm1d(4)(x), "shape", "2 or 3 dims")
   expect_refused(nnf$dropout2d(x, 2), "argument", "from 0 to 1")
 })
+
+test_that("the result of a normalization without weights can be changed in place", {
+  torch$manual_seed(8)
+  layers <- list(
+    nn$InstanceNorm1d(4),
+    nn$GroupNorm(2, 4, affine = FALSE),
+    nn$BatchNorm1d(4, affine = FALSE),
+    nn$LayerNorm(5, elementwise_affine = FALSE)
+  )
+  for (dtype in list(torch$float32, torch$float128)) {
+    x <- torch$randn(3, 4, 5, dtype = dtype, requires_grad = TRUE)
+    gradient <- function(y) torch$autograd$grad(sum(y), x)[[1]]
+    for (layer in layers) {
+      layer$to(dtype)
+      expect_same(gradient(layer(x)$relu_()), gradient(layer(x)$relu()))
+    }
+  }
+})

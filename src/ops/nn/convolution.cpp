@@ -130,6 +130,9 @@ const Family kConvolution{
     {"nn.functional.conv_transpose1d(input, weight, bias = none, stride = 1, padding = 0, output_padding = 0, "
      "groups = 1, dilation = 1)",
      conv_transpose<1>, kAutocastNarrow},
+    {"conv_transpose1d(input, weight, bias = none, stride = 1, padding = 0, output_padding = 0, "
+     "groups = 1, dilation = 1)",
+     SameAs{"nn.functional.conv_transpose1d"}, kFunction},
     {"nn.functional.conv2d(input, weight, bias = none, stride = 1, padding = 0, dilation = 1, groups = 1)", conv<2>,
      kAutocastNarrow},
     {"conv2d(input, weight, bias = none, stride = 1, padding = 0, dilation = 1, groups = 1)",
@@ -137,6 +140,9 @@ const Family kConvolution{
     {"nn.functional.conv_transpose2d(input, weight, bias = none, stride = 1, padding = 0, output_padding = 0, "
      "groups = 1, dilation = 1)",
      conv_transpose<2>, kAutocastNarrow},
+    {"conv_transpose2d(input, weight, bias = none, stride = 1, padding = 0, output_padding = 0, "
+     "groups = 1, dilation = 1)",
+     SameAs{"nn.functional.conv_transpose2d"}, kFunction},
     {"nn.functional.conv3d(input, weight, bias = none, stride = 1, padding = 0, dilation = 1, groups = 1)", conv<3>,
      kAutocastNarrow},
     {"conv3d(input, weight, bias = none, stride = 1, padding = 0, dilation = 1, groups = 1)",
@@ -144,6 +150,9 @@ const Family kConvolution{
     {"nn.functional.conv_transpose3d(input, weight, bias = none, stride = 1, padding = 0, output_padding = 0, "
      "groups = 1, dilation = 1)",
      conv_transpose<3>, kAutocastNarrow},
+    {"conv_transpose3d(input, weight, bias = none, stride = 1, padding = 0, output_padding = 0, "
+     "groups = 1, dilation = 1)",
+     SameAs{"nn.functional.conv_transpose3d"}, kFunction},
 };
 
 }  // namespace

@@ -56,7 +56,9 @@ class Composed {
       : how_(how), shape_(input.shape()), standardized_(standardize(split(input), dims_, eps)) {}
 
   Normalized result(const Tensor& weight, const Tensor& bias) const {
-    const Tensor y = weighted(standardized_.values, weight);
+    // The gradient keeps the standardized values, and the caller may change the result in place.
+    const bool is_bare = !weight.defined() && !bias.defined() && autograd::is_recorded({standardized_.values});
+    const Tensor y = is_bare ? clone(standardized_.values) : weighted(standardized_.values, weight);
     const Shape sets{how_.samples, how_.groups};
     return {reshape(bias.defined() ? y + reshape(bias, parameter_shape()) : y, shape_),
             reshape(standardized_.mean, sets),
@@ -232,6 +234,8 @@ const Family kNormalization{
      "use_input_stats = true, momentum = 0.1, eps = 1e-5)",
      channel_norm<false>},
     {"nn.functional.group_norm(input, num_groups, weight = none, bias = none, eps = 1e-5)", group_norm},
+    {"group_norm(input, num_groups, weight = none, bias = none, eps = 1e-5)", SameAs{"nn.functional.group_norm"},
+     kFunction},
     {"nn.functional.layer_norm(input, normalized_shape, weight = none, bias = none, eps = 1e-5)", layer_norm},
     {"nn.functional.normalize(input, p = 2.0, dim = 1, eps = 1e-12)", normalize},
 };

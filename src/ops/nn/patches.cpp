@@ -120,7 +120,9 @@ const Family kPatches{
     {"nn.functional.fold(input, output_size, kernel_size, dilation = 1, padding = 0, stride = 1)", fold_patches,
      kComplex},
     {"nn.functional.pixel_shuffle(input, upscale_factor)", pixel_shuffle, kComplex},
+    {"pixel_shuffle(input, upscale_factor)", SameAs{"nn.functional.pixel_shuffle"}, kFunction},
     {"nn.functional.pixel_unshuffle(input, downscale_factor)", pixel_unshuffle, kComplex},
+    {"pixel_unshuffle(input, downscale_factor)", SameAs{"nn.functional.pixel_unshuffle"}, kFunction},
 };
 
 }  // namespace

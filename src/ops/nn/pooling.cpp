@@ -138,14 +138,24 @@ const Family kPooling{
     {"nn.functional.max_pool1d(input, kernel_size, stride = none, padding = 0, dilation = 1, ceil_mode = false, "
      "return_indices = false)",
      max_pool<1>, kPerPlane},
+    {"max_pool1d(input, kernel_size, stride = none, padding = 0, dilation = 1, ceil_mode = false, "
+     "return_indices = false)",
+     SameAs{"nn.functional.max_pool1d"}, kFunction},
     {"nn.functional.avg_pool1d(input, kernel_size, stride = none, padding = 0, ceil_mode = false, "
      "count_include_pad = true)",
      avg_pool1d, kPerPlane},
+    {"avg_pool1d(input, kernel_size, stride = none, padding = 0, ceil_mode = false, "
+     "count_include_pad = true)",
+     SameAs{"nn.functional.avg_pool1d"}, kFunction},
     {"nn.functional.adaptive_max_pool1d(input, output_size, return_indices = false)", adaptive_max_pool<1>, kPerPlane},
     {"nn.functional.adaptive_avg_pool1d(input, output_size)", adaptive_avg_pool<1>, kPerPlane},
+    {"adaptive_avg_pool1d(input, output_size)", SameAs{"nn.functional.adaptive_avg_pool1d"}, kFunction},
     {"nn.functional.max_pool2d(input, kernel_size, stride = none, padding = 0, dilation = 1, ceil_mode = false, "
      "return_indices = false)",
      max_pool<2>, kPerPlane},
+    {"max_pool2d(input, kernel_size, stride = none, padding = 0, dilation = 1, ceil_mode = false, "
+     "return_indices = false)",
+     SameAs{"nn.functional.max_pool2d"}, kFunction},
     {"nn.functional.avg_pool2d(input, kernel_size, stride = none, padding = 0, ceil_mode = false, "
      "count_include_pad = true, divisor_override = none)",
      avg_pool<2>, kPerPlane},
@@ -154,6 +164,9 @@ const Family kPooling{
     {"nn.functional.max_pool3d(input, kernel_size, stride = none, padding = 0, dilation = 1, ceil_mode = false, "
      "return_indices = false)",
      max_pool<3>, kPerPlane, max_pool3d_traits},
+    {"max_pool3d(input, kernel_size, stride = none, padding = 0, dilation = 1, ceil_mode = false, "
+     "return_indices = false)",
+     SameAs{"nn.functional.max_pool3d"}, kFunction},
     {"nn.functional.avg_pool3d(input, kernel_size, stride = none, padding = 0, ceil_mode = false, "
      "count_include_pad = true, divisor_override = none)",
      avg_pool<3>, kPerPlane | kAutocastWide},
