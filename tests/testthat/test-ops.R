@@ -69,6 +69,7 @@ test_that("every op on the help pages of ops has a record", {
       "devices",
       "distributions",
       "dtypes",
+      "exported-programs",
       "generators",
       "random",
       "saving",
