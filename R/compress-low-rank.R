@@ -13,7 +13,8 @@
 #' it has unknowns for each output. With none held out, the errors are `NA`.
 #' @param model A module.
 #' @param data A tensor or R array of inputs, a dataset or a loader. The last of several parts of a batch is taken to
-#'   be the target, and is not used.
+#'   be the target, and is not used. A model with several arguments also takes a list with a tensor for each. Parts that
+#'   have the names of its arguments go by name.
 #' @param rank The rank to keep: one number, or numbers named by layer.
 #' @param tolerance Instead of a rank, the relative error to allow in each layer's output, on the rows of the fit.
 #' @param layers The names of the layers to work on, as `model$named_modules()` gives them. By default, all.

@@ -23,21 +23,35 @@ input_count <- function(model) {
   if (is.null(graph)) max(1, argument_range(forward_formals(model))[1]) else length(placeholders(graph))
 }
 
+# The first `count` parts of a batch, as the model's arguments. Several that have the names of those go by name.
+model_arguments <- function(model, parts, count) {
+  if (count > 1 && !is.null(names(parts))) {
+    graph <- graph_of(model)
+    wanted <- if (is.null(graph)) names(forward_formals(model))[seq_len(count)] else placeholders(graph)
+    if (length(wanted) > 1 && all(wanted %in% names(parts))) {
+      return(unname(parts[wanted]))
+    }
+  }
+  unname(utils::head(parts, count))
+}
+
 # The inputs in some data: their `positions`, the `batch_size`, and a function that gives those of a `batch`. If the
 # model takes only one batch size, that is also given as `fixed`.
 input_source <- function(model, data, batch_size) {
+  needed <- input_count(model)
   if (is.atomic(data) || is.data.frame(data)) {
     data <- model_input(data, model)
+  } else if (needed > 1 && rlang::is_bare_list(data) && length(data) > 1 && all(vapply(data, is_tensor, NA))) {
+    data <- do.call(torch$utils$data$TensorDataset, data)
   }
   self <- state_of(if (inherits(data, "quadtorch_loader")) data else torch$utils$data$DataLoader(data, batch_size))
   if (length(self$dataset) == 0) {
     abort("argument", "There are no inputs.")
   }
   send <- batch_sender(model)
-  needed <- input_count(model)
   batch <- function(positions) {
     parts <- send(load_batch(self, positions))
-    if (is.list(parts)) unname(utils::head(parts, max(needed, length(parts) - 1))) else list(parts)
+    if (is.list(parts)) model_arguments(model, parts, max(needed, length(parts) - 1)) else list(parts)
   }
   fixed <- fixed_batch(graph_of(model)$guards)
   list(positions = seq_len(length(self$dataset)), batch_size = fixed %||% self$batch_size, batch = batch, fixed = fixed)

@@ -16,7 +16,7 @@ generics::fit
 #' so far. A loss that is not finite is an error of class `quadtorch_error_value`, raised before that step changes the
 #' weights.
 #' @param object A module.
-#' @param loader A [data loader][datasets].
+#' @param loader A [data loader][datasets]. Inputs that are named like the module's arguments go by name.
 #' @param loss A function of the output and the target, such as `torch$nn$CrossEntropyLoss()`.
 #' @param optimizer An [optimizer][optimizers] over the module's parameters.
 #' @param epochs How often to go through the loader. A resumed fit counts its earlier epochs among these.
@@ -165,7 +165,7 @@ forward_step <- function(model, batch, loss) {
     abort("argument", "Each batch must hold the inputs and then the target.")
   }
   target <- batch[[length(batch)]]
-  output <- do.call(model, unname(batch[-length(batch)]))
+  output <- do.call(model, model_arguments(model, batch[-length(batch)], length(batch) - 1))
   value <- loss(output, target)
   if (!is_tensor(value) || length(value) != 1) {
     abort(

@@ -165,3 +165,20 @@ test_that("precision_report() counts no digit that it has not seen, and says wha
   expect_identical(grepl("may be a zero", constant$note), c(FALSE, TRUE))
   expect_gt(precision_report(function(x) x * stats::runif(1), 1, dtypes = "float64")$digits, 15)
 })
+
+test_that("parts of a batch that are named like the model's arguments go by name", {
+  model <- nn$Module(
+    "Net",
+    initialize = function() self$add_weight("w", 1, "ones"),
+    forward = function(a, b) (a - b) * self$w
+  )()
+  a <- torch$tensor(c(5, 7, 9))$float()
+  b <- torch$ones(3)
+  named <- torch$utils$data$TensorDataset(b = b, a = a, target = a - b)
+  for (each in list(model, torch$fx$symbolic_trace(model, list(a, b)))) {
+    for (data in list(named, list(b = b, a = a), list(a, b), list(first = a, second = b))) {
+      expect_identical(as.numeric(predict(each, data)), c(4, 6, 8))
+    }
+    expect_identical(fit(each, torch$utils$data$DataLoader(named, 3), nn$MSELoss())$loss, 0)
+  }
+})
