@@ -117,10 +117,12 @@ settled_sizes <- function(flow, sized) {
 #   blocks: for each grouped layer, the `ids` as a column for each group, and whether `whole` groups can go.
 #   sized: the nodes that state sizes, as settled_sizes() gives them.
 channel_flow <- function(model) {
-  flow <- as_table(list(root = numeric(), reason = character(), takers = character()))
+  flow <- as_table(list(root = numeric(), reason = character(), takers = character(), broadcast = numeric()))
   list2env(list(roles = as_table(), calls = as_table(), inputs = as_table(), outputs = as_table()), flow)
   follow_graph(flow, model)
   check_pins(flow)
+  # A lone id may also stand for all the channels that an op has mixed, and then the reason of its pin comes first.
+  hold(flow, flow$broadcast, "its one channel is broadcast")
   hold_entangled(flow, model, records_of(graph_of(model)))
   roots <- roots_of(flow, seq_along(flow$root))
   joined <- function(ids) replace(ids, ids > 0, roots[ids[ids > 0]])

@@ -185,7 +185,7 @@ broadcast_layouts <- function(flow, layouts, shapes, rank) {
   padded <- function(sizes) c(rep(1, rank - length(sizes)), sizes)
   several <- vapply(layouts, function(layout) length(layout) > 1, NA)
   if (any(several)) {
-    hold(flow, ids_in(layouts[!several]), "its one channel is broadcast")
+    flow$broadcast <- c(flow$broadcast, ids_in(layouts[!several]))
     layouts[!several] <- list(NULL)
   }
   known <- lapply(tensors_in(layouts), function(layout) layout$reshape(padded(dim(layout))))

@@ -341,3 +341,20 @@ test_that("a graph's own sizes survive both steps", {
   other <- randn(2, 9, 6)
   expect_same(small(other), small$b(tanh(small$a(other))) / 3)
 })
+
+test_that("the note on a layer names the op that mixed its channels, if their result is broadcast", {
+  torch$manual_seed(1)
+  net <- network(
+    function(x) {
+      h <- self$first(x)
+      self$last(self$other(x) * h$mean(1, keepdim = TRUE) * self$gate(x))
+    },
+    first = nn$Linear(3, 4),
+    other = nn$Linear(3, 4),
+    gate = nn$Linear(3, 1),
+    last = nn$Linear(4, 2)
+  )
+  report <- suppressMessages(prune_channels(net, randn(100, 3)))$report
+  expect_match(report$note[report$layer == "first"], "through `mean`")
+  expect_match(report$note[report$layer == "gate"], "one channel is broadcast")
+})
