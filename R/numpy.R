@@ -3,8 +3,8 @@
 #' `np` reaches the real NumPy module through the reticulate package, and starts Python on first use. Nothing else in
 #' quadtorch does. The functions here keep the names that rTorch exports.
 #'
-#' `torch$from_numpy()`, `torch$as_tensor()` and `torch$tensor()` take a NumPy array of any numeric dtype, byte order and
-#' strides, and `r_to_py()` gives one back. The dtypes map as in [read_npy()]. Each side gets its own copy. Of the
+#' `torch$from_numpy()`, `torch$as_tensor()` and `torch$tensor()` take a NumPy array of any numeric dtype, byte order
+#' and strides, and `r_to_py()` gives one back. The dtypes map as in [read_npy()]. Each side gets its own copy. Of the
 #' ml_dtypes package's types, `bfloat16` stays itself, the smaller floats widen exactly to `float32`, and the integers
 #' to 8 bits.
 #'

@@ -42,20 +42,27 @@ to 4096 are multiplied out in more than quad precision, so \code{(1+2i)^7} is ex
 \section{Functions}{
 
 \itemize{
-\item \code{torch$add(input, other, alpha = 1L)}, \code{x$add()}, \code{x$add_()}\cr \code{input + alpha * other}.
-\item \code{torch$sub(input, other, alpha = 1L)}, \code{x$sub()}, \code{x$sub_()}\cr \code{input - alpha * other}.
-\item \code{torch$mul(input, other)}, \code{x$mul()}, \code{x$mul_()}\cr \code{input * other}.
-\item \code{torch$div(input, other, rounding_mode = NULL)}, \code{x$div()}, \code{x$div_()}\cr \code{input / other}, or that rounded by \code{"trunc"} or \code{"floor"}.
-\item \code{torch$true_divide(input, other)}, \code{x$true_divide()}, \code{x$true_divide_()}\cr \code{input / other}.
-\item \code{torch$pow(input, exponent)}, \code{x$pow()}, \code{x$pow_()}\cr \code{input^exponent}.
-\item \code{torch$neg(input)}, \code{x$neg()}, \code{x$neg_()}\cr \code{-input}.
-\item \code{torch$subtract(input, other, alpha = 1L)}, \code{x$subtract()}, \code{x$subtract_()}\cr Another name for \code{sub()}.
-\item \code{torch$multiply(input, other)}, \code{x$multiply()}, \code{x$multiply_()}\cr Another name for \code{mul()}.
-\item \code{torch$divide(input, other, rounding_mode = NULL)}, \code{x$divide()}, \code{x$divide_()}\cr Another name for \code{div()}.
-\item \code{torch$negative(input)}, \code{x$negative()}, \code{x$negative_()}\cr Another name for \code{neg()}.
-\item \code{torch$abs(input)}, \code{x$abs()}, \code{x$abs_()}\cr The magnitude, which is real.
-\item \code{torch$sign(input)}, \code{x$sign()}, \code{x$sign_()}\cr -1, 0 or 1, for a real number.
-\item \code{torch$sgn(input)}, \code{x$sgn()}, \code{x$sgn_()}\cr The same, and \code{input / abs(input)} for a complex number other than 0.
+\item \code{torch$add(input, other, alpha = 1L)}, \code{x$add()}, \code{x$add_()}\cr Returns the sum \code{input + alpha * other}.
+\item \code{torch$sub(input, other, alpha = 1L)}, \code{x$sub()}, \code{x$sub_()}\cr \code{torch$subtract(input, other, alpha = 1L)}, \code{x$subtract()}, \code{x$subtract_()}\cr Returns the difference \code{input - alpha * other}.
+\item \code{torch$mul(input, other)}, \code{x$mul()}, \code{x$mul_()}\cr \code{torch$multiply(input, other)}, \code{x$multiply()}, \code{x$multiply_()}\cr Returns the elementwise product \code{input * other}.
+\item \code{torch$div(input, other, rounding_mode = NULL)}, \code{x$div()}, \code{x$div_()}\cr \code{torch$divide(input, other, rounding_mode = NULL)}, \code{x$divide()}, \code{x$divide_()}\cr Returns the quotient \code{input / other}, rounded to a whole number if \code{rounding_mode} is given.
+\item \code{torch$true_divide(input, other)}, \code{x$true_divide()}, \code{x$true_divide_()}\cr Returns the quotient \code{input / other}, which is floating even if both are integers.
+\item \code{torch$pow(input, exponent)}, \code{x$pow()}, \code{x$pow_()}\cr Returns the power \code{input^exponent}.
+\item \code{torch$neg(input)}, \code{x$neg()}, \code{x$neg_()}\cr \code{torch$negative(input)}, \code{x$negative()}, \code{x$negative_()}\cr Returns \code{-input}, which has each sign reversed.
+\item \code{torch$abs(input)}, \code{x$abs()}, \code{x$abs_()}\cr Returns the absolute value of each element. For a complex number that is its modulus, which is real.
+\item \code{torch$sign(input)}, \code{x$sign()}, \code{x$sign_()}\cr Returns -1, 0 or 1 for each real element, as it is negative, zero or positive. NaN gives 0.
+\item \code{torch$sgn(input)}, \code{x$sgn()}, \code{x$sgn_()}\cr Returns -1, 0 or 1 for each real element, and \code{input / abs(input)} for each complex one other than 0.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{other}: This is the second operand: a tensor, or an R value that is converted to one.
+\item \code{alpha}: This number multiplies \code{other} before it is added or subtracted.
+\item \code{rounding_mode}: \code{NULL} keeps the quotient as it is, \code{"trunc"} rounds it toward zero, and \code{"floor"} rounds it down.
+\item \code{exponent}: This is the power, as a number or a tensor.
 }
 }
 

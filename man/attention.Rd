@@ -47,9 +47,45 @@ sequences, use \code{is_causal} and not a mask, which has \code{L * S} elements 
 \section{Functions}{
 
 \itemize{
-\item \code{torch$nn$MultiheadAttention(embed_dim, num_heads, dropout = 0, bias = TRUE, add_bias_kv = FALSE, add_zero_attn = FALSE, kdim = NULL, vdim = NULL, batch_first = FALSE, device = NULL, dtype = NULL)}\cr The layer. In training, \code{dropout} drops weights. \code{add_bias_kv} adds a learnt key and value to every sequence, and \code{add_zero_attn} a key and value of zeros. No mask hides those.
-\item \code{torch$nn$functional$scaled_dot_product_attention(query, key, value, attn_mask = NULL, dropout_p = 0, is_causal = FALSE, scale = NULL, enable_gqa = FALSE)}\cr \verb{softmax(query key' * scale + mask) value}, for inputs of shapes \verb{[..., L, D]}, \verb{[..., S, D]} and \verb{[..., S, V]}. The default \code{scale} is \code{1 / sqrt(D)}. With \code{enable_gqa}, each head of the keys and values serves several of the query's.
-\item \code{torch$nn$functional$multi_head_attention_forward(query, key, value, embed_dim_to_check, num_heads, in_proj_weight, in_proj_bias, bias_k, bias_v, add_zero_attn, dropout_p, out_proj_weight, out_proj_bias, training = TRUE, key_padding_mask = NULL, need_weights = TRUE, attn_mask = NULL, use_separate_proj_weight = FALSE, q_proj_weight = NULL, k_proj_weight = NULL, v_proj_weight = NULL, static_k = NULL, static_v = NULL, average_attn_weights = TRUE, is_causal = FALSE)}\cr What the layer computes, with the batch as the second dim. \code{static_k} and \code{static_v}, of shape \verb{[N * num_heads, S, D]}, take the place of the mapped keys and values.
+\item \code{torch$nn$MultiheadAttention(embed_dim, num_heads, dropout = 0, bias = TRUE, add_bias_kv = FALSE, add_zero_attn = FALSE, kdim = NULL, vdim = NULL, batch_first = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer of attention with several heads, which learns its four linear maps.
+\item \code{torch$nn$functional$scaled_dot_product_attention(query, key, value, attn_mask = NULL, dropout_p = 0, is_causal = FALSE, scale = NULL, enable_gqa = FALSE)}\cr Returns \verb{softmax(query key' * scale + mask) value}, for inputs of shapes \verb{[..., L, D]}, \verb{[..., S, D]} and \verb{[..., S, V]}. The result is \verb{[..., L, V]}.
+\item \code{torch$nn$functional$multi_head_attention_forward(query, key, value, embed_dim_to_check, num_heads, in_proj_weight, in_proj_bias, bias_k, bias_v, add_zero_attn, dropout_p, out_proj_weight, out_proj_bias, training = TRUE, key_padding_mask = NULL, need_weights = TRUE, attn_mask = NULL, use_separate_proj_weight = FALSE, q_proj_weight = NULL, k_proj_weight = NULL, v_proj_weight = NULL, static_k = NULL, static_v = NULL, average_attn_weights = TRUE, is_causal = FALSE)}\cr Returns a list of the output and the attention weights that a \code{MultiheadAttention} layer with these parameters would compute. The batch is the second dim.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{embed_dim}, \code{embed_dim_to_check}: This is the number of features in each step of the query and of the result.
+\item \code{num_heads}: The features are split into this many heads, which attend separately.
+\item \code{dropout}, \code{dropout_p}: This is the probability that each attention weight is dropped. The layer drops only in training.
+\item \code{bias}: If \code{TRUE}, the linear maps have biases.
+\item \code{add_bias_kv}: If \code{TRUE}, a learnt key and value are added to every sequence. No mask hides them.
+\item \code{add_zero_attn}: If \code{TRUE}, a key and value of zeros are added to every sequence. No mask hides them.
+\item \code{kdim}: This is the number of features in each key. \code{NULL} is \code{embed_dim}.
+\item \code{vdim}: This is the number of features in each value. \code{NULL} is \code{embed_dim}.
+\item \code{batch_first}: If \code{TRUE}, the batch is the first dimension and the steps are the second, and otherwise the reverse.
+\item \code{device}: This is the \link[=devices]{device} that holds the result, such as \code{"cpu"} or \code{"cuda"}.
+\item \code{dtype}: This is the \link[=dtypes]{dtype} of the layer, or a \link[=policies]{policy}.
+\item \code{query}: This is the sequence of \code{L} steps that attend.
+\item \code{key}: This is the sequence of \code{S} steps that each query is compared with.
+\item \code{value}: This is the sequence of \code{S} steps whose weighted means are taken.
+\item \code{attn_mask}: This says which keys each query may see, as described under Masks.
+\item \code{is_causal}: If \code{TRUE}, each query cannot see the keys that come after it.
+\item \code{scale}: This multiplies the products before the softmax. \code{NULL} is \code{1 / sqrt(D)}.
+\item \code{enable_gqa}: If \code{TRUE}, each head of the keys and values serves several of the query's.
+\item \code{in_proj_weight}: This holds the matrices that map the query, the key and the value, one above the other.
+\item \code{in_proj_bias}: This holds the biases of the maps of the query, the key and the value, end to end.
+\item \code{bias_k}, \code{bias_v}: This is a key or a value to add to every sequence, or \code{NULL}.
+\item \code{out_proj_weight}: This is the matrix of the last map, which takes the joined heads.
+\item \code{out_proj_bias}: This is the bias of the last map, or \code{NULL}.
+\item \code{training}: If \code{TRUE}, the function acts as it should while a model is trained, and otherwise as in prediction.
+\item \code{key_padding_mask}: This hides some keys of each sequence from all of its queries, as described under Masks.
+\item \code{need_weights}: If \code{TRUE}, the attention weights are returned too.
+\item \code{use_separate_proj_weight}: If \code{TRUE}, three separate matrices take the place of \code{in_proj_weight}.
+\item \code{q_proj_weight}, \code{k_proj_weight}, \code{v_proj_weight}: This is the separate matrix that maps the query, the key or the value.
+\item \code{static_k}, \code{static_v}: This takes the place of the mapped keys or values, and has the shape \verb{[N * num_heads, S, D]}.
+\item \code{average_attn_weights}: If \code{TRUE}, the weights that are returned are averaged over the heads.
 }
 }
 

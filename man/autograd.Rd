@@ -29,23 +29,40 @@ error at \code{backward()}, never a wrong gradient.
 \section{Functions}{
 
 \itemize{
-\item \code{x$requires_grad}\cr Whether gradients are computed for it. It can be set on a leaf.
-\item \code{x$grad}\cr The gradient so far, or \code{NULL}. It can be set.
-\item \code{x$data}\cr The same memory, with no history. It can be set.
-\item \code{x$is_leaf}\cr Whether it has no recorded history.
-\item \code{x$grad_fn}\cr The name of the step that made it, or \code{NULL}.
+\item \code{x$requires_grad}\cr This says whether gradients are computed for the tensor. It can be set on a leaf.
+\item \code{x$grad}\cr This is the gradient that \code{backward()} has added up so far, or \code{NULL}. It can be set.
+\item \code{x$data}\cr This is a tensor on the same memory, with no history. It can be set.
+\item \code{x$is_leaf}\cr This says whether the tensor is a leaf, which means that it has no recorded history.
+\item \code{x$grad_fn}\cr This is the name of the recorded step that made the tensor, or \code{NULL}.
 \item \code{x$requires_grad_(requires_grad = TRUE)}\cr Sets \code{requires_grad}, and returns the tensor.
-\item \code{torch$detach(input)}, \code{x$detach()}, \code{x$detach_()}\cr A tensor on the same memory, with no history.
-\item \code{x$backward(gradient = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL)}\cr Computes the gradients. An output of several elements needs \code{gradient}, of its own shape.
-\item \code{torch$autograd$backward(tensors, grad_tensors = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL)}\cr The same for several outputs.
-\item \code{torch$autograd$grad(outputs, inputs, grad_outputs = NULL, retain_graph = NULL, create_graph = FALSE, allow_unused = NULL, materialize_grads = FALSE)}\cr Returns a list of the gradients, and changes no \code{grad}. With \code{create_graph}, they can be differentiated again.
-\item \code{torch$autograd$Variable(data, requires_grad = FALSE)}\cr A new leaf on the same memory.
+\item \code{torch$detach(input)}, \code{x$detach()}, \code{x$detach_()}\cr Returns a tensor on the same memory with no history, so that no gradient flows back through it.
+\item \code{x$backward(gradient = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL)}\cr Computes the gradient of \code{x} with respect to each leaf, and adds it to that leaf's \code{grad}. If \code{x} has several elements, it needs a \code{gradient} of its own shape.
+\item \code{torch$autograd$backward(tensors, grad_tensors = NULL, retain_graph = NULL, create_graph = FALSE, inputs = NULL)}\cr Computes the gradients of several results at once, and adds them to the \code{grad} of each leaf.
+\item \code{torch$autograd$grad(outputs, inputs, grad_outputs = NULL, retain_graph = NULL, create_graph = FALSE, allow_unused = NULL, materialize_grads = FALSE)}\cr Returns a list of the gradients of \code{outputs}, one for each of \code{inputs}, and changes no \code{grad}.
+\item \code{torch$autograd$Variable(data, requires_grad = FALSE)}\cr Returns a new leaf on the same memory as \code{data}.
 \item \code{x$retain_grad()}\cr Makes \code{backward()} fill in the \code{grad} of a tensor that is not a leaf.
-\item \code{torch$is_grad_enabled()}\cr Whether operations are being recorded.
-\item \code{torch$no_grad()}\cr \code{with(torch$no_grad(), code)} records nothing.
-\item \code{torch$enable_grad()}\cr \code{with(torch$enable_grad(), code)} records, even inside \code{no_grad}.
-\item \code{torch$inference_mode(mode = TRUE)}\cr The same as \code{no_grad()}, or with \code{FALSE}, as \code{enable_grad()}. Its tensors are ordinary ones, unlike PyTorch's.
+\item \code{torch$is_grad_enabled()}\cr Returns \code{TRUE} if operations are being recorded.
+\item \code{torch$no_grad()}\cr Returns a context in which nothing is recorded. Use it as \code{with(torch$no_grad(), code)}.
+\item \code{torch$enable_grad()}\cr Returns a context in which operations are recorded, even inside \code{no_grad()}. Use it in \code{with()}.
+\item \code{torch$inference_mode(mode = TRUE)}\cr Returns a context for \code{with()} that acts as \code{no_grad()}, or with \code{FALSE} as \code{enable_grad()}. Its tensors are ordinary ones, unlike PyTorch's.
 \item \code{torch$set_grad_enabled(mode)}\cr Turns recording on or off: from now on, or inside \code{with()}.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{requires_grad}: If \code{TRUE}, operations on the tensor are recorded, so that it can get a gradient.
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{gradient}, \code{grad_tensors}, \code{grad_outputs}: This weights the elements of each result, and has its shape. The gradient is that of the weighted sum. A result with one element needs none.
+\item \code{retain_graph}: If \code{TRUE}, the record of the operations is kept for another pass. \code{NULL} follows \code{create_graph}.
+\item \code{create_graph}: If \code{TRUE}, the pass is itself recorded, so that the gradients can be differentiated again.
+\item \code{inputs}: This is the tensor to differentiate with respect to, or a list of them. For \code{backward()}, \code{NULL} is all leaves.
+\item \code{tensors}, \code{outputs}: This is the result to differentiate, or a list of results.
+\item \code{allow_unused}: If \code{TRUE}, an input that the outputs do not depend on gets \code{NULL}, and is not an error.
+\item \code{materialize_grads}: If \code{TRUE}, an input that the outputs do not depend on gets a gradient of zeros.
+\item \code{data}: This is a tensor, or an R value that is converted to one.
+\item \code{mode}: For \code{set_grad_enabled()}, \code{TRUE} turns recording on. For \code{inference_mode()}, \code{TRUE} turns it off.
 }
 }
 

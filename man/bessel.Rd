@@ -49,27 +49,33 @@ rounding the argument. A derivative in an order past about 1e34 may be NaN.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$special$jv(v, z)}\cr J, of the first kind.
-\item \code{torch$special$yv(v, z)}\cr Y, of the second kind.
-\item \code{torch$special$iv(v, z)}\cr I, the modified function of the first kind.
-\item \code{torch$special$kv(v, z)}\cr K, the modified function of the second kind.
-\item \code{torch$special$ive(v, z)}\cr \code{exp(-abs(z))} times I, with no overflow on the way.
-\item \code{torch$special$kve(v, z)}\cr \code{exp(z)} times K, with no underflow on the way.
-\item \code{torch$special$bessel_j0(input)}\cr J of order 0.
-\item \code{torch$special$bessel_j1(input)}\cr J of order 1.
-\item \code{torch$special$bessel_y0(input)}\cr Y of order 0.
-\item \code{torch$special$bessel_y1(input)}\cr Y of order 1.
-\item \code{torch$i0(input)}, \code{x$i0()}, \code{x$i0_()}\cr I of order 0.
-\item \code{torch$special$i0(input)}\cr The same.
-\item \code{torch$special$modified_bessel_i0(input)}\cr The same.
-\item \code{torch$special$i1(input)}\cr I of order 1.
-\item \code{torch$special$modified_bessel_i1(input)}\cr The same.
-\item \code{torch$special$i0e(input)}\cr \code{ive()} of order 0.
-\item \code{torch$special$i1e(input)}\cr \code{ive()} of order 1.
-\item \code{torch$special$modified_bessel_k0(input)}\cr K of order 0.
-\item \code{torch$special$modified_bessel_k1(input)}\cr K of order 1.
-\item \code{torch$special$scaled_modified_bessel_k0(input)}\cr \code{kve()} of order 0.
-\item \code{torch$special$scaled_modified_bessel_k1(input)}\cr \code{kve()} of order 1.
+\item \code{torch$special$jv(v, z)}\cr Returns J, the Bessel function of the first kind, of order \code{v} at \code{z}.
+\item \code{torch$special$yv(v, z)}\cr Returns Y, the Bessel function of the second kind, of order \code{v} at \code{z}.
+\item \code{torch$special$iv(v, z)}\cr Returns I, the modified Bessel function of the first kind, of order \code{v} at \code{z}.
+\item \code{torch$special$kv(v, z)}\cr Returns K, the modified Bessel function of the second kind, of order \code{v} at \code{z}.
+\item \code{torch$special$ive(v, z)}\cr Returns the scaled function \code{exp(-abs(z)) * iv(v, z)}, with no overflow on the way.
+\item \code{torch$special$kve(v, z)}\cr Returns the scaled function \code{exp(z) * kv(v, z)}, with no underflow on the way.
+\item \code{torch$special$bessel_j0(input)}\cr Returns the Bessel function of the first kind of order 0, \code{jv(0, input)}.
+\item \code{torch$special$bessel_j1(input)}\cr Returns the Bessel function of the first kind of order 1, \code{jv(1, input)}.
+\item \code{torch$special$bessel_y0(input)}\cr Returns the Bessel function of the second kind of order 0, \code{yv(0, input)}.
+\item \code{torch$special$bessel_y1(input)}\cr Returns the Bessel function of the second kind of order 1, \code{yv(1, input)}.
+\item \code{torch$i0(input)}, \code{x$i0()}, \code{x$i0_()}\cr \code{torch$special$i0(input)}\cr \code{torch$special$modified_bessel_i0(input)}\cr Returns the modified Bessel function of the first kind of order 0, \code{iv(0, input)}.
+\item \code{torch$special$i1(input)}\cr \code{torch$special$modified_bessel_i1(input)}\cr Returns the modified Bessel function of the first kind of order 1, \code{iv(1, input)}.
+\item \code{torch$special$i0e(input)}\cr Returns the scaled function \code{exp(-abs(input)) * iv(0, input)}.
+\item \code{torch$special$i1e(input)}\cr Returns the scaled function \code{exp(-abs(input)) * iv(1, input)}.
+\item \code{torch$special$modified_bessel_k0(input)}\cr Returns the modified Bessel function of the second kind of order 0, \code{kv(0, input)}.
+\item \code{torch$special$modified_bessel_k1(input)}\cr Returns the modified Bessel function of the second kind of order 1, \code{kv(1, input)}.
+\item \code{torch$special$scaled_modified_bessel_k0(input)}\cr Returns the scaled function \code{exp(input) * kv(0, input)}.
+\item \code{torch$special$scaled_modified_bessel_k1(input)}\cr Returns the scaled function \code{exp(input) * kv(1, input)}.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{v}: This is the order, which may be any real number. It broadcasts with \code{z}.
+\item \code{z}: These are the real points at which the function is evaluated.
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
 }
 }
 

@@ -22,29 +22,44 @@ complex dtype to any real one but \code{bool}, since it drops the imaginary part
 \section{Functions}{
 
 \itemize{
-\item \code{x$to(device = NULL, dtype = NULL, non_blocking = FALSE, copy = FALSE)}\cr Casts to a dtype, moves to a device, or takes both from another tensor.
-\item \code{x$type_as(other)}\cr To the dtype and device of \code{other}.
-\item \code{x$bool()}\cr To \code{bool}.
-\item \code{x$byte()}\cr To \code{uint8}.
-\item \code{x$char()}\cr To \code{int8}.
-\item \code{x$short()}\cr To \code{int16}.
-\item \code{x$int()}\cr To \code{int32}.
-\item \code{x$long()}\cr To \code{int64}.
-\item \code{x$half()}\cr To \code{float16}.
-\item \code{x$bfloat16()}\cr To \code{bfloat16}.
-\item \code{x$float()}\cr To \code{float32}.
-\item \code{x$double()}\cr To \code{float64}.
-\item \code{x$quad()}\cr To \code{float128}, or to \code{complex256} if the tensor is complex.
-\item \code{x$cfloat()}\cr To \code{complex64}.
-\item \code{x$cdouble()}\cr To \code{complex128}.
-\item \code{x$cquad()}\cr To \code{complex256}.
-\item \code{torch$clone(input)}, \code{x$clone()}\cr A contiguous copy.
-\item \code{x$contiguous()}\cr The tensor itself if it is contiguous, or else a copy.
-\item \code{x$copy_(src, non_blocking = FALSE)}\cr Overwrites it with \code{src}, which is broadcast and cast.
-\item \code{torch$fill_(input, value)}, \code{x$fill_()}\cr Overwrites it with one value.
-\item \code{torch$zero_(input)}, \code{x$zero_()}\cr Overwrites it with zeros.
-\item \code{x$fill_diagonal_(fill_value, wrap = FALSE)}\cr Overwrites its diagonal.
-\item \code{x$type(dtype = NULL, non_blocking = FALSE)}\cr Casts to a dtype, a constructor such as \code{torch$FloatTensor}, or its name. With none, gives that name.
+\item \code{x$to(device = NULL, dtype = NULL, non_blocking = FALSE, copy = FALSE)}\cr Returns the tensor cast to a dtype, moved to a device, or both. Given another tensor, it takes both from that.
+\item \code{x$type_as(other)}\cr Returns the tensor with the dtype and the device of \code{other}.
+\item \code{x$bool()}\cr Returns the tensor cast to \code{bool}, which is \code{TRUE} wherever an element is not zero.
+\item \code{x$byte()}\cr Returns the tensor cast to \code{uint8}, the whole numbers from 0 to 255.
+\item \code{x$char()}\cr Returns the tensor cast to \code{int8}, the 8-bit integers.
+\item \code{x$short()}\cr Returns the tensor cast to \code{int16}, the 16-bit integers.
+\item \code{x$int()}\cr Returns the tensor cast to \code{int32}, the 32-bit integers.
+\item \code{x$long()}\cr Returns the tensor cast to \code{int64}, the 64-bit integers.
+\item \code{x$half()}\cr Returns the tensor cast to \code{float16}, which is half precision.
+\item \code{x$bfloat16()}\cr Returns the tensor cast to \code{bfloat16}, which has 16 bits and the range of \code{float32}.
+\item \code{x$float()}\cr Returns the tensor cast to \code{float32}, which is single precision.
+\item \code{x$double()}\cr Returns the tensor cast to \code{float64}, which is R's double precision.
+\item \code{x$quad()}\cr Returns the tensor cast to \code{float128}, or to \code{complex256} if it is complex.
+\item \code{x$cfloat()}\cr Returns the tensor cast to \code{complex64}, whose parts are \code{float32}.
+\item \code{x$cdouble()}\cr Returns the tensor cast to \code{complex128}, whose parts are \code{float64}.
+\item \code{x$cquad()}\cr Returns the tensor cast to \code{complex256}, whose parts are \code{float128}.
+\item \code{torch$clone(input)}, \code{x$clone()}\cr Returns a contiguous copy, which shares no memory with the input.
+\item \code{x$contiguous()}\cr Returns the tensor itself if its elements lie in row order with no gaps, and otherwise a copy where they do.
+\item \code{x$copy_(src, non_blocking = FALSE)}\cr Overwrites the tensor with \code{src}, which is broadcast and cast to fit, and returns the tensor.
+\item \code{torch$fill_(input, value)}, \code{x$fill_()}\cr Overwrites every element with \code{value}, and returns the tensor.
+\item \code{torch$zero_(input)}, \code{x$zero_()}\cr Overwrites every element with 0, and returns the tensor.
+\item \code{x$fill_diagonal_(fill_value, wrap = FALSE)}\cr Overwrites the main diagonal with \code{fill_value}, and returns the tensor.
+\item \code{x$type(dtype = NULL, non_blocking = FALSE)}\cr Returns the tensor cast to \code{dtype}, which may also be a constructor such as \code{torch$FloatTensor}, or its name. Without \code{dtype}, it returns that name for the tensor's own dtype.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{device}: This is the \link[=devices]{device} to move to. In its place, \code{to()} also takes a dtype or a tensor.
+\item \code{dtype}: This is the \link[=dtypes]{type of element} to cast to.
+\item \code{non_blocking}: This is accepted for code from PyTorch, and has no effect.
+\item \code{copy}: If \code{TRUE}, the result is a copy even when nothing has to change.
+\item \code{other}: This is the tensor whose dtype and device the result takes.
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{src}: This is the tensor or R value to copy from.
+\item \code{value}, \code{fill_value}: This is the single value to write.
+\item \code{wrap}: If \code{TRUE}, the diagonal of a tall matrix skips one row at its end and then starts again.
 }
 }
 

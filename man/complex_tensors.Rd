@@ -30,18 +30,26 @@ the conjugate transpose, and \code{plot()} draws the complex plane.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$complex(real, imag)}\cr Complex numbers from their real and imaginary parts, which broadcast.
-\item \code{torch$real(input)}\cr The real parts, as a view that can be assigned to. A real tensor is its own real part.
-\item \code{torch$imag(input)}\cr The imaginary parts of a complex tensor, likewise.
-\item \code{torch$view_as_real(input)}\cr A real view with one more dim, of size 2, that holds the two parts.
-\item \code{torch$view_as_complex(input)}\cr The reverse. The two numbers of each pair must be neighbours in memory.
-\item \code{torch$conj(input)}, \code{x$conj()}\cr The conjugates, as a copy. A real tensor is its own conjugate.
-\item \code{torch$conj_physical(input)}, \code{x$conj_physical()}, \code{x$conj_physical_()}\cr The same.
-\item \code{torch$resolve_conj(input)}, \code{x$resolve_conj()}\cr The tensor itself. It is here for code from PyTorch, where \code{conj()} is put off until then.
-\item \code{torch$is_conj(input)}, \code{x$is_conj()}\cr Always \code{FALSE}, for the same reason.
-\item \code{x$H}\cr The conjugate transpose of a matrix.
-\item \code{x$mH}\cr The conjugate transpose of each matrix in the last two dims.
-\item \code{torch$adjoint(input)}, \code{x$adjoint()}\cr The same.
+\item \code{torch$complex(real, imag)}\cr Returns the complex numbers \code{real + 1i * imag}. The two parts broadcast.
+\item \code{torch$real(input)}\cr Returns the real parts, as a view that can be assigned to. A real tensor is its own real part.
+\item \code{torch$imag(input)}\cr Returns the imaginary parts of a complex tensor, as a view that can be assigned to.
+\item \code{torch$view_as_real(input)}\cr Returns a real view of a complex tensor, with one more dim, of size 2, that holds the two parts.
+\item \code{torch$view_as_complex(input)}\cr Returns a complex view of a real tensor whose last dim, of size 2, holds the real and imaginary parts. The two numbers of each pair must be neighbours in memory.
+\item \code{torch$conj(input)}, \code{x$conj()}\cr \code{torch$conj_physical(input)}, \code{x$conj_physical()}, \code{x$conj_physical_()}\cr Returns the complex conjugates, as a copy. A real tensor is its own conjugate.
+\item \code{torch$resolve_conj(input)}, \code{x$resolve_conj()}\cr Returns the tensor itself. It is here for code from PyTorch, where \code{conj()} is put off until this is called.
+\item \code{torch$is_conj(input)}, \code{x$is_conj()}\cr Returns \code{FALSE}. In PyTorch it tells whether a conjugation has been put off, which never happens here.
+\item \code{x$H}\cr This is the conjugate transpose of a matrix.
+\item \code{x$mH}\cr This is the conjugate transpose of each matrix in the last two dims.
+\item \code{torch$adjoint(input)}, \code{x$adjoint()}\cr Returns the conjugate transpose of each matrix in the last two dims.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{real}: These are the real parts.
+\item \code{imag}: These are the imaginary parts.
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
 }
 }
 

@@ -42,9 +42,21 @@ the end itself the log density is \code{-Inf}.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$distributions$Independent(base_distribution, reinterpreted_batch_ndims, validate_args = NULL)}\cr Counts the last dims of a batch as one draw of independent values, so that \code{log_prob()} sums over them.
-\item \code{torch$distributions$MixtureSameFamily(mixture_distribution, component_distribution, validate_args = NULL)}\cr Draws from one of the components along the last dim of a batch, which a \code{Categorical} picks.
-\item \code{torch$distributions$TransformedDistribution(base_distribution, transforms, validate_args = NULL)}\cr The distribution of a draw from the base, after a \link[=distribution-transforms]{transform} or each of a list of them.
+\item \code{torch$distributions$Independent(base_distribution, reinterpreted_batch_ndims, validate_args = NULL)}\cr Returns a distribution that counts the last dims of a batch as one draw of independent values, so that \code{log_prob()} sums over them.
+\item \code{torch$distributions$MixtureSameFamily(mixture_distribution, component_distribution, validate_args = NULL)}\cr Returns a distribution that draws from one of the components along the last dim of a batch, which a \code{Categorical} picks.
+\item \code{torch$distributions$TransformedDistribution(base_distribution, transforms, validate_args = NULL)}\cr Returns the distribution of a draw from the base, after a \link[=distribution-transforms]{transform} or each of a list of them.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{base_distribution}: This is the distribution to build on.
+\item \code{reinterpreted_batch_ndims}: This is how many of the batch's last dims become part of one draw.
+\item \code{validate_args}: This says whether values are checked against the support. \code{NULL} follows the parts.
+\item \code{mixture_distribution}: This \code{Categorical} holds the probability of each component.
+\item \code{component_distribution}: This distribution holds the components along the last dim of its batch.
+\item \code{transforms}: This is a transform, or a list of transforms to apply in turn.
 }
 }
 

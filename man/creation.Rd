@@ -26,23 +26,39 @@ See \link{conversion} for the dtype that R data takes, and \code{\link[=quad]{qu
 \section{Functions}{
 
 \itemize{
-\item \code{torch$tensor(data, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr A copy of R data or of a tensor.
-\item \code{torch$as_tensor(data, dtype = NULL, device = NULL)}\cr The same, but a tensor is kept or cast, with its history.
-\item \code{torch$from_numpy(ndarray, dtype = NULL, device = NULL)}\cr The same, for an R array or a NumPy one. See \link{numpy}.
-\item \code{torch$scalar_tensor(s, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr A 0-d tensor, of the default dtype.
-\item \code{torch$zeros(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Zeros.
-\item \code{torch$empty(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Zeros too: memory is never left as it was found.
-\item \code{torch$ones(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Ones.
-\item \code{torch$full(size, fill_value, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr One value throughout. With a \code{dtype}, it can be text.
-\item \code{torch$zeros_like(input, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Zeros, with the shape and dtype of \code{input}.
-\item \code{torch$empty_like(input, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr The same.
-\item \code{torch$ones_like(input, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Ones, likewise.
-\item \code{torch$full_like(input, fill_value, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr One value, likewise.
-\item \code{x$new_tensor(data, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr A copy of data, with the dtype of \code{x}.
-\item \code{x$new_zeros(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Zeros, likewise.
-\item \code{x$new_ones(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Ones, likewise.
-\item \code{x$new_full(size, fill_value, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr One value, likewise.
-\item \code{torch$eye(n, m = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr The identity matrix.
+\item \code{torch$tensor(data, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a new tensor that holds a copy of R data or of another tensor.
+\item \code{torch$as_tensor(data, dtype = NULL, device = NULL)}\cr Returns \code{data} as a tensor. R data is copied, but a tensor is kept or cast, with its gradient history.
+\item \code{torch$from_numpy(ndarray, dtype = NULL, device = NULL)}\cr Returns a tensor that holds the values of an R array or a NumPy one. See \link{numpy}.
+\item \code{torch$scalar_tensor(s, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor with one value and no dims. It has the default dtype unless \code{dtype} is given.
+\item \code{torch$zeros(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor of zeros with the shape \code{size}.
+\item \code{torch$empty(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor with the shape \code{size}. It holds zeros, because memory is never left as it was found.
+\item \code{torch$ones(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor of ones with the shape \code{size}.
+\item \code{torch$full(size, fill_value, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor with the shape \code{size}, in which every element is \code{fill_value}.
+\item \code{torch$zeros_like(input, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr \code{torch$empty_like(input, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor of zeros with the shape and dtype of \code{input}.
+\item \code{torch$ones_like(input, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor of ones with the shape and dtype of \code{input}.
+\item \code{torch$full_like(input, fill_value, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor with the shape and dtype of \code{input}, in which every element is \code{fill_value}.
+\item \code{x$new_tensor(data, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a copy of \code{data} as a tensor with the dtype of \code{x}.
+\item \code{x$new_zeros(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor of zeros with the shape \code{size} and the dtype of \code{x}.
+\item \code{x$new_ones(size..., dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor of ones with the shape \code{size} and the dtype of \code{x}.
+\item \code{x$new_full(size, fill_value, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor with the shape \code{size} and the dtype of \code{x}, in which every element is \code{fill_value}.
+\item \code{torch$eye(n, m = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns the identity matrix, which has ones on its diagonal and zeros elsewhere.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{data}: This is an R number, vector, array or nested list, or a tensor.
+\item \code{dtype}: This is the \link[=dtypes]{type of the result's elements}, such as \code{torch$float64}. \code{NULL} leaves the default.
+\item \code{device}: This is the \link[=devices]{device} that holds the result, such as \code{"cpu"} or \code{"cuda"}.
+\item \code{requires_grad}: If \code{TRUE}, operations on the result are recorded, so that it can get a \link[=autograd]{gradient}.
+\item \code{ndarray}: This is an R array or a NumPy one.
+\item \code{s}: This is the single value that the tensor holds.
+\item \code{size}: This is the shape of the result, as a vector or, where the usage shows \code{size...}, as separate numbers.
+\item \code{fill_value}: This is the value of every element. If \code{dtype} is given it can be text, such as \code{"0.1"}.
+\item \code{input}: This is the tensor whose shape the result takes, with its dtype and device unless those are given.
+\item \code{n}: This is the number of rows.
+\item \code{m}: This is the number of columns. \code{NULL} makes the matrix square.
 }
 }
 

@@ -23,8 +23,18 @@ vector, and \code{ctx$mark_non_differentiable(...)} names outputs that have no g
 \section{Functions}{
 
 \itemize{
-\item \code{torch$autograd$Function(forward, backward, name = "Function")}\cr An op with a gradient of your own. Results print \code{name} as their \code{grad_fn}.
+\item \code{torch$autograd$Function(forward, backward, name = "Function")}\cr Returns a function with a gradient of your own. Results print \code{name} as their \code{grad_fn}.
 \item \code{x$register_hook(hook)}\cr Calls \code{hook(grad)} whenever the gradient is computed. What it returns, unless \code{NULL} or invisible, replaces the gradient. \verb{$remove()} on the result stops that.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{forward}: This R function computes the result.
+\item \code{backward}: This R function computes the gradient of each input from that of the result.
+\item \code{name}: Results print this name as their \code{grad_fn}.
+\item \code{hook}: This R function takes the gradient of \code{x}.
 }
 }
 

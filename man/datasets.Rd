@@ -31,11 +31,29 @@ PyTorch's in every epoch. \code{batches()} and \code{fit()} take all of an epoch
 \section{Functions}{
 
 \itemize{
-\item \code{torch$utils$data$TensorDataset(...)}\cr Item \code{i} is a list of row \code{i} of each tensor.
-\item \code{torch$utils$data$Dataset(length, get_item)}\cr A dataset of your own. \code{get_item(i)} counts from 0.
-\item \code{torch$utils$data$Subset(dataset, indices)}\cr The items at these indices, which count from 0.
-\item \code{torch$utils$data$random_split(dataset, lengths, generator = NULL)}\cr A list of subsets, of these sizes or fractions.
-\item \code{torch$utils$data$DataLoader(dataset, batch_size = 1, shuffle = FALSE, num_workers = 0, collate_fn = NULL, drop_last = FALSE, generator = NULL)}\cr Batches of items. They are loaded in this process, whatever \code{num_workers} is.
+\item \code{torch$utils$data$TensorDataset(...)}\cr Returns a dataset whose item \code{i} is a list of row \code{i} of each tensor.
+\item \code{torch$utils$data$Dataset(length, get_item)}\cr Returns a dataset of your own. \code{get_item(i)} counts from 0.
+\item \code{torch$utils$data$Subset(dataset, indices)}\cr Returns a dataset of the items at these indices, which count from 0.
+\item \code{torch$utils$data$random_split(dataset, lengths, generator = NULL)}\cr Returns a list of random subsets that do not overlap, with these sizes or fractions.
+\item \code{torch$utils$data$DataLoader(dataset, batch_size = 1, shuffle = FALSE, num_workers = 0, collate_fn = NULL, drop_last = FALSE, generator = NULL)}\cr Returns a loader, which gives the items in batches. They are loaded in this process, whatever \code{num_workers} is.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{...}: These are tensors with one row for each item.
+\item \code{length}: This is the number of items.
+\item \code{get_item}: This function takes an index, counted from 0, and returns that item.
+\item \code{dataset}: This is the dataset to take items from.
+\item \code{indices}: These are the indices of the items to keep, counted from 0.
+\item \code{lengths}: These are the sizes of the subsets, or fractions that add up to 1.
+\item \code{generator}: This is the \link[=generators]{generator} to draw from. \code{NULL} is the default one.
+\item \code{batch_size}: This is the number of items in each batch.
+\item \code{shuffle}: If \code{TRUE}, each pass takes the items in a new random order.
+\item \code{num_workers}: This is accepted for code from PyTorch. Batches are always loaded in this process.
+\item \code{collate_fn}: This function makes one batch from a list of items. \code{NULL} stacks them.
+\item \code{drop_last}: If \code{TRUE}, a last batch that is not full is left out.
 }
 }
 

@@ -17,12 +17,28 @@ result has a level of list for each of those that is a list, outputs first. \cod
 \section{Functions}{
 
 \itemize{
-\item \code{torch$autograd$functional$jacobian(func, inputs, create_graph = FALSE, strict = FALSE, vectorize = FALSE)}\cr The derivatives of each output in each input, with the output's dims first. \code{strict} refuses an output that does not depend on an input. \code{vectorize} changes nothing.
-\item \code{torch$autograd$functional$hessian(func, inputs, create_graph = FALSE, strict = FALSE, vectorize = FALSE)}\cr The second derivatives of a function with one value.
-\item \code{torch$autograd$gradcheck(func, inputs, eps = NULL, atol = NULL, rtol = NULL, raise_exception = TRUE)}\cr Compares the gradients in the inputs that require one with central differences. \code{eps}, \code{atol} and \code{rtol} default to 1e-6, 1e-5 and 1e-3, or in \code{float128} to 1e-12, 1e-17 and 1e-15.
-\item \code{torch$autograd$functional$vjp(func, inputs, v = NULL, create_graph = FALSE, strict = FALSE)}\cr A list of two: the value of \code{func}, and \code{v} times its Jacobian. \code{v} is shaped like the outputs, and the product like the inputs. It takes one backward pass, and the Jacobian is never formed.
-\item \code{torch$autograd$functional$jvp(func, inputs, v = NULL, create_graph = FALSE, strict = FALSE)}\cr The value, and the Jacobian times \code{v}, which is shaped like the inputs. This is the derivative along \code{v}.
-\item \code{torch$autograd$functional$hvp(func, inputs, v = NULL, create_graph = FALSE, strict = FALSE)}\cr The value, which is one number, and the Hessian times \code{v}.
+\item \code{torch$autograd$functional$jacobian(func, inputs, create_graph = FALSE, strict = FALSE, vectorize = FALSE)}\cr Returns the Jacobian, which holds the derivatives of each output in each input, with the output's dims first.
+\item \code{torch$autograd$functional$hessian(func, inputs, create_graph = FALSE, strict = FALSE, vectorize = FALSE)}\cr Returns the Hessian, which holds the second derivatives of a function with one value.
+\item \code{torch$autograd$gradcheck(func, inputs, eps = NULL, atol = NULL, rtol = NULL, raise_exception = TRUE)}\cr Returns \code{TRUE} if the gradients in the inputs that require one agree with central differences. \code{eps}, \code{atol} and \code{rtol} default to 1e-6, 1e-5 and 1e-3, or in \code{float128} to 1e-12, 1e-17 and 1e-15.
+\item \code{torch$autograd$functional$vjp(func, inputs, v = NULL, create_graph = FALSE, strict = FALSE)}\cr Returns a list of two: the value of \code{func}, and \code{v} times its Jacobian. \code{v} is shaped like the outputs, and the product like the inputs. It takes one backward pass, and the Jacobian is never formed.
+\item \code{torch$autograd$functional$jvp(func, inputs, v = NULL, create_graph = FALSE, strict = FALSE)}\cr Returns a list of the value of \code{func}, and the Jacobian times \code{v}, which is shaped like the inputs. This is the derivative along \code{v}.
+\item \code{torch$autograd$functional$hvp(func, inputs, v = NULL, create_graph = FALSE, strict = FALSE)}\cr Returns a list of the value of \code{func}, which is one number, and the Hessian times \code{v}.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{func}: This is the R function to differentiate.
+\item \code{inputs}: This is the point at which it is differentiated: one tensor, or a list with one for each argument.
+\item \code{create_graph}: If \code{TRUE}, the result can itself be differentiated.
+\item \code{strict}: If \code{TRUE}, an output that does not depend on an input is an error, and otherwise its derivative is 0.
+\item \code{vectorize}: This is accepted for code from PyTorch, and has no effect.
+\item \code{eps}: This is the step of the central differences.
+\item \code{atol}: This is the absolute tolerance of the comparison.
+\item \code{rtol}: This is the relative tolerance of the comparison.
+\item \code{raise_exception}: If \code{TRUE}, a gradient that differs is an error, and otherwise the result is \code{FALSE}.
+\item \code{v}: This is the vector in the product, as a tensor or a list of them. It may be left out if it has one element.
 }
 }
 

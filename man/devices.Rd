@@ -42,17 +42,27 @@ parameters on the CPU.
 \section{Functions}{
 
 \itemize{
-\item \code{x$device}\cr Where the tensor lives.
-\item \code{x$is_cuda}\cr Whether that is a GPU.
-\item \code{torch$device(type, index = NULL)}\cr Names \code{"cpu"}, \code{"cuda"} (which is \code{"cuda:0"}) or another GPU, for \code{x$to()} and \verb{device =}.
-\item \code{x$cpu()}\cr The tensor on the CPU.
-\item \code{x$cuda(device = NULL, non_blocking = FALSE)}\cr The tensor on a GPU.
-\item \code{torch$cuda$is_available()}\cr Whether a GPU can be used. If not, \code{x$cuda()} says why.
-\item \code{torch$cuda$device_count()}\cr How many can.
-\item \code{torch$cuda$get_device_name(device = NULL)}\cr The model of one.
-\item \code{torch$cuda$synchronize(device = NULL)}\cr Waits until it has finished its work.
-\item \code{torch$cuda$memory_allocated(device = NULL)}\cr The bytes that tensors hold on it. A result from the host counts once the GPU has used it.
+\item \code{x$device}\cr This is the device that holds the tensor.
+\item \code{x$is_cuda}\cr This says whether a GPU holds the tensor.
+\item \code{torch$device(type, index = NULL)}\cr Returns a device, for \code{x$to()} and \verb{device =}. It names \code{"cpu"}, \code{"cuda"} (which is \code{"cuda:0"}) or another GPU.
+\item \code{x$cpu()}\cr Returns the tensor on the CPU, which is a copy if it was on a GPU.
+\item \code{x$cuda(device = NULL, non_blocking = FALSE)}\cr Returns the tensor on a GPU, which is a copy if it was elsewhere.
+\item \code{torch$cuda$is_available()}\cr Returns \code{TRUE} if a GPU can be used. If none can, \code{x$cuda()} says why.
+\item \code{torch$cuda$device_count()}\cr Returns the number of GPUs that can be used.
+\item \code{torch$cuda$get_device_name(device = NULL)}\cr Returns the name of a GPU's model.
+\item \code{torch$cuda$synchronize(device = NULL)}\cr Waits until a GPU has finished its work.
+\item \code{torch$cuda$memory_allocated(device = NULL)}\cr Returns the number of bytes that tensors hold on a GPU. A result from the host counts once the GPU has used it.
 \item \code{torch$cuda$empty_cache()}\cr Hands back the device memory that is kept for reuse.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{type}: This is \code{"cpu"}, \code{"cuda"}, or a GPU with its number, such as \code{"cuda:1"}.
+\item \code{index}: This is the number of the GPU, counted from 0.
+\item \code{device}: This is a GPU, given as a device, a name or a number counted from 0. \code{NULL} is the first.
+\item \code{non_blocking}: This is accepted for code from PyTorch, and has no effect.
 }
 }
 

@@ -37,11 +37,22 @@ also directly under \code{torch$distributions}.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$distributions$transforms$AffineTransform(loc, scale, event_dim = 0, cache_size = 0)}\cr \code{loc + scale * x}. The last \code{event_dim} dims count as one value.
-\item \code{torch$distributions$transforms$ExpTransform(cache_size = 0)}\cr \code{exp(x)}.
-\item \code{torch$distributions$transforms$SigmoidTransform(cache_size = 0)}\cr \code{1 / (1 + exp(-x))}. Unlike PyTorch's, neither it nor its inverse clamps its values.
-\item \code{torch$distributions$transforms$TanhTransform(cache_size = 0)}\cr \code{tanh(x)}.
-\item \code{torch$distributions$transforms$ComposeTransform(parts, cache_size = 0)}\cr Applies each of a list of transforms in turn.
+\item \code{torch$distributions$transforms$AffineTransform(loc, scale, event_dim = 0, cache_size = 0)}\cr Returns the transform that computes \code{loc + scale * x}. The last \code{event_dim} dims count as one value.
+\item \code{torch$distributions$transforms$ExpTransform(cache_size = 0)}\cr Returns the transform that computes \code{exp(x)}.
+\item \code{torch$distributions$transforms$SigmoidTransform(cache_size = 0)}\cr Returns the transform that computes \code{1 / (1 + exp(-x))}. Unlike PyTorch's, neither it nor its inverse clamps its values.
+\item \code{torch$distributions$transforms$TanhTransform(cache_size = 0)}\cr Returns the transform that computes \code{tanh(x)}.
+\item \code{torch$distributions$transforms$ComposeTransform(parts, cache_size = 0)}\cr Returns the transform that applies each of a list of transforms in turn.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{loc}: This is the shift.
+\item \code{scale}: This is the factor.
+\item \code{event_dim}: This many of the last dims count as one value.
+\item \code{cache_size}: With 1 the transform remembers its last result, and with 0 it does not.
+\item \code{parts}: This is a list of transforms.
 }
 }
 

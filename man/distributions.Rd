@@ -88,27 +88,50 @@ error is a few roundings of the largest.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$distributions$Normal(loc, scale, validate_args = NULL)}\cr The normal distribution.
-\item \code{torch$distributions$LogNormal(loc, scale, validate_args = NULL)}\cr That of the exponential of a normal variable.
-\item \code{torch$distributions$Cauchy(loc, scale, validate_args = NULL)}\cr The Cauchy distribution.
-\item \code{torch$distributions$Laplace(loc, scale, validate_args = NULL)}\cr The double exponential distribution.
-\item \code{torch$distributions$StudentT(df, loc = 0, scale = 1, validate_args = NULL)}\cr Student's t distribution.
-\item \code{torch$distributions$Uniform(low, high, validate_args = NULL)}\cr Uniform from \code{low} up to \code{high}.
-\item \code{torch$distributions$Weibull(scale, concentration, validate_args = NULL)}\cr The Weibull distribution.
-\item \code{torch$distributions$Bernoulli(probs = NULL, logits = NULL, validate_args = NULL)}\cr 1 with a probability, and else 0.
-\item \code{torch$distributions$Geometric(probs = NULL, logits = NULL, validate_args = NULL)}\cr The failures before the first success.
-\item \code{torch$distributions$Binomial(total_count = 1, probs = NULL, logits = NULL, validate_args = NULL)}\cr The successes in \code{total_count} trials.
-\item \code{torch$distributions$NegativeBinomial(total_count, probs = NULL, logits = NULL, validate_args = NULL)}\cr The successes before \code{total_count} failures, which need not be a whole number. \code{probs} is the chance of success, so the \code{prob} of R's \code{dnbinom()} is \code{1 - probs}.
-\item \code{torch$distributions$Poisson(rate, validate_args = NULL)}\cr The Poisson distribution.
-\item \code{torch$distributions$Categorical(probs = NULL, logits = NULL, validate_args = NULL)}\cr A position along the last dim, counted from 0.
-\item \code{torch$distributions$Multinomial(total_count = 1, probs = NULL, logits = NULL, validate_args = NULL)}\cr The counts of each category in \code{total_count} draws.
-\item \code{torch$distributions$Gamma(concentration, rate, validate_args = NULL)}\cr The gamma distribution.
-\item \code{torch$distributions$Chi2(df, validate_args = NULL)}\cr The chi-squared distribution.
-\item \code{torch$distributions$Exponential(rate, validate_args = NULL)}\cr The exponential distribution.
-\item \code{torch$distributions$Dirichlet(concentration, validate_args = NULL)}\cr The Dirichlet distribution, over the last dim.
-\item \code{torch$distributions$Beta(concentration1, concentration0, validate_args = NULL)}\cr The beta distribution.
-\item \code{torch$distributions$MultivariateNormal(loc, covariance_matrix = NULL, precision_matrix = NULL, scale_tril = NULL, validate_args = NULL)}\cr The normal distribution of vectors. Give one of the three matrices.
-\item \code{torch$distributions$kl_divergence(p, q)}\cr The Kullback-Leibler divergence, for the pairs that PyTorch has. Those include two \code{Independent} distributions, and two transformed ones with the same transforms.
+\item \code{torch$distributions$Normal(loc, scale, validate_args = NULL)}\cr Returns the normal distribution with mean \code{loc} and standard deviation \code{scale}.
+\item \code{torch$distributions$LogNormal(loc, scale, validate_args = NULL)}\cr Returns the distribution of the exponential of a normal variable, as in \code{dlnorm(x, loc, scale)}.
+\item \code{torch$distributions$Cauchy(loc, scale, validate_args = NULL)}\cr Returns the Cauchy distribution, as in \code{dcauchy(x, loc, scale)}.
+\item \code{torch$distributions$Laplace(loc, scale, validate_args = NULL)}\cr Returns the double exponential distribution, whose density is \code{exp(-abs(x - loc) / scale) / (2 * scale)}.
+\item \code{torch$distributions$StudentT(df, loc = 0, scale = 1, validate_args = NULL)}\cr Returns Student's t distribution, stretched by \code{scale} and shifted by \code{loc}.
+\item \code{torch$distributions$Uniform(low, high, validate_args = NULL)}\cr Returns the uniform distribution from \code{low} up to \code{high}.
+\item \code{torch$distributions$Weibull(scale, concentration, validate_args = NULL)}\cr Returns the Weibull distribution, as in \code{dweibull(x, concentration, scale)}.
+\item \code{torch$distributions$Bernoulli(probs = NULL, logits = NULL, validate_args = NULL)}\cr Returns the distribution of a draw that is 1 with the probability \code{probs}, and otherwise 0.
+\item \code{torch$distributions$Geometric(probs = NULL, logits = NULL, validate_args = NULL)}\cr Returns the distribution of the number of failures before the first success.
+\item \code{torch$distributions$Binomial(total_count = 1, probs = NULL, logits = NULL, validate_args = NULL)}\cr Returns the distribution of the number of successes in \code{total_count} trials.
+\item \code{torch$distributions$NegativeBinomial(total_count, probs = NULL, logits = NULL, validate_args = NULL)}\cr Returns the distribution of the number of successes before \code{total_count} failures, which need not be a whole number. \code{probs} is the chance of success, so the \code{prob} of R's \code{dnbinom()} is \code{1 - probs}.
+\item \code{torch$distributions$Poisson(rate, validate_args = NULL)}\cr Returns the Poisson distribution of counts with the mean \code{rate}.
+\item \code{torch$distributions$Categorical(probs = NULL, logits = NULL, validate_args = NULL)}\cr Returns the distribution of one category, which is a position along the last dim, counted from 0.
+\item \code{torch$distributions$Multinomial(total_count = 1, probs = NULL, logits = NULL, validate_args = NULL)}\cr Returns the distribution of the counts of each category in \code{total_count} draws.
+\item \code{torch$distributions$Gamma(concentration, rate, validate_args = NULL)}\cr Returns the gamma distribution, as in \code{dgamma(x, concentration, rate)}.
+\item \code{torch$distributions$Chi2(df, validate_args = NULL)}\cr Returns the chi-squared distribution with \code{df} degrees of freedom.
+\item \code{torch$distributions$Exponential(rate, validate_args = NULL)}\cr Returns the exponential distribution, whose mean is \code{1 / rate}.
+\item \code{torch$distributions$Dirichlet(concentration, validate_args = NULL)}\cr Returns the Dirichlet distribution of shares that add up to 1 along the last dim.
+\item \code{torch$distributions$Beta(concentration1, concentration0, validate_args = NULL)}\cr Returns the beta distribution, as in \code{dbeta(x, concentration1, concentration0)}.
+\item \code{torch$distributions$MultivariateNormal(loc, covariance_matrix = NULL, precision_matrix = NULL, scale_tril = NULL, validate_args = NULL)}\cr Returns the normal distribution of vectors with the mean \code{loc}. Give one of the three matrices.
+\item \code{torch$distributions$kl_divergence(p, q)}\cr Returns the Kullback-Leibler divergence of \code{p} from \code{q}, for the pairs that PyTorch has. Those include two \code{Independent} distributions, and two transformed ones with the same transforms.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{loc}: This is the location: the centre of the distribution, or for \code{LogNormal} the mean of the logarithm.
+\item \code{scale}: This positive number stretches the distribution. It is the standard deviation of a \code{Normal}, and that of the logarithm of a \code{LogNormal}.
+\item \code{validate_args}: If \code{FALSE}, the parameters and the values are not checked.
+\item \code{df}: This is the number of degrees of freedom.
+\item \code{low}: This is the lower limit, which a draw can equal.
+\item \code{high}: This is the upper limit, which a draw stays below.
+\item \code{concentration}: This is the positive parameter that R calls \code{shape}. For \code{Dirichlet}, there is one for each component.
+\item \code{probs}: This is the probability of a success, or of each category along the last dim. Give either this or \code{logits}.
+\item \code{logits}: These are the log-odds of a success, or the log-probabilities of the categories up to a constant.
+\item \code{total_count}: This is the number of trials, or for \code{NegativeBinomial} the number of failures.
+\item \code{rate}: This is the mean of a \code{Poisson}, and otherwise the reciprocal of the scale.
+\item \code{concentration1}: This is the first shape, which R calls \code{shape1}.
+\item \code{concentration0}: This is the second shape, which R calls \code{shape2}.
+\item \code{covariance_matrix}: This is the covariance matrix, which must be positive definite.
+\item \code{precision_matrix}: This is the inverse of the covariance matrix.
+\item \code{scale_tril}: This is the lower triangular Cholesky factor of the covariance matrix.
+\item \code{p}, \code{q}: This is one of the two distributions. The expectation is taken under \code{p}.
 }
 }
 

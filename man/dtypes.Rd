@@ -62,27 +62,40 @@ Values that were visibly rounded to 32 bits or fewer, such as a \code{float32} 1
 \section{Functions}{
 
 \itemize{
-\item \code{torch$bool}, \code{torch$BoolTensor()}\cr \code{TRUE} or \code{FALSE}.
-\item \code{torch$uint8}, \code{torch$ByteTensor()}\cr Whole numbers from 0 to 255.
-\item \code{torch$int8}, \code{torch$CharTensor()}\cr 8-bit integers.
-\item \code{torch$int16}, \code{torch$short}, \code{torch$ShortTensor()}\cr 16-bit integers.
-\item \code{torch$int32}, \code{torch$int}, \code{torch$IntTensor()}\cr 32-bit integers.
-\item \code{torch$int64}, \code{torch$long}, \code{torch$LongTensor()}\cr 64-bit integers.
-\item \code{torch$float16}, \code{torch$half}, \code{torch$HalfTensor()}\cr About 3 digits, up to 65504.
-\item \code{torch$bfloat16}, \code{torch$BFloat16Tensor()}\cr About 2 digits, with the range of \code{float32}.
-\item \code{torch$float32}, \code{torch$float}, \code{torch$FloatTensor()}\cr About 7 digits. The default.
-\item \code{torch$float64}, \code{torch$double}, \code{torch$DoubleTensor()}\cr About 16 digits: R's \code{double}.
-\item \code{torch$float128}, \code{torch$quad}, \code{torch$QuadTensor()}\cr IEEE 754 binary128: about 34 digits, up to 1e4932.
-\item \code{torch$complex64}, \code{torch$cfloat}, \code{torch$ComplexFloatTensor()}\cr Complex numbers whose parts are \code{float32}.
-\item \code{torch$complex128}, \code{torch$cdouble}, \code{torch$ComplexDoubleTensor()}\cr Complex numbers whose parts are \code{float64}: R's \code{complex}.
-\item \code{torch$complex256}, \code{torch$cquad}, \code{torch$ComplexQuadTensor()}\cr Complex numbers whose parts are \code{float128}.
-\item \code{torch$Tensor(size..., dtype = NULL)}\cr The same constructor for the default dtype. Given single numbers, as in \code{FloatTensor(2, 3)}, they all return zeros of that shape. Given a vector, list or array, they convert it.
-\item \code{torch$get_default_dtype()}\cr The dtype of real numbers when none is asked for.
-\item \code{torch$set_default_dtype(d)}\cr Makes any floating dtype the default.
-\item \code{torch$finfo(type = NULL)}\cr \code{bits}, \code{eps}, \code{max}, \code{min}, \code{tiny} and \code{resolution}. For \code{float128} they are tensors.
-\item \code{torch$iinfo(type)}\cr \code{bits}, \code{max} and \code{min}. For \code{int64} the last two are tensors.
-\item \code{torch$promote_types(type1, type2)}\cr The smallest dtype that holds both.
-\item \code{torch$result_type(tensor, other)}\cr The dtype of \code{tensor + other}.
+\item \code{torch$bool}, \code{torch$BoolTensor()}\cr This dtype holds \code{TRUE} or \code{FALSE}.
+\item \code{torch$uint8}, \code{torch$ByteTensor()}\cr This dtype holds the whole numbers from 0 to 255.
+\item \code{torch$int8}, \code{torch$CharTensor()}\cr This dtype holds 8-bit integers, from -128 to 127.
+\item \code{torch$int16}, \code{torch$short}, \code{torch$ShortTensor()}\cr This dtype holds 16-bit integers, from -32768 to 32767.
+\item \code{torch$int32}, \code{torch$int}, \code{torch$IntTensor()}\cr This dtype holds 32-bit integers, from \code{-2^31} to \code{2^31 - 1}.
+\item \code{torch$int64}, \code{torch$long}, \code{torch$LongTensor()}\cr This dtype holds 64-bit integers, from \code{-2^63} to \code{2^63 - 1}.
+\item \code{torch$float16}, \code{torch$half}, \code{torch$HalfTensor()}\cr This dtype has about 3 digits, and reaches 65504.
+\item \code{torch$bfloat16}, \code{torch$BFloat16Tensor()}\cr This dtype has about 2 digits, with the range of \code{float32}.
+\item \code{torch$float32}, \code{torch$float}, \code{torch$FloatTensor()}\cr This dtype has about 7 digits, and is the default.
+\item \code{torch$float64}, \code{torch$double}, \code{torch$DoubleTensor()}\cr This dtype has about 16 digits, and is R's \code{double}.
+\item \code{torch$float128}, \code{torch$quad}, \code{torch$QuadTensor()}\cr This dtype is IEEE 754 binary128. It has about 34 digits, and reaches 1e4932.
+\item \code{torch$complex64}, \code{torch$cfloat}, \code{torch$ComplexFloatTensor()}\cr This dtype holds complex numbers whose parts are \code{float32}.
+\item \code{torch$complex128}, \code{torch$cdouble}, \code{torch$ComplexDoubleTensor()}\cr This dtype holds complex numbers whose parts are \code{float64}, and is R's \code{complex}.
+\item \code{torch$complex256}, \code{torch$cquad}, \code{torch$ComplexQuadTensor()}\cr This dtype holds complex numbers whose parts are \code{float128}.
+\item \code{torch$Tensor(size..., dtype = NULL)}\cr Returns a tensor of the default dtype, as \code{FloatTensor()} and the other constructors do for theirs. Given single numbers, as in \code{FloatTensor(2, 3)}, they all return zeros of that shape. Given a vector, list or array, they convert it.
+\item \code{torch$get_default_dtype()}\cr Returns the dtype that real numbers take when none is asked for.
+\item \code{torch$set_default_dtype(d)}\cr Makes \code{d}, which may be any floating dtype, the default.
+\item \code{torch$finfo(type = NULL)}\cr Returns the limits of a floating dtype: its \code{bits}, the gap \code{eps} above 1, the extremes \code{max} and \code{min}, the smallest normal number \code{tiny}, and the decimal \code{resolution}. For \code{float128} the limits are tensors.
+\item \code{torch$iinfo(type)}\cr Returns the \code{bits}, \code{max} and \code{min} of an integer dtype. For \code{int64} the last two are tensors.
+\item \code{torch$promote_types(type1, type2)}\cr Returns the smallest dtype that holds both \code{type1} and \code{type2}.
+\item \code{torch$result_type(tensor, other)}\cr Returns the dtype that \code{tensor + other} would have.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{size}: These are single numbers that give a shape, or one vector, list or array of data.
+\item \code{dtype}: This is the \link[=dtypes]{type of the result's elements}, such as \code{torch$float64}. \code{NULL} leaves the default.
+\item \code{d}: This is a floating dtype.
+\item \code{type}: This is the dtype to describe. For \code{finfo()}, \code{NULL} is the default dtype.
+\item \code{type1}, \code{type2}: This is one of the two dtypes to combine.
+\item \code{tensor}: This is the first operand: a tensor or an R value.
+\item \code{other}: This is the second operand: a tensor, or an R value that is converted to one.
 }
 }
 

@@ -60,11 +60,19 @@ huge and have few right digits or none. To see how many, compute it again in a w
 \section{Functions}{
 
 \itemize{
-\item \code{torch$linalg$eig(A)}\cr The \code{eigenvalues}, and the \code{eigenvectors} as columns.
-\item \code{torch$linalg$eigvals(A)}\cr The eigenvalues alone.
-\item \code{torch$linalg$schur(A, output = "real")}\cr The Schur form \code{T} and its basis \code{Z}. \code{output} is \code{"real"} or \code{"complex"}.
-\item \code{torch$linalg$matrix_sqrt(A)}\cr The matrix whose product with itself is \code{A}.
-\item \code{torch$linalg$matrix_log(A)}\cr The matrix whose exponential is \code{A}.
+\item \code{torch$linalg$eig(A)}\cr Returns a list of the \code{eigenvalues} of \code{A}, and of its \code{eigenvectors} as the columns of a matrix.
+\item \code{torch$linalg$eigvals(A)}\cr Returns the eigenvalues of \code{A}, without its eigenvectors.
+\item \code{torch$linalg$schur(A, output = "real")}\cr Returns a list of the Schur form \code{T} and its basis \code{Z}, with \verb{A = Z T Z^H}.
+\item \code{torch$linalg$matrix_sqrt(A)}\cr Returns the principal square root of \code{A}, which is a matrix whose product with itself is \code{A}.
+\item \code{torch$linalg$matrix_log(A)}\cr Returns the principal logarithm of \code{A}, which is a matrix whose exponential is \code{A}.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{A}: This is a matrix, or a batch of matrices that lie in the last two dimensions of a tensor.
+\item \code{output}: \code{"real"} keeps the factors of a real matrix real, and \code{"complex"} makes \code{T} triangular.
 }
 }
 

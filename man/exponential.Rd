@@ -46,21 +46,25 @@ No step overflows unless the result does. Each part of a result is within a few 
 \section{Functions}{
 
 \itemize{
-\item \code{torch$sqrt(input)}, \code{x$sqrt()}, \code{x$sqrt_()}\cr The square root.
-\item \code{torch$exp(input)}, \code{x$exp()}, \code{x$exp_()}\cr \code{e^input}.
-\item \code{torch$exp2(input)}, \code{x$exp2()}, \code{x$exp2_()}\cr \code{2^input}.
-\item \code{torch$expm1(input)}, \code{x$expm1()}, \code{x$expm1_()}\cr \code{exp(input) - 1}, accurate near 0.
-\item \code{torch$log(input)}, \code{x$log()}, \code{x$log_()}\cr The natural logarithm.
-\item \code{torch$log2(input)}, \code{x$log2()}, \code{x$log2_()}\cr The logarithm to base 2.
-\item \code{torch$log10(input)}, \code{x$log10()}, \code{x$log10_()}\cr The logarithm to base 10.
-\item \code{torch$log1p(input)}, \code{x$log1p()}, \code{x$log1p_()}\cr \code{log(1 + input)}, accurate near 0.
-\item \code{torch$rsqrt(input)}, \code{x$rsqrt()}, \code{x$rsqrt_()}\cr \code{1 / sqrt(input)}.
-\item \code{torch$logaddexp(input, other)}, \code{x$logaddexp()}\cr \code{log(exp(input) + exp(other))}, with no overflow on the way.
-\item \code{torch$xlogy(input, other)}, \code{x$xlogy()}, \code{x$xlogy_()}\cr \code{input * log(other)}, and 0 where \code{input} is 0.
-\item \code{torch$special$exp2(input)}\cr Another name for \code{exp2()}.
-\item \code{torch$special$expm1(input)}\cr Another name for \code{expm1()}.
-\item \code{torch$special$log1p(input)}\cr Another name for \code{log1p()}.
-\item \code{torch$special$xlogy(input, other)}\cr Another name for \code{xlogy()}.
+\item \code{torch$sqrt(input)}, \code{x$sqrt()}, \code{x$sqrt_()}\cr Returns the square root of each element.
+\item \code{torch$exp(input)}, \code{x$exp()}, \code{x$exp_()}\cr Returns the exponential of each element, \code{e^input}.
+\item \code{torch$exp2(input)}, \code{x$exp2()}, \code{x$exp2_()}\cr \code{torch$special$exp2(input)}\cr Returns 2 to the power of each element, \code{2^input}.
+\item \code{torch$expm1(input)}, \code{x$expm1()}, \code{x$expm1_()}\cr \code{torch$special$expm1(input)}\cr Returns \code{exp(input) - 1}, and keeps its digits where \code{input} is near 0.
+\item \code{torch$log(input)}, \code{x$log()}, \code{x$log_()}\cr Returns the natural logarithm of each element.
+\item \code{torch$log2(input)}, \code{x$log2()}, \code{x$log2_()}\cr Returns the logarithm of each element to base 2.
+\item \code{torch$log10(input)}, \code{x$log10()}, \code{x$log10_()}\cr Returns the logarithm of each element to base 10.
+\item \code{torch$log1p(input)}, \code{x$log1p()}, \code{x$log1p_()}\cr \code{torch$special$log1p(input)}\cr Returns \code{log(1 + input)}, and keeps its digits where \code{input} is near 0.
+\item \code{torch$rsqrt(input)}, \code{x$rsqrt()}, \code{x$rsqrt_()}\cr Returns the reciprocal of each square root, \code{1 / sqrt(input)}.
+\item \code{torch$logaddexp(input, other)}, \code{x$logaddexp()}\cr Returns \code{log(exp(input) + exp(other))}, with no overflow on the way.
+\item \code{torch$xlogy(input, other)}, \code{x$xlogy()}, \code{x$xlogy_()}\cr \code{torch$special$xlogy(input, other)}\cr Returns \code{input * log(other)}, which is taken to be 0 where \code{input} is 0 and \code{other} is not NaN.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{other}: This is the second operand: a tensor, or an R value that is converted to one.
 }
 }
 

@@ -20,6 +20,8 @@ torch.export.save(program, "net.pt2")
 \itemize{
 \item PyTorch's layers become ours under the same paths, such as \code{layer1.0.conv1}, so \verb{$state_dict()} has PyTorch's
 names. Tied weights stay tied. The blocks around the layers only hold them, and cannot be called.
+\item A layer whose weight is computed at each call, as by \code{weight_norm()} or \code{torch.nn.utils.prune}, runs as those
+steps, and cannot be pruned. PyTorch's \code{remove_parametrizations()} and \code{prune.remove()} make it plain again.
 \item Each call of \verb{$module()} gives a new copy, on the CPU, in the mode that the model was exported in. \verb{$train()} and
 \verb{$eval()} switch dropout and batch normalization. Any other choice that \code{forward} made stays as it was. A file
 from evaluation mode does not record the dropout inside attention, which is then 0.
@@ -37,7 +39,8 @@ The program also has \verb{$state_dict} and \verb{$graph}, which are those of th
 
 A size that was exported as dynamic may vary within its range, and the others must be the example's. A fixed batch
 size is set free if no number in the graph can have come from it, as in a ResNet. That takes for granted that
-\code{forward} did not branch on it.
+\code{forward} did not branch on it. Where it stays fixed, \code{predict()}, \code{\link[=prune_channels]{prune_channels()}}, \code{\link[=low_rank]{low_rank()}} and
+\code{\link[=layer_covariances]{layer_covariances()}} cut their data into batches of that size, which is slower, and the smaller model keeps it too.
 \verb{$module(check_guards = FALSE)} checks no sizes, and is right only if \code{forward} never used them. Conditions that
 PyTorch stores as Python code, such as that a size is even, are not checked.
 }
@@ -64,7 +67,14 @@ Loading runs none of the graph. Like any model, one from a stranger can take muc
 \section{Functions}{
 
 \itemize{
-\item \code{torch$export$load(f)}\cr Reads the file at this path. Call \verb{$module()} on the result.
+\item \code{torch$export$load(f)}\cr Reads the file at this path, and returns the exported program. Call \verb{$module()} on that to get a module.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{f}: This is the path of the \code{.pt2} file.
 }
 }
 

@@ -17,14 +17,24 @@ NaN wins every comparison. Tied elements share the gradient, except where \code{
 \section{Functions}{
 
 \itemize{
-\item \code{torch$max(input, dim = NULL, keepdim = FALSE, other = NULL)}, \code{x$max()}\cr The largest element; with a \code{dim}, the \code{values} and \code{indices} along it; with a second tensor, \code{maximum()}.
-\item \code{torch$min(input, dim = NULL, keepdim = FALSE, other = NULL)}, \code{x$min()}\cr Likewise the smallest.
-\item \code{torch$amax(input, dim = NULL, keepdim = FALSE)}, \code{x$amax()}\cr The largest values over any dims.
-\item \code{torch$amin(input, dim = NULL, keepdim = FALSE)}, \code{x$amin()}\cr The smallest.
-\item \code{torch$argmax(input, dim = NULL, keepdim = FALSE)}, \code{x$argmax()}\cr The position of the first largest value.
-\item \code{torch$argmin(input, dim = NULL, keepdim = FALSE)}, \code{x$argmin()}\cr That of the first smallest.
-\item \code{torch$maximum(input, other)}, \code{x$maximum()}\cr The larger of two, elementwise.
-\item \code{torch$minimum(input, other)}, \code{x$minimum()}\cr The smaller.
+\item \code{torch$max(input, dim = NULL, keepdim = FALSE, other = NULL)}, \code{x$max()}\cr Returns the largest element. With a \code{dim}, it returns a list of the largest \code{values} along that dim and their \code{indices}, counted from 0. With a second tensor, it returns \code{maximum(input, other)}.
+\item \code{torch$min(input, dim = NULL, keepdim = FALSE, other = NULL)}, \code{x$min()}\cr Returns the smallest element. With a \code{dim}, it returns a list of the smallest \code{values} along that dim and their \code{indices}, counted from 0. With a second tensor, it returns \code{minimum(input, other)}.
+\item \code{torch$amax(input, dim = NULL, keepdim = FALSE)}, \code{x$amax()}\cr Returns the largest values over one or several dims, without their positions.
+\item \code{torch$amin(input, dim = NULL, keepdim = FALSE)}, \code{x$amin()}\cr Returns the smallest values over one or several dims, without their positions.
+\item \code{torch$argmax(input, dim = NULL, keepdim = FALSE)}, \code{x$argmax()}\cr Returns the position of the first largest value, counted from 0. Without \code{dim}, it counts in row order.
+\item \code{torch$argmin(input, dim = NULL, keepdim = FALSE)}, \code{x$argmin()}\cr Returns the position of the first smallest value, counted from 0. Without \code{dim}, it counts in row order.
+\item \code{torch$maximum(input, other)}, \code{x$maximum()}\cr Returns the larger of \code{input} and \code{other} at each position, as \code{pmax()} does.
+\item \code{torch$minimum(input, other)}, \code{x$minimum()}\cr Returns the smaller of \code{input} and \code{other} at each position, as \code{pmin()} does.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{dim}: This is the dimension to search along. It counts from 0, and -1 is the last. \code{amax()} and \code{amin()} also take several. \code{NULL} searches the whole tensor.
+\item \code{keepdim}: If \code{TRUE}, each dimension that is reduced stays in the result with size 1, and otherwise it is dropped.
+\item \code{other}: This is the second operand: a tensor, or an R value that is converted to one.
 }
 }
 

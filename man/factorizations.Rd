@@ -44,21 +44,45 @@ gradient exists, and the others are PyTorch's. The vectors of a repeated value h
 \section{Functions}{
 
 \itemize{
-\item \code{torch$linalg$cholesky(A, upper = FALSE)}\cr \code{L} with \verb{A = L L'}, from the lower triangle, or \verb{L'} from the upper.
-\item \code{torch$cholesky(input, upper = FALSE)}, \code{x$cholesky()}\cr The same.
-\item \code{torch$linalg$cholesky_ex(A, upper = FALSE, check_errors = FALSE)}\cr \code{L}, and \code{info}: 0, or the order of the minor that failed, where \code{L} stops.
-\item \code{torch$cholesky_solve(input, input2, upper = FALSE)}, \code{x$cholesky_solve()}\cr Solves \verb{L L' X = input}, where \code{input2} is \code{L}.
-\item \code{torch$cholesky_inverse(input, upper = FALSE)}, \code{x$cholesky_inverse()}\cr The inverse of \verb{L L'}, from \code{L}.
-\item \code{torch$linalg$lu(A, pivot = TRUE)}\cr \code{P}, \code{L} and \code{U}, with \verb{A = P L U}.
-\item \code{torch$linalg$lu_factor(A, pivot = TRUE)}\cr \code{LU}, which holds both triangles, and \code{pivots}, which count from 1.
-\item \code{torch$linalg$lu_solve(LU, pivots, B, left = TRUE, adjoint = FALSE)}\cr Solves with those.
-\item \code{torch$lu_unpack(LU_data, LU_pivots, unpack_data = TRUE, unpack_pivots = TRUE)}\cr Turns those into \code{P}, \code{L} and \code{U}. A part that is not asked for is empty.
-\item \code{torch$linalg$qr(A, mode = "reduced")}\cr \code{Q} and \code{R}. The other modes are \code{"complete"} and \code{"r"}.
-\item \code{torch$linalg$eigh(A, UPLO = "L")}\cr The increasing \code{eigenvalues} and the \code{eigenvectors} of a symmetric matrix.
-\item \code{torch$linalg$eigvalsh(A, UPLO = "L")}\cr Its eigenvalues alone.
-\item \code{torch$linalg$svd(A, full_matrices = TRUE, driver = NULL)}\cr \code{U}, the decreasing \code{S}, and \code{Vh}, which is \verb{V'}.
-\item \code{torch$linalg$svdvals(A, driver = NULL)}\cr The singular values alone.
-\item \code{torch$svd(input, some = TRUE, compute_uv = TRUE)}, \code{x$svd()}\cr The older form: \code{U}, \code{S} and \code{V}.
+\item \code{torch$linalg$cholesky(A, upper = FALSE)}\cr \code{torch$cholesky(input, upper = FALSE)}, \code{x$cholesky()}\cr Returns the Cholesky factor of a symmetric positive definite matrix: the lower triangular \code{L} with \verb{A = L L'}. It reads the lower triangle. With \code{upper = TRUE}, it reads the upper one and returns \verb{L'}, as R's \code{chol()} does.
+\item \code{torch$linalg$cholesky_ex(A, upper = FALSE, check_errors = FALSE)}\cr Returns a list of the Cholesky factor \code{L} and of \code{info}, which is 0 on success. Otherwise \code{info} is the order of the first minor that is not positive, and \code{L} stops there.
+\item \code{torch$cholesky_solve(input, input2, upper = FALSE)}, \code{x$cholesky_solve()}\cr Returns the solution \code{X} of \verb{L L' X = input}, where \code{input2} is the Cholesky factor \code{L}.
+\item \code{torch$cholesky_inverse(input, upper = FALSE)}, \code{x$cholesky_inverse()}\cr Returns the inverse of \verb{L L'}, where \code{input} is the Cholesky factor \code{L}.
+\item \code{torch$linalg$lu(A, pivot = TRUE)}\cr Returns a list of a permutation \code{P}, a lower triangular \code{L} and an upper triangular \code{U}, with \verb{A = P L U}.
+\item \code{torch$linalg$lu_factor(A, pivot = TRUE)}\cr Returns the LU factorization in compact form, as a list of \code{LU}, which holds both triangles, and \code{pivots}, which are the row exchanges and count from 1.
+\item \code{torch$linalg$lu_solve(LU, pivots, B, left = TRUE, adjoint = FALSE)}\cr Returns the solution \code{X} of \verb{A X = B}, from the \code{LU} and \code{pivots} that \code{lu_factor()} gave for \code{A}.
+\item \code{torch$lu_unpack(LU_data, LU_pivots, unpack_data = TRUE, unpack_pivots = TRUE)}\cr Returns the list of \code{P}, \code{L} and \code{U} that a result of \code{lu_factor()} stands for. A part that is not asked for is empty.
+\item \code{torch$linalg$qr(A, mode = "reduced")}\cr Returns a list of \code{Q}, whose columns are orthonormal, and the upper triangular \code{R}, with \verb{A = Q R}.
+\item \code{torch$linalg$eigh(A, UPLO = "L")}\cr Returns a list of the \code{eigenvalues} of a symmetric matrix, in increasing order, and of its \code{eigenvectors} as the columns of a matrix.
+\item \code{torch$linalg$eigvalsh(A, UPLO = "L")}\cr Returns the eigenvalues of a symmetric matrix in increasing order, without its eigenvectors.
+\item \code{torch$linalg$svd(A, full_matrices = TRUE, driver = NULL)}\cr Returns the singular value decomposition \verb{A = U diag(S) V'}, as a list of \code{U}, the decreasing singular values \code{S}, and \code{Vh}, which is \verb{V'}.
+\item \code{torch$linalg$svdvals(A, driver = NULL)}\cr Returns the singular values of \code{A} in decreasing order, without its singular vectors.
+\item \code{torch$svd(input, some = TRUE, compute_uv = TRUE)}, \code{x$svd()}\cr Returns the singular value decomposition in PyTorch's older form, as a list of \code{U}, \code{S} and \code{V} itself.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{A}: This is a matrix, or a batch of matrices that lie in the last two dimensions of a tensor.
+\item \code{upper}: If \code{TRUE}, the Cholesky factor is the upper triangular \verb{L'}, and the upper triangle is the one that is read.
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{check_errors}: If \code{TRUE}, a matrix that is not positive definite is an error, as it is for \code{cholesky()}.
+\item \code{input2}: This is the Cholesky factor of the system's matrix.
+\item \code{pivot}: This must be \code{TRUE}, because LU without the exchange of rows is not available.
+\item \code{LU}, \code{LU_data}: This is the matrix \code{LU} from \code{lu_factor()}.
+\item \code{pivots}, \code{LU_pivots}: These are the \code{pivots} from \code{lu_factor()}, which count from 1.
+\item \code{B}: This holds the right-hand sides, one in each column, or is a vector if there is only one.
+\item \code{left}: If \code{TRUE}, the system is \verb{A X = B}, and otherwise it is \verb{X A = B}.
+\item \code{adjoint}: If \code{TRUE}, the system has \verb{A'} in place of \code{A}.
+\item \code{unpack_data}: If \code{FALSE}, \code{L} and \code{U} are left empty.
+\item \code{unpack_pivots}: If \code{FALSE}, \code{P} is left empty.
+\item \code{mode}: With \code{"reduced"}, \code{Q} has as many columns as the shorter side of \code{A}. With \code{"complete"} it is square, and with \code{"r"} it is left empty.
+\item \code{UPLO}: This says which triangle of \code{A} is read: \code{"L"} for the lower, or \code{"U"} for the upper.
+\item \code{full_matrices}: If \code{TRUE}, \code{U} and \code{Vh} are square. Otherwise they have one vector for each singular value.
+\item \code{driver}: This must be \code{NULL}. In PyTorch it picks a method on a GPU.
+\item \code{some}: If \code{TRUE}, \code{U} and \code{V} have one column for each singular value. Otherwise they are square.
+\item \code{compute_uv}: If \code{FALSE}, only \code{S} is computed, and \code{U} and \code{V} hold zeros.
 }
 }
 

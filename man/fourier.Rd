@@ -31,22 +31,6 @@ The discrete Fourier transform of \code{n} numbers \code{x} is \code{X[k] = sum(
 function transforms along some dims, treats the others as a batch, and has gradients of every order. The time grows
 as \code{n * log(n)} for every length, though a length with a prime factor over 61 takes several times longer.
 }
-\section{Arguments}{
-
-\itemize{
-\item \code{input} is a tensor or an R vector or array. The result has its precision, except that 16-bit floats give that of
-\code{float32}, and integers that of the default dtype.
-\item \code{dim} is the dim to transform, or the dims, counted from 0, or from -1 at the end. \code{NULL} means all of them, or
-the last \code{length(s)} if \code{s} is given.
-\item \code{n} is the length of the signal, and \code{s} has one such length for each dim, or -1 for the default. The input is cut,
-or padded with zeros, to fit. Half a spectrum does not show whether its signal's length was odd, so give the
-length to \code{irfft()} and \code{hfft()}, which otherwise take it to be even.
-\item \code{norm} says which direction divides by \code{n}: \code{"backward"}, the default, or \code{"forward"}. With \code{"ortho"} both
-divide by \code{sqrt(n)}, which preserves the sum of squares.
-\item \code{d} is the time or distance between two samples.
-}
-}
-
 \section{Accuracy}{
 
 As in any fast transform, errors are relative to the largest terms of a sequence, so a far smaller term has fewer
@@ -61,28 +45,43 @@ terms, and does not affect the other sequences of its batch.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$fft$fft(input, n = NULL, dim = -1, norm = NULL)}\cr The transform along one dim.
-\item \code{torch$fft$fft2(input, s = NULL, dim = c(-2, -1), norm = NULL)}\cr Along two dims.
-\item \code{torch$fft$fftn(input, s = NULL, dim = NULL, norm = NULL)}\cr Along any number of dims.
-\item \code{torch$fft$ifft(input, n = NULL, dim = -1, norm = NULL)}\cr The inverse transform along one dim.
-\item \code{torch$fft$ifft2(input, s = NULL, dim = c(-2, -1), norm = NULL)}\cr Along two dims.
-\item \code{torch$fft$ifftn(input, s = NULL, dim = NULL, norm = NULL)}\cr Along any number of dims.
-\item \code{torch$fft$rfft(input, n = NULL, dim = -1, norm = NULL)}\cr The first \code{n \%/\% 2 + 1} terms of the transform of real numbers. The rest are their conjugates.
-\item \code{torch$fft$rfft2(input, s = NULL, dim = c(-2, -1), norm = NULL)}\cr Along two dims, of which the last is halved.
-\item \code{torch$fft$rfftn(input, s = NULL, dim = NULL, norm = NULL)}\cr Along any number of dims, of which the last is halved.
-\item \code{torch$fft$irfft(input, n = NULL, dim = -1, norm = NULL)}\cr The inverse of \code{rfft()}. It ignores imaginary parts that no real signal's transform has.
-\item \code{torch$fft$irfft2(input, s = NULL, dim = c(-2, -1), norm = NULL)}\cr The inverse of \code{rfft2()}.
-\item \code{torch$fft$irfftn(input, s = NULL, dim = NULL, norm = NULL)}\cr The inverse of \code{rfftn()}.
-\item \code{torch$fft$hfft(input, n = NULL, dim = -1, norm = NULL)}\cr The transform, which is real, of a signal whose second half mirrors the conjugate of this half.
-\item \code{torch$fft$hfft2(input, s = NULL, dim = c(-2, -1), norm = NULL)}\cr Along two dims.
-\item \code{torch$fft$hfftn(input, s = NULL, dim = NULL, norm = NULL)}\cr Along any number of dims.
-\item \code{torch$fft$ihfft(input, n = NULL, dim = -1, norm = NULL)}\cr The inverse of \code{hfft()}.
-\item \code{torch$fft$ihfft2(input, s = NULL, dim = c(-2, -1), norm = NULL)}\cr The inverse of \code{hfft2()}.
-\item \code{torch$fft$ihfftn(input, s = NULL, dim = NULL, norm = NULL)}\cr The inverse of \code{hfftn()}.
-\item \code{torch$fft$fftfreq(n, d = 1, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr The frequency of each term of \code{fft()}, in cycles per unit of \code{d}. The negative ones come last.
-\item \code{torch$fft$rfftfreq(n, d = 1, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr The same for \code{rfft()}.
-\item \code{torch$fft$fftshift(input, dim = NULL)}\cr Puts terms in the order of their frequencies, with zero in the middle.
-\item \code{torch$fft$ifftshift(input, dim = NULL)}\cr Undoes that.
+\item \code{torch$fft$fft(input, n = NULL, dim = -1, norm = NULL)}\cr Returns the discrete Fourier transform along one dim, as complex numbers.
+\item \code{torch$fft$fft2(input, s = NULL, dim = c(-2, -1), norm = NULL)}\cr Returns the discrete Fourier transform along two dims.
+\item \code{torch$fft$fftn(input, s = NULL, dim = NULL, norm = NULL)}\cr Returns the discrete Fourier transform along any number of dims.
+\item \code{torch$fft$ifft(input, n = NULL, dim = -1, norm = NULL)}\cr Returns the inverse Fourier transform along one dim, which undoes \code{fft()}.
+\item \code{torch$fft$ifft2(input, s = NULL, dim = c(-2, -1), norm = NULL)}\cr Returns the inverse Fourier transform along two dims, which undoes \code{fft2()}.
+\item \code{torch$fft$ifftn(input, s = NULL, dim = NULL, norm = NULL)}\cr Returns the inverse Fourier transform along any number of dims, which undoes \code{fftn()}.
+\item \code{torch$fft$rfft(input, n = NULL, dim = -1, norm = NULL)}\cr Returns the first \code{n \%/\% 2 + 1} terms of the transform of real numbers. The rest are their conjugates.
+\item \code{torch$fft$rfft2(input, s = NULL, dim = c(-2, -1), norm = NULL)}\cr Returns the transform of real numbers along two dims. The last of them keeps \code{n \%/\% 2 + 1} terms.
+\item \code{torch$fft$rfftn(input, s = NULL, dim = NULL, norm = NULL)}\cr Returns the transform of real numbers along any number of dims. The last of them keeps \code{n \%/\% 2 + 1} terms.
+\item \code{torch$fft$irfft(input, n = NULL, dim = -1, norm = NULL)}\cr Returns the real signal whose \code{rfft()} is the input. It ignores imaginary parts that no real signal's transform has.
+\item \code{torch$fft$irfft2(input, s = NULL, dim = c(-2, -1), norm = NULL)}\cr Returns the real signal whose \code{rfft2()} is the input.
+\item \code{torch$fft$irfftn(input, s = NULL, dim = NULL, norm = NULL)}\cr Returns the real signal whose \code{rfftn()} is the input.
+\item \code{torch$fft$hfft(input, n = NULL, dim = -1, norm = NULL)}\cr Returns the transform of a Hermitian signal, which is real. The input is the first half of the signal, and the second half is taken to mirror its conjugate.
+\item \code{torch$fft$hfft2(input, s = NULL, dim = c(-2, -1), norm = NULL)}\cr Returns the real transform along two dims of a Hermitian signal, from its first half.
+\item \code{torch$fft$hfftn(input, s = NULL, dim = NULL, norm = NULL)}\cr Returns the real transform along any number of dims of a Hermitian signal, from its first half.
+\item \code{torch$fft$ihfft(input, n = NULL, dim = -1, norm = NULL)}\cr Returns the first half of the Hermitian signal whose \code{hfft()} is the real input.
+\item \code{torch$fft$ihfft2(input, s = NULL, dim = c(-2, -1), norm = NULL)}\cr Returns the first half of the Hermitian signal whose \code{hfft2()} is the real input.
+\item \code{torch$fft$ihfftn(input, s = NULL, dim = NULL, norm = NULL)}\cr Returns the first half of the Hermitian signal whose \code{hfftn()} is the real input.
+\item \code{torch$fft$fftfreq(n, d = 1, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns the frequency of each term of \code{fft()}, in cycles per unit of \code{d}. The negative ones come last.
+\item \code{torch$fft$rfftfreq(n, d = 1, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns the frequency of each term of \code{rfft()}, which is \code{(0:(n \%/\% 2)) / (n * d)}.
+\item \code{torch$fft$fftshift(input, dim = NULL)}\cr Returns the terms of a transform in the order of their frequencies, with zero in the middle.
+\item \code{torch$fft$ifftshift(input, dim = NULL)}\cr Undoes \code{fftshift()}, and so returns the terms with that of frequency zero first.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is a tensor or an R vector or array. The result has its precision, except that 16-bit floats give that of \code{float32}, and integers that of the default dtype.
+\item \code{n}: This is the length of the signal. The input is cut, or padded with zeros, to fit. Half a spectrum does not show whether its signal's length was odd, so give the length to \code{irfft()} and \code{hfft()}, which otherwise take it to be even.
+\item \code{dim}: This is the dim to transform, or the dims, counted from 0, or from -1 at the end. \code{NULL} means all of them, or the last \code{length(s)} if \code{s} is given.
+\item \code{norm}: This says which direction divides by \code{n}: \code{"backward"}, the default, or \code{"forward"}. With \code{"ortho"} both divide by \code{sqrt(n)}, which preserves the sum of squares.
+\item \code{s}: This has a length such as \code{n} for each dim that is transformed, or -1 for the default.
+\item \code{d}: This is the time or distance between two samples.
+\item \code{dtype}: This is the \link[=dtypes]{type of the result's elements}, such as \code{torch$float64}. \code{NULL} leaves the default.
+\item \code{device}: This is the \link[=devices]{device} that holds the result, such as \code{"cpu"} or \code{"cuda"}.
+\item \code{requires_grad}: If \code{TRUE}, operations on the result are recorded, so that it can get a \link[=autograd]{gradient}.
 }
 }
 

@@ -84,76 +84,130 @@ take one sample without its \code{N}.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$nn$functional$linear(input, weight, bias = NULL)}\cr \code{input \%**\% t(weight) + bias}.
-\item \code{torch$nn$functional$conv1d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Convolution along the last dim. \code{padding} may be \code{"same"} or \code{"valid"}.
-\item \code{torch$nn$functional$conv2d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr The same along the last two.
-\item \code{torch$nn$functional$conv3d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr The same along the last three.
-\item \code{torch$conv1d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Another name for \code{torch$nn$functional$conv1d()}.
-\item \code{torch$conv2d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Another name for \code{torch$nn$functional$conv2d()}.
-\item \code{torch$conv3d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Another name for \code{torch$nn$functional$conv3d()}.
-\item \code{torch$nn$functional$conv_transpose1d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr The transpose of a convolution along the last dim. The weight is \verb{[in, out / groups, ...]}.
-\item \code{torch$nn$functional$conv_transpose2d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr The same along the last two.
-\item \code{torch$nn$functional$conv_transpose3d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr The same along the last three.
-\item \code{torch$nn$functional$max_pool1d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr The largest value in each window along the last dim.
-\item \code{torch$nn$functional$max_pool2d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr The same along the last two.
-\item \code{torch$nn$functional$max_pool3d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr The same along the last three.
-\item \code{torch$nn$functional$avg_pool1d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE)}\cr The mean of each window along the last dim.
-\item \code{torch$nn$functional$avg_pool2d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL)}\cr The same along the last two.
-\item \code{torch$nn$functional$avg_pool3d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL)}\cr The same along the last three.
-\item \code{torch$nn$functional$adaptive_max_pool1d(input, output_size, return_indices = FALSE)}\cr Maxima, with windows that give the last dim this size.
-\item \code{torch$nn$functional$adaptive_max_pool2d(input, output_size, return_indices = FALSE)}\cr The same along the last two.
-\item \code{torch$nn$functional$adaptive_max_pool3d(input, output_size, return_indices = FALSE)}\cr The same along the last three.
-\item \code{torch$nn$functional$adaptive_avg_pool1d(input, output_size)}\cr Means, with windows that give the last dim this size.
-\item \code{torch$nn$functional$adaptive_avg_pool2d(input, output_size)}\cr The same along the last two.
-\item \code{torch$nn$functional$adaptive_avg_pool3d(input, output_size)}\cr The same along the last three.
-\item \code{torch$nn$functional$interpolate(input, size = NULL, scale_factor = NULL, mode = "nearest", align_corners = NULL, recompute_scale_factor = NULL, antialias = FALSE)}\cr Resizes the dims after \verb{[N, C]}, to a \code{size} or by a \code{scale_factor}. \code{"nearest"} copies the pixel under the first corner of each new one, and \code{"nearest-exact"} that under its centre. \code{"linear"}, \code{"bilinear"} and \code{"trilinear"} blend neighbours along 1, 2 and 3 dims, \code{"bicubic"} fits cubics along 2, and \code{"area"} takes means. With \code{align_corners}, the centres of the corner pixels stay in place, and otherwise the outer edges do. With \code{recompute_scale_factor}, the factor only sets the size. \code{antialias} smooths an image that shrinks. The nearest pixel is found exactly, so at a few sizes it is the neighbour of the one that PyTorch rounds to.
-\item \code{torch$nn$functional$pixel_shuffle(input, upscale_factor)}\cr Rearranges \verb{[C * r^2, H, W]} into \verb{[C, H * r, W * r]}, where \code{r} is the factor.
-\item \code{torch$nn$functional$pixel_unshuffle(input, downscale_factor)}\cr Undoes that.
-\item \code{torch$nn$functional$unfold(input, kernel_size, dilation = 1, padding = 0, stride = 1)}\cr Makes each window of an image a column, in the shape \verb{[N, C * kH * kW, windows]}.
-\item \code{torch$nn$functional$fold(input, output_size, kernel_size, dilation = 1, padding = 0, stride = 1)}\cr Puts such columns back into an image, and adds them where windows overlap.
-\item \code{torch$nn$functional$dropout1d(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr Zeroes whole channels of \verb{[N, C, L]} or \verb{[C, L]} at random, and scales up the others.
-\item \code{torch$nn$functional$dropout2d(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr The same for \verb{[N, C, H, W]}. It takes three dims to be \verb{[N, C, L]}.
-\item \code{torch$nn$functional$dropout3d(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr The same for \verb{[N, C, D, H, W]} or \verb{[C, D, H, W]}.
-\item \code{torch$nn$functional$group_norm(input, num_groups, weight = NULL, bias = NULL, eps = 1e-05)}\cr Standardizes each group of neighbouring channels, in each sample apart.
-\item \code{torch$nn$functional$instance_norm(input, running_mean = NULL, running_var = NULL, weight = NULL, bias = NULL, use_input_stats = TRUE, momentum = 0.1, eps = 1e-05)}\cr Standardizes each channel of each sample apart, or else by the running statistics.
-\item \code{torch$nn$functional$batch_norm(input, running_mean, running_var, weight = NULL, bias = NULL, training = FALSE, momentum = 0.1, eps = 1e-05)}\cr Standardizes each channel. In training it uses the batch's statistics, and updates the running ones.
-\item \code{torch$nn$functional$layer_norm(input, normalized_shape, weight = NULL, bias = NULL, eps = 1e-05)}\cr Standardizes over the last dims.
-\item \code{torch$rms_norm(input, normalized_shape, weight = NULL, eps = NULL)}\cr \code{input / sqrt(mean(input^2) + eps) * weight}, with the mean over the last dims. \code{eps} defaults to the machine epsilon of the dtype, or of \code{float32} for 16-bit floats.
-\item \code{torch$nn$functional$rms_norm(input, normalized_shape, weight = NULL, eps = NULL)}\cr The same.
-\item \code{torch$cosine_similarity(x1, x2, dim = 1, eps = 1e-08)}\cr The cosine of the angle between vectors along \code{dim}. A length under \code{eps} counts as \code{eps}.
-\item \code{torch$nn$functional$cosine_similarity(x1, x2, dim = 1, eps = 1e-08)}\cr The same.
-\item \code{torch$nn$functional$normalize(input, p = 2, dim = 1, eps = 1e-12)}\cr Divides by the norm.
-\item \code{torch$nn$functional$dropout(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr Zeroes elements at random. A seed drops the same ones in every dtype, but not PyTorch's.
-\item \code{torch$nn$functional$embedding(input, weight, padding_idx = NULL, max_norm = NULL, norm_type = 2, scale_grad_by_freq = FALSE, sparse = FALSE)}\cr The rows of \code{weight}, counted from 0.
-\item \code{torch$nn$functional$one_hot(tensor, num_classes = -1)}\cr Labels that count from 0, as rows of an identity matrix.
-\item \code{torch$nn$functional$pad(input, pad, mode = "constant", value = NULL)}\cr Pads the last dims, the very last first. The other modes are \code{"reflect"}, \code{"replicate"} and \code{"circular"}.
-\item \code{torch$relu(input)}, \code{x$relu()}, \code{x$relu_()}\cr \code{max(input, 0)}.
-\item \code{torch$nn$functional$relu(input, inplace = FALSE)}\cr The same.
-\item \code{torch$nn$functional$leaky_relu(input, negative_slope = 0.01, inplace = FALSE)}\cr With a slope below 0.
-\item \code{torch$nn$functional$elu(input, alpha = 1, inplace = FALSE)}\cr With \code{alpha * expm1(input)} below 0.
-\item \code{torch$nn$functional$gelu(input, approximate = "none")}\cr The input times its normal probability, or the \code{"tanh"} approximation.
-\item \code{torch$nn$functional$silu(input, inplace = FALSE)}\cr The input times its sigmoid.
-\item \code{torch$nn$functional$softplus(input, beta = 1, threshold = NULL)}\cr \code{log1p(exp(beta * input)) / beta}, and linear past the threshold: by default 20, or 80 in \code{float128}.
-\item \code{torch$nn$functional$logsigmoid(input)}\cr \code{log(sigmoid(input))}, which keeps its digits in both tails.
-\item \code{torch$nn$functional$mish(input, inplace = FALSE)}\cr \code{input * tanh(softplus(input))}.
-\item \code{torch$nn$functional$glu(input, dim = -1)}\cr The first half along \code{dim}, times the sigmoid of the second half.
-\item \code{torch$prelu(input, weight)}, \code{x$prelu()}\cr \code{leaky_relu()} with slopes that can be learned: one, or one for each channel of dim 1.
-\item \code{torch$nn$functional$prelu(input, weight)}\cr The same.
-\item \code{torch$selu(input)}, \code{x$selu()}, \code{x$selu_()}\cr \code{elu()}, scaled so that a standard normal input gives a mean of 0 and a variance of 1.
-\item \code{torch$nn$functional$selu(input, inplace = FALSE)}\cr The same.
-\item \code{torch$nn$functional$selu_(input)}\cr The same, in place.
-\item \code{torch$nn$functional$hardtanh(input, min_val = -1, max_val = 1, inplace = FALSE)}\cr The input, held between two bounds. The gradient on a bound is 0.
-\item \code{torch$nn$functional$hardtanh_(input, min_val = -1, max_val = 1)}\cr The same, in place.
-\item \code{torch$nn$functional$relu6(input, inplace = FALSE)}\cr The input, held between 0 and 6.
-\item \code{torch$nn$functional$hardsigmoid(input, inplace = FALSE)}\cr \code{relu6(input + 3) / 6}.
-\item \code{torch$nn$functional$hardswish(input, inplace = FALSE)}\cr The input times its \code{hardsigmoid()}.
-\item \code{torch$nn$functional$sigmoid(input)}\cr See \link{hyperbolic}.
-\item \code{torch$nn$functional$tanh(input)}\cr See \link{hyperbolic}.
-\item \code{torch$nn$functional$softmax(input, dim, dtype = NULL)}\cr See \link{softmax}.
-\item \code{torch$nn$functional$log_softmax(input, dim, dtype = NULL)}\cr See \link{softmax}.
-\item \code{torch$nn$functional$scaled_cosine(input, weight)}\cr \code{cos(input) * weight}. PyTorch lacks this and the next two.
-\item \code{torch$nn$functional$bspline_basis(input, knots, degree = 3)}\cr The value of each B-spline of this degree on these knots, along a new last dim, as from \code{splines::splineDesign()} with \code{ord = degree + 1} and \code{outer.ok = TRUE}. \code{knots} is a vector that never decreases, or a matrix with such a row for each element of the input's last dim.
-\item \code{torch$nn$functional$kan(input, phis, amplitudes, ks)}\cr A Kolmogorov-Arnold layer. Output \code{o} sums \code{amplitudes[o, i, k] * cos(ks[k] * input[i] + phis[o, i, k])} over \code{i} and \code{k}. Leading dims of the input are a batch.
+\item \code{torch$nn$functional$linear(input, weight, bias = NULL)}\cr Returns the affine map \code{input \%**\% t(weight) + bias}. The weight is \verb{[out, in]}.
+\item \code{torch$nn$functional$conv1d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr \code{torch$conv1d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Returns the convolution of sequences with filters, along the last dim. Each output is the sum of a window of the input times a filter, plus the bias. The weight is \verb{[out, in / groups, kL]}, and is not flipped.
+\item \code{torch$nn$functional$conv2d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr \code{torch$conv2d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Returns the convolution of images with filters, along the last two dims. The weight is \verb{[out, in / groups, kH, kW]}, and is not flipped.
+\item \code{torch$nn$functional$conv3d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr \code{torch$conv3d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Returns the convolution of volumes with filters, along the last three dims. The weight is \verb{[out, in / groups, kD, kH, kW]}, and is not flipped.
+\item \code{torch$nn$functional$conv_transpose1d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr Returns the transpose of a convolution along the last dim, which enlarges a sequence by the stride. The weight is \verb{[in, out / groups, kL]}.
+\item \code{torch$nn$functional$conv_transpose2d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr Returns the transpose of a convolution along the last two dims, which enlarges an image by the stride. The weight is \verb{[in, out / groups, kH, kW]}.
+\item \code{torch$nn$functional$conv_transpose3d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr Returns the transpose of a convolution along the last three dims, which enlarges a volume by the stride. The weight is \verb{[in, out / groups, kD, kH, kW]}.
+\item \code{torch$nn$functional$max_pool1d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr Returns the largest value in each window along the last dim.
+\item \code{torch$nn$functional$max_pool2d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr Returns the largest value in each window along the last two dims.
+\item \code{torch$nn$functional$max_pool3d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr Returns the largest value in each window along the last three dims.
+\item \code{torch$nn$functional$avg_pool1d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE)}\cr Returns the mean of each window along the last dim.
+\item \code{torch$nn$functional$avg_pool2d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL)}\cr Returns the mean of each window along the last two dims.
+\item \code{torch$nn$functional$avg_pool3d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL)}\cr Returns the mean of each window along the last three dims.
+\item \code{torch$nn$functional$adaptive_max_pool1d(input, output_size, return_indices = FALSE)}\cr Returns the maxima of windows that are chosen to give the last dim the size \code{output_size}.
+\item \code{torch$nn$functional$adaptive_max_pool2d(input, output_size, return_indices = FALSE)}\cr Returns the maxima of windows that are chosen to give the last two dims the sizes \code{output_size}.
+\item \code{torch$nn$functional$adaptive_max_pool3d(input, output_size, return_indices = FALSE)}\cr Returns the maxima of windows that are chosen to give the last three dims the sizes \code{output_size}.
+\item \code{torch$nn$functional$adaptive_avg_pool1d(input, output_size)}\cr Returns the means of windows that are chosen to give the last dim the size \code{output_size}.
+\item \code{torch$nn$functional$adaptive_avg_pool2d(input, output_size)}\cr Returns the means of windows that are chosen to give the last two dims the sizes \code{output_size}.
+\item \code{torch$nn$functional$adaptive_avg_pool3d(input, output_size)}\cr Returns the means of windows that are chosen to give the last three dims the sizes \code{output_size}.
+\item \code{torch$nn$functional$interpolate(input, size = NULL, scale_factor = NULL, mode = "nearest", align_corners = NULL, recompute_scale_factor = NULL, antialias = FALSE)}\cr Returns the input with the dims after \verb{[N, C]} resized, to a \code{size} or by a \code{scale_factor}. The mode \code{"nearest"} copies the pixel under the first corner of each new one, and \code{"nearest-exact"} that under its centre. \code{"linear"}, \code{"bilinear"} and \code{"trilinear"} blend neighbours along 1, 2 and 3 dims, \code{"bicubic"} fits cubics along 2, and \code{"area"} takes means. The nearest pixel is found exactly, so at a few sizes it is the neighbour of the one that PyTorch rounds to.
+\item \code{torch$nn$functional$pixel_shuffle(input, upscale_factor)}\cr Returns \verb{[C * r^2, H, W]} rearranged into the larger image \verb{[C, H * r, W * r]}, where \code{r} is the factor.
+\item \code{torch$nn$functional$pixel_unshuffle(input, downscale_factor)}\cr Returns \verb{[C, H * r, W * r]} rearranged into the smaller image \verb{[C * r^2, H, W]}, where \code{r} is the factor.
+\item \code{torch$nn$functional$unfold(input, kernel_size, dilation = 1, padding = 0, stride = 1)}\cr Returns each sliding window of an image as a column, in the shape \verb{[N, C * kH * kW, windows]}.
+\item \code{torch$nn$functional$fold(input, output_size, kernel_size, dilation = 1, padding = 0, stride = 1)}\cr Returns the image whose sliding windows are the columns of the input, which is laid out as the result of \code{unfold()} is. Values are added where windows overlap.
+\item \code{torch$nn$functional$dropout1d(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr Returns \verb{[N, C, L]} or \verb{[C, L]} with whole channels zeroed at random, and the others divided by \code{1 - p}.
+\item \code{torch$nn$functional$dropout2d(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr Returns \verb{[N, C, H, W]} with whole channels zeroed at random, and the others divided by \code{1 - p}. It takes an input of three dims to be \verb{[N, C, L]}.
+\item \code{torch$nn$functional$dropout3d(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr Returns \verb{[N, C, D, H, W]} or \verb{[C, D, H, W]} with whole channels zeroed at random, and the others divided by \code{1 - p}.
+\item \code{torch$nn$functional$group_norm(input, num_groups, weight = NULL, bias = NULL, eps = 1e-05)}\cr Returns \code{(input - mean) / sqrt(variance + eps) * weight + bias}, with the statistics of each group of neighbouring channels, in each sample apart.
+\item \code{torch$nn$functional$instance_norm(input, running_mean = NULL, running_var = NULL, weight = NULL, bias = NULL, use_input_stats = TRUE, momentum = 0.1, eps = 1e-05)}\cr Returns \code{(input - mean) / sqrt(variance + eps) * weight + bias}, with the statistics of each channel of each sample apart, or else with the running statistics.
+\item \code{torch$nn$functional$batch_norm(input, running_mean, running_var, weight = NULL, bias = NULL, training = FALSE, momentum = 0.1, eps = 1e-05)}\cr Returns \code{(input - mean) / sqrt(variance + eps) * weight + bias} for each channel. In training it uses the batch's statistics and updates the running ones, and otherwise it uses the running ones.
+\item \code{torch$nn$functional$layer_norm(input, normalized_shape, weight = NULL, bias = NULL, eps = 1e-05)}\cr Returns \code{(input - mean) / sqrt(variance + eps) * weight + bias}, with the statistics of the last dims.
+\item \code{torch$rms_norm(input, normalized_shape, weight = NULL, eps = NULL)}\cr \code{torch$nn$functional$rms_norm(input, normalized_shape, weight = NULL, eps = NULL)}\cr Returns \code{input / sqrt(mean(input^2) + eps) * weight}, with the mean over the last dims. \code{eps} defaults to the machine epsilon of the dtype, or of \code{float32} for 16-bit floats.
+\item \code{torch$cosine_similarity(x1, x2, dim = 1, eps = 1e-08)}\cr \code{torch$nn$functional$cosine_similarity(x1, x2, dim = 1, eps = 1e-08)}\cr Returns the cosine of the angle between the vectors along \code{dim}, which is their dot product over the product of their lengths. A length under \code{eps} counts as \code{eps}.
+\item \code{torch$nn$functional$normalize(input, p = 2, dim = 1, eps = 1e-12)}\cr Returns each vector along \code{dim} divided by its norm of order \code{p}, or by \code{eps} if that is larger.
+\item \code{torch$nn$functional$dropout(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr Returns the input with each element zeroed with probability \code{p}, and the others divided by \code{1 - p}. Outside training it changes nothing. A seed drops the same elements in every dtype, but not those that PyTorch drops.
+\item \code{torch$nn$functional$embedding(input, weight, padding_idx = NULL, max_norm = NULL, norm_type = 2, scale_grad_by_freq = FALSE, sparse = FALSE)}\cr Returns the row of \code{weight} that each index in \code{input} names, counted from 0, along a new last dim.
+\item \code{torch$nn$functional$one_hot(tensor, num_classes = -1)}\cr Returns each label as a row of an identity matrix, along a new last dim. Labels count from 0.
+\item \code{torch$nn$functional$pad(input, pad, mode = "constant", value = NULL)}\cr Returns the input with positions added around its last dims. The mode \code{"constant"} fills them with \code{value}, \code{"reflect"} mirrors the input, \code{"replicate"} repeats its edge, and \code{"circular"} wraps around.
+\item \code{torch$relu(input)}, \code{x$relu()}, \code{x$relu_()}\cr \code{torch$nn$functional$relu(input, inplace = FALSE)}\cr Returns the rectified linear unit \code{max(input, 0)} of each element.
+\item \code{torch$nn$functional$leaky_relu(input, negative_slope = 0.01, inplace = FALSE)}\cr Returns \code{input} where it is positive, and \code{negative_slope * input} elsewhere.
+\item \code{torch$nn$functional$elu(input, alpha = 1, inplace = FALSE)}\cr Returns \code{input} where it is positive, and \code{alpha * expm1(input)} elsewhere.
+\item \code{torch$nn$functional$gelu(input, approximate = "none")}\cr Returns \code{input * pnorm(input)}, which is the input times its normal probability, or an approximation of that.
+\item \code{torch$nn$functional$silu(input, inplace = FALSE)}\cr Returns \code{input * sigmoid(input)}, which is also called swish.
+\item \code{torch$nn$functional$softplus(input, beta = 1, threshold = NULL)}\cr Returns \code{log1p(exp(beta * input)) / beta}, which is a smooth \code{relu()}. It is linear past the threshold.
+\item \code{torch$nn$functional$logsigmoid(input)}\cr Returns \code{log(sigmoid(input))}, and keeps its digits in both tails.
+\item \code{torch$nn$functional$mish(input, inplace = FALSE)}\cr Returns \code{input * tanh(softplus(input))} for each element.
+\item \code{torch$nn$functional$glu(input, dim = -1)}\cr Returns the first half of the input along \code{dim}, times the sigmoid of the second half.
+\item \code{torch$prelu(input, weight)}, \code{x$prelu()}\cr \code{torch$nn$functional$prelu(input, weight)}\cr Returns \code{input} where it is positive, and \code{weight * input} elsewhere. The slopes in \code{weight} can be learned, and there is either one, or one for each channel of dim 1.
+\item \code{torch$selu(input)}, \code{x$selu()}, \code{x$selu_()}\cr \code{torch$nn$functional$selu(input, inplace = FALSE)}\cr Returns about \code{1.0507 * elu(input, 1.6733)}. With those constants, a standard normal input gives a mean of 0 and a variance of 1.
+\item \code{torch$nn$functional$selu_(input)}\cr Overwrites the input with \code{selu(input)}, and returns it.
+\item \code{torch$nn$functional$hardtanh(input, min_val = -1, max_val = 1, inplace = FALSE)}\cr Returns the input limited to the range from \code{min_val} to \code{max_val}. The gradient on a bound is 0.
+\item \code{torch$nn$functional$hardtanh_(input, min_val = -1, max_val = 1)}\cr Overwrites the input with \code{hardtanh(input, min_val, max_val)}, and returns it.
+\item \code{torch$nn$functional$relu6(input, inplace = FALSE)}\cr Returns the input limited to the range from 0 to 6.
+\item \code{torch$nn$functional$hardsigmoid(input, inplace = FALSE)}\cr Returns \code{relu6(input + 3) / 6}, which is a sigmoid made of straight lines.
+\item \code{torch$nn$functional$hardswish(input, inplace = FALSE)}\cr Returns \code{input * hardsigmoid(input)} for each element.
+\item \code{torch$nn$functional$sigmoid(input)}\cr Returns the logistic function \code{1 / (1 + exp(-input))}. See \link{hyperbolic}.
+\item \code{torch$nn$functional$tanh(input)}\cr Returns the hyperbolic tangent of each element. See \link{hyperbolic}.
+\item \code{torch$nn$functional$softmax(input, dim, dtype = NULL)}\cr Returns \code{exp(input) / sum(exp(input))} along \code{dim}. See \link{softmax}.
+\item \code{torch$nn$functional$log_softmax(input, dim, dtype = NULL)}\cr Returns \code{input - log(sum(exp(input)))} along \code{dim}. See \link{softmax}.
+\item \code{torch$nn$functional$scaled_cosine(input, weight)}\cr Returns \code{cos(input) * weight}. PyTorch lacks this function.
+\item \code{torch$nn$functional$bspline_basis(input, knots, degree = 3)}\cr Returns the value of each B-spline of this degree on these knots, along a new last dim, as \code{splines::splineDesign()} does with \code{ord = degree + 1} and \code{outer.ok = TRUE}. PyTorch lacks this function.
+\item \code{torch$nn$functional$kan(input, phis, amplitudes, ks)}\cr Returns the outputs of a Kolmogorov-Arnold layer. Output \code{o} is the sum of \code{amplitudes[o, i, k] * cos(ks[k] * input[i] + phis[o, i, k])} over \code{i} and \code{k}. Leading dims of the input are a batch. PyTorch lacks this function.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{weight}: These are the coefficients: the matrix of \code{linear()}, the filters of a convolution, the table of \code{embedding()}, the slopes of \code{prelu()}, or the factors that multiply a normalized result.
+\item \code{bias}: This is added to the result, with one value for each output feature or channel. \code{NULL} adds nothing.
+\item \code{stride}: This is how far the window moves at each step. In pooling, \code{NULL} moves it by its own size.
+\item \code{padding}: This many positions are added at both ends of each dimension. They hold zeros, which max pooling ignores. A convolution also takes \code{"valid"} for none, or \code{"same"} to keep the size. A transposed one removes them.
+\item \code{dilation}: This is the distance between the elements that a window reads. With 1 they are neighbours.
+\item \code{groups}: The channels are split into this many groups, and each output group reads only its own input group.
+\item \code{output_padding}: This many positions are added at the end of each dimension of a transposed convolution's result.
+\item \code{kernel_size}: This is the size of the sliding window: one number, or one for each dimension that it slides along.
+\item \code{ceil_mode}: If \code{TRUE}, a last window that runs over the edge is kept, and otherwise it is dropped.
+\item \code{return_indices}: If \code{TRUE}, the result is a list that also has each maximum's place in its channel, counted from 0.
+\item \code{count_include_pad}: If \code{TRUE}, the zeros of the padding count in each mean.
+\item \code{divisor_override}: If this is given, each window's sum is divided by it, and not by the number of elements.
+\item \code{output_size}: These are the sizes of the result's last dimensions, which follow the channels.
+\item \code{size}: These are the new sizes of the dimensions after the channels.
+\item \code{scale_factor}: This multiplies the size of each dimension after the channels. Give either this or \code{size}.
+\item \code{mode}: This names the method, as described for \code{interpolate()} and \code{pad()}.
+\item \code{align_corners}: If \code{TRUE}, the centres of the corner pixels stay in place, and otherwise the outer edges do.
+\item \code{recompute_scale_factor}: If \code{TRUE}, \code{scale_factor} only sets the new size, and positions follow from the two sizes.
+\item \code{antialias}: If \code{TRUE}, an image that shrinks is smoothed.
+\item \code{upscale_factor}: The height and the width are multiplied by this whole number.
+\item \code{downscale_factor}: The height and the width are divided by this whole number.
+\item \code{p}: For dropout, this is the probability of a zero. For \code{normalize()}, it is the order of the norm.
+\item \code{training}: If \code{TRUE}, the function acts as it should while a model is trained, and otherwise as in prediction.
+\item \code{inplace}: If \code{TRUE}, the result overwrites the input.
+\item \code{num_groups}: The channels are standardized in this many groups of equal size.
+\item \code{eps}: This small number prevents a division by zero. It is added to a variance, or is the least length allowed.
+\item \code{running_mean}: This holds the running mean of each channel, which training updates in place.
+\item \code{running_var}: This holds the running variance of each channel, which training updates in place.
+\item \code{use_input_stats}: If \code{TRUE}, the input's own statistics are used, and otherwise the running ones.
+\item \code{momentum}: A running statistic becomes \code{(1 - momentum) * old + momentum * new} at each batch.
+\item \code{normalized_shape}: These are the sizes of the last dimensions, over which the statistics are taken.
+\item \code{x1}, \code{x2}: This is one of the two tensors to compare. They broadcast.
+\item \code{dim}: This is the dimension to work along. It counts from 0, and -1 is the last.
+\item \code{padding_idx}: This row of the table, counted from 0, gets no gradient. It suits the label that pads sequences.
+\item \code{max_norm}: If this is given, each row that is looked up is first scaled down, in place, to at most this norm.
+\item \code{norm_type}: This is the order \code{p} of the norm that \code{max_norm} limits.
+\item \code{scale_grad_by_freq}: If \code{TRUE}, each row's gradient is divided by the number of times that the batch uses the row.
+\item \code{sparse}: This must be \code{FALSE}, because there are no sparse gradients.
+\item \code{tensor}: This holds the labels, which count from 0.
+\item \code{num_classes}: This is the number of classes. With -1, it is one more than the largest label.
+\item \code{pad}: This has a pair of counts for each padded dim, the very last dim first: how many positions to add before, and how many after. A negative count removes positions.
+\item \code{value}: This fills the new positions of a \code{"constant"} padding. \code{NULL} is 0.
+\item \code{negative_slope}: This is the slope below 0.
+\item \code{alpha}: The result of \code{elu()} tends to \code{-alpha} far below 0.
+\item \code{approximate}: This is \code{"none"} for the exact function, or \code{"tanh"} for its common approximation.
+\item \code{beta}: The larger this is, the nearer the softplus is to \code{relu()}.
+\item \code{threshold}: Where \code{beta * input} exceeds this, the softplus is \code{input}. \code{NULL} is 20, or 80 in \code{float128}.
+\item \code{min_val}: This is the lower bound of the result.
+\item \code{max_val}: This is the upper bound of the result.
+\item \code{dtype}: This is the \link[=dtypes]{type of the result's elements}, such as \code{torch$float64}. \code{NULL} leaves the default.
+\item \code{knots}: This is a vector that never decreases, or a matrix with such a row for each element of the input's last dim.
+\item \code{degree}: This is the degree of the polynomial pieces, which is 3 for cubic splines.
+\item \code{phis}: These are the phases, of shape \verb{[outputs, inputs, frequencies]}.
+\item \code{amplitudes}: These multiply the cosines, and have the shape \verb{[outputs, inputs, frequencies]}.
+\item \code{ks}: This is the vector of frequencies.
 }
 }
 

@@ -16,10 +16,19 @@ and survives \code{saveRDS()}. A state is a \code{uint8} tensor, in a format tha
 
 \itemize{
 \item \code{torch$manual_seed(seed)}\cr Seeds the default generator, and returns it. \code{NULL} hands the seeding back to R.
-\item \code{torch$initial_seed()}\cr That seed, or \code{NULL} while R does the seeding.
-\item \code{torch$get_rng_state()}\cr The state of the default generator.
-\item \code{torch$set_rng_state(new_state)}\cr Puts such a state back.
-\item \code{torch$Generator(device = NULL)}\cr A separate generator, for the \code{generator} argument. It starts from PyTorch's default seed.
+\item \code{torch$initial_seed()}\cr Returns the seed of the default generator, or \code{NULL} while R does the seeding.
+\item \code{torch$get_rng_state()}\cr Returns the state of the default generator, as a \code{uint8} tensor.
+\item \code{torch$set_rng_state(new_state)}\cr Puts the default generator back in a saved state, so that the same draws follow again.
+\item \code{torch$Generator(device = NULL)}\cr Returns a separate generator, for the \code{generator} argument. It starts from PyTorch's default seed.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{seed}: This is a whole number, which fixes all the draws that follow.
+\item \code{new_state}: This is a state that \code{get_rng_state()} returned.
+\item \code{device}: This is accepted for code from PyTorch. A generator is the same on every device.
 }
 }
 

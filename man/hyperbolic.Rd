@@ -28,16 +28,22 @@ cuts and accuracy.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$sinh(input)}, \code{x$sinh()}, \code{x$sinh_()}\cr The hyperbolic sine.
-\item \code{torch$cosh(input)}, \code{x$cosh()}, \code{x$cosh_()}\cr The hyperbolic cosine.
-\item \code{torch$tanh(input)}, \code{x$tanh()}, \code{x$tanh_()}\cr The hyperbolic tangent.
-\item \code{torch$asinh(input)}, \code{x$asinh()}, \code{x$asinh_()}\cr The inverse of \code{sinh()}.
-\item \code{torch$acosh(input)}, \code{x$acosh()}, \code{x$acosh_()}\cr The inverse of \code{cosh()}.
-\item \code{torch$atanh(input)}, \code{x$atanh()}, \code{x$atanh_()}\cr The inverse of \code{tanh()}.
-\item \code{torch$sigmoid(input)}, \code{x$sigmoid()}, \code{x$sigmoid_()}\cr \code{1 / (1 + exp(-input))}.
-\item \code{torch$logit(input, eps = NULL)}, \code{x$logit()}, \code{x$logit_()}\cr Its inverse, after clamping to \code{eps} from 0 and from 1.
-\item \code{torch$special$expit(input)}\cr Another name for \code{sigmoid()}.
-\item \code{torch$special$logit(input, eps = NULL)}\cr Another name for \code{logit()}.
+\item \code{torch$sinh(input)}, \code{x$sinh()}, \code{x$sinh_()}\cr Returns the hyperbolic sine, \code{(exp(input) - exp(-input)) / 2}.
+\item \code{torch$cosh(input)}, \code{x$cosh()}, \code{x$cosh_()}\cr Returns the hyperbolic cosine, \code{(exp(input) + exp(-input)) / 2}.
+\item \code{torch$tanh(input)}, \code{x$tanh()}, \code{x$tanh_()}\cr Returns the hyperbolic tangent, \code{sinh(input) / cosh(input)}.
+\item \code{torch$asinh(input)}, \code{x$asinh()}, \code{x$asinh_()}\cr Returns the inverse hyperbolic sine of each element.
+\item \code{torch$acosh(input)}, \code{x$acosh()}, \code{x$acosh_()}\cr Returns the inverse hyperbolic cosine of each element. A real number under 1 gives NaN.
+\item \code{torch$atanh(input)}, \code{x$atanh()}, \code{x$atanh_()}\cr Returns the inverse hyperbolic tangent of each element. A real number beyond -1 or 1 gives NaN.
+\item \code{torch$sigmoid(input)}, \code{x$sigmoid()}, \code{x$sigmoid_()}\cr \code{torch$special$expit(input)}\cr Returns the logistic function \code{1 / (1 + exp(-input))}, as \code{plogis()} does.
+\item \code{torch$logit(input, eps = NULL)}, \code{x$logit()}, \code{x$logit_()}\cr \code{torch$special$logit(input, eps = NULL)}\cr Returns the log-odds \code{log(input / (1 - input))}, which is the inverse of \code{sigmoid()}.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{eps}: If this is given, the input is first limited to the range from \code{eps} to \code{1 - eps}.
 }
 }
 

@@ -28,19 +28,36 @@ Indices count from 0, and can be of any integer dtype or whole R numbers. For \c
 \section{Functions}{
 
 \itemize{
-\item \code{torch$index_select(input, dim, index)}, \code{x$index_select()}\cr The slices at some positions of a dim.
-\item \code{torch$take(input, index)}, \code{x$take()}\cr Elements by their position in row order.
-\item \code{torch$take_along_dim(input, indices, dim = NULL)}, \code{x$take_along_dim()}\cr As \code{gather()}, with broadcasting.
-\item \code{torch$gather(input, dim, index)}, \code{x$gather()}\cr For each index, the element of its lane.
-\item \code{torch$scatter(input, dim, index, src = NULL, reduce = NULL, value = NULL)}, \code{x$scatter()}, \code{x$scatter_()}\cr Writes where \code{gather()} reads. The last of repeated indices stays.
-\item \code{torch$scatter_add(input, dim, index, src)}, \code{x$scatter_add()}, \code{x$scatter_add_()}\cr Adds there instead.
-\item \code{torch$index_add(input, dim, index, source, alpha = 1L)}, \code{x$index_add()}, \code{x$index_add_()}\cr Adds to the slices that \code{index_select()} reads.
-\item \code{torch$index_copy(input, dim, index, source)}, \code{x$index_copy()}, \code{x$index_copy_()}\cr Overwrites those slices.
-\item \code{torch$index_fill(input, dim, index, value)}, \code{x$index_fill()}, \code{x$index_fill_()}\cr Fills them.
-\item \code{torch$masked_select(input, mask)}, \code{x$masked_select()}\cr The elements where a mask is true, in row order.
-\item \code{torch$masked_fill(input, mask, value)}, \code{x$masked_fill()}, \code{x$masked_fill_()}\cr Replaces those elements.
-\item \code{torch$where(condition, input = NULL, other = NULL)}, \code{x$where()}\cr \code{input} where the condition holds, and else \code{other}. With the condition alone, its positions.
-\item \code{torch$nonzero(input, as_tuple = FALSE)}, \code{x$nonzero()}\cr The positions of what is not zero: a row for each, or a vector for each dim.
+\item \code{torch$index_select(input, dim, index)}, \code{x$index_select()}\cr Returns the slices at the positions \code{index} along \code{dim}, such as some rows or columns of a matrix.
+\item \code{torch$take(input, index)}, \code{x$take()}\cr Returns the elements at the positions \code{index}, counted in row order through the whole tensor.
+\item \code{torch$take_along_dim(input, indices, dim = NULL)}, \code{x$take_along_dim()}\cr Returns what \code{gather()} does, after broadcasting \code{input} with \code{indices} in the other dims. Without \code{dim}, it flattens both first.
+\item \code{torch$gather(input, dim, index)}, \code{x$gather()}\cr Returns a tensor with the shape of \code{index}, whose elements are read along \code{dim}. For a matrix and \code{dim = 1}, element \verb{[i, j]} of the result is \code{input[i, index[i, j]]}, with all positions counted from 0.
+\item \code{torch$scatter(input, dim, index, src = NULL, reduce = NULL, value = NULL)}, \code{x$scatter()}, \code{x$scatter_()}\cr Returns \code{input} with \code{src}, or one \code{value}, written along \code{dim}. For a matrix and \code{dim = 1}, \code{src[i, j]} goes to \verb{[i, index[i, j]]}, which is where \code{gather()} reads. The last of repeated indices stays.
+\item \code{torch$scatter_add(input, dim, index, src)}, \code{x$scatter_add()}, \code{x$scatter_add_()}\cr Returns \code{input} with \code{src} added along \code{dim}. For a matrix and \code{dim = 1}, \code{src[i, j]} is added to \verb{[i, index[i, j]]}. Repeated indices add up.
+\item \code{torch$index_add(input, dim, index, source, alpha = 1L)}, \code{x$index_add()}, \code{x$index_add_()}\cr Returns \code{input} with the slices of \code{alpha * source} added to those at the positions \code{index} along \code{dim}.
+\item \code{torch$index_copy(input, dim, index, source)}, \code{x$index_copy()}, \code{x$index_copy_()}\cr Returns \code{input} with the slices at the positions \code{index} along \code{dim} replaced by those of \code{source}.
+\item \code{torch$index_fill(input, dim, index, value)}, \code{x$index_fill()}, \code{x$index_fill_()}\cr Returns \code{input} with the slices at the positions \code{index} along \code{dim} filled with \code{value}.
+\item \code{torch$masked_select(input, mask)}, \code{x$masked_select()}\cr Returns a vector of the elements where \code{mask} is true, in row order.
+\item \code{torch$masked_fill(input, mask, value)}, \code{x$masked_fill()}, \code{x$masked_fill_()}\cr Returns \code{input} with \code{value} in place of the elements where \code{mask} is true.
+\item \code{torch$where(condition, input = NULL, other = NULL)}, \code{x$where()}\cr Returns \code{input} where \code{condition} is true and \code{other} elsewhere, as \code{ifelse()} does. Given the condition alone, it returns the positions where that is true, as a list with one vector for each dim.
+\item \code{torch$nonzero(input, as_tuple = FALSE)}, \code{x$nonzero()}\cr Returns the positions of the elements that are not zero, as a matrix with a row for each element.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{dim}: This is the dimension to work along. It counts from 0, and -1 is the last.
+\item \code{index}, \code{indices}: These are the positions to read or write, counted from 0.
+\item \code{src}: These are the values to write, each at the position that the matching element of \code{index} names.
+\item \code{reduce}: \code{NULL} overwrites the elements, and \code{"add"} adds to them.
+\item \code{value}: This is the single value to write.
+\item \code{source}: This holds the slices to write, one along \code{dim} for each element of \code{index}.
+\item \code{alpha}: This number multiplies \code{source} before it is added.
+\item \code{mask}, \code{condition}: This is a logical tensor, which is broadcast with \code{input}.
+\item \code{other}: These are the values to take where \code{condition} is false.
+\item \code{as_tuple}: If \code{TRUE}, the result is a list with one vector of positions for each dim.
 }
 }
 

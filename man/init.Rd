@@ -15,22 +15,43 @@
 \alias{torch$nn$utils$clip_grad_norm_}
 \title{Initial weights, and clipping}
 \description{
-These change their tensors in place, and record no gradient. \code{mode} is \code{"fan_in"} or \code{"fan_out"}.
+These change their tensors in place, and record no gradient.
 }
 \section{Functions}{
 
 \itemize{
-\item \code{torch$nn$init$uniform_(tensor, a = 0, b = 1, generator = NULL)}\cr Uniform from \code{a} to \code{b}.
-\item \code{torch$nn$init$normal_(tensor, mean = 0, std = 1, generator = NULL)}\cr Normal.
-\item \code{torch$nn$init$constant_(tensor, val)}\cr One value.
-\item \code{torch$nn$init$zeros_(tensor)}\cr Zeros.
-\item \code{torch$nn$init$ones_(tensor)}\cr Ones.
-\item \code{torch$nn$init$xavier_uniform_(tensor, gain = 1, generator = NULL)}\cr With a variance of \verb{2 * gain^2 / (fan in + fan out)}.
-\item \code{torch$nn$init$xavier_normal_(tensor, gain = 1, generator = NULL)}\cr The same.
-\item \code{torch$nn$init$kaiming_uniform_(tensor, a = 0, mode = "fan_in", nonlinearity = "leaky_relu", generator = NULL)}\cr With a variance of \code{gain^2 / fan}.
-\item \code{torch$nn$init$kaiming_normal_(tensor, a = 0, mode = "fan_in", nonlinearity = "leaky_relu", generator = NULL)}\cr The same.
-\item \code{torch$nn$init$calculate_gain(nonlinearity, param = NULL)}\cr The gain for an activation.
+\item \code{torch$nn$init$uniform_(tensor, a = 0, b = 1, generator = NULL)}\cr Fills the tensor with uniform draws from \code{a} to \code{b}.
+\item \code{torch$nn$init$normal_(tensor, mean = 0, std = 1, generator = NULL)}\cr Fills the tensor with normal draws.
+\item \code{torch$nn$init$constant_(tensor, val)}\cr Fills the tensor with \code{val}.
+\item \code{torch$nn$init$zeros_(tensor)}\cr Fills the tensor with zeros.
+\item \code{torch$nn$init$ones_(tensor)}\cr Fills the tensor with ones.
+\item \code{torch$nn$init$xavier_uniform_(tensor, gain = 1, generator = NULL)}\cr Fills the tensor with uniform draws of mean 0 and variance \verb{2 * gain^2 / (fan in + fan out)}, by Xavier's rule.
+\item \code{torch$nn$init$xavier_normal_(tensor, gain = 1, generator = NULL)}\cr Fills the tensor with normal draws of mean 0 and variance \verb{2 * gain^2 / (fan in + fan out)}, by Xavier's rule.
+\item \code{torch$nn$init$kaiming_uniform_(tensor, a = 0, mode = "fan_in", nonlinearity = "leaky_relu", generator = NULL)}\cr Fills the tensor with uniform draws of mean 0 and variance \code{gain^2 / fan}, by Kaiming's rule.
+\item \code{torch$nn$init$kaiming_normal_(tensor, a = 0, mode = "fan_in", nonlinearity = "leaky_relu", generator = NULL)}\cr Fills the tensor with normal draws of mean 0 and variance \code{gain^2 / fan}, by Kaiming's rule.
+\item \code{torch$nn$init$calculate_gain(nonlinearity, param = NULL)}\cr Returns the usual gain for an activation, such as \code{sqrt(2)} for \code{"relu"}.
 \item \code{torch$nn$utils$clip_grad_norm_(parameters, max_norm, norm_type = 2, error_if_nonfinite = FALSE)}\cr Scales the gradients down to this joint norm, and returns the norm before. PyTorch's comes out 1e-6 smaller.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{tensor}: This is the tensor to fill. Its fan in is the product of its sizes after the first, and its fan out is that of all its sizes but the second.
+\item \code{a}: For \code{uniform_()}, this is the lower limit. For Kaiming's rules, it is the slope of a \code{"leaky_relu"} below 0.
+\item \code{b}: This is the upper limit of the draws.
+\item \code{generator}: This is the \link[=generators]{generator} to draw from. \code{NULL} is the default one.
+\item \code{mean}: This is the mean of the draws.
+\item \code{std}: This is the standard deviation of the draws.
+\item \code{val}: This is the value of every element.
+\item \code{gain}: This multiplies the spread of the draws. \code{calculate_gain()} gives the usual one.
+\item \code{mode}: This is \code{"fan_in"} or \code{"fan_out"}, and says which fan sets the variance.
+\item \code{nonlinearity}: This names the activation that follows the layer, such as \code{"relu"}, \code{"tanh"} or \code{"linear"}.
+\item \code{param}: This is the slope of a \code{"leaky_relu"} below 0. \code{NULL} is 0.01.
+\item \code{parameters}: This is a tensor or a list of them, such as \code{model$parameters()}.
+\item \code{max_norm}: This is the largest norm that all the gradients together may have.
+\item \code{norm_type}: This is the order of the norm, which may be \code{Inf}.
+\item \code{error_if_nonfinite}: If \code{TRUE}, a norm that is infinite or NaN is an error.
 }
 }
 

@@ -17,15 +17,26 @@ Tensors of different dtypes are promoted.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$cat(tensors, dim = 0)}\cr Joins along a dim that they have.
-\item \code{torch$stack(tensors, dim = 0)}\cr Joins along a new dim.
-\item \code{torch$hstack(tensors)}\cr Joins side by side.
-\item \code{torch$vstack(tensors)}\cr Joins one above the other.
-\item \code{torch$block_diag(tensors...)}\cr Puts matrices along a diagonal.
-\item \code{torch$split(tensor, split_size_or_sections, dim = 0)}\cr Views of one size, or of the given sizes.
-\item \code{x$split(split_size, dim = 0)}\cr The same.
-\item \code{torch$chunk(input, chunks, dim = 0)}, \code{x$chunk()}\cr At most this many views.
-\item \code{torch$unbind(input, dim = 0)}, \code{x$unbind()}\cr A view for each position of a dim.
+\item \code{torch$cat(tensors, dim = 0)}\cr Returns the tensors joined along a dim that they already have. For matrices, \code{dim = 0} acts as \code{rbind()}.
+\item \code{torch$stack(tensors, dim = 0)}\cr Returns tensors of one shape joined along a new dim, which is put at the position \code{dim}.
+\item \code{torch$hstack(tensors)}\cr Returns the tensors joined side by side: along dim 1, or end to end if they are vectors.
+\item \code{torch$vstack(tensors)}\cr Returns the tensors joined one above the other, along dim 0. A vector counts as one row.
+\item \code{torch$block_diag(tensors...)}\cr Returns a matrix that has the given matrices along its diagonal, and zeros elsewhere.
+\item \code{torch$split(tensor, split_size_or_sections, dim = 0)}\cr \code{x$split(split_size, dim = 0)}\cr Returns a list of views that cut the tensor along \code{dim}. Given one size, the last piece may be smaller.
+\item \code{torch$chunk(input, chunks, dim = 0)}, \code{x$chunk()}\cr Returns a list of at most \code{chunks} views that cut the tensor along \code{dim}. Only the last may be smaller.
+\item \code{torch$unbind(input, dim = 0)}, \code{x$unbind()}\cr Returns a list with one view for each position along \code{dim}. The views lack that dim.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{tensors}: These are the tensors to work on, as a list or, where the usage shows \code{tensors...}, one by one.
+\item \code{dim}: This is the dimension to work along. It counts from 0, and -1 is the last.
+\item \code{tensor}: This is the tensor to split.
+\item \code{split_size_or_sections}, \code{split_size}: This is the size of each piece along \code{dim}, or a vector with one size for each piece.
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{chunks}: This is the largest number of pieces to return.
 }
 }
 

@@ -25,7 +25,22 @@ The buffer \code{knots} has a row for each input. Training does not move the kno
 \section{Functions}{
 
 \itemize{
-\item \code{torch$nn$KAN(in_features, out_features, ks = 4, device = NULL, dtype = NULL, basis = "cosine", grid_size = 5, spline_order = 3, grid_range = c(-1, 1))}\cr A layer of either basis.
+\item \code{torch$nn$KAN(in_features, out_features, ks = 4, device = NULL, dtype = NULL, basis = "cosine", grid_size = 5, spline_order = 3, grid_range = c(-1, 1))}\cr Makes a Kolmogorov-Arnold layer, whose functions are sums of cosines or of B-splines.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{in_features}: This is the size of the input's last dimension.
+\item \code{out_features}: This is the size of the result's last dimension.
+\item \code{ks}: These are the frequencies of the cosines. One number \code{n} stands for \code{1:n}.
+\item \code{device}: This is the \link[=devices]{device} that holds the result, such as \code{"cpu"} or \code{"cuda"}.
+\item \code{dtype}: This is the \link[=dtypes]{dtype} of the layer, or a \link[=policies]{policy}.
+\item \code{basis}: This is \code{"cosine"} or \code{"bspline"}.
+\item \code{grid_size}: This is the number of equal intervals that \code{grid_range} is cut into.
+\item \code{spline_order}: This is the degree of the B-splines, which is 3 for cubic ones.
+\item \code{grid_range}: These are the two ends of the range that the inputs should lie in.
 }
 }
 

@@ -28,7 +28,9 @@ be the target, and is not used.}
 
 \item{center}{With \code{FALSE}, the matrices are the means of the products, with no mean taken off.}
 
-\item{batch_size}{How many inputs to run at once, unless \code{data} is a loader.}
+\item{batch_size}{How many inputs to run at once, unless \code{data} is a loader, or the model was
+\link[=exported-programs]{exported} for one batch size. A last batch that is too short for such a model is left out, with
+a message.}
 }
 \value{
 A list of tensors, named by layer. Each is \verb{[n, n]}, or \verb{[groups, n, n]}, and divides by one less than the

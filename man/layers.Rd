@@ -76,83 +76,147 @@
 \title{Layers}
 \description{
 Each is a \link[=modules]{module} with PyTorch's arguments, printed form and names of parameters, and after
-\code{torch$manual_seed()} its initial weights. \code{dtype} is a dtype or a \link[=policies]{policy}. See \link{functional} for what
-each computes.
+\code{torch$manual_seed()} its initial weights. \code{dtype} is a dtype or a \link[=policies]{policy}. Make a layer with its
+settings, and then call it on an input: \code{torch$nn$Linear(3, 2)(x)}. In the shapes, \code{N} counts samples, \code{C} channels,
+and \code{L}, \code{D}, \code{H} and \code{W} are length, depth, height and width. See \link{functional} for more on what each computes.
 }
 \section{Functions}{
 
 \itemize{
-\item \code{torch$nn$Linear(in_features, out_features, bias = TRUE, device = NULL, dtype = NULL)}\cr A dense layer.
-\item \code{torch$nn$Embedding(num_embeddings, embedding_dim, padding_idx = NULL, max_norm = NULL, norm_type = 2, scale_grad_by_freq = FALSE, sparse = FALSE, device = NULL, dtype = NULL)}\cr A table of vectors.
-\item \code{torch$nn$Dropout(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Drops elements in training.
-\item \code{torch$nn$Flatten(start_dim = 1, end_dim = -1, device = NULL, dtype = NULL)}\cr Merges dims.
-\item \code{torch$nn$Identity(..., device = NULL, dtype = NULL)}\cr Returns its input.
-\item \code{torch$nn$ReLU(inplace = FALSE, device = NULL, dtype = NULL)}\cr An activation, as are the next nine.
-\item \code{torch$nn$LeakyReLU(negative_slope = 0.01, inplace = FALSE, device = NULL, dtype = NULL)}
-\item \code{torch$nn$ELU(alpha = 1, inplace = FALSE, device = NULL, dtype = NULL)}
-\item \code{torch$nn$GELU(approximate = "none", device = NULL, dtype = NULL)}
-\item \code{torch$nn$SiLU(inplace = FALSE, device = NULL, dtype = NULL)}
-\item \code{torch$nn$Softplus(beta = 1, threshold = NULL, device = NULL, dtype = NULL)}
-\item \code{torch$nn$Sigmoid(device = NULL, dtype = NULL)}
-\item \code{torch$nn$Tanh(device = NULL, dtype = NULL)}
-\item \code{torch$nn$Softmax(dim, device = NULL, dtype = NULL)}
-\item \code{torch$nn$LogSoftmax(dim, device = NULL, dtype = NULL)}
-\item \code{torch$nn$ZeroPad1d(padding, device = NULL, dtype = NULL)}\cr Padding, as are the rest.
-\item \code{torch$nn$ZeroPad2d(padding, device = NULL, dtype = NULL)}
-\item \code{torch$nn$ConstantPad1d(padding, value, device = NULL, dtype = NULL)}
-\item \code{torch$nn$ConstantPad2d(padding, value, device = NULL, dtype = NULL)}
-\item \code{torch$nn$ReflectionPad1d(padding, device = NULL, dtype = NULL)}
-\item \code{torch$nn$ReflectionPad2d(padding, device = NULL, dtype = NULL)}
-\item \code{torch$nn$ReplicationPad1d(padding, device = NULL, dtype = NULL)}
-\item \code{torch$nn$ReplicationPad2d(padding, device = NULL, dtype = NULL)}
-\item \code{torch$nn$CircularPad1d(padding, device = NULL, dtype = NULL)}
-\item \code{torch$nn$CircularPad2d(padding, device = NULL, dtype = NULL)}
-\item \code{torch$nn$ReLU6(inplace = FALSE, device = NULL, dtype = NULL)}\cr An activation, as are the next eight.
-\item \code{torch$nn$SELU(inplace = FALSE, device = NULL, dtype = NULL)}
-\item \code{torch$nn$Mish(inplace = FALSE, device = NULL, dtype = NULL)}
-\item \code{torch$nn$GLU(dim = -1, device = NULL, dtype = NULL)}
-\item \code{torch$nn$Hardtanh(min_val = -1, max_val = 1, inplace = FALSE, device = NULL, dtype = NULL)}
-\item \code{torch$nn$Hardswish(inplace = FALSE, device = NULL, dtype = NULL)}
-\item \code{torch$nn$Hardsigmoid(inplace = FALSE, device = NULL, dtype = NULL)}
-\item \code{torch$nn$LogSigmoid(device = NULL, dtype = NULL)}
-\item \code{torch$nn$PReLU(num_parameters = 1, init = 0.25, device = NULL, dtype = NULL)}\cr Its slopes below 0 are parameters, which start at \code{init}.
-\item \code{torch$nn$CosineSimilarity(dim = 1, eps = 1e-08, device = NULL, dtype = NULL)}\cr Compares two inputs by the cosine of their angle.
-\item \code{torch$nn$Conv1d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Convolution along the last dim.
-\item \code{torch$nn$ConvTranspose1d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, output_padding = 0, groups = 1, bias = TRUE, dilation = 1, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Its transpose, which enlarges by the stride. A call may give an \code{output_size} in place of \code{output_padding}.
-\item \code{torch$nn$Conv2d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Convolution along the last two dims.
-\item \code{torch$nn$ConvTranspose2d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, output_padding = 0, groups = 1, bias = TRUE, dilation = 1, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Its transpose, which enlarges by the stride. A call may give an \code{output_size} in place of \code{output_padding}.
-\item \code{torch$nn$Conv3d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Convolution along the last three dims.
-\item \code{torch$nn$ConvTranspose3d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, output_padding = 0, groups = 1, bias = TRUE, dilation = 1, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Its transpose, which enlarges by the stride. A call may give an \code{output_size} in place of \code{output_padding}.
-\item \code{torch$nn$BatchNorm1d(num_features, eps = 1e-05, momentum = 0.1, affine = TRUE, track_running_stats = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Batch normalization of \verb{[N, C]} or \verb{[N, C, L]}.
-\item \code{torch$nn$BatchNorm2d(num_features, eps = 1e-05, momentum = 0.1, affine = TRUE, track_running_stats = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Of \verb{[N, C, H, W]}.
-\item \code{torch$nn$BatchNorm3d(num_features, eps = 1e-05, momentum = 0.1, affine = TRUE, track_running_stats = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Of \verb{[N, C, D, H, W]}.
-\item \code{torch$nn$InstanceNorm1d(num_features, eps = 1e-05, momentum = 0.1, affine = FALSE, track_running_stats = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr Standardizes each channel of each sample apart, in \verb{[N, C, L]} or \verb{[C, L]}.
-\item \code{torch$nn$InstanceNorm2d(num_features, eps = 1e-05, momentum = 0.1, affine = FALSE, track_running_stats = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr In \verb{[N, C, H, W]} or \verb{[C, H, W]}.
-\item \code{torch$nn$InstanceNorm3d(num_features, eps = 1e-05, momentum = 0.1, affine = FALSE, track_running_stats = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr In \verb{[N, C, D, H, W]} or \verb{[C, D, H, W]}.
-\item \code{torch$nn$GroupNorm(num_groups, num_channels, eps = 1e-05, affine = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Standardizes each group of neighbouring channels, in each sample apart.
-\item \code{torch$nn$RMSNorm(normalized_shape, eps = NULL, elementwise_affine = TRUE, device = NULL, dtype = NULL)}\cr Divides by the root mean square over the last dims.
-\item \code{torch$nn$LayerNorm(normalized_shape, eps = 1e-05, elementwise_affine = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Normalization over the last dims.
-\item \code{torch$nn$MaxPool1d(kernel_size, stride = NULL, padding = 0, dilation = 1, return_indices = FALSE, ceil_mode = FALSE, device = NULL, dtype = NULL)}\cr The largest value in each window along the last dim.
-\item \code{torch$nn$AvgPool1d(kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, device = NULL, dtype = NULL)}\cr The mean of each such window.
-\item \code{torch$nn$AdaptiveMaxPool1d(output_size, return_indices = FALSE, device = NULL, dtype = NULL)}\cr Maxima, with windows that give this size.
-\item \code{torch$nn$AdaptiveAvgPool1d(output_size, device = NULL, dtype = NULL)}\cr Means, likewise.
-\item \code{torch$nn$MaxPool2d(kernel_size, stride = NULL, padding = 0, dilation = 1, return_indices = FALSE, ceil_mode = FALSE, device = NULL, dtype = NULL)}\cr The largest value in each window along the last two dims.
-\item \code{torch$nn$AvgPool2d(kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL, device = NULL, dtype = NULL)}\cr The mean of each such window.
-\item \code{torch$nn$AdaptiveMaxPool2d(output_size, return_indices = FALSE, device = NULL, dtype = NULL)}\cr Maxima, with windows that give this size.
-\item \code{torch$nn$AdaptiveAvgPool2d(output_size, device = NULL, dtype = NULL)}\cr Means, likewise.
-\item \code{torch$nn$MaxPool3d(kernel_size, stride = NULL, padding = 0, dilation = 1, return_indices = FALSE, ceil_mode = FALSE, device = NULL, dtype = NULL)}\cr The largest value in each window along the last three dims.
-\item \code{torch$nn$AvgPool3d(kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL, device = NULL, dtype = NULL)}\cr The mean of each such window.
-\item \code{torch$nn$AdaptiveMaxPool3d(output_size, return_indices = FALSE, device = NULL, dtype = NULL)}\cr Maxima, with windows that give this size.
-\item \code{torch$nn$AdaptiveAvgPool3d(output_size, device = NULL, dtype = NULL)}\cr Means, likewise.
-\item \code{torch$nn$Upsample(size = NULL, scale_factor = NULL, mode = "nearest", align_corners = NULL, recompute_scale_factor = NULL, device = NULL, dtype = NULL)}\cr Resizes the dims after the channels, to a \code{size} or by a \code{scale_factor}.
-\item \code{torch$nn$PixelShuffle(upscale_factor, device = NULL, dtype = NULL)}\cr Enlarges an image by spreading its channels over squares of pixels.
-\item \code{torch$nn$PixelUnshuffle(downscale_factor, device = NULL, dtype = NULL)}\cr Undoes that.
-\item \code{torch$nn$Unfold(kernel_size, dilation = 1, padding = 0, stride = 1, device = NULL, dtype = NULL)}\cr Makes each window of an image a column.
-\item \code{torch$nn$Fold(output_size, kernel_size, dilation = 1, padding = 0, stride = 1, device = NULL, dtype = NULL)}\cr Adds such columns back into an image.
-\item \code{torch$nn$Unflatten(dim, unflattened_size, device = NULL, dtype = NULL)}\cr Splits one dim into several. One of their sizes may be -1, for what is left.
-\item \code{torch$nn$Dropout1d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Drops whole channels of sequences in training.
-\item \code{torch$nn$Dropout2d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Drops whole channels of images in training.
-\item \code{torch$nn$Dropout3d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Drops whole channels of volumes in training.
+\item \code{torch$nn$Linear(in_features, out_features, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes a dense layer, which returns \code{input \%**\% t(weight) + bias} and learns \code{weight} and \code{bias}.
+\item \code{torch$nn$Embedding(num_embeddings, embedding_dim, padding_idx = NULL, max_norm = NULL, norm_type = 2, scale_grad_by_freq = FALSE, sparse = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that learns a table of vectors, and returns the row that each index names, counted from 0.
+\item \code{torch$nn$Dropout(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that in training zeroes each element with probability \code{p}, and divides the others by \code{1 - p}.
+\item \code{torch$nn$Flatten(start_dim = 1, end_dim = -1, device = NULL, dtype = NULL)}\cr Makes a layer that merges the dims from \code{start_dim} to \code{end_dim} into one. By default it keeps the batch.
+\item \code{torch$nn$Identity(..., device = NULL, dtype = NULL)}\cr Makes a layer that returns its input unchanged.
+\item \code{torch$nn$ReLU(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{max(input, 0)} for each element.
+\item \code{torch$nn$LeakyReLU(negative_slope = 0.01, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input} where it is positive, and \code{negative_slope * input} elsewhere.
+\item \code{torch$nn$ELU(alpha = 1, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input} where it is positive, and \code{alpha * expm1(input)} elsewhere.
+\item \code{torch$nn$GELU(approximate = "none", device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input * pnorm(input)}, or an approximation of that.
+\item \code{torch$nn$SiLU(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input * sigmoid(input)}.
+\item \code{torch$nn$Softplus(beta = 1, threshold = NULL, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{log1p(exp(beta * input)) / beta}.
+\item \code{torch$nn$Sigmoid(device = NULL, dtype = NULL)}\cr Makes a layer that returns the logistic function \code{1 / (1 + exp(-input))}.
+\item \code{torch$nn$Tanh(device = NULL, dtype = NULL)}\cr Makes a layer that returns the hyperbolic tangent of each element.
+\item \code{torch$nn$Softmax(dim, device = NULL, dtype = NULL)}\cr Makes a layer that returns the probabilities \code{exp(input) / sum(exp(input))} along \code{dim}.
+\item \code{torch$nn$LogSoftmax(dim, device = NULL, dtype = NULL)}\cr Makes a layer that returns the log-probabilities \code{input - log(sum(exp(input)))} along \code{dim}.
+\item \code{torch$nn$ZeroPad1d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last dim with zeros.
+\item \code{torch$nn$ZeroPad2d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last two dims with zeros.
+\item \code{torch$nn$ConstantPad1d(padding, value, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last dim with \code{value}.
+\item \code{torch$nn$ConstantPad2d(padding, value, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last two dims with \code{value}.
+\item \code{torch$nn$ReflectionPad1d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last dim with a mirror image of the input.
+\item \code{torch$nn$ReflectionPad2d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last two dims with a mirror image of the input.
+\item \code{torch$nn$ReplicationPad1d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last dim with copies of the input's edge.
+\item \code{torch$nn$ReplicationPad2d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last two dims with copies of the input's edge.
+\item \code{torch$nn$CircularPad1d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last dim with values from the opposite end.
+\item \code{torch$nn$CircularPad2d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last two dims with values from the opposite end.
+\item \code{torch$nn$ReLU6(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that limits its input to the range from 0 to 6.
+\item \code{torch$nn$SELU(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns about \code{1.0507 * elu(input, 1.6733)}, which keeps a mean of 0 and a variance of 1.
+\item \code{torch$nn$Mish(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input * tanh(softplus(input))}.
+\item \code{torch$nn$GLU(dim = -1, device = NULL, dtype = NULL)}\cr Makes a layer that returns the first half of its input along \code{dim}, times the sigmoid of the second half.
+\item \code{torch$nn$Hardtanh(min_val = -1, max_val = 1, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that limits its input to the range from \code{min_val} to \code{max_val}.
+\item \code{torch$nn$Hardswish(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input * relu6(input + 3) / 6}.
+\item \code{torch$nn$Hardsigmoid(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{relu6(input + 3) / 6}.
+\item \code{torch$nn$LogSigmoid(device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{log(sigmoid(input))}.
+\item \code{torch$nn$PReLU(num_parameters = 1, init = 0.25, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input} where it is positive, and \code{weight * input} elsewhere. It learns the slopes in \code{weight}, which start at \code{init}.
+\item \code{torch$nn$CosineSimilarity(dim = 1, eps = 1e-08, device = NULL, dtype = NULL)}\cr Makes a layer that takes two inputs, and returns the cosine of the angle between them along \code{dim}.
+\item \code{torch$nn$Conv1d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Makes a layer that learns filters, and convolves its input with them along the last dim.
+\item \code{torch$nn$ConvTranspose1d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, output_padding = 0, groups = 1, bias = TRUE, dilation = 1, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Makes a layer that applies the transpose of a convolution along the last dim and so enlarges its input by the stride. A call may give an \code{output_size} in place of \code{output_padding}.
+\item \code{torch$nn$Conv2d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Makes a layer that learns filters, and convolves its input with them along the last two dims.
+\item \code{torch$nn$ConvTranspose2d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, output_padding = 0, groups = 1, bias = TRUE, dilation = 1, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Makes a layer that applies the transpose of a convolution along the last two dims and so enlarges its input by the stride. A call may give an \code{output_size} in place of \code{output_padding}.
+\item \code{torch$nn$Conv3d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, dilation = 1, groups = 1, bias = TRUE, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Makes a layer that learns filters, and convolves its input with them along the last three dims.
+\item \code{torch$nn$ConvTranspose3d(in_channels, out_channels, kernel_size, stride = 1, padding = 0, output_padding = 0, groups = 1, bias = TRUE, dilation = 1, padding_mode = "zeros", device = NULL, dtype = NULL)}\cr Makes a layer that applies the transpose of a convolution along the last three dims and so enlarges its input by the stride. A call may give an \code{output_size} in place of \code{output_padding}.
+\item \code{torch$nn$BatchNorm1d(num_features, eps = 1e-05, momentum = 0.1, affine = TRUE, track_running_stats = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes a layer that standardizes each channel of \verb{[N, C]} or \verb{[N, C, L]} over the whole batch.
+\item \code{torch$nn$BatchNorm2d(num_features, eps = 1e-05, momentum = 0.1, affine = TRUE, track_running_stats = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes a layer that standardizes each channel of \verb{[N, C, H, W]} over the whole batch.
+\item \code{torch$nn$BatchNorm3d(num_features, eps = 1e-05, momentum = 0.1, affine = TRUE, track_running_stats = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes a layer that standardizes each channel of \verb{[N, C, D, H, W]} over the whole batch.
+\item \code{torch$nn$InstanceNorm1d(num_features, eps = 1e-05, momentum = 0.1, affine = FALSE, track_running_stats = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes a layer that standardizes each channel of each sample apart, in \verb{[N, C, L]} or \verb{[C, L]}.
+\item \code{torch$nn$InstanceNorm2d(num_features, eps = 1e-05, momentum = 0.1, affine = FALSE, track_running_stats = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes a layer that standardizes each channel of each sample apart, in \verb{[N, C, H, W]} or \verb{[C, H, W]}.
+\item \code{torch$nn$InstanceNorm3d(num_features, eps = 1e-05, momentum = 0.1, affine = FALSE, track_running_stats = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes a layer that standardizes each channel of each sample apart, in \verb{[N, C, D, H, W]} or \verb{[C, D, H, W]}.
+\item \code{torch$nn$GroupNorm(num_groups, num_channels, eps = 1e-05, affine = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes a layer that standardizes each group of neighbouring channels, in each sample apart.
+\item \code{torch$nn$RMSNorm(normalized_shape, eps = NULL, elementwise_affine = TRUE, device = NULL, dtype = NULL)}\cr Makes a layer that divides its input by the root mean square over the last dims.
+\item \code{torch$nn$LayerNorm(normalized_shape, eps = 1e-05, elementwise_affine = TRUE, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes a layer that standardizes its input over the last dims, as \code{(input - mean) / sqrt(variance + eps)}.
+\item \code{torch$nn$MaxPool1d(kernel_size, stride = NULL, padding = 0, dilation = 1, return_indices = FALSE, ceil_mode = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns the largest value in each window along the last dim.
+\item \code{torch$nn$AvgPool1d(kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, device = NULL, dtype = NULL)}\cr Makes a layer that returns the mean of each window along the last dim.
+\item \code{torch$nn$AdaptiveMaxPool1d(output_size, return_indices = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns the maxima of windows that are chosen to bring the last dim to \code{output_size}.
+\item \code{torch$nn$AdaptiveAvgPool1d(output_size, device = NULL, dtype = NULL)}\cr Makes a layer that returns the means of windows that are chosen to bring the last dim to \code{output_size}.
+\item \code{torch$nn$MaxPool2d(kernel_size, stride = NULL, padding = 0, dilation = 1, return_indices = FALSE, ceil_mode = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns the largest value in each window along the last two dims.
+\item \code{torch$nn$AvgPool2d(kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL, device = NULL, dtype = NULL)}\cr Makes a layer that returns the mean of each window along the last two dims.
+\item \code{torch$nn$AdaptiveMaxPool2d(output_size, return_indices = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns the maxima of windows that are chosen to bring the last two dims to \code{output_size}.
+\item \code{torch$nn$AdaptiveAvgPool2d(output_size, device = NULL, dtype = NULL)}\cr Makes a layer that returns the means of windows that are chosen to bring the last two dims to \code{output_size}.
+\item \code{torch$nn$MaxPool3d(kernel_size, stride = NULL, padding = 0, dilation = 1, return_indices = FALSE, ceil_mode = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns the largest value in each window along the last three dims.
+\item \code{torch$nn$AvgPool3d(kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL, device = NULL, dtype = NULL)}\cr Makes a layer that returns the mean of each window along the last three dims.
+\item \code{torch$nn$AdaptiveMaxPool3d(output_size, return_indices = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns the maxima of windows that are chosen to bring the last three dims to \code{output_size}.
+\item \code{torch$nn$AdaptiveAvgPool3d(output_size, device = NULL, dtype = NULL)}\cr Makes a layer that returns the means of windows that are chosen to bring the last three dims to \code{output_size}.
+\item \code{torch$nn$Upsample(size = NULL, scale_factor = NULL, mode = "nearest", align_corners = NULL, recompute_scale_factor = NULL, device = NULL, dtype = NULL)}\cr Makes a layer that resizes the dims after the channels, to a \code{size} or by a \code{scale_factor}.
+\item \code{torch$nn$PixelShuffle(upscale_factor, device = NULL, dtype = NULL)}\cr Makes a layer that enlarges an image by spreading its channels over squares of pixels.
+\item \code{torch$nn$PixelUnshuffle(downscale_factor, device = NULL, dtype = NULL)}\cr Makes a layer that shrinks an image by gathering squares of pixels into channels.
+\item \code{torch$nn$Unfold(kernel_size, dilation = 1, padding = 0, stride = 1, device = NULL, dtype = NULL)}\cr Makes a layer that returns each sliding window of an image as a column.
+\item \code{torch$nn$Fold(output_size, kernel_size, dilation = 1, padding = 0, stride = 1, device = NULL, dtype = NULL)}\cr Makes a layer that adds columns, each of which holds a sliding window, back into an image.
+\item \code{torch$nn$Unflatten(dim, unflattened_size, device = NULL, dtype = NULL)}\cr Makes a layer that splits the dim \code{dim} into several.
+\item \code{torch$nn$Dropout1d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that in training zeroes whole channels of sequences at random.
+\item \code{torch$nn$Dropout2d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that in training zeroes whole channels of images at random.
+\item \code{torch$nn$Dropout3d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that in training zeroes whole channels of volumes at random.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{in_features}: This is the size of the input's last dimension.
+\item \code{out_features}: This is the size of the result's last dimension.
+\item \code{bias}: If \code{TRUE}, the layer learns a \code{bias}, which it adds to its result.
+\item \code{device}: This is the \link[=devices]{device} that holds the layer's parameters.
+\item \code{dtype}: This is the \link[=dtypes]{dtype} of the layer, or a \link[=policies]{policy}.
+\item \code{num_embeddings}: This is the number of rows in the table.
+\item \code{embedding_dim}: This is the length of each row of the table.
+\item \code{padding_idx}: This row of the table, counted from 0, gets no gradient. It suits the label that pads sequences.
+\item \code{max_norm}: If this is given, each row that is looked up is first scaled down, in place, to at most this norm.
+\item \code{norm_type}: This is the order \code{p} of the norm that \code{max_norm} limits.
+\item \code{scale_grad_by_freq}: If \code{TRUE}, each row's gradient is divided by the number of times that the batch uses the row.
+\item \code{sparse}: This must be \code{FALSE}, because there are no sparse gradients.
+\item \code{p}: This is the probability that an element or a channel is zeroed.
+\item \code{inplace}: If \code{TRUE}, the result overwrites the input.
+\item \code{start_dim}: This is the first dimension to merge. It counts from 0, and -1 is the last.
+\item \code{end_dim}: This is the last dimension to merge. It counts from 0, and -1 is the last.
+\item \code{...}: These arguments are accepted and ignored.
+\item \code{negative_slope}: This is the slope below 0.
+\item \code{alpha}: The result of \code{ELU} tends to \code{-alpha} far below 0.
+\item \code{approximate}: This is \code{"none"} for the exact function, or \code{"tanh"} for its common approximation.
+\item \code{beta}: The larger this is, the nearer the softplus is to \code{ReLU}.
+\item \code{threshold}: Where \code{beta * input} exceeds this, the softplus is \code{input}. \code{NULL} is 20, or 80 in \code{float128}.
+\item \code{dim}: This is the dimension to work along. It counts from 0, and -1 is the last.
+\item \code{padding}: A padding layer takes one count for all sides, or a count before and one after for each dim, the very last dim first. The other layers add this many positions at both ends of each dimension, and a transposed convolution removes them. A convolution also takes \code{"valid"} for none, or \code{"same"} to keep the size.
+\item \code{value}: This number fills the new positions.
+\item \code{min_val}: This is the lower bound of the result.
+\item \code{max_val}: This is the upper bound of the result.
+\item \code{num_parameters}: This is the number of slopes: 1, or the number of channels.
+\item \code{init}: This is the value that the slopes start at.
+\item \code{eps}: This small number prevents a division by zero. It is added to a variance, or is the least length allowed.
+\item \code{in_channels}, \code{num_features}, \code{num_channels}: This is the number of channels in the input.
+\item \code{out_channels}: This is the number of channels in the result, each of which has its own filter.
+\item \code{kernel_size}: This is the size of the sliding window: one number, or one for each dimension that it slides along.
+\item \code{stride}: This is how far the window moves at each step. In pooling, \code{NULL} moves it by its own size.
+\item \code{dilation}: This is the distance between the elements that a window reads. With 1 they are neighbours.
+\item \code{groups}: The channels are split into this many groups, and each output group reads only its own input group.
+\item \code{padding_mode}: This says what the padding holds: \code{"zeros"}, \code{"reflect"}, \code{"replicate"} or \code{"circular"}. A transposed convolution takes only \code{"zeros"}.
+\item \code{output_padding}: This many positions are added at the end of each dimension of a transposed convolution's result.
+\item \code{momentum}: A running statistic becomes \code{(1 - momentum) * old + momentum * new} at each batch. In batch normalization, \code{NULL} makes it the plain mean over all batches.
+\item \code{affine}: If \code{TRUE}, the layer learns a \code{weight} and a \code{bias} for each channel, to apply after standardizing.
+\item \code{track_running_stats}: If \code{TRUE}, the layer keeps running means and variances, and uses them outside training.
+\item \code{num_groups}: The channels are standardized in this many groups of equal size.
+\item \code{normalized_shape}: These are the sizes of the last dimensions, over which the statistics are taken.
+\item \code{elementwise_affine}: If \code{TRUE}, the layer learns a \code{weight} for each element of \code{normalized_shape}, and any \code{bias}.
+\item \code{return_indices}: If \code{TRUE}, the result is a list that also has each maximum's place in its channel, counted from 0.
+\item \code{ceil_mode}: If \code{TRUE}, a last window that runs over the edge is kept, and otherwise it is dropped.
+\item \code{count_include_pad}: If \code{TRUE}, the zeros of the padding count in each mean.
+\item \code{output_size}: These are the sizes of the result's last dimensions, which follow the channels.
+\item \code{divisor_override}: If this is given, each window's sum is divided by it, and not by the number of elements.
+\item \code{size}: These are the new sizes of the dimensions after the channels.
+\item \code{scale_factor}: This multiplies the size of each dimension after the channels. Give either this or \code{size}.
+\item \code{mode}: This is \code{"nearest"}, \code{"nearest-exact"}, \code{"linear"}, \code{"bilinear"}, \code{"trilinear"}, \code{"bicubic"} or \code{"area"}. See \code{interpolate()} in \link{functional}.
+\item \code{align_corners}: If \code{TRUE}, the centres of the corner pixels stay in place, and otherwise the outer edges do.
+\item \code{recompute_scale_factor}: If \code{TRUE}, \code{scale_factor} only sets the new size, and positions follow from the two sizes.
+\item \code{upscale_factor}: The height and the width are multiplied by this whole number.
+\item \code{downscale_factor}: The height and the width are divided by this whole number.
+\item \code{unflattened_size}: These are the sizes of the new dimensions. One of them may be -1, for what is left.
 }
 }
 

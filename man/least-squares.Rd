@@ -23,10 +23,23 @@ Real and complex matrices are both welcome.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$linalg$lstsq(A, B, rcond = NULL, driver = NULL)}\cr The shortest \code{solution} that minimises \verb{|A X - B|}: by QR at full rank, and else by the SVD. As in PyTorch, \code{driver} decides which of \code{residuals}, \code{rank} and \code{singular_values} are filled in, and \code{"gels"} assumes full rank.
-\item \code{torch$linalg$pinv(A, rcond = NULL, hermitian = FALSE, atol = NULL, rtol = NULL)}\cr The pseudoinverse.
-\item \code{torch$pinverse(input, rcond = NULL)}, \code{x$pinverse()}\cr The same, with a default of 1e-15, or 1e-33 in \code{float128}.
-\item \code{torch$linalg$matrix_rank(A, tol = NULL, hermitian = FALSE, atol = NULL, rtol = NULL)}\cr How many singular values count.
+\item \code{torch$linalg$lstsq(A, B, rcond = NULL, driver = NULL)}\cr Solves a least squares problem, by QR at full rank and otherwise by the SVD. It returns a list of \code{solution}, which is the shortest \code{X} that minimises \verb{|A X - B|}, and of \code{residuals}, \code{rank} and \code{singular_values}.
+\item \code{torch$linalg$pinv(A, rcond = NULL, hermitian = FALSE, atol = NULL, rtol = NULL)}\cr Returns the Moore-Penrose pseudoinverse of \code{A}, in which the singular values that do not count are taken as 0.
+\item \code{torch$pinverse(input, rcond = NULL)}, \code{x$pinverse()}\cr Returns the Moore-Penrose pseudoinverse of \code{input}. Here \code{rcond} defaults to 1e-15, or 1e-33 in \code{float128}.
+\item \code{torch$linalg$matrix_rank(A, tol = NULL, hermitian = FALSE, atol = NULL, rtol = NULL)}\cr Returns the numerical rank of \code{A}, which is the number of its singular values that count.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{A}: This is a matrix, or a batch of matrices that lie in the last two dimensions of a tensor.
+\item \code{B}: This holds the right-hand sides, one in each column, or is a vector if there is only one.
+\item \code{rcond}, \code{rtol}: A singular value counts only if it exceeds this times the largest one.
+\item \code{driver}: This is \code{"gels"}, \code{"gelsy"}, \code{"gelsd"} or \code{"gelss"}. As in PyTorch, it decides which of \code{residuals}, \code{rank} and \code{singular_values} are filled in, and \code{"gels"} assumes full rank.
+\item \code{hermitian}: If \code{TRUE}, the matrix is taken to be symmetric or Hermitian, and only its lower triangle is read.
+\item \code{atol}, \code{tol}: A singular value counts only if it exceeds this.
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
 }
 }
 

@@ -45,28 +45,41 @@ Floats are compared in their promoted dtype. An integer tensor is compared with 
 \section{Functions}{
 
 \itemize{
-\item \code{torch$eq(input, other)}, \code{x$eq()}, \code{x$eq_()}\cr \code{==}.
-\item \code{torch$ne(input, other)}, \code{x$ne()}, \code{x$ne_()}\cr \code{!=}.
-\item \code{torch$lt(input, other)}, \code{x$lt()}, \code{x$lt_()}\cr \code{<}.
-\item \code{torch$le(input, other)}, \code{x$le()}, \code{x$le_()}\cr \code{<=}.
-\item \code{torch$gt(input, other)}, \code{x$gt()}, \code{x$gt_()}\cr \code{>}.
-\item \code{torch$ge(input, other)}, \code{x$ge()}, \code{x$ge_()}\cr \code{>=}.
-\item \code{torch$equal(input, other)}, \code{x$equal()}\cr \code{TRUE} if the shapes and all elements are equal.
-\item \code{torch$isnan(input)}, \code{x$isnan()}\cr Which elements are NaN.
-\item \code{torch$isinf(input)}, \code{x$isinf()}\cr Which are infinite.
-\item \code{torch$isfinite(input)}, \code{x$isfinite()}\cr Which are neither.
-\item \code{torch$logical_and(input, other)}, \code{x$logical_and()}, \code{x$logical_and_()}\cr Where both are not zero.
-\item \code{torch$logical_or(input, other)}, \code{x$logical_or()}, \code{x$logical_or_()}\cr Where either is.
-\item \code{torch$logical_xor(input, other)}, \code{x$logical_xor()}, \code{x$logical_xor_()}\cr Where just one is.
-\item \code{torch$logical_not(input)}, \code{x$logical_not()}, \code{x$logical_not_()}\cr Where it is zero.
-\item \code{torch$all(input, dim = NULL, keepdim = FALSE)}, \code{x$all()}\cr Whether no element is zero.
-\item \code{torch$any(input, dim = NULL, keepdim = FALSE)}, \code{x$any()}\cr Whether some element is not zero.
-\item \code{torch$isclose(input, other, rtol = 1e-05, atol = 1e-08, equal_nan = FALSE)}, \code{x$isclose()}\cr Where \code{abs(input - other) <= atol + rtol * abs(other)}.
-\item \code{torch$allclose(input, other, rtol = 1e-05, atol = 1e-08, equal_nan = FALSE)}, \code{x$allclose()}\cr \code{TRUE} if that holds everywhere.
-\item \code{torch$bitwise_and(input, other)}, \code{x$bitwise_and()}, \code{x$bitwise_and_()}\cr The bits that both integers have.
-\item \code{torch$bitwise_or(input, other)}, \code{x$bitwise_or()}, \code{x$bitwise_or_()}\cr Those that either has.
-\item \code{torch$bitwise_xor(input, other)}, \code{x$bitwise_xor()}, \code{x$bitwise_xor_()}\cr Those that just one has.
-\item \code{torch$bitwise_not(input)}, \code{x$bitwise_not()}, \code{x$bitwise_not_()}\cr Those that it lacks.
+\item \code{torch$eq(input, other)}, \code{x$eq()}, \code{x$eq_()}\cr Returns a logical tensor that is true where \code{input == other}.
+\item \code{torch$ne(input, other)}, \code{x$ne()}, \code{x$ne_()}\cr Returns a logical tensor that is true where \code{input != other}.
+\item \code{torch$lt(input, other)}, \code{x$lt()}, \code{x$lt_()}\cr Returns a logical tensor that is true where \code{input < other}.
+\item \code{torch$le(input, other)}, \code{x$le()}, \code{x$le_()}\cr Returns a logical tensor that is true where \code{input <= other}.
+\item \code{torch$gt(input, other)}, \code{x$gt()}, \code{x$gt_()}\cr Returns a logical tensor that is true where \code{input > other}.
+\item \code{torch$ge(input, other)}, \code{x$ge()}, \code{x$ge_()}\cr Returns a logical tensor that is true where \code{input >= other}.
+\item \code{torch$equal(input, other)}, \code{x$equal()}\cr Returns R's \code{TRUE} if the shapes and all the elements are equal, and otherwise \code{FALSE}.
+\item \code{torch$isnan(input)}, \code{x$isnan()}\cr Returns a logical tensor that is true where an element is NaN.
+\item \code{torch$isinf(input)}, \code{x$isinf()}\cr Returns a logical tensor that is true where an element is \code{Inf} or \code{-Inf}.
+\item \code{torch$isfinite(input)}, \code{x$isfinite()}\cr Returns a logical tensor that is true where an element is neither infinite nor NaN.
+\item \code{torch$logical_and(input, other)}, \code{x$logical_and()}, \code{x$logical_and_()}\cr Returns a logical tensor that is true where neither \code{input} nor \code{other} is zero.
+\item \code{torch$logical_or(input, other)}, \code{x$logical_or()}, \code{x$logical_or_()}\cr Returns a logical tensor that is true where at least one of \code{input} and \code{other} is not zero.
+\item \code{torch$logical_xor(input, other)}, \code{x$logical_xor()}, \code{x$logical_xor_()}\cr Returns a logical tensor that is true where exactly one of \code{input} and \code{other} is not zero.
+\item \code{torch$logical_not(input)}, \code{x$logical_not()}, \code{x$logical_not_()}\cr Returns a logical tensor that is true where \code{input} is zero or false.
+\item \code{torch$all(input, dim = NULL, keepdim = FALSE)}, \code{x$all()}\cr Returns a tensor that says whether every element along \code{dim} is true, that is, not zero.
+\item \code{torch$any(input, dim = NULL, keepdim = FALSE)}, \code{x$any()}\cr Returns a tensor that says whether at least one element along \code{dim} is true, that is, not zero.
+\item \code{torch$isclose(input, other, rtol = 1e-05, atol = 1e-08, equal_nan = FALSE)}, \code{x$isclose()}\cr Returns a logical tensor that is true where \code{abs(input - other) <= atol + rtol * abs(other)}.
+\item \code{torch$allclose(input, other, rtol = 1e-05, atol = 1e-08, equal_nan = FALSE)}, \code{x$allclose()}\cr Returns R's \code{TRUE} if \code{abs(input - other) <= atol + rtol * abs(other)} everywhere, and otherwise \code{FALSE}.
+\item \code{torch$bitwise_and(input, other)}, \code{x$bitwise_and()}, \code{x$bitwise_and_()}\cr Returns integers with the bits that are set in both \code{input} and \code{other}.
+\item \code{torch$bitwise_or(input, other)}, \code{x$bitwise_or()}, \code{x$bitwise_or_()}\cr Returns integers with the bits that are set in at least one of \code{input} and \code{other}.
+\item \code{torch$bitwise_xor(input, other)}, \code{x$bitwise_xor()}, \code{x$bitwise_xor_()}\cr Returns integers with the bits that are set in exactly one of \code{input} and \code{other}.
+\item \code{torch$bitwise_not(input)}, \code{x$bitwise_not()}, \code{x$bitwise_not_()}\cr Returns integers with every bit of \code{input} flipped.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{other}: This is the second operand: a tensor, or an R value that is converted to one.
+\item \code{dim}: This is the dimension to test along, or several. They count from 0, and \code{NULL} means all of them.
+\item \code{keepdim}: If \code{TRUE}, each dimension that is reduced stays in the result with size 1, and otherwise it is dropped.
+\item \code{rtol}: This is the tolerance relative to \code{abs(other)}.
+\item \code{atol}: This is the absolute tolerance.
+\item \code{equal_nan}: If \code{TRUE}, two NaNs count as close.
 }
 }
 

@@ -36,7 +36,19 @@ row it doubles. \link[=fit.quadtorch_module]{fit()} does all this by itself unde
 \section{Functions}{
 
 \itemize{
-\item \code{torch$amp$GradScaler(device = "cpu", init_scale = 2^15, growth_factor = 2, backoff_factor = 0.5, growth_interval = 2000, enabled = TRUE)}\cr With \code{scale(loss)}, which also takes a list, \code{unscale_(opt)}, \code{step(opt)}, \code{update()} and \code{get_scale()}. PyTorch's starts at 2^16.
+\item \code{torch$amp$GradScaler(device = "cpu", init_scale = 2^15, growth_factor = 2, backoff_factor = 0.5, growth_interval = 2000, enabled = TRUE)}\cr Returns a scaler. Its methods are \code{scale(loss)}, which also takes a list, \code{unscale_(opt)}, \code{step(opt)}, \code{update()} and \code{get_scale()}. PyTorch's starts at 2^16.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{device}: This is \code{"cpu"} or \code{"cuda"}. It is accepted for code from PyTorch, and has no effect.
+\item \code{init_scale}: This is the number that multiplies the loss at first.
+\item \code{growth_factor}: This multiplies the scale after \code{growth_interval} good steps.
+\item \code{backoff_factor}: This multiplies the scale when the gradients overflow.
+\item \code{growth_interval}: This is the number of good steps in a row after which the scale grows.
+\item \code{enabled}: If \code{FALSE}, nothing is scaled, and \code{step()} only steps the optimizer.
 }
 }
 

@@ -27,7 +27,7 @@
 \title{Losses}
 \description{
 Each is a function, and a module that takes the options: \code{torch$nn$MSELoss(reduction = "sum")(input, target)}.
-\code{reduction} is \code{"mean"}, \code{"sum"} or \code{"none"}, and \code{size_average} and \code{reduce} are its older spelling. Class labels
+The formulas give the loss of one element or sample, and by default the result is the mean of those. Class labels
 count from 0, and have any integer dtype.
 }
 \details{
@@ -36,28 +36,40 @@ The loss of 16-bit floats is \code{float32}, where PyTorch's has their dtype. No
 \section{Functions}{
 
 \itemize{
-\item \code{torch$nn$functional$mse_loss(input, target, size_average = NULL, reduce = NULL, reduction = "mean", weight = NULL)}\cr Squared differences.
-\item \code{torch$nn$MSELoss(size_average = NULL, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Its module.
-\item \code{torch$nn$functional$l1_loss(input, target, size_average = NULL, reduce = NULL, reduction = "mean", weight = NULL)}\cr Absolute differences.
-\item \code{torch$nn$L1Loss(size_average = NULL, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Its module.
-\item \code{torch$nn$functional$smooth_l1_loss(input, target, size_average = NULL, reduce = NULL, reduction = "mean", beta = 1)}\cr Squared under \code{beta}, and absolute beyond.
-\item \code{torch$nn$SmoothL1Loss(size_average = NULL, reduce = NULL, reduction = "mean", beta = 1, device = NULL, dtype = NULL)}\cr Its module.
-\item \code{torch$nn$functional$huber_loss(input, target, reduction = "mean", delta = 1, weight = NULL)}\cr The same at \code{beta = delta}, times \code{delta}.
-\item \code{torch$nn$HuberLoss(reduction = "mean", delta = 1, device = NULL, dtype = NULL)}\cr Its module.
-\item \code{torch$nn$functional$poisson_nll_loss(input, target, log_input = TRUE, full = FALSE, size_average = NULL, eps = 1e-08, reduce = NULL, reduction = "mean")}\cr Minus the log-probability of counts, from rates or their logarithms. \code{full} adds Stirling's approximation of \verb{log(target!)}.
-\item \code{torch$nn$PoissonNLLLoss(log_input = TRUE, full = FALSE, size_average = NULL, eps = 1e-08, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Its module.
-\item \code{torch$nn$functional$gaussian_nll_loss(input, target, var, full = FALSE, eps = 1e-06, reduction = "mean")}\cr Minus the normal log-density of the target, from means and variances of at least \code{eps}. \code{var} may lack the input's last dim, or be one number. \code{full} adds the constant \code{log(2 * pi) / 2}.
-\item \code{torch$nn$GaussianNLLLoss(full = FALSE, eps = 1e-06, reduction = "mean", device = NULL, dtype = NULL)}\cr Its module.
-\item \code{torch$nn$functional$nll_loss(input, target, weight = NULL, size_average = NULL, ignore_index = -100, reduce = NULL, reduction = "mean")}\cr Minus the log-probability of each label. The classes are dim 1.
-\item \code{torch$nn$NLLLoss(weight = NULL, size_average = NULL, ignore_index = -100, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Its module.
-\item \code{torch$nn$functional$cross_entropy(input, target, weight = NULL, size_average = NULL, ignore_index = -100, reduce = NULL, reduction = "mean", label_smoothing = 0)}\cr The same from logits. The target may also hold a probability for each class.
-\item \code{torch$nn$CrossEntropyLoss(weight = NULL, size_average = NULL, ignore_index = -100, reduce = NULL, reduction = "mean", label_smoothing = 0, device = NULL, dtype = NULL)}\cr Its module.
-\item \code{torch$nn$functional$binary_cross_entropy(input, target, weight = NULL, size_average = NULL, reduce = NULL, reduction = "mean")}\cr For two classes, from probabilities.
-\item \code{torch$nn$BCELoss(weight = NULL, size_average = NULL, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Its module.
-\item \code{torch$nn$functional$binary_cross_entropy_with_logits(input, target, weight = NULL, size_average = NULL, reduce = NULL, reduction = "mean", pos_weight = NULL)}\cr The same from logits.
-\item \code{torch$nn$BCEWithLogitsLoss(weight = NULL, size_average = NULL, reduce = NULL, reduction = "mean", pos_weight = NULL, device = NULL, dtype = NULL)}\cr Its module.
-\item \code{torch$nn$functional$kl_div(input, target, size_average = NULL, reduce = NULL, reduction = "mean", log_target = FALSE)}\cr The divergence of the target from log-probabilities. \code{"batchmean"} is its mean over the batch.
-\item \code{torch$nn$KLDivLoss(size_average = NULL, reduce = NULL, reduction = "mean", log_target = FALSE, device = NULL, dtype = NULL)}\cr Its module.
+\item \code{torch$nn$functional$mse_loss(input, target, size_average = NULL, reduce = NULL, reduction = "mean", weight = NULL)}\cr \code{torch$nn$MSELoss(size_average = NULL, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Returns the squared error, \code{(input - target)^2}.
+\item \code{torch$nn$functional$l1_loss(input, target, size_average = NULL, reduce = NULL, reduction = "mean", weight = NULL)}\cr \code{torch$nn$L1Loss(size_average = NULL, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Returns the absolute error, \code{abs(input - target)}.
+\item \code{torch$nn$functional$smooth_l1_loss(input, target, size_average = NULL, reduce = NULL, reduction = "mean", beta = 1)}\cr \code{torch$nn$SmoothL1Loss(size_average = NULL, reduce = NULL, reduction = "mean", beta = 1, device = NULL, dtype = NULL)}\cr Returns \code{d^2 / (2 * beta)} where \code{d = abs(input - target)} is under \code{beta}, and \code{d - beta / 2} elsewhere.
+\item \code{torch$nn$functional$huber_loss(input, target, reduction = "mean", delta = 1, weight = NULL)}\cr \code{torch$nn$HuberLoss(reduction = "mean", delta = 1, device = NULL, dtype = NULL)}\cr Returns \code{d^2 / 2} where \code{d = abs(input - target)} is under \code{delta}, and \code{delta * (d - delta / 2)} elsewhere.
+\item \code{torch$nn$functional$poisson_nll_loss(input, target, log_input = TRUE, full = FALSE, size_average = NULL, eps = 1e-08, reduce = NULL, reduction = "mean")}\cr \code{torch$nn$PoissonNLLLoss(log_input = TRUE, full = FALSE, size_average = NULL, eps = 1e-08, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Returns minus the Poisson log-probability of the counts in \code{target}, as \code{rate - target * log(rate)}. \code{input} holds the rates or their logarithms, and \code{full} adds Stirling's approximation of \verb{log(target!)}.
+\item \code{torch$nn$functional$gaussian_nll_loss(input, target, var, full = FALSE, eps = 1e-06, reduction = "mean")}\cr \code{torch$nn$GaussianNLLLoss(full = FALSE, eps = 1e-06, reduction = "mean", device = NULL, dtype = NULL)}\cr Returns minus the normal log-density of the target, as \code{(log(var) + (input - target)^2 / var) / 2}. \code{input} holds the means, and \code{full} adds the constant \code{log(2 * pi) / 2}.
+\item \code{torch$nn$functional$nll_loss(input, target, weight = NULL, size_average = NULL, ignore_index = -100, reduce = NULL, reduction = "mean")}\cr \code{torch$nn$NLLLoss(weight = NULL, size_average = NULL, ignore_index = -100, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Returns minus the log-probability of each label in \code{target}. \code{input} holds the log-probabilities of the classes along dim 1, so a matrix has a row for each sample and a column for each class.
+\item \code{torch$nn$functional$cross_entropy(input, target, weight = NULL, size_average = NULL, ignore_index = -100, reduce = NULL, reduction = "mean", label_smoothing = 0)}\cr \code{torch$nn$CrossEntropyLoss(weight = NULL, size_average = NULL, ignore_index = -100, reduce = NULL, reduction = "mean", label_smoothing = 0, device = NULL, dtype = NULL)}\cr Returns \code{nll_loss(log_softmax(input, 1), target)}, which is minus the log-probability of each label when \code{input} holds logits along dim 1. The target may also hold a probability for each class.
+\item \code{torch$nn$functional$binary_cross_entropy(input, target, weight = NULL, size_average = NULL, reduce = NULL, reduction = "mean")}\cr \code{torch$nn$BCELoss(weight = NULL, size_average = NULL, reduce = NULL, reduction = "mean", device = NULL, dtype = NULL)}\cr Returns the cross-entropy of two classes, \code{-target * log(input) - (1 - target) * log(1 - input)}, where \code{input} holds probabilities. Each logarithm counts as at least -100.
+\item \code{torch$nn$functional$binary_cross_entropy_with_logits(input, target, weight = NULL, size_average = NULL, reduce = NULL, reduction = "mean", pos_weight = NULL)}\cr \code{torch$nn$BCEWithLogitsLoss(weight = NULL, size_average = NULL, reduce = NULL, reduction = "mean", pos_weight = NULL, device = NULL, dtype = NULL)}\cr Returns the cross-entropy of two classes, \code{binary_cross_entropy(sigmoid(input), target)}, where \code{input} holds logits.
+\item \code{torch$nn$functional$kl_div(input, target, size_average = NULL, reduce = NULL, reduction = "mean", log_target = FALSE)}\cr \code{torch$nn$KLDivLoss(size_average = NULL, reduce = NULL, reduction = "mean", log_target = FALSE, device = NULL, dtype = NULL)}\cr Returns the terms of the Kullback-Leibler divergence, \code{target * (log(target) - input)}, where \code{input} holds log-probabilities. \code{reduction = "batchmean"} gives the divergence's mean over the batch.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: These are the model's predictions, in the form that each loss describes.
+\item \code{target}: These are the observed values or labels that the predictions are compared with.
+\item \code{size_average}: This is an older spelling of \code{reduction}, in which \code{FALSE} means \code{"sum"}.
+\item \code{reduce}: This is an older spelling of \code{reduction}, in which \code{FALSE} means \code{"none"}.
+\item \code{reduction}: \code{"mean"} returns the mean of the losses, \code{"sum"} their sum, and \code{"none"} each of them.
+\item \code{weight}: This multiplies the loss of each element, or for \code{nll_loss()} and \code{cross_entropy()} that of each class. The mean divides by the sum of the weights for \code{mse_loss()}, \code{l1_loss()} and class labels, and otherwise by the count.
+\item \code{device}: This is the \link[=devices]{device} that holds the module's weights.
+\item \code{dtype}: This is a \link[=dtypes]{dtype} or a \link[=policies]{policy} for the module.
+\item \code{beta}, \code{delta}: This is the size of difference at which the loss turns from squared to linear.
+\item \code{log_input}: If \code{TRUE}, \code{input} holds the logarithms of the rates, and otherwise the rates.
+\item \code{full}: If \code{TRUE}, the loss includes the term that does not depend on the predictions.
+\item \code{eps}: This is added to a Poisson rate before its logarithm is taken, and is the least \code{var} that is used.
+\item \code{var}: These are the predicted variances. They may lack the input's last dim, or be one number.
+\item \code{ignore_index}: A sample with this label adds nothing to the loss, and does not count in the mean.
+\item \code{label_smoothing}: This share of each target, from 0 to 1, is spread evenly over all the classes.
+\item \code{pos_weight}: This multiplies the part of the loss that comes from positive targets.
+\item \code{log_target}: If \code{TRUE}, \code{target} holds the logarithms of the probabilities.
 }
 }
 

@@ -25,17 +25,31 @@ Matrices may be complex. Norms, condition numbers and \code{logabsdet} are then 
 \section{Functions}{
 
 \itemize{
-\item \code{torch$linalg$det(A)}\cr The determinant.
-\item \code{torch$det(input)}, \code{x$det()}\cr The same.
-\item \code{torch$linalg$slogdet(A)}\cr Its \code{sign}, and \code{logabsdet}, which does not overflow.
-\item \code{torch$logdet(input)}, \code{x$logdet()}\cr Its logarithm, or NaN if it is real and negative.
-\item \code{torch$linalg$vector_norm(x, ord = 2, dim = NULL, keepdim = FALSE, dtype = NULL)}\cr A vector norm of any order.
-\item \code{torch$linalg$matrix_norm(A, ord = "fro", dim = c(-2, -1), keepdim = FALSE, dtype = NULL)}\cr The orders are \code{"fro"}, \code{"nuc"}, 1, 2 and \code{Inf}. A negative one takes the least value for the greatest.
-\item \code{torch$linalg$norm(A, ord = NULL, dim = NULL, keepdim = FALSE, dtype = NULL)}\cr Either of those, by the number of dims.
-\item \code{torch$linalg$cond(A, p = NULL)}\cr The condition number in one of those matrix norms: by default, 2.
-\item \code{torch$linalg$matrix_power(A, n)}\cr A whole power, which may be negative.
-\item \code{torch$linalg$matrix_exp(A)}\cr The exponential.
-\item \code{torch$linalg$multi_dot(tensors)}\cr The product of up to 1000 matrices, in the cheapest order.
+\item \code{torch$linalg$det(A)}\cr \code{torch$det(input)}, \code{x$det()}\cr Returns the determinant of each square matrix.
+\item \code{torch$linalg$slogdet(A)}\cr Returns a list of the determinant's \code{sign} and of \code{logabsdet}, the logarithm of its magnitude, which does not overflow.
+\item \code{torch$logdet(input)}, \code{x$logdet()}\cr Returns the logarithm of the determinant, or NaN if the determinant is real and negative.
+\item \code{torch$linalg$vector_norm(x, ord = 2, dim = NULL, keepdim = FALSE, dtype = NULL)}\cr Returns the vector norm \code{sum(abs(x)^ord)^(1 / ord)}, for any order. \code{Inf} gives the largest magnitude, \code{-Inf} the smallest, and 0 the number of elements that are not zero.
+\item \code{torch$linalg$matrix_norm(A, ord = "fro", dim = c(-2, -1), keepdim = FALSE, dtype = NULL)}\cr Returns a norm of each matrix. \code{"fro"} is the root of the sum of squares, and \code{"nuc"} the sum of the singular values. 2 is the greatest singular value, 1 the greatest sum of magnitudes in a column, and \code{Inf} that in a row. A negative order takes the least value in place of the greatest.
+\item \code{torch$linalg$norm(A, ord = NULL, dim = NULL, keepdim = FALSE, dtype = NULL)}\cr Returns \code{vector_norm()} over one dim, or \code{matrix_norm()} over two. With neither \code{ord} nor \code{dim}, it returns the root of the sum of all the squares.
+\item \code{torch$linalg$cond(A, p = NULL)}\cr Returns the condition number, which is the norm of \code{A} times that of its inverse. \code{p} is an order of \code{matrix_norm()}. The default, 2, gives the greatest singular value over the least.
+\item \code{torch$linalg$matrix_power(A, n)}\cr Returns the matrix product of \code{n} copies of \code{A}. A negative \code{n} gives a power of the inverse.
+\item \code{torch$linalg$matrix_exp(A)}\cr Returns the matrix exponential, which is the sum of the matrix powers \verb{A^k / k!} over \code{k} from 0.
+\item \code{torch$linalg$multi_dot(tensors)}\cr Returns the product of up to 1000 matrices, which it multiplies in the cheapest order.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{A}: This is a matrix, or a batch of matrices that lie in the last two dimensions of a tensor.
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{x}: This is the tensor that holds the vectors.
+\item \code{ord}, \code{p}: This is the order of the norm, as described for \code{vector_norm()} and \code{matrix_norm()}.
+\item \code{dim}: These are the dimensions that hold each vector or matrix, counted from 0. \code{NULL} means all of them.
+\item \code{keepdim}: If \code{TRUE}, each dimension that is reduced stays in the result with size 1, and otherwise it is dropped.
+\item \code{dtype}: This is the \link[=dtypes]{type of the result's elements}, such as \code{torch$float64}. \code{NULL} leaves the default.
+\item \code{n}: This is the power, a whole number.
+\item \code{tensors}: This is a list of the matrices to multiply, from left to right.
 }
 }
 

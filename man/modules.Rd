@@ -53,12 +53,26 @@ functions in the table above cannot be replaced, apart from \code{forward} and a
 \section{Functions}{
 
 \itemize{
-\item \code{torch$nn$Parameter(data, requires_grad = TRUE)}\cr A leaf on the same memory, which a module registers.
+\item \code{torch$nn$Parameter(data, requires_grad = TRUE)}\cr Returns a parameter, which is a leaf on the same memory, which a module registers.
 \item \code{torch$nn$Module(classname, ...)}\cr Defines a class, from \code{initialize}, \code{forward} and any other functions, and returns the function that makes one. That also takes \verb{dtype =}. An \code{extra_repr} function adds to the printed form, and \verb{inherit =} names a parent.
-\item \code{torch$nn$Sequential(..., device = NULL, dtype = NULL)}\cr Runs its modules in turn. They may be named, or come as one list.
-\item \code{torch$nn$ModuleList(modules = list(), device = NULL, dtype = NULL)}\cr Only holds its modules. Loop over \code{as.list()} of it.
-\item \code{torch$nn$ModuleDict(modules = NULL, device = NULL, dtype = NULL)}\cr Holds modules by name, as \code{d$name} or \code{d[["name"]]}, from a named list. It has \code{keys()}, \code{values()}, \code{items()}, \code{update(modules)}, \code{pop(key)} and \code{clear()}.
-\item \code{torch$nn$ParameterList(values = NULL, device = NULL, dtype = NULL)}\cr Holds parameters, as a \code{ModuleList} holds modules. Other tensors become parameters.
+\item \code{torch$nn$Sequential(..., device = NULL, dtype = NULL)}\cr Makes a module that runs its modules in turn. They may be named, or come as one list.
+\item \code{torch$nn$ModuleList(modules = list(), device = NULL, dtype = NULL)}\cr Makes a module that only holds other modules. Loop over \code{as.list()} of it.
+\item \code{torch$nn$ModuleDict(modules = NULL, device = NULL, dtype = NULL)}\cr Makes a module that holds others by name, as \code{d$name} or \code{d[["name"]]}, from a named list. It has \code{keys()}, \code{values()}, \code{items()}, \code{update(modules)}, \code{pop(key)} and \code{clear()}.
+\item \code{torch$nn$ParameterList(values = NULL, device = NULL, dtype = NULL)}\cr Makes a module that holds parameters, as a \code{ModuleList} holds modules. Other tensors become parameters.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{data}: This is a tensor, or an R value that is converted to one.
+\item \code{requires_grad}: If \code{TRUE}, operations on the result are recorded, so that it can get a \link[=autograd]{gradient}.
+\item \code{classname}: This is the name of the new class.
+\item \code{...}: For \code{Module()}, these are the functions of the class, by name. For \code{Sequential()}, they are its modules.
+\item \code{device}: This is the \link[=devices]{device} that the module's tensors move to.
+\item \code{dtype}: This is a \link[=dtypes]{dtype} or a \link[=policies]{policy} for the module and all that it holds.
+\item \code{modules}: This is a list of modules, which for a \code{ModuleDict} has names.
+\item \code{values}: This is a list of parameters or other tensors.
 }
 }
 

@@ -12,9 +12,23 @@ Elements are scaled first, so their powers neither overflow nor vanish. The grad
 \section{Functions}{
 
 \itemize{
-\item \code{torch$norm(input, p = "fro", dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$norm()}\cr The vector norm of order \code{p}, which may be 0 or infinite, or the matrix norm \code{"nuc"}.
-\item \code{torch$dist(input, other, p = 2)}, \code{x$dist()}\cr The norm of a difference.
-\item \code{torch$cdist(x1, x2, p = 2, compute_mode = "use_mm_for_euclid_dist_if_necessary")}\cr The distance from each row of \code{x1} to each of \code{x2}.
+\item \code{torch$norm(input, p = "fro", dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$norm()}\cr Returns the vector norm of order \code{p} over \code{dim}. The default, \code{"fro"}, is the root of the sum of squares. With \code{"nuc"} it returns the nuclear norm of a matrix, which is the sum of its singular values.
+\item \code{torch$dist(input, other, p = 2)}, \code{x$dist()}\cr Returns the norm of order \code{p} of \code{input - other}, as one number.
+\item \code{torch$cdist(x1, x2, p = 2, compute_mode = "use_mm_for_euclid_dist_if_necessary")}\cr Returns the matrix of the distances from each row of \code{x1} to each row of \code{x2}, in the norm of order \code{p}.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{p}: This is the order of the norm, \code{sum(abs(x)^p)^(1 / p)}. \code{Inf} gives the largest magnitude, \code{-Inf} the smallest, and 0 the number of elements that are not zero.
+\item \code{dim}: This is the dimension to reduce, or several. They count from 0, and \code{NULL} means all of them.
+\item \code{keepdim}: If \code{TRUE}, each dimension that is reduced stays in the result with size 1, and otherwise it is dropped.
+\item \code{dtype}: This is the \link[=dtypes]{type of the result's elements}, such as \code{torch$float64}. \code{NULL} leaves the default.
+\item \code{other}: This is the second operand: a tensor, or an R value that is converted to one.
+\item \code{x1}, \code{x2}: This is a matrix with one point in each row, or a batch of such matrices.
+\item \code{compute_mode}: This is accepted for code from PyTorch. Distances always come from the differences.
 }
 }
 

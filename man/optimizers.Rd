@@ -28,12 +28,38 @@ it, and training goes on from there. The state takes the precision of the parame
 \section{Functions}{
 
 \itemize{
-\item \code{torch$optim$SGD(params, lr = 0.001, momentum = 0, dampening = 0, weight_decay = 0, nesterov = FALSE, maximize = FALSE)}\cr Gradient descent.
-\item \code{torch$optim$Adam(params, lr = 0.001, betas = c(0.9, 0.999), eps = 1e-08, weight_decay = 0, amsgrad = FALSE, maximize = FALSE)}\cr Adam.
-\item \code{torch$optim$AdamW(params, lr = 0.001, betas = c(0.9, 0.999), eps = 1e-08, weight_decay = 0.01, amsgrad = FALSE, maximize = FALSE)}\cr Adam, with a decay that does not pass through its averages.
-\item \code{torch$optim$RMSprop(params, lr = 0.01, alpha = 0.99, eps = 1e-08, weight_decay = 0, momentum = 0, centered = FALSE, maximize = FALSE)}\cr RMSprop.
-\item \code{torch$optim$Adagrad(params, lr = 0.01, lr_decay = 0, weight_decay = 0, initial_accumulator_value = 0, eps = 1e-10, maximize = FALSE)}\cr Divides each gradient by the root of the sum of its squares so far.
-\item \code{torch$optim$LBFGS(params, lr = 1, max_iter = 20, max_eval = NULL, tolerance_grad = NULL, tolerance_change = NULL, history_size = 100, line_search_fn = NULL)}\cr Its \code{step()} needs a closure. The tolerances are 1e-7 and 1e-9, or in \code{float128} 1e-28 and 1e-60.
+\item \code{torch$optim$SGD(params, lr = 0.001, momentum = 0, dampening = 0, weight_decay = 0, nesterov = FALSE, maximize = FALSE)}\cr Makes an optimizer that takes steps of gradient descent, \code{p - lr * grad}, with momentum if it is asked for.
+\item \code{torch$optim$Adam(params, lr = 0.001, betas = c(0.9, 0.999), eps = 1e-08, weight_decay = 0, amsgrad = FALSE, maximize = FALSE)}\cr Makes an Adam optimizer, whose step is \code{lr * m / (sqrt(v) + eps)}. Here \code{m} and \code{v} are running means of the gradient and of its square, corrected for their start at 0.
+\item \code{torch$optim$AdamW(params, lr = 0.001, betas = c(0.9, 0.999), eps = 1e-08, weight_decay = 0.01, amsgrad = FALSE, maximize = FALSE)}\cr Makes an Adam optimizer whose weight decay shrinks the parameters directly, and does not pass through its averages.
+\item \code{torch$optim$RMSprop(params, lr = 0.01, alpha = 0.99, eps = 1e-08, weight_decay = 0, momentum = 0, centered = FALSE, maximize = FALSE)}\cr Makes an optimizer that divides each gradient by the root of a running mean of its squares.
+\item \code{torch$optim$Adagrad(params, lr = 0.01, lr_decay = 0, weight_decay = 0, initial_accumulator_value = 0, eps = 1e-10, maximize = FALSE)}\cr Makes an optimizer that divides each gradient by the root of the sum of its squares so far.
+\item \code{torch$optim$LBFGS(params, lr = 1, max_iter = 20, max_eval = NULL, tolerance_grad = NULL, tolerance_change = NULL, history_size = 100, line_search_fn = NULL)}\cr Makes a limited-memory BFGS optimizer, which is a quasi-Newton method. Its \code{step()} needs a closure.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{params}: This is a list of the tensors to optimize, or a list of groups of them.
+\item \code{lr}: This is the learning rate, which scales each step.
+\item \code{momentum}: This share of the previous direction is added to the new one.
+\item \code{dampening}: The gradient is multiplied by \code{1 - dampening} before it joins the momentum.
+\item \code{weight_decay}: This times each parameter is added to its gradient. \code{AdamW} instead multiplies the parameter by \code{1 - lr * weight_decay}.
+\item \code{nesterov}: If \code{TRUE}, the step is Nesterov's, which is the gradient plus \code{momentum} times the new direction.
+\item \code{maximize}: If \code{TRUE}, the steps go uphill.
+\item \code{betas}: These two numbers say how much of the running means of the gradient and of its square each step keeps.
+\item \code{eps}: This small number is added to the denominator, to prevent a division by zero.
+\item \code{amsgrad}: If \code{TRUE}, the largest mean square so far takes the place of the current one.
+\item \code{alpha}: This says how much of the running mean of the squared gradient each step keeps.
+\item \code{centered}: If \code{TRUE}, the gradient is divided by the root of its running variance, and not of its mean square.
+\item \code{lr_decay}: The rate of step \code{t} is \code{lr / (1 + (t - 1) * lr_decay)}.
+\item \code{initial_accumulator_value}: The sum of the squared gradients starts at this value.
+\item \code{max_iter}: This is the most iterations that one \code{step()} takes.
+\item \code{max_eval}: This limits how often one \code{step()} calls the closure. \code{NULL} is 1.25 times \code{max_iter}.
+\item \code{tolerance_grad}: Iteration stops once no element of the gradient exceeds this. \code{NULL} is 1e-7, or 1e-28 in \code{float128}.
+\item \code{tolerance_change}: Iteration stops once the loss or the parameters change by less than this. \code{NULL} is 1e-9, or 1e-60 in \code{float128}.
+\item \code{history_size}: This is the number of past steps from which the curvature is estimated.
+\item \code{line_search_fn}: \code{"strong_wolfe"} searches for the length of each step, and \code{NULL} takes it from \code{lr}.
 }
 }
 

@@ -20,16 +20,39 @@ Every sort is stable, and NaN is larger than everything. Results with two parts 
 \section{Functions}{
 
 \itemize{
-\item \code{torch$sort(input, dim = -1, descending = FALSE, stable = FALSE)}, \code{x$sort()}\cr The sorted \code{values} and their \code{indices}.
-\item \code{torch$argsort(input, dim = -1, descending = FALSE, stable = FALSE)}, \code{x$argsort()}\cr Those indices.
-\item \code{torch$topk(input, k, dim = -1, largest = TRUE, sorted = TRUE)}, \code{x$topk()}\cr The \code{k} largest or smallest, in order.
-\item \code{torch$kthvalue(input, k, dim = -1, keepdim = FALSE)}, \code{x$kthvalue()}\cr The \code{k}-th smallest, counting from 1.
-\item \code{torch$median(input, dim = NULL, keepdim = FALSE)}, \code{x$median()}\cr The lower middle value, and with a \code{dim} its index too.
-\item \code{torch$quantile(input, q, dim = NULL, keepdim = FALSE, interpolation = "linear")}, \code{x$quantile()}\cr Quantiles, along a new first dim if there are several.
-\item \code{torch$nanquantile(input, q, dim = NULL, keepdim = FALSE, interpolation = "linear")}, \code{x$nanquantile()}\cr The same, with NaN and NA left out.
-\item \code{torch$unique(input, sorted = TRUE, return_inverse = FALSE, return_counts = FALSE, dim = NULL)}, \code{x$unique()}\cr The distinct elements or slices, in order.
-\item \code{torch$searchsorted(sorted_sequence, input, out_int32 = FALSE, right = FALSE, side = NULL, sorter = NULL)}\cr Where values would go in a sorted sequence.
-\item \code{torch$bucketize(input, boundaries, out_int32 = FALSE, right = FALSE)}\cr How many of the sorted \code{boundaries} lie below each value. With \code{right}, those equal to it count too.
+\item \code{torch$sort(input, dim = -1, descending = FALSE, stable = FALSE)}, \code{x$sort()}\cr Returns a list of the \code{values} sorted along \code{dim}, and the \code{indices} that they came from, counted from 0.
+\item \code{torch$argsort(input, dim = -1, descending = FALSE, stable = FALSE)}, \code{x$argsort()}\cr Returns the indices, counted from 0, that sort the tensor along \code{dim}.
+\item \code{torch$topk(input, k, dim = -1, largest = TRUE, sorted = TRUE)}, \code{x$topk()}\cr Returns a list of the \code{k} largest or smallest \code{values} along \code{dim}, in order, and their \code{indices}.
+\item \code{torch$kthvalue(input, k, dim = -1, keepdim = FALSE)}, \code{x$kthvalue()}\cr Returns a list of the \code{k}-th smallest \code{values} along \code{dim}, with \code{k} counted from 1, and their \code{indices}.
+\item \code{torch$median(input, dim = NULL, keepdim = FALSE)}, \code{x$median()}\cr Returns the middle value, or the lower of the two middle ones, where R's \code{median()} takes their mean. With a \code{dim}, it returns a list of the \code{values} and their \code{indices}.
+\item \code{torch$quantile(input, q, dim = NULL, keepdim = FALSE, interpolation = "linear")}, \code{x$quantile()}\cr Returns the quantiles at the probabilities \code{q}. If there are several, they lie along a new first dim.
+\item \code{torch$nanquantile(input, q, dim = NULL, keepdim = FALSE, interpolation = "linear")}, \code{x$nanquantile()}\cr Returns the quantiles at the probabilities \code{q} as \code{quantile()} does, but leaves out NaN and NA.
+\item \code{torch$unique(input, sorted = TRUE, return_inverse = FALSE, return_counts = FALSE, dim = NULL)}, \code{x$unique()}\cr Returns the distinct elements in increasing order, or with a \code{dim} the distinct slices. If the inverse or the counts are asked for, it returns a list in which they follow.
+\item \code{torch$searchsorted(sorted_sequence, input, out_int32 = FALSE, right = FALSE, side = NULL, sorter = NULL)}\cr Returns the position, counted from 0, at which each value of \code{input} would go into \code{sorted_sequence} to keep it in order.
+\item \code{torch$bucketize(input, boundaries, out_int32 = FALSE, right = FALSE)}\cr Returns how many of the sorted \code{boundaries} lie below each value. With \code{right}, those equal to it count too.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{dim}: This is the dimension to work along. It counts from 0, and -1 is the last. Where the default is \code{NULL}, that treats the whole tensor as one vector.
+\item \code{descending}: If \code{TRUE}, the largest value comes first.
+\item \code{stable}, \code{sorted}: This is accepted for code from PyTorch. Results are always in order, and ties keep theirs.
+\item \code{k}: This is the number of values for \code{topk()}, and the rank for \code{kthvalue()}, where 1 is the smallest.
+\item \code{largest}: If \code{TRUE}, the largest values are taken, and otherwise the smallest.
+\item \code{keepdim}: If \code{TRUE}, each dimension that is reduced stays in the result with size 1, and otherwise it is dropped.
+\item \code{q}: This is a probability from 0 to 1, or a vector of them.
+\item \code{interpolation}: This says what a quantile between two values is: \code{"linear"}, as in R's default type 7, \code{"lower"}, \code{"higher"}, \code{"midpoint"} or \code{"nearest"}.
+\item \code{return_inverse}: If \code{TRUE}, the result also has the position of each input element among the distinct ones.
+\item \code{return_counts}: If \code{TRUE}, the result also has the number of times that each distinct element occurs.
+\item \code{sorted_sequence}: This is a tensor whose last dim is in increasing order.
+\item \code{out_int32}: If \code{TRUE}, the positions are \code{int32}, and otherwise \code{int64}.
+\item \code{right}: If \code{TRUE}, a value goes after the elements that equal it, and otherwise before them.
+\item \code{side}: This is \code{"left"} or \code{"right"}, and is another way to give \code{right}.
+\item \code{sorter}: These are the indices, counted from 0, that put a \code{sorted_sequence} in order if it is not yet.
+\item \code{boundaries}: This is a vector of the edges between the buckets, in increasing order.
 }
 }
 

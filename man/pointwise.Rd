@@ -31,17 +31,34 @@ These broadcast and promote, as \link{arithmetic} does. In \code{float128}, \cod
 \section{Functions}{
 
 \itemize{
-\item \code{torch$reciprocal(input)}, \code{x$reciprocal()}, \code{x$reciprocal_()}\cr \code{1 / input}.
-\item \code{torch$square(input)}, \code{x$square()}, \code{x$square_()}\cr \code{input^2}.
-\item \code{torch$clamp(input, min = NULL, max = NULL)}, \code{x$clamp()}, \code{x$clamp_()}\cr Limits the values to a range.
-\item \code{torch$clip(input, min = NULL, max = NULL)}, \code{x$clip()}, \code{x$clip_()}\cr The same.
-\item \code{torch$lerp(input, end, weight)}, \code{x$lerp()}, \code{x$lerp_()}\cr \code{input + weight * (end - input)}.
-\item \code{torch$addcmul(input, tensor1, tensor2, value = 1L)}, \code{x$addcmul()}, \code{x$addcmul_()}\cr \code{input + value * tensor1 * tensor2}.
-\item \code{torch$addcdiv(input, tensor1, tensor2, value = 1L)}, \code{x$addcdiv()}, \code{x$addcdiv_()}\cr \code{input + value * tensor1 / tensor2}.
-\item \code{torch$hypot(input, other)}, \code{x$hypot()}, \code{x$hypot_()}\cr \code{sqrt(input^2 + other^2)}, with no overflow on the way.
-\item \code{torch$copysign(input, other)}, \code{x$copysign()}, \code{x$copysign_()}\cr The magnitude of \code{input} with the sign of \code{other}.
-\item \code{torch$nextafter(input, other)}, \code{x$nextafter()}, \code{x$nextafter_()}\cr The next value of the dtype toward \code{other}.
-\item \code{torch$nan_to_num(input, nan = 0, posinf = NULL, neginf = NULL)}, \code{x$nan_to_num()}, \code{x$nan_to_num_()}\cr Replaces NaN and the infinities.
+\item \code{torch$reciprocal(input)}, \code{x$reciprocal()}, \code{x$reciprocal_()}\cr Returns the reciprocal of each element, \code{1 / input}.
+\item \code{torch$square(input)}, \code{x$square()}, \code{x$square_()}\cr Returns the square of each element, \code{input^2}.
+\item \code{torch$clamp(input, min = NULL, max = NULL)}, \code{x$clamp()}, \code{x$clamp_()}\cr \code{torch$clip(input, min = NULL, max = NULL)}, \code{x$clip()}, \code{x$clip_()}\cr Returns the values limited to the range from \code{min} to \code{max}, as \code{pmin(pmax(input, min), max)} would.
+\item \code{torch$lerp(input, end, weight)}, \code{x$lerp()}, \code{x$lerp_()}\cr Returns the linear interpolation \code{input + weight * (end - input)}.
+\item \code{torch$addcmul(input, tensor1, tensor2, value = 1L)}, \code{x$addcmul()}, \code{x$addcmul_()}\cr Returns \code{input + value * tensor1 * tensor2}, element by element.
+\item \code{torch$addcdiv(input, tensor1, tensor2, value = 1L)}, \code{x$addcdiv()}, \code{x$addcdiv_()}\cr Returns \code{input + value * tensor1 / tensor2}, element by element.
+\item \code{torch$hypot(input, other)}, \code{x$hypot()}, \code{x$hypot_()}\cr Returns the hypotenuse \code{sqrt(input^2 + other^2)}, with no overflow on the way.
+\item \code{torch$copysign(input, other)}, \code{x$copysign()}, \code{x$copysign_()}\cr Returns numbers that have the magnitude of \code{input} and the sign of \code{other}.
+\item \code{torch$nextafter(input, other)}, \code{x$nextafter()}, \code{x$nextafter_()}\cr Returns the next value that the dtype can hold after \code{input}, in the direction of \code{other}.
+\item \code{torch$nan_to_num(input, nan = 0, posinf = NULL, neginf = NULL)}, \code{x$nan_to_num()}, \code{x$nan_to_num_()}\cr Returns the tensor with NaN, \code{Inf} and \code{-Inf} replaced by \code{nan}, \code{posinf} and \code{neginf}.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{min}: This is the lower limit, as a number or a tensor. \code{NULL} sets none.
+\item \code{max}: This is the upper limit, as a number or a tensor. \code{NULL} sets none.
+\item \code{end}: These are the values that the result reaches at a \code{weight} of 1.
+\item \code{weight}: This is the fraction of the way from \code{input} to \code{end}, as a number or a tensor.
+\item \code{tensor1}: This is the first factor, or the numerator.
+\item \code{tensor2}: This is the second factor, or the denominator.
+\item \code{value}: This number multiplies the product or the quotient before it is added.
+\item \code{other}: This is the second operand: a tensor, or an R value that is converted to one.
+\item \code{nan}: This number replaces NaN.
+\item \code{posinf}: This number replaces \code{Inf}. \code{NULL} is the largest finite value of the dtype.
+\item \code{neginf}: This number replaces \code{-Inf}. \code{NULL} is the most negative finite value of the dtype.
 }
 }
 

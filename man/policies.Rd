@@ -69,8 +69,18 @@ weighted losses are \code{float32}, as the other inverses and losses are.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$autocast(device_type = "cpu", dtype = NULL, enabled = TRUE, cache_enabled = NULL)}\cr Inside \code{with()}, products run in 16 bits, and linear algebra in \code{float32}.
-\item \code{torch$is_autocast_enabled(device_type = NULL)}\cr Whether that is in force for this type of device, or by default for either.
+\item \code{torch$autocast(device_type = "cpu", dtype = NULL, enabled = TRUE, cache_enabled = NULL)}\cr Returns a context for \code{with()}, inside which products run in 16 bits, and linear algebra in \code{float32}.
+\item \code{torch$is_autocast_enabled(device_type = NULL)}\cr Returns \code{TRUE} if autocasting is in force for this type of device, or by default for either.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{device_type}: This is \code{"cpu"} or \code{"cuda"}.
+\item \code{dtype}: This is the 16-bit dtype that products run in: \code{torch$float16} or \code{torch$bfloat16}.
+\item \code{enabled}: If \code{FALSE}, autocasting is turned off inside \code{with()}.
+\item \code{cache_enabled}: This is accepted for code from PyTorch, and has no effect.
 }
 }
 

@@ -35,20 +35,40 @@ In any real floating dtype, each entry of \code{cross()} is within two units in 
 \section{Functions}{
 
 \itemize{
-\item \code{torch$matmul(input, other)}, \code{x$matmul()}\cr The product of vectors, matrices or batches of them, with broadcasting.
-\item \code{torch$dot(input, tensor)}, \code{x$dot()}\cr Of two vectors. Nothing is conjugated.
-\item \code{torch$vdot(input, other)}, \code{x$vdot()}\cr The same, with the conjugate of the first vector: the inner product of complex vectors.
-\item \code{torch$mv(input, vec)}, \code{x$mv()}\cr Of a matrix and a vector.
-\item \code{torch$mm(input, mat2)}, \code{x$mm()}\cr Of two matrices.
-\item \code{torch$bmm(input, mat2)}, \code{x$bmm()}\cr Of two batches of matrices.
-\item \code{torch$addmm(input, mat1, mat2, beta = 1L, alpha = 1L)}, \code{x$addmm()}, \code{x$addmm_()}\cr \code{beta * input + alpha * mm(mat1, mat2)}.
-\item \code{torch$baddbmm(input, batch1, batch2, beta = 1L, alpha = 1L)}, \code{x$baddbmm()}, \code{x$baddbmm_()}\cr The same for batches of matrices.
-\item \code{torch$outer(input, vec2)}, \code{x$outer()}\cr The matrix of all products of two vectors.
-\item \code{torch$inner(input, other)}, \code{x$inner()}\cr Sums products over the last dim of each.
-\item \code{torch$cross(input, other, dim = NULL)}, \code{x$cross()}\cr The cross product, along the first dim of size 3 unless one is given.
-\item \code{torch$kron(input, other)}, \code{x$kron()}\cr The Kronecker product.
-\item \code{torch$tensordot(a, b, dims = 2)}\cr Sums products over a count of dims, or over a list of those of \code{a} and those of \code{b}.
-\item \code{torch$einsum(equation, operands...)}\cr Sums products over the subscripts that the result lacks, from left to right.
+\item \code{torch$matmul(input, other)}, \code{x$matmul()}\cr Returns the matrix product of vectors, matrices or batches of matrices. The dims of the batches broadcast.
+\item \code{torch$dot(input, tensor)}, \code{x$dot()}\cr Returns the dot product of two vectors, \code{sum(input * tensor)}. Nothing is conjugated.
+\item \code{torch$vdot(input, other)}, \code{x$vdot()}\cr Returns the inner product of two complex vectors, \code{sum(Conj(input) * other)}. For real ones it is \code{dot()}.
+\item \code{torch$mv(input, vec)}, \code{x$mv()}\cr Returns the product of the matrix \code{input} and the vector \code{vec}, as a vector.
+\item \code{torch$mm(input, mat2)}, \code{x$mm()}\cr Returns the matrix product of the two matrices \code{input} and \code{mat2}.
+\item \code{torch$bmm(input, mat2)}, \code{x$bmm()}\cr Returns the products of two batches of matrices, so that \verb{[B, n, k]} and \verb{[B, k, m]} give \verb{[B, n, m]}.
+\item \code{torch$addmm(input, mat1, mat2, beta = 1L, alpha = 1L)}, \code{x$addmm()}, \code{x$addmm_()}\cr Returns \code{beta * input + alpha * mm(mat1, mat2)}, which adds a matrix product to \code{input}.
+\item \code{torch$baddbmm(input, batch1, batch2, beta = 1L, alpha = 1L)}, \code{x$baddbmm()}, \code{x$baddbmm_()}\cr Returns \code{beta * input + alpha * bmm(batch1, batch2)}, which adds a batch of matrix products to \code{input}.
+\item \code{torch$outer(input, vec2)}, \code{x$outer()}\cr Returns the outer product of two vectors, whose element \verb{[i, j]} is \code{input[i] * vec2[j]}.
+\item \code{torch$inner(input, other)}, \code{x$inner()}\cr Returns the sums of products over the last dim of each operand. For matrices that is \code{mm(input, t(other))}.
+\item \code{torch$cross(input, other, dim = NULL)}, \code{x$cross()}\cr Returns the cross product of vectors of length 3, along the first dim of size 3 unless \code{dim} is given.
+\item \code{torch$kron(input, other)}, \code{x$kron()}\cr Returns the Kronecker product, in which each element of \code{input} multiplies a whole copy of \code{other}.
+\item \code{torch$tensordot(a, b, dims = 2)}\cr Returns the sums of products over the paired \code{dims}. The result has the other dims of \code{a}, then those of \code{b}.
+\item \code{torch$einsum(equation, operands...)}\cr Returns the sums of products that an equation in Einstein's notation describes, such as \code{"ij,jk->ik"} for a matrix product. It sums over the subscripts that the result lacks, and takes the operands from left to right.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{other}: This is the second operand: a tensor, or an R value that is converted to one.
+\item \code{tensor}, \code{vec}, \code{vec2}: This is the vector on the right of the product.
+\item \code{mat2}: This is the matrix on the right of the product, or for \code{bmm()} the batch of them.
+\item \code{mat1}: This is the matrix on the left of the product.
+\item \code{beta}: This number multiplies \code{input} before the product is added.
+\item \code{alpha}: This number multiplies the product.
+\item \code{batch1}: This is the batch of matrices on the left, of shape \verb{[B, n, k]}.
+\item \code{batch2}: This is the batch of matrices on the right, of shape \verb{[B, k, m]}.
+\item \code{dim}: This is the dimension, of size 3, that holds the vectors. It counts from 0, and -1 is the last.
+\item \code{a}, \code{b}: This is one of the two tensors to multiply.
+\item \code{dims}: A number \code{n} pairs the last \code{n} dims of \code{a} with the first \code{n} of \code{b}. A list of two vectors names the dims of \code{a} and those of \code{b} to pair, counted from 0.
+\item \code{equation}: This has a letter for each dim of each operand, and after \verb{->} for each dim of the result.
+\item \code{operands}: These are the tensors that the equation describes, in its order.
 }
 }
 

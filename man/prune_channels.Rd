@@ -26,7 +26,9 @@ be the target, and is not used.}
 
 \item{dtype}{The dtype in which to accumulate and solve.}
 
-\item{batch_size}{How many inputs to run at once, unless \code{data} is a loader.}
+\item{batch_size}{How many inputs to run at once, unless \code{data} is a loader, or the model was
+\link[=exported-programs]{exported} for one batch size. A last batch that is too short for such a model is left out, with
+a message.}
 
 \item{validation}{Other inputs, in any form that \code{data} takes, on which to measure the errors. All of \code{data} is then
 fitted.}

@@ -36,22 +36,48 @@ parts.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$rand(size..., generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Uniform, from 0 up to 1.
-\item \code{torch$randn(size..., generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Standard normal.
-\item \code{torch$rand_like(input, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Uniform, with the shape and dtype of \code{input}.
-\item \code{torch$randn_like(input, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Standard normal, likewise.
-\item \code{torch$randint(low = NULL, high = NULL, size = NULL, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Whole numbers from \code{low}, or 0, up to but not including \code{high}.
-\item \code{torch$randperm(n, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr The numbers under \code{n}, shuffled.
-\item \code{torch$normal(mean = 0, std = 1, size = NULL, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Normal, with parameters that broadcast.
-\item \code{torch$bernoulli(input, generator = NULL)}, \code{x$bernoulli()}\cr 1 with these probabilities, and else 0.
-\item \code{torch$multinomial(input, num_samples, replacement = FALSE, generator = NULL)}, \code{x$multinomial()}\cr Positions, drawn by the weights in each row.
-\item \code{torch$poisson(input, generator = NULL)}\cr Counts with these rates.
-\item \code{torch$nn$functional$gumbel_softmax(logits, tau = 1L, hard = FALSE, eps = 1e-10, dim = -1)}\cr A draw of one class that has a gradient: the softmax of the logits plus Gumbel noise, at the temperature \code{tau}. With \code{hard}, the result is 1 at the class and 0 elsewhere, and keeps the softmax's gradient. \code{eps} has no effect, as in PyTorch.
-\item \code{x$uniform_(from = 0, to = 1, generator = NULL)}\cr Fills with uniform draws.
-\item \code{x$normal_(mean = 0, std = 1, generator = NULL)}\cr Fills with normal draws.
-\item \code{x$exponential_(lambd = 1, generator = NULL)}\cr Fills with exponential draws of this rate.
-\item \code{x$random_(from = NULL, to = NULL, generator = NULL)}\cr Fills with whole numbers from \code{from} and under \code{to}. A single number is \code{to}, and \code{to = NULL} is the dtype's limit.
-\item \code{x$bernoulli_(p = 0.5, generator = NULL)}\cr Fills with 1 with probability \code{p}, and else 0.
+\item \code{torch$rand(size..., generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor of uniform draws from 0 up to, but not including, 1.
+\item \code{torch$randn(size..., generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns a tensor of draws from the standard normal distribution.
+\item \code{torch$rand_like(input, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns uniform draws from 0 up to 1, with the shape and dtype of \code{input}.
+\item \code{torch$randn_like(input, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns standard normal draws, with the shape and dtype of \code{input}.
+\item \code{torch$randint(low = NULL, high = NULL, size = NULL, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns whole numbers drawn evenly from \code{low} up to, but not including, \code{high}. Without \code{low}, as in \code{randint(10, c(2, 3))}, they start at 0.
+\item \code{torch$randperm(n, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns the whole numbers from 0 to \code{n - 1} in a random order.
+\item \code{torch$normal(mean = 0, std = 1, size = NULL, generator = NULL, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns normal draws. \code{mean} and \code{std} may be tensors, which broadcast.
+\item \code{torch$bernoulli(input, generator = NULL)}, \code{x$bernoulli()}\cr Returns 1 with the probability that each element of \code{input} gives, and otherwise 0.
+\item \code{torch$multinomial(input, num_samples, replacement = FALSE, generator = NULL)}, \code{x$multinomial()}\cr Returns positions, counted from 0, that are drawn in proportion to the weights in each row of \code{input}.
+\item \code{torch$poisson(input, generator = NULL)}\cr Returns a Poisson count for each of the rates in \code{input}.
+\item \code{torch$nn$functional$gumbel_softmax(logits, tau = 1L, hard = FALSE, eps = 1e-10, dim = -1)}\cr Returns a draw of one class that has a gradient. It is \code{softmax((logits + noise) / tau)} along \code{dim}, where the noise has the Gumbel distribution.
+\item \code{x$uniform_(from = 0, to = 1, generator = NULL)}\cr Fills the tensor with uniform draws between \code{from} and \code{to}, and returns it.
+\item \code{x$normal_(mean = 0, std = 1, generator = NULL)}\cr Fills the tensor with normal draws, and returns it.
+\item \code{x$exponential_(lambd = 1, generator = NULL)}\cr Fills the tensor with exponential draws of rate \code{lambd}, and returns it.
+\item \code{x$random_(from = NULL, to = NULL, generator = NULL)}\cr Fills the tensor with whole numbers that are at least \code{from} and under \code{to}, and returns it. A single number is taken as \code{to}, and \code{to = NULL} is the dtype's limit.
+\item \code{x$bernoulli_(p = 0.5, generator = NULL)}\cr Fills the tensor with 1 with probability \code{p} and otherwise 0, and returns it.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{size}: This is the shape of the result, as a vector or, where the usage shows \code{size...}, as separate numbers.
+\item \code{generator}: This is the \link[=generators]{generator} to draw from. \code{NULL} is the default one.
+\item \code{dtype}: This is the \link[=dtypes]{type of the result's elements}, such as \code{torch$float64}. \code{NULL} leaves the default.
+\item \code{device}: This is the \link[=devices]{device} that holds the result, such as \code{"cpu"} or \code{"cuda"}.
+\item \code{requires_grad}: If \code{TRUE}, operations on the result are recorded, so that it can get a \link[=autograd]{gradient}.
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{low}, \code{from}: This is the lower limit of the draws, which they can equal.
+\item \code{high}, \code{to}: This is the upper limit of the draws, which they stay below.
+\item \code{n}: This is the number of values to shuffle.
+\item \code{mean}: This is the mean of the normal distribution.
+\item \code{std}: This is the standard deviation of the normal distribution.
+\item \code{num_samples}: This is the number of positions to draw from each row.
+\item \code{replacement}: If \code{TRUE}, a position can be drawn more than once.
+\item \code{logits}: These are the logarithms of the probabilities of the classes, up to a constant.
+\item \code{tau}: This is the temperature. The smaller it is, the nearer the result is to a single class.
+\item \code{hard}: If \code{TRUE}, the result is 1 at the class and 0 elsewhere, and keeps the softmax's gradient.
+\item \code{eps}: This has no effect, as in PyTorch.
+\item \code{dim}: This is the dimension to work along. It counts from 0, and -1 is the last.
+\item \code{lambd}: This is the rate of the exponential distribution, whose mean is \code{1 / lambd}.
+\item \code{p}: This is the probability of a 1.
 }
 }
 

@@ -20,15 +20,30 @@ These copy. For those that do not, see \link{views}.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$flip(input, dims...)}, \code{x$flip()}\cr Reverses along some dims.
-\item \code{torch$roll(input, shifts, dims = NULL)}, \code{x$roll()}\cr Shifts cyclically.
-\item \verb{x$repeat(repeats...)}\cr Repeats the whole, with a count for each dim.
-\item \code{torch$tile(input, dims...)}, \code{x$tile()}\cr The same, where missing leading counts are 1.
-\item \code{torch$repeat_interleave(input, repeats = NULL, dim = NULL, output_size = NULL)}, \code{x$repeat_interleave()}\cr Repeats each element or slice.
-\item \code{torch$diag(input, diagonal = 0)}, \code{x$diag()}\cr The diagonal of a matrix, or a matrix with this diagonal.
-\item \code{torch$diag_embed(input, offset = 0, dim1 = -2, dim2 = -1)}, \code{x$diag_embed()}\cr Matrices whose diagonals are the last dim.
-\item \code{torch$tril(input, diagonal = 0)}, \code{x$tril()}, \code{x$tril_()}\cr Keeps the lower triangle.
-\item \code{torch$triu(input, diagonal = 0)}, \code{x$triu()}, \code{x$triu_()}\cr Keeps the upper triangle.
+\item \code{torch$flip(input, dims...)}, \code{x$flip()}\cr Returns a copy with the order of the elements reversed along each of \code{dims}.
+\item \code{torch$roll(input, shifts, dims = NULL)}, \code{x$roll()}\cr Returns a copy with the elements shifted along \code{dims}, so that those which pass the end come back at the start. Without \code{dims}, it shifts all the elements in row order.
+\item \verb{x$repeat(repeats...)}\cr Returns copies of the whole tensor laid side by side. It needs a count for every dim.
+\item \code{torch$tile(input, dims...)}, \code{x$tile()}\cr Returns copies of the whole tensor laid side by side. If there are too few counts, the leading ones are 1.
+\item \code{torch$repeat_interleave(input, repeats = NULL, dim = NULL, output_size = NULL)}, \code{x$repeat_interleave()}\cr Returns each slice along \code{dim} repeated in place, as \code{rep(x, each = )} does. Without \code{dim}, it repeats each element and returns a vector.
+\item \code{torch$diag(input, diagonal = 0)}, \code{x$diag()}\cr Returns a diagonal of a matrix as a vector. Given a vector, it returns a matrix with that diagonal.
+\item \code{torch$diag_embed(input, offset = 0, dim1 = -2, dim2 = -1)}, \code{x$diag_embed()}\cr Returns diagonal matrices, one for each vector along the last dim of \code{input}.
+\item \code{torch$tril(input, diagonal = 0)}, \code{x$tril()}, \code{x$tril_()}\cr Returns each matrix with zeros above the chosen diagonal, which leaves its lower triangle.
+\item \code{torch$triu(input, diagonal = 0)}, \code{x$triu()}, \code{x$triu_()}\cr Returns each matrix with zeros below the chosen diagonal, which leaves its upper triangle.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{dims}: For \code{flip()} and \code{roll()}, these are the dimensions to work along, counted from 0. For \code{tile()}, they are the numbers of copies along each dimension.
+\item \code{shifts}: This is how many places the elements move toward the end, with one number for each of \code{dims}.
+\item \code{repeats}: For \verb{repeat()}, this is the number of copies along each dimension. For \code{repeat_interleave()}, it is the number of copies of each element: one number for all, or one for each.
+\item \code{dim}: This is the dimension to work along. It counts from 0, and -1 is the last.
+\item \code{output_size}: If this is given, it must be the size of the result along \code{dim}.
+\item \code{diagonal}, \code{offset}: This picks the diagonal: 0 is the main one, 1 is the next above it, and -1 is the next below.
+\item \code{dim1}: This is one of the two dimensions that hold the matrices. It counts from 0, and -1 is the last.
+\item \code{dim2}: This is the dimension that holds the columns of the matrices. It counts from 0, and -1 is the last.
 }
 }
 

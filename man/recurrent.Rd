@@ -37,20 +37,9 @@ state starts at 0.
 }
 
 A cell takes one step. \code{cell(input, hx = NULL)} takes \verb{[batch, input_size]} or \verb{[input_size]}, and gives the new
-state.
+state. The \verb{$flatten_parameters()} method of \code{RNN}, \code{GRU} and \code{LSTM} is there for PyTorch's scripts,
+and does nothing.
 }
-\section{Arguments}{
-\tabular{ll}{
-    \tab  \cr
-   \code{input_size}, \code{hidden_size} \tab how many numbers there are in a step's input, and in the state \cr
-   \code{num_layers} \tab how many layers are stacked. Each reads the hidden states of the one below \cr
-   \code{dropout} \tab the chance of dropping each element that passes between two layers in training \cr
-   \code{bidirectional} \tab whether each layer also reads from the end, with other weights. \code{directions} is then 2 \cr
-   \code{nonlinearity} \tab \code{"tanh"} or \code{"relu"} \cr
-   \code{proj_size} \tab if it is not 0, an \code{LSTM} multiplies \code{h} by a matrix that brings it down to this size \cr
-}
-}
-
 \section{Precision}{
 
 These work in every floating dtype, and have first and second derivatives. 16-bit floats compute in \code{float32}, and
@@ -65,21 +54,48 @@ There are no packed sequences: a layer reads padding as it reads any other step.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$nn$RNN(input_size, hidden_size, num_layers = 1, nonlinearity = "tanh", bias = TRUE, batch_first = FALSE, dropout = 0, bidirectional = FALSE, device = NULL, dtype = NULL)}\cr Elman's layer: the new state is the nonlinearity of \verb{weight_ih x + bias_ih + weight_hh h + bias_hh}. As in the next two, \verb{$flatten_parameters()} is there for PyTorch's scripts, and does nothing.
-\item \code{torch$nn$GRU(input_size, hidden_size, num_layers = 1, bias = TRUE, batch_first = FALSE, dropout = 0, bidirectional = FALSE, device = NULL, dtype = NULL)}\cr A gated recurrent unit. The rows of its weights are those of the reset gate, the update gate and the candidate.
-\item \code{torch$nn$LSTM(input_size, hidden_size, num_layers = 1, bias = TRUE, batch_first = FALSE, dropout = 0, bidirectional = FALSE, proj_size = 0, device = NULL, dtype = NULL)}\cr A long short-term memory. The rows of its weights are those of the input gate, the forget gate, the candidate and the output gate.
-\item \code{torch$nn$RNNCell(input_size, hidden_size, bias = TRUE, nonlinearity = "tanh", device = NULL, dtype = NULL)}\cr One step of an \code{RNN}.
-\item \code{torch$nn$GRUCell(input_size, hidden_size, bias = TRUE, device = NULL, dtype = NULL)}\cr One step of a \code{GRU}.
-\item \code{torch$nn$LSTMCell(input_size, hidden_size, bias = TRUE, device = NULL, dtype = NULL)}\cr One step of an \code{LSTM}.
-\item \code{torch$nn$utils$rnn$pad_sequence(sequences, batch_first = FALSE, padding_value = 0, padding_side = "right")}\cr Makes one batch from a list of tensors that differ only in their first size, the number of steps. The shorter ones are filled out with \code{padding_value}, at the end or, with \code{padding_side = "left"}, at the start.
-\item \code{torch$lstm(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr What an \code{LSTM} computes, as a list of the output, \code{h} and \code{c}. \code{params} has the layer's parameters in order, \code{hx} may be \code{NULL}, and \code{train} says whether dropout acts.
-\item \code{torch$gru(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr What a \code{GRU} computes, as a list of the output and \code{h}.
-\item \code{torch$rnn_tanh(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr The same for an \code{RNN}.
-\item \code{torch$rnn_relu(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr The same with \code{nonlinearity = "relu"}.
-\item \code{torch$lstm_cell(input, hx, w_ih, w_hh, b_ih = NULL, b_hh = NULL)}\cr What an \code{LSTMCell} computes from these weights and biases, as a list of \code{h} and \code{c}.
-\item \code{torch$gru_cell(input, hx, w_ih, w_hh, b_ih = NULL, b_hh = NULL)}\cr The new state of a \code{GRUCell}.
-\item \code{torch$rnn_tanh_cell(input, hx, w_ih, w_hh, b_ih = NULL, b_hh = NULL)}\cr That of an \code{RNNCell}.
-\item \code{torch$rnn_relu_cell(input, hx, w_ih, w_hh, b_ih = NULL, b_hh = NULL)}\cr The same with \code{nonlinearity = "relu"}.
+\item \code{torch$nn$RNN(input_size, hidden_size, num_layers = 1, nonlinearity = "tanh", bias = TRUE, batch_first = FALSE, dropout = 0, bidirectional = FALSE, device = NULL, dtype = NULL)}\cr Makes Elman's layer, whose new state is the nonlinearity of \verb{weight_ih x + bias_ih + weight_hh h + bias_hh}.
+\item \code{torch$nn$GRU(input_size, hidden_size, num_layers = 1, bias = TRUE, batch_first = FALSE, dropout = 0, bidirectional = FALSE, device = NULL, dtype = NULL)}\cr Makes a gated recurrent unit. The rows of its weights are those of the reset gate, the update gate and the candidate.
+\item \code{torch$nn$LSTM(input_size, hidden_size, num_layers = 1, bias = TRUE, batch_first = FALSE, dropout = 0, bidirectional = FALSE, proj_size = 0, device = NULL, dtype = NULL)}\cr Makes a long short-term memory. The rows of its weights are those of the input gate, the forget gate, the candidate and the output gate.
+\item \code{torch$nn$RNNCell(input_size, hidden_size, bias = TRUE, nonlinearity = "tanh", device = NULL, dtype = NULL)}\cr Makes a layer that takes one step of an \code{RNN}, and returns the new state.
+\item \code{torch$nn$GRUCell(input_size, hidden_size, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes a layer that takes one step of a \code{GRU}, and returns the new state.
+\item \code{torch$nn$LSTMCell(input_size, hidden_size, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes a layer that takes one step of an \code{LSTM}, and returns the new state.
+\item \code{torch$nn$utils$rnn$pad_sequence(sequences, batch_first = FALSE, padding_value = 0, padding_side = "right")}\cr Returns one batch that holds all the sequences, with the shorter ones filled out to the longest.
+\item \code{torch$lstm(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr Returns what an \code{LSTM} with these parameters computes, as a list of the output, \code{h} and \code{c}.
+\item \code{torch$gru(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr Returns what a \code{GRU} with these parameters computes, as a list of the output and \code{h}.
+\item \code{torch$rnn_tanh(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr Returns what an \code{RNN} with these parameters and \code{"tanh"} computes, as a list of the output and \code{h}.
+\item \code{torch$rnn_relu(input, hx, params, has_biases, num_layers, dropout, train, bidirectional, batch_first)}\cr Returns what an \code{RNN} with these parameters and \code{"relu"} computes, as a list of the output and \code{h}.
+\item \code{torch$lstm_cell(input, hx, w_ih, w_hh, b_ih = NULL, b_hh = NULL)}\cr Returns the new state of an \code{LSTMCell} with these weights and biases, as a list of \code{h} and \code{c}.
+\item \code{torch$gru_cell(input, hx, w_ih, w_hh, b_ih = NULL, b_hh = NULL)}\cr Returns the new state of a \code{GRUCell} with these weights and biases.
+\item \code{torch$rnn_tanh_cell(input, hx, w_ih, w_hh, b_ih = NULL, b_hh = NULL)}\cr Returns the new state of an \code{RNNCell}, which is \verb{tanh(w_ih x + b_ih + w_hh h + b_hh)}.
+\item \code{torch$rnn_relu_cell(input, hx, w_ih, w_hh, b_ih = NULL, b_hh = NULL)}\cr Returns the new state of an \code{RNNCell} with \code{"relu"}, which is \verb{relu(w_ih x + b_ih + w_hh h + b_hh)}.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input_size}: This is how many numbers there are in one step of the input.
+\item \code{hidden_size}: This is how many numbers there are in the state.
+\item \code{num_layers}: This many layers are stacked. Each reads the hidden states of the one below.
+\item \code{nonlinearity}: This is the activation, \code{"tanh"} or \code{"relu"}.
+\item \code{bias}, \code{has_biases}: If \code{TRUE}, each layer has the biases \code{bias_ih} and \code{bias_hh}.
+\item \code{batch_first}: If \code{TRUE}, the batch is the first dimension and the steps are the second, and otherwise the reverse.
+\item \code{dropout}: This is the chance of dropping each element that passes between two layers in training.
+\item \code{bidirectional}: If \code{TRUE}, each layer also reads from the end, with other weights. \code{directions} is then 2.
+\item \code{device}: This is the \link[=devices]{device} that holds the result, such as \code{"cpu"} or \code{"cuda"}.
+\item \code{dtype}: This is the \link[=dtypes]{dtype} of the layer, or a \link[=policies]{policy}.
+\item \code{proj_size}: If this is not 0, an \code{LSTM} multiplies \code{h} by a matrix that brings it down to this size.
+\item \code{sequences}: This is a list of tensors that differ only in their first size, the number of steps.
+\item \code{padding_value}: This number fills out the shorter sequences.
+\item \code{padding_side}: \code{"right"} pads at the end of a sequence, and \code{"left"} at its start.
+\item \code{input}: This is a batch of sequences, or for a cell a batch of single steps.
+\item \code{hx}: This is the state to start from, which for an LSTM is a list of \code{h} and \code{c}. \code{NULL} starts from zeros.
+\item \code{params}: This is a list of the layer's parameters, in the order of \code{layer$parameters()}.
+\item \code{train}: If \code{TRUE}, dropout acts.
+\item \code{w_ih}: This matrix multiplies the input.
+\item \code{w_hh}: This matrix multiplies the state.
+\item \code{b_ih}, \code{b_hh}: This bias is added to the product with the input, or with the state. \code{NULL} adds nothing.
 }
 }
 

@@ -11,20 +11,30 @@
 \alias{torch$trace}
 \title{Sums and other reductions}
 \description{
-\code{dim} is one dim or several, and \code{NULL} means all. Floats up to \code{float32} are summed in \code{double}, \code{float64} with
+These reduce some dims of a tensor, or all of them. Floats up to \code{float32} are summed in \code{double}, \code{float64} with
 compensation, and \code{float128} exactly, with one rounding at the end. Integers are summed in \code{int64}. A sum, mean or
 product of floats overflows only if its true value does.
 }
 \section{Functions}{
 
 \itemize{
-\item \code{torch$sum(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$sum()}\cr The sum.
-\item \code{torch$mean(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$mean()}\cr The mean.
-\item \code{torch$nansum(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$nansum()}\cr The sum of what is not NaN.
-\item \code{torch$nanmean(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$nanmean()}\cr The mean of what is not NaN.
-\item \code{torch$prod(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$prod()}\cr The product, over one dim or all.
-\item \code{torch$count_nonzero(input, dim = NULL)}, \code{x$count_nonzero()}\cr How many elements are not zero.
-\item \code{torch$trace(input)}, \code{x$trace()}\cr The sum of the diagonal of a matrix.
+\item \code{torch$sum(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$sum()}\cr Returns the sum of the elements over \code{dim}.
+\item \code{torch$mean(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$mean()}\cr Returns the arithmetic mean of the elements over \code{dim}. Integers need a floating \code{dtype}.
+\item \code{torch$nansum(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$nansum()}\cr Returns the sum over \code{dim} of the elements that are not NaN.
+\item \code{torch$nanmean(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$nanmean()}\cr Returns the mean over \code{dim} of the elements that are not NaN.
+\item \code{torch$prod(input, dim = NULL, keepdim = FALSE, dtype = NULL)}, \code{x$prod()}\cr Returns the product of the elements, over one dim or over all of them.
+\item \code{torch$count_nonzero(input, dim = NULL)}, \code{x$count_nonzero()}\cr Returns the number of elements over \code{dim} that are not zero.
+\item \code{torch$trace(input)}, \code{x$trace()}\cr Returns the sum of the diagonal of a matrix.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{dim}: This is the dimension to reduce, or several. They count from 0, and -1 is the last. \code{NULL} means all of them. So \code{dim = 0} gives one result for each column of a matrix.
+\item \code{keepdim}: If \code{TRUE}, each dimension that is reduced stays in the result with size 1, and otherwise it is dropped.
+\item \code{dtype}: This is the \link[=dtypes]{type of the result's elements}, such as \code{torch$float64}. \code{NULL} leaves the default.
 }
 }
 

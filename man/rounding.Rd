@@ -26,15 +26,23 @@ Integer division by zero is an error.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$floor(input)}, \code{x$floor()}, \code{x$floor_()}\cr Rounds down.
-\item \code{torch$ceil(input)}, \code{x$ceil()}, \code{x$ceil_()}\cr Rounds up.
-\item \code{torch$trunc(input)}, \code{x$trunc()}, \code{x$trunc_()}\cr Rounds toward zero.
-\item \code{torch$round(input, decimals = 0)}, \code{x$round()}, \code{x$round_()}\cr Rounds to the nearest, with ties to even.
-\item \code{torch$frac(input)}, \code{x$frac()}, \code{x$frac_()}\cr What \code{trunc()} leaves.
-\item \code{torch$floor_divide(input, other)}, \code{x$floor_divide()}, \code{x$floor_divide_()}\cr The quotient, rounded down. That of an infinity is infinite, as in R.
-\item \code{torch$remainder(input, other)}, \code{x$remainder()}, \code{x$remainder_()}\cr What that leaves. It has the sign of \code{other}.
-\item \code{torch$fmod(input, other)}, \code{x$fmod()}, \code{x$fmod_()}\cr The remainder with the sign of \code{input}.
-\item \code{torch$special$round(input, decimals = 0)}\cr Another name for \code{round()}.
+\item \code{torch$floor(input)}, \code{x$floor()}, \code{x$floor_()}\cr Returns each element rounded down to a whole number.
+\item \code{torch$ceil(input)}, \code{x$ceil()}, \code{x$ceil_()}\cr Returns each element rounded up to a whole number.
+\item \code{torch$trunc(input)}, \code{x$trunc()}, \code{x$trunc_()}\cr Returns each element rounded toward zero to a whole number.
+\item \code{torch$round(input, decimals = 0)}, \code{x$round()}, \code{x$round_()}\cr \code{torch$special$round(input, decimals = 0)}\cr Returns each element rounded to \code{decimals} places. A tie goes to the even neighbour.
+\item \code{torch$frac(input)}, \code{x$frac()}, \code{x$frac_()}\cr Returns the fractional part of each element, \code{input - trunc(input)}.
+\item \code{torch$floor_divide(input, other)}, \code{x$floor_divide()}, \code{x$floor_divide_()}\cr Returns the quotient \code{input / other} rounded down, as \code{\%/\%} does. That of an infinity is infinite, as in R.
+\item \code{torch$remainder(input, other)}, \code{x$remainder()}, \code{x$remainder_()}\cr Returns \code{input - floor(input / other) * other}, as \code{\%\%} does. It has the sign of \code{other}.
+\item \code{torch$fmod(input, other)}, \code{x$fmod()}, \code{x$fmod_()}\cr Returns the remainder \code{input - trunc(input / other) * other}, which has the sign of \code{input}.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{decimals}: This is the number of decimal places to keep. A negative one rounds to tens, hundreds and so on.
+\item \code{other}: This is the divisor, as a number or a tensor.
 }
 }
 

@@ -65,7 +65,17 @@ any file that you did not make. R's own reader then reads it, and the limits abo
 
 \itemize{
 \item \code{torch$save(obj, f)}\cr Saves a tensor, or any R value that holds some.
-\item \code{torch$load(f, map_location = NULL, weights_only = NULL)}\cr Reads such a file, or one of PyTorch's. Its tensors are on the CPU, or on \code{map_location}.
+\item \code{torch$load(f, map_location = NULL, weights_only = NULL)}\cr Returns the value in a file from \code{torch$save()}, or in one of PyTorch's. Its tensors are on the CPU, or on \code{map_location}.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{obj}: This is a tensor, or any R value that holds some.
+\item \code{f}: This is the path of the file.
+\item \code{map_location}: This is the device to put the tensors on. \code{NULL} is the CPU.
+\item \code{weights_only}: If \code{TRUE}, an \code{.rds} file that could hold R code is refused.
 }
 }
 

@@ -18,12 +18,24 @@ last digits can be more accurate than PyTorch's. A running result that overflows
 \section{Functions}{
 
 \itemize{
-\item \code{torch$cumsum(input, dim, dtype = NULL)}, \code{x$cumsum()}, \code{x$cumsum_()}\cr The running sum.
-\item \code{torch$cumprod(input, dim, dtype = NULL)}, \code{x$cumprod()}, \code{x$cumprod_()}\cr The running product.
-\item \code{torch$cummax(input, dim)}, \code{x$cummax()}\cr The largest \code{values} so far, and their \code{indices}. The last of a tie counts, and NaN wins.
-\item \code{torch$cummin(input, dim)}, \code{x$cummin()}\cr The same for the smallest.
-\item \code{torch$logcumsumexp(input, dim)}, \code{x$logcumsumexp()}\cr \code{log(cumsum(exp(input)))}, with no overflow or underflow on the way.
-\item \code{torch$diff(input, n = 1, dim = -1, prepend = NULL, append = NULL)}, \code{x$diff()}\cr The differences of neighbours, \code{n} times over.
+\item \code{torch$cumsum(input, dim, dtype = NULL)}, \code{x$cumsum()}, \code{x$cumsum_()}\cr Returns the running sum along \code{dim}, in the shape of \code{input}.
+\item \code{torch$cumprod(input, dim, dtype = NULL)}, \code{x$cumprod()}, \code{x$cumprod_()}\cr Returns the running product along \code{dim}, in the shape of \code{input}.
+\item \code{torch$cummax(input, dim)}, \code{x$cummax()}\cr Returns a list of the largest \code{values} so far along \code{dim}, and their \code{indices}, counted from 0. The last of a tie counts, and NaN wins.
+\item \code{torch$cummin(input, dim)}, \code{x$cummin()}\cr Returns a list of the smallest \code{values} so far along \code{dim}, and their \code{indices}, counted from 0. The last of a tie counts, and NaN wins.
+\item \code{torch$logcumsumexp(input, dim)}, \code{x$logcumsumexp()}\cr Returns \code{log(cumsum(exp(input)))} along \code{dim}, with no overflow or underflow on the way.
+\item \code{torch$diff(input, n = 1, dim = -1, prepend = NULL, append = NULL)}, \code{x$diff()}\cr Returns the differences of neighbours along \code{dim}, \code{input[i + 1] - input[i]}, taken \code{n} times over.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{dim}: This is the dimension to work along. It counts from 0, and -1 is the last.
+\item \code{dtype}: This is the \link[=dtypes]{type of the result's elements}, such as \code{torch$float64}. \code{NULL} leaves the default.
+\item \code{n}: This is the number of times that differences are taken.
+\item \code{prepend}: This tensor is joined to the start of \code{input} along \code{dim} before differences are taken.
+\item \code{append}: This tensor is joined to the end of \code{input} along \code{dim} before differences are taken.
 }
 }
 

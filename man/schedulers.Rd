@@ -49,7 +49,43 @@ of a negative loss.
 \item \code{torch$optim$lr_scheduler$OneCycleLR(optimizer, max_lr, total_steps = NULL, epochs = NULL, steps_per_epoch = NULL, pct_start = 0.3, anneal_strategy = "cos", cycle_momentum = TRUE, base_momentum = 0.85, max_momentum = 0.95, div_factor = 25, final_div_factor = 10000, three_phase = FALSE, last_epoch = -1)}\cr Steps after each batch. The rate climbs from \code{max_lr / div_factor} to \code{max_lr} in the share \code{pct_start} of the steps, and then falls to its first value over \code{final_div_factor}. The momentum, or Adam's first beta, moves the other way. Give \code{total_steps}, or both \code{epochs} and \code{steps_per_epoch}.
 \item \code{torch$optim$lr_scheduler$CosineAnnealingWarmRestarts(optimizer, T_0, T_mult = 1, eta_min = 0, last_epoch = -1)}\cr Follows a cosine down to \code{eta_min} in \code{T_0} steps, and starts again, each time for \code{T_mult} times as long. \code{step(epoch)} goes to any point, such as 2.5.
 \item \code{torch$optim$lr_scheduler$SequentialLR(optimizer, schedulers, milestones, last_epoch = -1)}\cr Follows each of a list of schedulers in turn, and changes to the next at each step in \code{milestones}.
-\item \code{torch$optim$lr_scheduler$ReduceLROnPlateau(optimizer, mode = "min", factor = 0.1, patience = 10, threshold = 1e-04, threshold_mode = "rel", cooldown = 0, min_lr = 0, eps = 1e-08)}\cr Its \code{step(metrics)} takes a number to watch, such as the validation loss. When that has not beaten its best by \code{threshold} for more than \code{patience} steps, the rate is multiplied by \code{factor}, down to \code{min_lr}, and the next \code{cooldown} steps do not count. A change of at most \code{eps} is not made.
+\item \code{torch$optim$lr_scheduler$ReduceLROnPlateau(optimizer, mode = "min", factor = 0.1, patience = 10, threshold = 1e-04, threshold_mode = "rel", cooldown = 0, min_lr = 0, eps = 1e-08)}\cr Lowers the rate when progress stops. Its \code{step(metrics)} takes a number to watch, such as the validation loss. When that has not beaten its best by \code{threshold} for more than \code{patience} steps, the rate is multiplied by \code{factor}, down to \code{min_lr}, and the next \code{cooldown} steps do not count. A change of at most \code{eps} is not made.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{optimizer}: This is the optimizer whose learning rates are changed.
+\item \code{step_size}: This is the number of steps between two changes of the rate.
+\item \code{gamma}, \code{factor}: This number multiplies the rate at each change.
+\item \code{last_epoch}: This is the number of the last step that was taken, counted from 0. With -1, the schedule starts afresh.
+\item \code{milestones}: These are the numbers of the steps at which something changes.
+\item \code{T_max}: This is the number of steps that the rate takes to fall.
+\item \code{eta_min}, \code{min_lr}: This is the lowest rate.
+\item \code{start_factor}: This multiplies the initial rate at the start.
+\item \code{end_factor}: This multiplies the initial rate at the end.
+\item \code{total_iters}, \code{total_steps}: This is the number of steps that the schedule lasts.
+\item \code{lr_lambda}: This function takes the number of a step, and returns the factor for the initial rate.
+\item \code{max_lr}: This is the highest rate of the cycle.
+\item \code{epochs}, \code{steps_per_epoch}: The product of these two is another way to give \code{total_steps}.
+\item \code{pct_start}: This is the share of the steps in which the rate climbs.
+\item \code{anneal_strategy}: The rate follows a cosine with \code{"cos"}, and a straight line with \code{"linear"}.
+\item \code{cycle_momentum}: If \code{TRUE}, the momentum falls while the rate climbs, and climbs while it falls.
+\item \code{base_momentum}: This is the lowest momentum of the cycle.
+\item \code{max_momentum}: This is the highest momentum of the cycle.
+\item \code{div_factor}: The first rate is \code{max_lr / div_factor}.
+\item \code{final_div_factor}: The last rate is the first one divided by this.
+\item \code{three_phase}: If \code{TRUE}, the rate falls back to its first value as fast as it climbed, and then goes on to the last.
+\item \code{T_0}: This is the number of steps before the first restart.
+\item \code{T_mult}: Each cycle is this many times as long as the one before.
+\item \code{schedulers}: This is a list of schedulers of the same optimizer.
+\item \code{mode}: This is \code{"min"} if the watched number should fall, and \code{"max"} if it should rise.
+\item \code{patience}: This many steps without progress are tolerated.
+\item \code{threshold}: The watched number must beat its best by this much to count as progress.
+\item \code{threshold_mode}: \code{threshold} is a share of the best value with \code{"rel"}, and an amount with \code{"abs"}.
+\item \code{cooldown}: This many steps after a change do not count.
+\item \code{eps}: A change of the rate by at most this much is not made.
 }
 }
 

@@ -15,12 +15,31 @@ A \code{float128} argument makes a \code{float128} result. Every point is comput
 \section{Functions}{
 
 \itemize{
-\item \code{torch$arange(start = NULL, end = NULL, step = 1L, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr From \code{start}, or 0, up to but not including \code{end}.
-\item \code{torch$range(start = NULL, end = NULL, step = 1L, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr The same with \code{end} included, in a floating dtype.
-\item \code{torch$linspace(start, end, steps, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Evenly spaced points, with both ends.
-\item \code{torch$logspace(start, end, steps, base = 10, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr \code{base} to those powers.
-\item \code{torch$meshgrid(tensors..., indexing = NULL)}\cr The coordinates of a grid.
-\item \code{torch$vander(x, N = NULL, increasing = FALSE)}\cr The Vandermonde matrix.
+\item \code{torch$arange(start = NULL, end = NULL, step = 1L, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns the vector \code{start}, \code{start + step} and so on, up to but not including \code{end}. A single number is taken as \code{end}, and the vector then starts at 0.
+\item \code{torch$range(start = NULL, end = NULL, step = 1L, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns the vector \code{start}, \code{start + step} and so on, up to and including \code{end}, in a floating dtype.
+\item \code{torch$linspace(start, end, steps, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns \code{steps} evenly spaced points from \code{start} to \code{end}, with both ends included.
+\item \code{torch$logspace(start, end, steps, base = 10, dtype = NULL, device = NULL, requires_grad = FALSE)}\cr Returns \code{base^linspace(start, end, steps)}, which is evenly spaced on a logarithmic scale.
+\item \code{torch$meshgrid(tensors..., indexing = NULL)}\cr Returns a list with one tensor for each vector, which holds that coordinate at every point of the grid.
+\item \code{torch$vander(x, N = NULL, increasing = FALSE)}\cr Returns the Vandermonde matrix, whose columns are the powers of \code{x} from \code{N - 1} down to 0.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{start}: This is the first value, or for \code{logspace()} its exponent.
+\item \code{end}: This is where the sequence ends, or for \code{logspace()} the exponent of its last value.
+\item \code{step}: This is the difference between one value and the next.
+\item \code{dtype}: This is the \link[=dtypes]{type of the result's elements}, such as \code{torch$float64}. \code{NULL} leaves the default.
+\item \code{device}: This is the \link[=devices]{device} that holds the result, such as \code{"cpu"} or \code{"cuda"}.
+\item \code{requires_grad}: If \code{TRUE}, operations on the result are recorded, so that it can get a \link[=autograd]{gradient}.
+\item \code{steps}: This is the number of points.
+\item \code{base}: This is the number that is raised to each power.
+\item \code{tensors}: These are vectors, each with the coordinates along one axis of the grid.
+\item \code{indexing}: With \code{"ij"}, the default, the dims are in the order of the vectors. \code{"xy"} swaps the first two.
+\item \code{x}: This is the vector whose powers are taken.
+\item \code{N}: This is the number of columns. \code{NULL} makes the matrix square.
+\item \code{increasing}: If \code{TRUE}, the powers rise from left to right, and otherwise they fall.
 }
 }
 

@@ -17,12 +17,19 @@ gradient even where every term is \code{-Inf}. PyTorch gives NaN for both.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$softmax(input, dim, dtype = NULL)}, \code{x$softmax()}\cr \code{exp(input)}, scaled to sum to 1 along a dim.
-\item \code{torch$log_softmax(input, dim, dtype = NULL)}, \code{x$log_softmax()}\cr Its logarithm.
-\item \code{torch$logsumexp(input, dim, keepdim = FALSE)}, \code{x$logsumexp()}\cr \code{log(sum(exp(input)))}.
-\item \code{torch$special$softmax(input, dim, dtype = NULL)}\cr Another name for \code{softmax()}.
-\item \code{torch$special$log_softmax(input, dim, dtype = NULL)}\cr Another name for \code{log_softmax()}.
-\item \code{torch$special$logsumexp(input, dim, keepdim = FALSE)}\cr Another name for \code{logsumexp()}.
+\item \code{torch$softmax(input, dim, dtype = NULL)}, \code{x$softmax()}\cr \code{torch$special$softmax(input, dim, dtype = NULL)}\cr Returns \code{exp(input) / sum(exp(input))} along \code{dim}, which turns scores into probabilities that sum to 1.
+\item \code{torch$log_softmax(input, dim, dtype = NULL)}, \code{x$log_softmax()}\cr \code{torch$special$log_softmax(input, dim, dtype = NULL)}\cr Returns the logarithm of the softmax along \code{dim}, which is \code{input - log(sum(exp(input)))}.
+\item \code{torch$logsumexp(input, dim, keepdim = FALSE)}, \code{x$logsumexp()}\cr \code{torch$special$logsumexp(input, dim, keepdim = FALSE)}\cr Returns \code{log(sum(exp(input)))}, with the sum taken over \code{dim}.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{dim}: This is the dimension to sum along. It counts from 0, and -1 is the last. \code{logsumexp()} also takes several.
+\item \code{dtype}: This is the \link[=dtypes]{type of the result's elements}, such as \code{torch$float64}. \code{NULL} leaves the default.
+\item \code{keepdim}: If \code{TRUE}, each dimension that is reduced stays in the result with size 1, and otherwise it is dropped.
 }
 }
 

@@ -39,11 +39,23 @@ base R does, but only if no scaling of its rows and columns makes it well enough
 \section{Functions}{
 
 \itemize{
-\item \code{torch$linalg$solve(A, B, left = TRUE)}\cr Solves \verb{A X = B}, or \verb{X A = B}.
-\item \code{torch$linalg$inv(A)}\cr The inverse.
-\item \code{torch$inverse(input)}, \code{x$inverse()}\cr The same.
-\item \code{torch$linalg$solve_triangular(A, B, upper, left = TRUE, unitriangular = FALSE)}\cr Solves with one triangle of \code{A}.
-\item \code{torch$triangular_solve(input, A, upper = TRUE, transpose = FALSE, unitriangular = FALSE)}, \code{x$triangular_solve()}\cr The older form: \code{solution} and \code{cloned_coefficient}.
+\item \code{torch$linalg$solve(A, B, left = TRUE)}\cr Returns the solution \code{X} of \verb{A X = B}, or with \code{left = FALSE} that of \verb{X A = B}.
+\item \code{torch$linalg$inv(A)}\cr \code{torch$inverse(input)}, \code{x$inverse()}\cr Returns the inverse of each square matrix.
+\item \code{torch$linalg$solve_triangular(A, B, upper, left = TRUE, unitriangular = FALSE)}\cr Returns the solution \code{X} of \verb{A X = B} for a triangular \code{A}, of which only one triangle is read.
+\item \code{torch$triangular_solve(input, A, upper = TRUE, transpose = FALSE, unitriangular = FALSE)}, \code{x$triangular_solve()}\cr Solves \verb{A X = input} for a triangular \code{A}, in PyTorch's older form. It returns a list of the \code{solution} and of \code{cloned_coefficient}, which is a copy of \code{A}.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{A}: This is a matrix, or a batch of matrices that lie in the last two dimensions of a tensor.
+\item \code{B}: This holds the right-hand sides, one in each column, or is a vector if there is only one.
+\item \code{left}: If \code{TRUE}, the system is \verb{A X = B}, and otherwise it is \verb{X A = B}.
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{upper}: If \code{TRUE}, the upper triangle of \code{A} is read, and otherwise the lower one.
+\item \code{unitriangular}: If \code{TRUE}, the diagonal of \code{A} is not read, and is taken to hold ones.
+\item \code{transpose}: If \code{TRUE}, the system has the transpose of \code{A} in place of \code{A}.
 }
 }
 

@@ -39,24 +39,28 @@ Against mpmath, over a seeded sweep with tiny and huge arguments, the worst erro
 \section{Functions}{
 
 \itemize{
-\item \code{torch$erf(input)}, \code{x$erf()}, \code{x$erf_()}\cr The error function.
-\item \code{torch$special$erf(input)}\cr The same.
-\item \code{torch$erfc(input)}, \code{x$erfc()}, \code{x$erfc_()}\cr \code{1 - erf(input)}, accurate in the tail.
-\item \code{torch$special$erfc(input)}\cr The same.
-\item \code{torch$erfinv(input)}, \code{x$erfinv()}, \code{x$erfinv_()}\cr The inverse of \code{erf()}.
-\item \code{torch$special$erfinv(input)}\cr The same.
-\item \code{torch$lgamma(input)}, \code{x$lgamma()}, \code{x$lgamma_()}\cr The logarithm of the magnitude of the gamma function.
-\item \code{torch$special$gammaln(input)}\cr The same.
-\item \code{torch$digamma(input)}, \code{x$digamma()}, \code{x$digamma_()}\cr Its derivative.
-\item \code{torch$special$digamma(input)}\cr The same.
-\item \code{torch$special$psi(input)}\cr The same.
-\item \code{torch$polygamma(n, input)}, \code{x$polygamma()}\cr The derivative of order \code{n} of \code{digamma()}. The time does not grow with \code{n}.
-\item \code{torch$special$polygamma(n, input)}\cr The same.
-\item \code{torch$mvlgamma(input, p)}, \code{x$mvlgamma()}, \code{x$mvlgamma_()}\cr The logarithm of the multivariate gamma function in \code{p} dimensions, for \code{input > (p - 1) / 2}.
-\item \code{torch$special$multigammaln(input, p)}\cr The same.
-\item \code{torch$special$betaln(a, b)}\cr The logarithm of the beta function, for \code{a} and \code{b} of at least 0.
-\item \code{torch$special$lchoose(n, k)}\cr The logarithm of the binomial coefficient's magnitude. Unless \code{k} is whole, \code{n}, \code{k} and \code{n - k} must exceed -1.
-\item \code{torch$special$zeta(input, other = NULL)}\cr Hurwitz's zeta function, which is NaN for \code{input < 1}. Without \code{other} it is Riemann's, on the whole line.
+\item \code{torch$erf(input)}, \code{x$erf()}, \code{x$erf_()}\cr \code{torch$special$erf(input)}\cr Returns the error function, which is \code{2 / sqrt(pi)} times the integral of \code{exp(-t^2)} from 0 to \code{input}.
+\item \code{torch$erfc(input)}, \code{x$erfc()}, \code{x$erfc_()}\cr \code{torch$special$erfc(input)}\cr Returns the complementary error function \code{1 - erf(input)}, and keeps its digits in the tail.
+\item \code{torch$erfinv(input)}, \code{x$erfinv()}, \code{x$erfinv_()}\cr \code{torch$special$erfinv(input)}\cr Returns the inverse of the error function, for inputs from -1 to 1.
+\item \code{torch$lgamma(input)}, \code{x$lgamma()}, \code{x$lgamma_()}\cr \code{torch$special$gammaln(input)}\cr Returns the logarithm of the magnitude of the gamma function, \code{log(abs(gamma(input)))}.
+\item \code{torch$digamma(input)}, \code{x$digamma()}, \code{x$digamma_()}\cr \code{torch$special$digamma(input)}\cr \code{torch$special$psi(input)}\cr Returns the digamma function, which is the derivative of \code{lgamma()}.
+\item \code{torch$polygamma(n, input)}, \code{x$polygamma()}\cr \code{torch$special$polygamma(n, input)}\cr Returns the derivative of order \code{n} of \code{digamma()}, as \code{psigamma()} does. The time does not grow with \code{n}.
+\item \code{torch$mvlgamma(input, p)}, \code{x$mvlgamma()}, \code{x$mvlgamma_()}\cr \code{torch$special$multigammaln(input, p)}\cr Returns the logarithm of the multivariate gamma function in \code{p} dimensions, for \code{input > (p - 1) / 2}. It is \code{p * (p - 1) / 4 * log(pi) + sum(lgamma(input - (0:(p - 1)) / 2))}.
+\item \code{torch$special$betaln(a, b)}\cr Returns the logarithm of the beta function, \code{lgamma(a) + lgamma(b) - lgamma(a + b)}, for \code{a} and \code{b} of at least 0.
+\item \code{torch$special$lchoose(n, k)}\cr Returns the logarithm of the binomial coefficient's magnitude, \code{log(abs(choose(n, k)))}. Unless \code{k} is whole, \code{n}, \code{k} and \code{n - k} must exceed -1.
+\item \code{torch$special$zeta(input, other = NULL)}\cr Returns Hurwitz's zeta function, the sum of \code{(k + other)^-input} over whole \code{k} from 0, which is NaN for \code{input < 1}. Without \code{other} it returns Riemann's, on the whole line.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{n}: For \code{polygamma()}, this is the order of the derivative, from 0. For \code{lchoose()}, it is the size of the set.
+\item \code{p}: This is the number of dimensions of the multivariate gamma function.
+\item \code{a}, \code{b}: This is one of the two shapes of the beta function.
+\item \code{k}: This is the number of items that are chosen.
+\item \code{other}: This is the shift of the terms in Hurwitz's zeta function.
 }
 }
 

@@ -16,12 +16,30 @@ scaled first, so that a result overflows or underflows only if its true value do
 \section{Functions}{
 
 \itemize{
-\item \code{torch$var(input, dim = NULL, unbiased = NULL, keepdim = FALSE, correction = NULL)}, \code{x$var()}\cr The variance.
-\item \code{torch$std(input, dim = NULL, unbiased = NULL, keepdim = FALSE, correction = NULL)}, \code{x$std()}\cr The standard deviation.
-\item \code{torch$cov(input, correction = 1, fweights = NULL, aweights = NULL)}, \code{x$cov()}\cr The covariances of the rows.
-\item \code{torch$corrcoef(input)}, \code{x$corrcoef()}\cr Their correlations.
-\item \code{torch$bincount(input, weights = NULL, minlength = 0)}, \code{x$bincount()}\cr How often each whole number from 0 occurs.
-\item \code{torch$histc(input, bins = 100, min = 0, max = 0)}, \code{x$histc()}\cr Counts in equal bins. Equal limits stand for the range of the data.
+\item \code{torch$var(input, dim = NULL, unbiased = NULL, keepdim = FALSE, correction = NULL)}, \code{x$var()}\cr Returns the variance over \code{dim}, which is \code{sum((input - mean(input))^2) / (n - correction)} for \code{n} elements.
+\item \code{torch$std(input, dim = NULL, unbiased = NULL, keepdim = FALSE, correction = NULL)}, \code{x$std()}\cr Returns the standard deviation over \code{dim}, which is the square root of the variance.
+\item \code{torch$cov(input, correction = 1, fweights = NULL, aweights = NULL)}, \code{x$cov()}\cr Returns the covariance matrix of the rows. Each row is a variable, where R's \code{cov()} takes columns.
+\item \code{torch$corrcoef(input)}, \code{x$corrcoef()}\cr Returns the matrix of Pearson's correlations between the rows, each of which is a variable.
+\item \code{torch$bincount(input, weights = NULL, minlength = 0)}, \code{x$bincount()}\cr Returns how often each whole number occurs in a vector, from 0 up to the largest.
+\item \code{torch$histc(input, bins = 100, min = 0, max = 0)}, \code{x$histc()}\cr Returns the counts in equal bins from \code{min} to \code{max}, and leaves out the values beyond them. Equal limits stand for the range of the data.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{dim}: This is the dimension to reduce, or several. They count from 0, and \code{NULL} means all of them.
+\item \code{unbiased}: This is the older way to give \code{correction}: \code{TRUE} means 1, and \code{FALSE} means 0.
+\item \code{keepdim}: If \code{TRUE}, each dimension that is reduced stays in the result with size 1, and otherwise it is dropped.
+\item \code{correction}: This is subtracted from the count before the sum of squares is divided by it.
+\item \code{fweights}: These whole numbers say how many times each observation, which is a column, occurred.
+\item \code{aweights}: These weights say how much each observation, which is a column, counts beside the others.
+\item \code{weights}: If these are given, each element adds its weight to its bin, and not 1.
+\item \code{minlength}: The result has at least this many bins.
+\item \code{bins}: This is the number of bins.
+\item \code{min}: This is the lower edge of the first bin.
+\item \code{max}: This is the upper edge of the last bin.
 }
 }
 

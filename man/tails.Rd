@@ -55,26 +55,36 @@ shapes from 1e-40 to 1e16. The inverses had shapes from 0.03 to 100.\tabular{lll
 \section{Functions}{
 
 \itemize{
-\item \code{torch$special$ndtr(input)}\cr The standard normal distribution function.
-\item \code{torch$special$log_ndtr(input)}\cr Its logarithm.
-\item \code{torch$special$ndtri(input)}\cr Its inverse.
-\item \code{torch$special$erfcx(input)}\cr \code{exp(input^2) * erfc(input)}, with no overflow on the way.
-\item \code{torch$special$gammainc(input, other)}\cr The lower tail of the gamma distribution of shape \code{input}, at \code{other}.
-\item \code{torch$igamma(input, other)}, \code{x$igamma()}, \code{x$igamma_()}\cr The same.
-\item \code{torch$special$gammaincc(input, other)}\cr The upper tail.
-\item \code{torch$igammac(input, other)}, \code{x$igammac()}, \code{x$igammac_()}\cr The same.
-\item \code{torch$special$log_gammainc(a, x)}\cr The logarithm of the lower tail, also where the tail itself underflows.
-\item \code{torch$special$log_gammaincc(a, x)}\cr That of the upper tail.
-\item \code{torch$special$gammaincinv(a, y)}\cr The point whose lower tail is \code{y}.
-\item \code{torch$special$gammainccinv(a, y)}\cr The point whose upper tail is \code{y}.
-\item \code{torch$special$betainc(a, b, x)}\cr The lower tail of the beta distribution of shapes \code{a} and \code{b}, at \code{x}.
-\item \code{torch$special$betaincc(a, b, x)}\cr The upper tail.
-\item \code{torch$special$log_betainc(a, b, x)}\cr The logarithm of the lower tail, also where the tail itself underflows.
-\item \code{torch$special$log_betaincc(a, b, x)}\cr That of the upper tail.
-\item \code{torch$special$betaincinv(a, b, y)}\cr The point whose lower tail is \code{y}.
-\item \code{torch$special$betainccinv(a, b, y)}\cr The point whose upper tail is \code{y}.
-\item \code{torch$special$stdtr(df, t)}\cr The distribution function of Student's t.
-\item \code{torch$special$stdtrit(df, p)}\cr Its inverse.
+\item \code{torch$special$ndtr(input)}\cr Returns the standard normal distribution function, as \code{pnorm(input)} does.
+\item \code{torch$special$log_ndtr(input)}\cr Returns the logarithm of the standard normal distribution function, as \code{pnorm(input, log.p = TRUE)} does.
+\item \code{torch$special$ndtri(input)}\cr Returns the standard normal quantile of each probability, as \code{qnorm(input)} does.
+\item \code{torch$special$erfcx(input)}\cr Returns the scaled function \code{exp(input^2) * erfc(input)}, with no overflow on the way.
+\item \code{torch$special$gammainc(input, other)}\cr \code{torch$igamma(input, other)}, \code{x$igamma()}, \code{x$igamma_()}\cr Returns the lower tail of the gamma distribution of shape \code{input} at \code{other}, as \code{pgamma(other, input)} does.
+\item \code{torch$special$gammaincc(input, other)}\cr \code{torch$igammac(input, other)}, \code{x$igammac()}, \code{x$igammac_()}\cr Returns the upper tail of the gamma distribution of shape \code{input} at \code{other}, which is \code{1 - gammainc(input, other)}.
+\item \code{torch$special$log_gammainc(a, x)}\cr Returns the logarithm of the lower tail \code{gammainc(a, x)}, also where the tail itself underflows.
+\item \code{torch$special$log_gammaincc(a, x)}\cr Returns the logarithm of the upper tail \code{gammaincc(a, x)}, also where the tail itself underflows.
+\item \code{torch$special$gammaincinv(a, y)}\cr Returns the point at which the gamma distribution has the lower tail \code{y}, as \code{qgamma(y, a)} does.
+\item \code{torch$special$gammainccinv(a, y)}\cr Returns the point at which the gamma distribution of shape \code{a} has the upper tail \code{y}.
+\item \code{torch$special$betainc(a, b, x)}\cr Returns the lower tail of the beta distribution of shapes \code{a} and \code{b} at \code{x}, as \code{pbeta(x, a, b)} does.
+\item \code{torch$special$betaincc(a, b, x)}\cr Returns the upper tail of the beta distribution at \code{x}, which is \code{1 - betainc(a, b, x)}.
+\item \code{torch$special$log_betainc(a, b, x)}\cr Returns the logarithm of the lower tail \code{betainc(a, b, x)}, also where the tail itself underflows.
+\item \code{torch$special$log_betaincc(a, b, x)}\cr Returns the logarithm of the upper tail \code{betaincc(a, b, x)}, also where the tail itself underflows.
+\item \code{torch$special$betaincinv(a, b, y)}\cr Returns the point at which the beta distribution has the lower tail \code{y}, as \code{qbeta(y, a, b)} does.
+\item \code{torch$special$betainccinv(a, b, y)}\cr Returns the point at which the beta distribution of shapes \code{a} and \code{b} has the upper tail \code{y}.
+\item \code{torch$special$stdtr(df, t)}\cr Returns the distribution function of Student's t, as \code{pt(t, df)} does.
+\item \code{torch$special$stdtrit(df, p)}\cr Returns the quantile of Student's t distribution at the probability \code{p}, as \code{qt(p, df)} does.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the point at which a function is evaluated. For \code{ndtri()} it is a probability, and for the incomplete gamma functions it is the shape.
+\item \code{other}, \code{x}, \code{t}: This is the point at which the distribution is cut into its two tails.
+\item \code{a}: This is the shape of the gamma distribution, or the first shape of the beta distribution.
+\item \code{y}, \code{p}: This is the probability of a tail, from 0 to 1.
+\item \code{b}: This is the second shape of the beta distribution.
+\item \code{df}: This is the number of degrees of freedom.
 }
 }
 

@@ -38,30 +38,62 @@ its own elements, \code{requires_grad} is kept, and the graph and \code{grad} ar
 
 Results are always contiguous, where PyTorch's may keep the strides of their input.
 }
+\section{Terms}{
+
+\itemize{
+\item A \strong{dim} is one dimension of a tensor, and its \strong{shape} is the list of their sizes, which is written as in
+\verb{[2, 3]}. Dims count from 0, so the rows of a matrix lie along dim 0. A negative dim counts from the end.
+\item The \strong{dtype} is the type of the elements: see \link{dtypes}.
+\item In \strong{row order} the last index changes fastest, where in R's arrays the first does. A tensor is \strong{contiguous} if
+its elements lie in memory in that order, with no gaps.
+\item Two tensors \strong{broadcast} if their shapes, lined up from the last dim, agree wherever neither size is 1 or missing.
+Those dims are then repeated, so \verb{[2, 3]} and \verb{[3]} give \verb{[2, 3]}. This takes the place of R's recycling.
+\item Operands of different dtypes are \strong{promoted}, which means cast to the one that \code{torch$result_type()} gives.
+\item A \strong{batch} is a stack of independent cases, such as matrices or images, along the leading dims.
+\item A \strong{view} is a tensor that shares the memory of another: see \link{views}.
+}
+}
+
 \section{Functions}{
 
 \itemize{
-\item \code{x$shape}\cr The sizes, as a \code{torch.Size}, which indexes from 1.
-\item \code{x$ndim}\cr The number of dimensions.
-\item \code{x$dtype}\cr See \link{dtypes}.
-\item \code{x$size(dim = NULL)}\cr The shape, or the size of one dim.
-\item \code{x$dim()}\cr The number of dimensions.
-\item \code{torch$numel(input)}, \code{x$numel()}\cr The number of elements.
-\item \code{x$nelement()}\cr The same.
-\item \code{x$stride(dim = NULL)}\cr The distance between neighbours along each dim, in elements.
-\item \code{x$storage_offset()}\cr Where the first element lies in the storage.
-\item \code{x$element_size()}\cr The bytes in an element.
-\item \code{x$is_contiguous()}\cr Whether the elements lie in row order, with no gaps.
-\item \code{torch$is_floating_point(input)}, \code{x$is_floating_point()}\cr Whether the dtype is a floating one.
-\item \code{torch$is_complex(input)}, \code{x$is_complex()}\cr Whether the dtype is a complex one.
-\item \code{x$item()}\cr The only element: a logical, an integer where it fits, or a double.
-\item \code{x$tolist()}\cr The elements as nested lists of vectors.
-\item \code{x$numpy()}\cr The elements as an R array. See \link{conversion}.
-\item \code{torch$is_tensor(obj)}\cr Whether an object is a tensor.
-\item \code{torch$Size(sizes = list())}\cr A shape.
-\item \code{torch$set_printoptions(precision = NULL, threshold = NULL, edgeitems = NULL, linewidth = NULL, profile = NULL, sci_mode = NULL)}\cr Changes how tensors print. \code{profile = "default"} resets it.
-\item \code{torch$get_num_threads()}\cr How many threads an operation may use.
-\item \code{torch$set_num_threads(n)}\cr Sets that. Results do not depend on it.
+\item \code{x$shape}\cr This holds the size of each dim, as a \code{torch.Size}, which is indexed from 1.
+\item \code{x$ndim}\cr This is the number of dimensions.
+\item \code{x$dtype}\cr This is the type of the elements. See \link{dtypes}.
+\item \code{x$size(dim = NULL)}\cr Returns the shape, or with a \code{dim} the size of that dimension.
+\item \code{x$dim()}\cr Returns the number of dimensions, where R's \code{dim()} returns their sizes.
+\item \code{torch$numel(input)}, \code{x$numel()}\cr \code{x$nelement()}\cr Returns the number of elements.
+\item \code{x$stride(dim = NULL)}\cr Returns the distance in memory between neighbours along each dim, or along \code{dim}, counted in elements.
+\item \code{x$storage_offset()}\cr Returns the position of the tensor's first element in its storage, counted from 0.
+\item \code{x$element_size()}\cr Returns the number of bytes in one element.
+\item \code{x$is_contiguous()}\cr Returns \code{TRUE} if the elements lie in memory in row order, with no gaps.
+\item \code{torch$is_floating_point(input)}, \code{x$is_floating_point()}\cr Returns \code{TRUE} if the dtype is a real floating one.
+\item \code{torch$is_complex(input)}, \code{x$is_complex()}\cr Returns \code{TRUE} if the dtype is a complex one.
+\item \code{x$item()}\cr Returns the only element as an R value: a logical, an integer where it fits, a double or a complex number.
+\item \code{x$tolist()}\cr Returns the elements as nested lists of R vectors.
+\item \code{x$numpy()}\cr Returns the elements as an R array. See \link{conversion}.
+\item \code{torch$is_tensor(obj)}\cr Returns \code{TRUE} if \code{obj} is a tensor.
+\item \code{torch$Size(sizes = list())}\cr Returns a shape with these sizes, of the kind that \code{x$shape} holds.
+\item \code{torch$set_printoptions(precision = NULL, threshold = NULL, edgeitems = NULL, linewidth = NULL, profile = NULL, sci_mode = NULL)}\cr Changes how tensors print from now on. \code{profile = "default"} resets every option.
+\item \code{torch$get_num_threads()}\cr Returns the number of threads that an operation may use.
+\item \code{torch$set_num_threads(n)}\cr Sets the number of threads that an operation may use. Results do not depend on it.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{dim}: This is the dimension to work along. It counts from 0, and -1 is the last.
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{obj}: This is any R object.
+\item \code{sizes}: These are the sizes of the dimensions.
+\item \code{precision}: This is the number of digits to print after the decimal point.
+\item \code{threshold}: A tensor with more elements than this is printed in summary.
+\item \code{edgeitems}: A summary shows this many elements at each end of each dimension.
+\item \code{linewidth}: This is the number of characters in a line.
+\item \code{profile}: This sets all the options at once, and is \code{"default"}, \code{"short"} or \code{"full"}.
+\item \code{sci_mode}: \code{TRUE} always prints in scientific notation, \code{FALSE} never does, and \code{NULL} chooses by the values.
+\item \code{n}: This is the number of threads.
 }
 }
 

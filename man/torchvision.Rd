@@ -33,12 +33,34 @@ the published checksum. The option \code{quadtorch.mirror} names another place t
 \section{Functions}{
 
 \itemize{
-\item \code{torchvision$transforms$ToTensor()}\cr From \verb{[H, W]} or \verb{[H, W, C]} to \verb{[C, H, W]}, and from \code{uint8} to fractions of 255.
-\item \code{torchvision$transforms$Normalize(mean, std, inplace = FALSE)}\cr Shifts and scales each channel.
-\item \code{torchvision$transforms$Compose(transforms)}\cr Several in turn. Any R function may be among them.
-\item \code{torchvision$utils$make_grid(tensor, nrow = 8, padding = 2, normalize = FALSE, value_range = NULL, scale_each = FALSE, pad_value = 0)}\cr Lays images out as one, with \code{nrow} of them in each row.
-\item \code{torchvision$datasets$MNIST(root, train = TRUE, transform = NULL, target_transform = NULL, download = FALSE)}\cr Handwritten digits.
-\item \code{torchvision$datasets$FashionMNIST(root, train = TRUE, transform = NULL, target_transform = NULL, download = FALSE)}\cr Pictures of clothes.
+\item \code{torchvision$transforms$ToTensor()}\cr Returns a transform that converts an image from \verb{[H, W]} or \verb{[H, W, C]} to \verb{[C, H, W]}, and from \code{uint8} to fractions of 255.
+\item \code{torchvision$transforms$Normalize(mean, std, inplace = FALSE)}\cr Returns a transform that computes \code{(image - mean) / std} for each channel.
+\item \code{torchvision$transforms$Compose(transforms)}\cr Returns a transform that applies several in turn. Any R function may be among them.
+\item \code{torchvision$utils$make_grid(tensor, nrow = 8, padding = 2, normalize = FALSE, value_range = NULL, scale_each = FALSE, pad_value = 0)}\cr Returns one image that lays the images out in a grid, with \code{nrow} of them in each row.
+\item \code{torchvision$datasets$MNIST(root, train = TRUE, transform = NULL, target_transform = NULL, download = FALSE)}\cr Returns the MNIST dataset, which holds images of handwritten digits and their labels.
+\item \code{torchvision$datasets$FashionMNIST(root, train = TRUE, transform = NULL, target_transform = NULL, download = FALSE)}\cr Returns the Fashion-MNIST dataset, which holds pictures of clothes and their labels.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{mean}: This is subtracted from each channel, and has one value for each.
+\item \code{std}: Each channel is then divided by its value in this.
+\item \code{inplace}: If \code{TRUE}, the result overwrites the input.
+\item \code{transforms}: This is a list of transforms or R functions.
+\item \code{tensor}: This is a batch of images, \verb{[N, C, H, W]}, or a list of images.
+\item \code{nrow}: This is the number of images in each row of the grid.
+\item \code{padding}: This is the number of pixels between two images.
+\item \code{normalize}: If \code{TRUE}, the values are shifted and scaled to lie from 0 to 1.
+\item \code{value_range}: These are the two values that \code{normalize} sends to 0 and 1. \code{NULL} takes the smallest and the largest.
+\item \code{scale_each}: If \code{TRUE}, each image is normalized by itself.
+\item \code{pad_value}: This is the value of the pixels between the images.
+\item \code{root}: This is the folder that holds the files.
+\item \code{train}: If \code{TRUE}, the training set is read, and otherwise the test set.
+\item \code{transform}: This function is applied to each image as it is taken.
+\item \code{target_transform}: This function is applied to each label as it is taken.
+\item \code{download}: If \code{TRUE}, the files that are missing are fetched.
 }
 }
 

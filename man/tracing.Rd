@@ -29,7 +29,15 @@ and \code{add_submodule(name, module)}. \code{set_submodule()} swaps a layer wit
 \section{Functions}{
 
 \itemize{
-\item \code{torch$fx$symbolic_trace(root, example)}\cr The example is a tensor, or a list with one for each argument of \code{forward}.
+\item \code{torch$fx$symbolic_trace(root, example)}\cr Runs a module on an example, and returns a module that holds the graph of the operations that ran.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{root}: This is the module to trace.
+\item \code{example}: This is an example of the input: a tensor, or a list with one for each argument of \code{forward}.
 }
 }
 

@@ -41,12 +41,36 @@ the length of the sequences. \link{attention} has the details.
 \section{Functions}{
 
 \itemize{
-\item \code{torch$nn$TransformerEncoderLayer(d_model, nhead, dim_feedforward = 2048, dropout = 0.1, activation = "relu", layer_norm_eps = 1e-05, batch_first = FALSE, norm_first = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr One layer of an encoder, with \code{nhead} heads and \code{dim_feedforward} features between its linear layers.
-\item \code{torch$nn$TransformerDecoderLayer(d_model, nhead, dim_feedforward = 2048, dropout = 0.1, activation = "relu", layer_norm_eps = 1e-05, batch_first = FALSE, norm_first = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr One layer of a decoder.
-\item \code{torch$nn$TransformerEncoder(encoder_layer, num_layers, norm = NULL, enable_nested_tensor = TRUE, mask_check = TRUE, device = NULL, dtype = NULL)}\cr Runs copies of a layer in turn, and then \code{norm}. The copies start with the same weights. \code{enable_nested_tensor} and \code{mask_check} steer a shortcut in PyTorch, and change nothing here: padded steps are computed like the others.
-\item \code{torch$nn$TransformerDecoder(decoder_layer, num_layers, norm = NULL, device = NULL, dtype = NULL)}\cr The same for a decoder's layer.
-\item \code{torch$nn$Transformer(d_model = 512, nhead = 8, num_encoder_layers = 6, num_decoder_layers = 6, dim_feedforward = 2048, dropout = 0.1, activation = "relu", custom_encoder = NULL, custom_decoder = NULL, layer_norm_eps = 1e-05, batch_first = FALSE, norm_first = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr An encoder of \code{src}, and a decoder of \code{tgt} that attends to its output. Each ends in a layer normalization.
-\item \code{torch$nn$Transformer$generate_square_subsequent_mask(sz, device = NULL, dtype = NULL)}\cr The mask that hides later steps: a square with \code{-Inf} above its diagonal, and zeros elsewhere.
+\item \code{torch$nn$TransformerEncoderLayer(d_model, nhead, dim_feedforward = 2048, dropout = 0.1, activation = "relu", layer_norm_eps = 1e-05, batch_first = FALSE, norm_first = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes one layer of an encoder, in which a sequence attends to itself and then passes two linear layers.
+\item \code{torch$nn$TransformerDecoderLayer(d_model, nhead, dim_feedforward = 2048, dropout = 0.1, activation = "relu", layer_norm_eps = 1e-05, batch_first = FALSE, norm_first = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes one layer of a decoder, in which a sequence attends to itself and to the \code{memory}, and then passes two linear layers.
+\item \code{torch$nn$TransformerEncoder(encoder_layer, num_layers, norm = NULL, enable_nested_tensor = TRUE, mask_check = TRUE, device = NULL, dtype = NULL)}\cr Makes an encoder, which runs copies of a layer in turn, and then \code{norm}. The copies start with the same weights.
+\item \code{torch$nn$TransformerDecoder(decoder_layer, num_layers, norm = NULL, device = NULL, dtype = NULL)}\cr Makes a decoder, which runs copies of a layer in turn, and then \code{norm}. The copies start with the same weights.
+\item \code{torch$nn$Transformer(d_model = 512, nhead = 8, num_encoder_layers = 6, num_decoder_layers = 6, dim_feedforward = 2048, dropout = 0.1, activation = "relu", custom_encoder = NULL, custom_decoder = NULL, layer_norm_eps = 1e-05, batch_first = FALSE, norm_first = FALSE, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes an encoder of \code{src}, and a decoder of \code{tgt} that attends to its output. Each ends in a layer normalization.
+\item \code{torch$nn$Transformer$generate_square_subsequent_mask(sz, device = NULL, dtype = NULL)}\cr Returns the mask that hides later steps: a square with \code{-Inf} above its diagonal, and zeros elsewhere.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{d_model}: This is the number of features in each step of a sequence.
+\item \code{nhead}: This is the number of attention heads, which must divide \code{d_model}.
+\item \code{dim_feedforward}: This is the number of features between the two linear layers.
+\item \code{dropout}: This is the probability that dropout zeroes an element in training.
+\item \code{activation}: This is \code{"relu"}, \code{"gelu"}, a function or a module. It acts between the two linear layers.
+\item \code{layer_norm_eps}: Layer normalization adds this small number to the variance.
+\item \code{batch_first}: If \code{TRUE}, the batch is the first dimension and the steps are the second, and otherwise the reverse.
+\item \code{norm_first}: If \code{TRUE}, layer normalization comes before each part, and otherwise after its sum.
+\item \code{bias}: If \code{TRUE}, the linear layers and the normalizations learn biases.
+\item \code{device}: This is the \link[=devices]{device} that holds the result, such as \code{"cpu"} or \code{"cuda"}.
+\item \code{dtype}: This is the \link[=dtypes]{dtype} of the layer or the mask. A layer also takes a \link[=policies]{policy}.
+\item \code{encoder_layer}, \code{decoder_layer}: This is the layer to copy.
+\item \code{num_layers}: This is the number of copies.
+\item \code{norm}: This module, such as a \code{LayerNorm}, is applied to the last layer's output. \code{NULL} applies none.
+\item \code{enable_nested_tensor}, \code{mask_check}: This steers a shortcut in PyTorch, and changes nothing here: padded steps are computed like the others.
+\item \code{num_encoder_layers}, \code{num_decoder_layers}: This is the number of layers in the encoder, or in the decoder.
+\item \code{custom_encoder}, \code{custom_decoder}: This is a module to use in place of the usual encoder or decoder.
+\item \code{sz}: This is the length of the sequence, and so the size of the mask.
 }
 }
 

@@ -26,15 +26,25 @@ and \code{polar()} take complex numbers: see \link{exponential} for their branch
 \section{Functions}{
 
 \itemize{
-\item \code{torch$sin(input)}, \code{x$sin()}, \code{x$sin_()}\cr The sine.
-\item \code{torch$cos(input)}, \code{x$cos()}, \code{x$cos_()}\cr The cosine.
-\item \code{torch$tan(input)}, \code{x$tan()}, \code{x$tan_()}\cr The tangent.
-\item \code{torch$asin(input)}, \code{x$asin()}, \code{x$asin_()}\cr The inverse sine.
-\item \code{torch$acos(input)}, \code{x$acos()}, \code{x$acos_()}\cr The inverse cosine.
-\item \code{torch$atan(input)}, \code{x$atan()}, \code{x$atan_()}\cr The inverse tangent.
-\item \code{torch$atan2(input, other)}, \code{x$atan2()}, \code{x$atan2_()}\cr The angle of the point (\code{other}, \code{input}).
-\item \code{torch$angle(input)}, \code{x$angle()}\cr The angle of a complex number, from \code{-pi} to \code{pi}. That of a real number is \code{pi} or 0.
-\item \code{torch$polar(abs, angle)}\cr The complex numbers with these moduli and angles.
+\item \code{torch$sin(input)}, \code{x$sin()}, \code{x$sin_()}\cr Returns the sine of each element.
+\item \code{torch$cos(input)}, \code{x$cos()}, \code{x$cos_()}\cr Returns the cosine of each element.
+\item \code{torch$tan(input)}, \code{x$tan()}, \code{x$tan_()}\cr Returns the tangent of each element.
+\item \code{torch$asin(input)}, \code{x$asin()}, \code{x$asin_()}\cr Returns the inverse sine of each element, from \code{-pi / 2} to \code{pi / 2}.
+\item \code{torch$acos(input)}, \code{x$acos()}, \code{x$acos_()}\cr Returns the inverse cosine of each element, from 0 to \code{pi}.
+\item \code{torch$atan(input)}, \code{x$atan()}, \code{x$atan_()}\cr Returns the inverse tangent of each element, from \code{-pi / 2} to \code{pi / 2}.
+\item \code{torch$atan2(input, other)}, \code{x$atan2()}, \code{x$atan2_()}\cr Returns the angle, from \code{-pi} to \code{pi}, of the point whose x is \code{other} and whose y is \code{input}.
+\item \code{torch$angle(input)}, \code{x$angle()}\cr Returns the angle of each complex number, from \code{-pi} to \code{pi}. A real number gives \code{pi} if it is negative, and otherwise 0.
+\item \code{torch$polar(abs, angle)}\cr Returns the complex numbers \code{abs * exp(1i * angle)}, which have these moduli and angles.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{other}: This is the second operand: a tensor, or an R value that is converted to one.
+\item \code{abs}: These are the moduli, which are the distances from 0.
+\item \code{angle}: These are the angles, in radians.
 }
 }
 

@@ -36,29 +36,55 @@ A view shares the memory of its input, so a change to one shows in the other.
 \section{Functions}{
 
 \itemize{
-\item \code{x$view(size...)}\cr Another shape, if the strides allow it. One size can be -1.
-\item \code{x$view_as(other)}\cr The same, with the shape of \code{other}.
-\item \code{torch$reshape(input, shape...)}, \code{x$reshape()}\cr Another shape: a view if it can be, or else a copy.
-\item \code{x$reshape_as(other)}\cr The same, with the shape of \code{other}.
-\item \code{torch$flatten(input, start_dim = 0, end_dim = -1)}, \code{x$flatten()}\cr Merges a run of dims, as \code{reshape()} would.
-\item \code{torch$ravel(input)}, \code{x$ravel()}\cr All the elements as a contiguous vector, which is a view if it can be.
-\item \code{torch$unflatten(input, dim, sizes)}, \code{x$unflatten()}\cr Splits one dim into several.
-\item \code{torch$squeeze(input, dim = NULL)}, \code{x$squeeze()}, \code{x$squeeze_()}\cr Drops dims of size 1.
-\item \code{torch$unsqueeze(input, dim)}, \code{x$unsqueeze()}, \code{x$unsqueeze_()}\cr Adds a dim of size 1.
-\item \code{torch$permute(input, dims...)}, \code{x$permute()}\cr Reorders the dims.
-\item \code{torch$movedim(input, source, destination)}, \code{x$movedim()}\cr Moves some dims, and keeps the order of the rest.
-\item \code{torch$transpose(input, dim0, dim1)}, \code{x$transpose()}, \code{x$transpose_()}\cr Swaps two dims.
-\item \code{torch$t(input)}, \code{x$t()}, \code{x$t_()}\cr Transposes a matrix.
-\item \code{x$T}\cr All dims reversed.
-\item \code{x$mT}\cr The last two dims swapped.
-\item \code{x$expand(size...)}\cr Repeats dims of size 1 without copying. -1 keeps a size.
-\item \code{x$expand_as(other)}\cr The same, to the shape of \code{other}.
-\item \code{torch$broadcast_to(input, size)}, \code{x$broadcast_to()}\cr The same.
-\item \code{torch$broadcast_tensors(tensors...)}\cr Expands several tensors to one shape.
-\item \code{torch$narrow(input, dim, start, length)}, \code{x$narrow()}\cr A run of positions along a dim.
-\item \code{torch$select(input, dim, index)}, \code{x$select()}\cr One position along a dim.
-\item \code{x$unfold(dimension, size, step)}\cr Sliding windows along a dim, in a new last dim.
-\item \code{torch$diagonal(input, offset = 0, dim1 = 0, dim2 = 1)}, \code{x$diagonal()}\cr A diagonal of two dims, as the last dim.
+\item \code{x$view(size...)}\cr Returns a view of the elements, in row order, with another shape. One size can be -1, for what is left. It is an error if the strides do not allow a view.
+\item \code{x$view_as(other)}\cr Returns a view with the shape of \code{other}. It is an error if the strides do not allow a view.
+\item \code{torch$reshape(input, shape...)}, \code{x$reshape()}\cr Returns the elements, in row order, with another shape. One size can be -1, for what is left. The result is a view if it can be, and otherwise a copy.
+\item \code{x$reshape_as(other)}\cr Returns the elements with the shape of \code{other}, as a view if it can be, and otherwise as a copy.
+\item \code{torch$flatten(input, start_dim = 0, end_dim = -1)}, \code{x$flatten()}\cr Returns the tensor with the dims from \code{start_dim} to \code{end_dim} merged into one, as \code{reshape()} would.
+\item \code{torch$ravel(input)}, \code{x$ravel()}\cr Returns all the elements in row order as a contiguous vector, which is a view if it can be.
+\item \code{torch$unflatten(input, dim, sizes)}, \code{x$unflatten()}\cr Returns a view in which the dim \code{dim} is split into several dims with the given \code{sizes}.
+\item \code{torch$squeeze(input, dim = NULL)}, \code{x$squeeze()}, \code{x$squeeze_()}\cr Returns a view without the dims of size 1. If \code{dim} names one or several dims, only those can be dropped.
+\item \code{torch$unsqueeze(input, dim)}, \code{x$unsqueeze()}, \code{x$unsqueeze_()}\cr Returns a view with a new dim of size 1 at the position \code{dim}.
+\item \code{torch$permute(input, dims...)}, \code{x$permute()}\cr Returns a view with the dims in the order \code{dims}, as \code{aperm()} would arrange them.
+\item \code{torch$movedim(input, source, destination)}, \code{x$movedim()}\cr Returns a view with the dims \code{source} moved to \code{destination}. The other dims keep their order.
+\item \code{torch$transpose(input, dim0, dim1)}, \code{x$transpose()}, \code{x$transpose_()}\cr Returns a view with the dims \code{dim0} and \code{dim1} swapped.
+\item \code{torch$t(input)}, \code{x$t()}, \code{x$t_()}\cr Returns the transpose of a matrix, as a view.
+\item \code{x$T}\cr This is a view with all the dims in reverse order, which for a matrix is its transpose.
+\item \code{x$mT}\cr This is a view with the last two dims swapped, which transposes each matrix of a batch.
+\item \code{x$expand(size...)}\cr \code{torch$broadcast_to(input, size)}, \code{x$broadcast_to()}\cr Returns a view in which dims of size 1 are repeated to reach \code{size}, without copying. -1 keeps a size.
+\item \code{x$expand_as(other)}\cr Returns a view in which dims of size 1 are repeated to reach the shape of \code{other}, without copying.
+\item \code{torch$broadcast_tensors(tensors...)}\cr Returns a list of views of the tensors, all expanded to one common shape.
+\item \code{torch$narrow(input, dim, start, length)}, \code{x$narrow()}\cr Returns a view of \code{length} neighbouring positions along \code{dim}, beginning at \code{start}.
+\item \code{torch$select(input, dim, index)}, \code{x$select()}\cr Returns a view of the slice at the position \code{index} along \code{dim}. The result lacks that dim.
+\item \code{x$unfold(dimension, size, step)}\cr Returns a view of all the sliding windows along a dim. The elements of each window lie in a new last dim.
+\item \code{torch$diagonal(input, offset = 0, dim1 = 0, dim2 = 1)}, \code{x$diagonal()}\cr Returns a view of a diagonal of the matrices in \code{dim1} and \code{dim2}. The diagonal becomes the last dim.
+}
+}
+
+\section{Arguments of these functions}{
+
+\itemize{
+\item \code{size}: This is the shape of the result, as a vector or, where the usage shows \code{size...}, as separate numbers. For \code{unfold()}, it is the length of each window.
+\item \code{other}: This is the tensor whose shape the result takes.
+\item \code{input}: This is the tensor to work on. An R number, vector or array is converted to one. In a method such as \code{x$f()}, it is \code{x}, and the other arguments keep their order. A method whose name ends in \verb{_} writes its result into \code{x}. See \link{tensor} for the terms that these pages use.
+\item \code{shape}: This is the shape of the result, as a vector or as separate numbers.
+\item \code{start_dim}: This is the first dimension to merge. It counts from 0, and -1 is the last.
+\item \code{end_dim}: This is the last dimension to merge. It counts from 0, and -1 is the last.
+\item \code{dim}: This is the dimension to work along. It counts from 0, and -1 is the last.
+\item \code{sizes}: These are the sizes of the new dimensions. One can be -1, for what is left.
+\item \code{dims}: These are all the dimensions in their new order, counted from 0.
+\item \code{source}: These are the dimensions to move, counted from 0.
+\item \code{destination}: These are the places that the dimensions move to, counted from 0.
+\item \code{dim0}: This is the first of the two dimensions to swap. It counts from 0, and -1 is the last.
+\item \code{dim1}: This is the second dimension to swap, or for \code{diagonal()} that of the rows. It counts from 0.
+\item \code{tensors}: These are the tensors to work on, as a list or, where the usage shows \code{tensors...}, one by one.
+\item \code{start}: This is the first position to keep, counted from 0.
+\item \code{length}: This is the number of positions to keep.
+\item \code{index}: This is the position to keep, counted from 0.
+\item \code{dimension}: This is the dimension that the window slides along. It counts from 0, and -1 is the last.
+\item \code{step}: This is how far the window moves each time.
+\item \code{offset}: This picks the diagonal: 0 is the main one, 1 is the next above it, and -1 is the next below.
+\item \code{dim2}: This is the dimension that holds the columns of the matrices. It counts from 0, and -1 is the last.
 }
 }
 
