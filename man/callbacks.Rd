@@ -70,6 +70,9 @@ after each epoch. Each gets one argument, \code{run}, which has:
 \item \code{run$stop()}, which ends the fit. Called after a batch, it cuts the epoch short, and that epoch is still recorded;
 \item \code{run$memory}, an environment of this callback's own. It starts empty, and checkpoints keep what is in it.
 }
+
+After a batch or an epoch, a callback may call \code{run$model$eval()} to look at the module's predictions. The fit then
+puts each layer back in the mode that it had.
 }
 
 \examples{

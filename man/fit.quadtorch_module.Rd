@@ -30,7 +30,7 @@
 \arguments{
 \item{object}{A module.}
 
-\item{loader}{A \link[=datasets]{data loader}.}
+\item{loader}{A \link[=datasets]{data loader}. Inputs that are named like the module's arguments go by name.}
 
 \item{loss}{A function of the output and the target, such as \code{torch$nn$CrossEntropyLoss()}.}
 

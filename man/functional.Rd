@@ -6,9 +6,6 @@
 \alias{torch$nn$functional$conv1d}
 \alias{torch$nn$functional$conv2d}
 \alias{torch$nn$functional$conv3d}
-\alias{torch$conv1d}
-\alias{torch$conv2d}
-\alias{torch$conv3d}
 \alias{torch$nn$functional$conv_transpose1d}
 \alias{torch$nn$functional$conv_transpose2d}
 \alias{torch$nn$functional$conv_transpose3d}
@@ -74,6 +71,20 @@
 \alias{torch$nn$functional$scaled_cosine}
 \alias{torch$nn$functional$bspline_basis}
 \alias{torch$nn$functional$kan}
+\alias{torch$conv1d}
+\alias{torch$conv2d}
+\alias{torch$conv3d}
+\alias{torch$conv_transpose1d}
+\alias{torch$conv_transpose2d}
+\alias{torch$conv_transpose3d}
+\alias{torch$max_pool1d}
+\alias{torch$max_pool2d}
+\alias{torch$max_pool3d}
+\alias{torch$avg_pool1d}
+\alias{torch$adaptive_avg_pool1d}
+\alias{torch$pixel_shuffle}
+\alias{torch$pixel_unshuffle}
+\alias{torch$group_norm}
 \title{Layers as functions}
 \description{
 These work in every floating dtype, and have first and second derivatives. 16-bit floats compute in \code{float32} and
@@ -88,34 +99,34 @@ take one sample without its \code{N}.
 \item \code{torch$nn$functional$conv1d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr \code{torch$conv1d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Returns the convolution of sequences with filters, along the last dim. Each output is the sum of a window of the input times a filter, plus the bias. The weight is \verb{[out, in / groups, kL]}, and is not flipped.
 \item \code{torch$nn$functional$conv2d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr \code{torch$conv2d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Returns the convolution of images with filters, along the last two dims. The weight is \verb{[out, in / groups, kH, kW]}, and is not flipped.
 \item \code{torch$nn$functional$conv3d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr \code{torch$conv3d(input, weight, bias = NULL, stride = 1, padding = 0, dilation = 1, groups = 1)}\cr Returns the convolution of volumes with filters, along the last three dims. The weight is \verb{[out, in / groups, kD, kH, kW]}, and is not flipped.
-\item \code{torch$nn$functional$conv_transpose1d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr Returns the transpose of a convolution along the last dim, which enlarges a sequence by the stride. The weight is \verb{[in, out / groups, kL]}.
-\item \code{torch$nn$functional$conv_transpose2d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr Returns the transpose of a convolution along the last two dims, which enlarges an image by the stride. The weight is \verb{[in, out / groups, kH, kW]}.
-\item \code{torch$nn$functional$conv_transpose3d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr Returns the transpose of a convolution along the last three dims, which enlarges a volume by the stride. The weight is \verb{[in, out / groups, kD, kH, kW]}.
-\item \code{torch$nn$functional$max_pool1d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr Returns the largest value in each window along the last dim.
-\item \code{torch$nn$functional$max_pool2d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr Returns the largest value in each window along the last two dims.
-\item \code{torch$nn$functional$max_pool3d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr Returns the largest value in each window along the last three dims.
-\item \code{torch$nn$functional$avg_pool1d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE)}\cr Returns the mean of each window along the last dim.
+\item \code{torch$nn$functional$conv_transpose1d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr \code{torch$conv_transpose1d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr Returns the transpose of a convolution along the last dim, which enlarges a sequence by the stride. The weight is \verb{[in, out / groups, kL]}.
+\item \code{torch$nn$functional$conv_transpose2d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr \code{torch$conv_transpose2d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr Returns the transpose of a convolution along the last two dims, which enlarges an image by the stride. The weight is \verb{[in, out / groups, kH, kW]}.
+\item \code{torch$nn$functional$conv_transpose3d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr \code{torch$conv_transpose3d(input, weight, bias = NULL, stride = 1, padding = 0, output_padding = 0, groups = 1, dilation = 1)}\cr Returns the transpose of a convolution along the last three dims, which enlarges a volume by the stride. The weight is \verb{[in, out / groups, kD, kH, kW]}.
+\item \code{torch$nn$functional$max_pool1d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr \code{torch$max_pool1d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr Returns the largest value in each window along the last dim.
+\item \code{torch$nn$functional$max_pool2d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr \code{torch$max_pool2d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr Returns the largest value in each window along the last two dims.
+\item \code{torch$nn$functional$max_pool3d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr \code{torch$max_pool3d(input, kernel_size, stride = NULL, padding = 0, dilation = 1, ceil_mode = FALSE, return_indices = FALSE)}\cr Returns the largest value in each window along the last three dims.
+\item \code{torch$nn$functional$avg_pool1d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE)}\cr \code{torch$avg_pool1d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE)}\cr Returns the mean of each window along the last dim.
 \item \code{torch$nn$functional$avg_pool2d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL)}\cr Returns the mean of each window along the last two dims.
 \item \code{torch$nn$functional$avg_pool3d(input, kernel_size, stride = NULL, padding = 0, ceil_mode = FALSE, count_include_pad = TRUE, divisor_override = NULL)}\cr Returns the mean of each window along the last three dims.
 \item \code{torch$nn$functional$adaptive_max_pool1d(input, output_size, return_indices = FALSE)}\cr Returns the maxima of windows that are chosen to give the last dim the size \code{output_size}.
 \item \code{torch$nn$functional$adaptive_max_pool2d(input, output_size, return_indices = FALSE)}\cr Returns the maxima of windows that are chosen to give the last two dims the sizes \code{output_size}.
 \item \code{torch$nn$functional$adaptive_max_pool3d(input, output_size, return_indices = FALSE)}\cr Returns the maxima of windows that are chosen to give the last three dims the sizes \code{output_size}.
-\item \code{torch$nn$functional$adaptive_avg_pool1d(input, output_size)}\cr Returns the means of windows that are chosen to give the last dim the size \code{output_size}.
+\item \code{torch$nn$functional$adaptive_avg_pool1d(input, output_size)}\cr \code{torch$adaptive_avg_pool1d(input, output_size)}\cr Returns the means of windows that are chosen to give the last dim the size \code{output_size}.
 \item \code{torch$nn$functional$adaptive_avg_pool2d(input, output_size)}\cr Returns the means of windows that are chosen to give the last two dims the sizes \code{output_size}.
 \item \code{torch$nn$functional$adaptive_avg_pool3d(input, output_size)}\cr Returns the means of windows that are chosen to give the last three dims the sizes \code{output_size}.
 \item \code{torch$nn$functional$interpolate(input, size = NULL, scale_factor = NULL, mode = "nearest", align_corners = NULL, recompute_scale_factor = NULL, antialias = FALSE)}\cr Returns the input with the dims after \verb{[N, C]} resized, to a \code{size} or by a \code{scale_factor}. The mode \code{"nearest"} copies the pixel under the first corner of each new one, and \code{"nearest-exact"} that under its centre. \code{"linear"}, \code{"bilinear"} and \code{"trilinear"} blend neighbours along 1, 2 and 3 dims, \code{"bicubic"} fits cubics along 2, and \code{"area"} takes means. The nearest pixel is found exactly, so at a few sizes it is the neighbour of the one that PyTorch rounds to.
-\item \code{torch$nn$functional$pixel_shuffle(input, upscale_factor)}\cr Returns \verb{[C * r^2, H, W]} rearranged into the larger image \verb{[C, H * r, W * r]}, where \code{r} is the factor.
-\item \code{torch$nn$functional$pixel_unshuffle(input, downscale_factor)}\cr Returns \verb{[C, H * r, W * r]} rearranged into the smaller image \verb{[C * r^2, H, W]}, where \code{r} is the factor.
+\item \code{torch$nn$functional$pixel_shuffle(input, upscale_factor)}\cr \code{torch$pixel_shuffle(input, upscale_factor)}\cr Returns \verb{[C * r^2, H, W]} rearranged into the larger image \verb{[C, H * r, W * r]}, where \code{r} is the factor.
+\item \code{torch$nn$functional$pixel_unshuffle(input, downscale_factor)}\cr \code{torch$pixel_unshuffle(input, downscale_factor)}\cr Returns \verb{[C, H * r, W * r]} rearranged into the smaller image \verb{[C * r^2, H, W]}, where \code{r} is the factor.
 \item \code{torch$nn$functional$unfold(input, kernel_size, dilation = 1, padding = 0, stride = 1)}\cr Returns each sliding window of an image as a column, in the shape \verb{[N, C * kH * kW, windows]}.
 \item \code{torch$nn$functional$fold(input, output_size, kernel_size, dilation = 1, padding = 0, stride = 1)}\cr Returns the image whose sliding windows are the columns of the input, which is laid out as the result of \code{unfold()} is. Values are added where windows overlap.
 \item \code{torch$nn$functional$dropout1d(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr Returns \verb{[N, C, L]} or \verb{[C, L]} with whole channels zeroed at random, and the others divided by \code{1 - p}.
 \item \code{torch$nn$functional$dropout2d(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr Returns \verb{[N, C, H, W]} with whole channels zeroed at random, and the others divided by \code{1 - p}. It takes an input of three dims to be \verb{[N, C, L]}.
 \item \code{torch$nn$functional$dropout3d(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr Returns \verb{[N, C, D, H, W]} or \verb{[C, D, H, W]} with whole channels zeroed at random, and the others divided by \code{1 - p}.
-\item \code{torch$nn$functional$group_norm(input, num_groups, weight = NULL, bias = NULL, eps = 1e-05)}\cr Returns \code{(input - mean) / sqrt(variance + eps) * weight + bias}, with the statistics of each group of neighbouring channels, in each sample apart.
+\item \code{torch$nn$functional$group_norm(input, num_groups, weight = NULL, bias = NULL, eps = 1e-05)}\cr \code{torch$group_norm(input, num_groups, weight = NULL, bias = NULL, eps = 1e-05)}\cr Returns \code{(input - mean) / sqrt(variance + eps) * weight + bias}, with the statistics of each group of neighbouring channels, in each sample apart.
 \item \code{torch$nn$functional$instance_norm(input, running_mean = NULL, running_var = NULL, weight = NULL, bias = NULL, use_input_stats = TRUE, momentum = 0.1, eps = 1e-05)}\cr Returns \code{(input - mean) / sqrt(variance + eps) * weight + bias}, with the statistics of each channel of each sample apart, or else with the running statistics.
 \item \code{torch$nn$functional$batch_norm(input, running_mean, running_var, weight = NULL, bias = NULL, training = FALSE, momentum = 0.1, eps = 1e-05)}\cr Returns \code{(input - mean) / sqrt(variance + eps) * weight + bias} for each channel. In training it uses the batch's statistics and updates the running ones, and otherwise it uses the running ones.
 \item \code{torch$nn$functional$layer_norm(input, normalized_shape, weight = NULL, bias = NULL, eps = 1e-05)}\cr Returns \code{(input - mean) / sqrt(variance + eps) * weight + bias}, with the statistics of the last dims.
-\item \code{torch$rms_norm(input, normalized_shape, weight = NULL, eps = NULL)}\cr \code{torch$nn$functional$rms_norm(input, normalized_shape, weight = NULL, eps = NULL)}\cr Returns \code{input / sqrt(mean(input^2) + eps) * weight}, with the mean over the last dims. \code{eps} defaults to the machine epsilon of the dtype, or of \code{float32} for 16-bit floats.
+\item \code{torch$rms_norm(input, normalized_shape, weight = NULL, eps = NULL)}\cr \code{torch$nn$functional$rms_norm(input, normalized_shape, weight = NULL, eps = NULL)}\cr Returns \code{input / sqrt(mean(input^2) + eps) * weight}, with the mean over the last dims. \code{eps} defaults to the machine epsilon of the dtype, or of \code{float32} for 16-bit floats. Where PyTorch gives NaN for infinite elements, these count as equally large, and the others beside them as 0.
 \item \code{torch$cosine_similarity(x1, x2, dim = 1, eps = 1e-08)}\cr \code{torch$nn$functional$cosine_similarity(x1, x2, dim = 1, eps = 1e-08)}\cr Returns the cosine of the angle between the vectors along \code{dim}, which is their dot product over the product of their lengths. A length under \code{eps} counts as \code{eps}.
 \item \code{torch$nn$functional$normalize(input, p = 2, dim = 1, eps = 1e-12)}\cr Returns each vector along \code{dim} divided by its norm of order \code{p}, or by \code{eps} if that is larger.
 \item \code{torch$nn$functional$dropout(input, p = 0.5, training = TRUE, inplace = FALSE)}\cr Returns the input with each element zeroed with probability \code{p}, and the others divided by \code{1 - p}. Outside training it changes nothing. A seed drops the same elements in every dtype, but not those that PyTorch drops.

@@ -46,8 +46,8 @@ needs no Python for it or for an R array. \code{torch_config()} gives a list of 
 quadtorch does. The functions here keep the names that rTorch exports.
 }
 \details{
-\code{torch$from_numpy()}, \code{torch$as_tensor()} and \code{torch$tensor()} take a NumPy array of any numeric dtype, byte order and
-strides, and \code{r_to_py()} gives one back. The dtypes map as in \code{\link[=read_npy]{read_npy()}}. Each side gets its own copy. Of the
+\code{torch$from_numpy()}, \code{torch$as_tensor()} and \code{torch$tensor()} take a NumPy array of any numeric dtype, byte order
+and strides, and \code{r_to_py()} gives one back. The dtypes map as in \code{\link[=read_npy]{read_npy()}}. Each side gets its own copy. Of the
 ml_dtypes package's types, \code{bfloat16} stays itself, the smaller floats widen exactly to \code{float32}, and the integers
 to 8 bits.
 

@@ -18,7 +18,8 @@ prune_channels(
 \item{model}{A module.}
 
 \item{data}{A tensor or R array of inputs, a dataset or a loader. The last of several parts of a batch is taken to
-be the target, and is not used.}
+be the target, and is not used. A model with several arguments also takes a list with a tensor for each. Parts that
+have the names of its arguments go by name.}
 
 \item{amount}{The share of each layer's channels to remove, from 0 to under 1: one number, or numbers named by layer.}
 
