@@ -50,6 +50,14 @@ workloads <- list(
     })
     as.character(unserialize(serialize(result, NULL)))
   },
+  complex = function() {
+    result <- in_quad({
+      z <- c(a = 1i, b = 2) / 3
+      z[3] <- sqrt(z[[1]])
+      c(z, Mod(z), sum(z), as.complex("0.1+2i"))
+    })
+    list(as.character(unserialize(serialize(result, NULL))), as.array(torch$fft$fft(torch$tensor(c(1i, 2)))))
+  },
   tracing = function() as.numeric(torch$fx$symbolic_trace(torch$nn$ReLU(), torch$ones(2, 2))(torch$ones(3, 2))),
   linear_algebra = function() {
     a <- hilbert(5)$requires_grad_()
