@@ -9,7 +9,7 @@ eliminate <- function(x, name, finish, update, ...) {
   step <- NULL
   for (k in seq_len(block_count(x))) {
     report_progress(team, name, 1 - (1 - (k - 1) / block_count(x))^3)
-    step <- next_step(x, step, ask(team, take_turn, x, k, step, finish, update, ...))
+    step <- next_step(x, step, ask(team, take_turn, x, k, step, finish, update, ..., .backlog = x))
     if (!is.null(step$failure)) {
       return(step$failure)
     }
@@ -21,35 +21,29 @@ eliminate <- function(x, name, finish, update, ...) {
 # but would outlast many collections if they survived this one.
 next_step <- function(x, step, answers) {
   following <- only_answer(answers)
-  dim(following$factor)
   free_tensor(step$factor)
+  dim(following$factor)
   collect_after_step(x)
   following
 }
 
-# Takes a worker's panels through a step, and finishes panel k in the same turn, so that the next step is ready when the
-# others are. The worker that does so puts off one update until its next turn, when another has that extra work.
+# Only panel k is needed for the next step. The worker's other panels take this one while that travels.
 take_turn <- function(x, k, step, finish, update, ...) {
-  if (!is.null(x$put_off)) {
-    update(x, max(x$own), x$put_off, ...)
-    x$put_off <- free_tensor(x$put_off$factor)
-    dim(step$factor) # As in next_step().
+  clear_backlog(x)
+  dim(step$factor) # As in next_step().
+  collect_after_step(x)
+  advance <- function(panels) {
+    for (j in if (!is.null(step)) panels) update(x, j, step, ...)
+  }
+  x$backlog <- function() {
+    advance(x$own[x$own > k])
+    free_tensor(step$factor)
     collect_after_step(x)
   }
-  later <- if (!is.null(step)) x$own[x$own >= k]
-  if (k %in% later && length(later) > 1) {
-    x$put_off <- step
-    later <- later[-length(later)]
-  }
-  for (j in later) {
-    update(x, j, step, ...)
-  }
-  if (is.null(x$put_off)) {
-    free_tensor(step$factor)
-  }
-  collect_after_step(x)
   if (k %in% x$own) {
     on.exit(collect_after_step(x))
+    advance(k)
+    native("release")
     finish(x, k, ...)
   }
 }
@@ -138,6 +132,9 @@ solve_scaled <- function(factors, sides, transposed = FALSE, name = "solving") {
   team <- team_of(factors)
   order <- solve_order(factors, transposed)
   visit <- function(x, k, is_lower, state, transposed) {
+    if (k == 1 && is_lower) {
+      collect_after_step(x)
+    }
     if (k %in% x$own) {
       substitute_panel(state$sides, state$guards, part_of(x, k, is_lower), transposed)
       state

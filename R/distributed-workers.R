@@ -98,8 +98,9 @@ seconds_now <- function() proc.time()[["elapsed"]]
 next_number <- function() current$cluster_count <- (current$cluster_count %||% 0) + 1
 
 # Calls task(...) on every worker, and returns their values. The task sees the package and its arguments alone, and
-# in place of a distributed matrix it gets the worker's share.
-ask <- function(team, task, ...) {
+# in place of a distributed matrix it gets the worker's share. `.backlog` is a matrix in whose shares the task leaves
+# a backlog.
+ask <- function(team, task, ..., .backlog = NULL) {
   # An argument may make requests of its own, which must come first.
   arguments <- lapply(list(...), function(x) if (is_distributed(x)) x$layout else x)
   request <- list(
@@ -109,7 +110,7 @@ ask <- function(team, task, ...) {
     task = detached(task),
     arguments = arguments
   )
-  replies <- broadcast(team, quote(asNamespace("quadtorch")$serve(request)), request)
+  replies <- broadcast(team, quote(asNamespace("quadtorch")$serve(request)), request, .backlog$layout$key)
   rm(list = request$dropped, envir = team$dropped)
   for (text in unique(unlist(lapply(replies, `[[`, "warnings")))) {
     warn("worker", "On a worker: ", text)
@@ -123,8 +124,8 @@ detached <- function(task) `environment<-`(task, topenv())
 only_answer <- function(values) Find(Negate(is.null), values)
 
 # The replies of all the workers, in the order of their ranks.
-broadcast <- function(team, code, request) {
-  roll <- list2env(list(names = team$names, replies = vector("list", team$size), strangers = list()))
+broadcast <- function(team, code, request, backlog = NULL) {
+  roll <- list2env(list(names = team$names, replies = vector("list", team$size), strangers = list(), backlog = backlog))
   repeat {
     check_attendance(team, roll)
     collect_replies(team, roll, sent(team, team$size, code, request))
@@ -157,6 +158,11 @@ collect_replies <- function(team, roll, pending) {
   signal <- mirai::nextget("cv", team$id)
   while (length(pending) > 0) {
     waiting <- vapply(pending, mirai::unresolved, NA)
+    # Any sooner, all the reminders could go to the one daemon whose connection is free.
+    if (!all(waiting) && !is.null(roll$backlog)) {
+      team$reminders <- sent(team, team$size, quote(asNamespace("quadtorch")$serve_backlog(request)), roll$backlog)
+      roll$backlog <- NULL
+    }
     for (call in pending[!waiting]) {
       note_reply(team, roll, call$data)
     }
@@ -254,6 +260,26 @@ serve <- function(request) {
     error = function(condition) reply$error <<- described_error(condition)
   )
   reply
+}
+
+# A task that has its answer early can leave the rest of its work as a function in the `backlog` of a share. A reminder,
+# which nobody waits for, runs it while the answer travels. A worker may get no reminder, so the next task on that share
+# must clear the backlog first. That task also reports its error.
+serve_backlog <- function(key) {
+  x <- worker$shares[[key]]
+  tryCatch(
+    withCallingHandlers(clear_backlog(x), interrupt = function(condition) tryInvokeRestart("resume")),
+    error = function(condition) x$backlog <- function() stop(condition)
+  )
+  NULL
+}
+
+clear_backlog <- function(x) {
+  work <- x$backlog
+  if (!is.null(work)) {
+    x$backlog <- NULL
+    work()
+  }
 }
 
 described_error <- function(condition) {

@@ -8,7 +8,7 @@
 #' A worker uses every core of its machine. If several share one, give each a part, as with
 #' `parallel::clusterEvalQ(cluster, quadtorch::torch$set_num_threads(1))`.
 #'
-#' The matrix is cut into blocks of `block` whole columns, which are dealt to the workers in turn. A result can depend
+#' The matrix is cut into blocks of `block` whole columns, which are dealt out among the workers. A result can depend
 #' on `block` in its last digits, but never on the number of workers.
 #'
 #' `dim()` and `print()` work as on any matrix. `a[rows, columns]` fetches those entries as a tensor, by positive
@@ -221,12 +221,15 @@ block_count <- function(x) ceiling(x$layout$dim[2] / x$layout$block)
 offset_of <- function(x, k) (k - 1) * as.double(x$layout$block)
 columns_of <- function(x, k) seq.int(offset_of(x, k) + 1, min(offset_of(x, k + 1), x$layout$dim[2]))
 
+# Later panels take more steps of an elimination, so the deal goes back and forth.
+owners_of <- function(x, size) rep_len(c(seq_len(size), rev(seq_len(size))), block_count(x))
+
 # On a worker, a block of whole columns is a panel. A share lists them by number, with NULL for those of other workers.
 share_of <- function(layout, rank, size) {
   x <- worker$shares[[layout$key]]
   if (is.null(x)) {
     x <- worker$shares[[layout$key]] <- list2env(list(layout = layout), parent = emptyenv())
-    x$own <- which((seq_len(block_count(x)) - 1) %% size == rank - 1)
+    x$own <- which(owners_of(x, size) == rank)
     x$panels <- x$guards <- x$pivots <- vector("list", block_count(x))
   }
   x
@@ -276,7 +279,7 @@ map_panels <- function(x, f, ...) {
   }
   team <- team_of(x)
   values <- do.call(c, ask(team, visit, x, detached(f), ...))
-  values[order(order((seq_len(block_count(x)) - 1) %% team$size))]
+  values[order(order(owners_of(x, team$size)))]
 }
 
 # The distributed matrix whose panels are f(panel, columns, ...). They must be new tensors.

@@ -34,7 +34,7 @@ test_that("a function makes the blocks on the workers, with the variables and pa
   make <- function(rows, columns) test_kernel(points[rows], points[columns])
   expect_same_bits(distribute(make, cluster, dim = c(9, 9), block = 4), make(1:9, 1:9))
   makers <- distribute(function(rows, columns) Sys.getpid() + 0 * rows, cluster, dim = c(1, 4), block = 1)
-  expect_equal(as.numeric(makers[]), rep(worker_pids(cluster), 2))
+  expect_equal(as.numeric(makers[]), worker_pids(cluster)[c(1, 2, 2, 1)])
   expect_warning(
     distribute(function(rows, columns) as.numeric("text"), cluster, dim = c(1, 1)),
     class = "quadtorch_warning_worker"
