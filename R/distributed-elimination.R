@@ -3,13 +3,14 @@
 # the order of its own step, and later exchanges are not applied to it.
 
 # Factors `x` in place. On a worker, finish(x, k, ...) gives the step of panel k, and update(x, k, step, ...) takes a
-# panel through a step. A step may hold a `failure` instead, which is returned.
-eliminate <- function(x, name, finish, update, ...) {
+# panel through a step. A step may hold a `failure` instead, which is returned. start(x, k) sees each panel
+# before it changes, mostly while the workers wait for the first step.
+eliminate <- function(x, name, finish, update, ..., start = NULL) {
   team <- team_of(x)
   step <- NULL
   for (k in seq_len(block_count(x))) {
     report_progress(team, name, 1 - (1 - (k - 1) / block_count(x))^3)
-    step <- next_step(x, step, ask(team, take_turn, x, k, step, finish, update, ..., .backlog = x))
+    step <- next_step(x, step, ask(team, take_turn, x, k, step, start, finish, update, ..., .backlog = x))
     if (!is.null(step$failure)) {
       return(step$failure)
     }
@@ -22,26 +23,33 @@ eliminate <- function(x, name, finish, update, ...) {
 next_step <- function(x, step, answers) {
   following <- only_answer(answers)
   free_tensor(step$factor)
+  native("release")
   dim(following$factor)
   collect_after_step(x)
   following
 }
 
 # Only panel k is needed for the next step. The worker's other panels take this one while that travels.
-take_turn <- function(x, k, step, finish, update, ...) {
+take_turn <- function(x, k, step, start, finish, update, ...) {
   clear_backlog(x)
   dim(step$factor) # As in next_step().
   collect_after_step(x)
   advance <- function(panels) {
-    for (j in if (!is.null(step)) panels) update(x, j, step, ...)
+    for (j in panels) {
+      if (!is.null(step)) {
+        update(x, j, step, ...)
+      } else if (!is.null(start)) {
+        start(x, j)
+      }
+    }
   }
   x$backlog <- function() {
     advance(x$own[x$own > k])
     free_tensor(step$factor)
-    collect_after_step(x)
+    native("release")
   }
   if (k %in% x$own) {
-    on.exit(collect_after_step(x))
+    on.exit(native("release"))
     advance(k)
     native("release")
     finish(x, k, ...)
@@ -84,6 +92,8 @@ substitute_panel <- function(panel, guards, step, transposed = FALSE) {
     transposed = transposed
   )
 }
+
+start_lu <- function(x, k) x$row_sums[[k]] <- as.double(native("panel_row_sums", panel = x$panels[[k]]))
 
 finish_lu <- function(x, k) {
   x$pivots[[k]] <- native("panel_lu", panel = x$panels[[k]], guards = guards_of(x, k), first = offset_of(x, k))
@@ -129,26 +139,35 @@ part_of <- function(x, k, is_lower) if (is_lower) lower_part(x, k) else upper_pa
 
 # A few right-hand sides are smaller than the factors, so they visit each panel's worker.
 solve_scaled <- function(factors, sides, transposed = FALSE, name = "solving") {
-  team <- team_of(factors)
-  order <- solve_order(factors, transposed)
-  visit <- function(x, k, is_lower, state, transposed) {
-    if (k == 1 && is_lower) {
-      collect_after_step(x)
-    }
-    if (k %in% x$own) {
-      substitute_panel(state$sides, state$guards, part_of(x, k, is_lower), transposed)
-      state
-    }
-  }
-  state <- list(sides = sides)
-  for (i in seq_along(order$k)) {
-    report_progress(team, name, (i - 1) / length(order$k))
-    if (i %in% c(1, block_count(factors) + 1) && is_quad(sides) && !transposed) {
-      state$guards <- torch$zeros(dim(sides), dtype = torch$int32)
-    }
-    state <- only_answer(ask(team, visit, factors, order$k[i], order$is_lower[i], state, transposed))
+  state <- list(sides = sides, done = 0)
+  total <- 2 * block_count(factors)
+  while (state$done < total) {
+    report_progress(team_of(factors), name, state$done / total)
+    state <- only_answer(ask(team_of(factors), visit_panels, factors, state, transposed))
   }
   state$sides
+}
+
+# Goes on while the next panel is this worker's, but not for long, since an interrupt must wait.
+visit_panels <- function(x, state, transposed) {
+  longest_visit <- 4
+  order <- solve_order(x, transposed)
+  if (state$done == 0) {
+    collect_after_step(x)
+  }
+  answer <- NULL
+  for (i in state$done + seq_len(longest_visit)) {
+    if (!order$k[i] %in% x$own) {
+      break
+    }
+    if (i %in% c(1, block_count(x) + 1) && is_quad(state$sides) && !transposed) {
+      state$guards <- torch$zeros(dim(state$sides), dtype = torch$int32)
+    }
+    substitute_panel(state$sides, state$guards, part_of(x, order$k[i], order$is_lower[i]), transposed)
+    state$done <- i
+    answer <- state
+  }
+  answer
 }
 
 # Many stay on their workers, and the factors go round. This overwrites `x`.

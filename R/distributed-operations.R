@@ -54,7 +54,9 @@ solve.quadtorch_distributed <- function(a, b = NULL, tol = NULL, ...) {
   tolerance <- quad(check_nonnegative(tol %||% torch$finfo(dtype)$eps, "tol"))
   team <- team_of(a)
   operation(team, "solve", {
-    lu <- require_regular(distributed_lu(a, dtype, tolerance), tolerance)
+    is_narrow <- is_tensor(b) && length(b) > 0 && length(b) / nrow(a) <= a$layout$block
+    narrow <- if (is_narrow) b$to(dtype)$reshape(nrow(a), -1)
+    lu <- require_regular(distributed_lu(a, dtype, tolerance, narrow), tolerance)
     if (is.null(b)) {
       solve_distributed(lu, identity_like(lu$factors), is_scratch = TRUE)
     } else if (is_distributed(b)) {
@@ -64,8 +66,10 @@ solve.quadtorch_distributed <- function(a, b = NULL, tol = NULL, ...) {
       fetched(x, step = "fetching blocks")
     } else if (length(b) == 0) {
       b$to(dtype)$clone()
+    } else if (!is.null(lu$solution)) {
+      lu$solution$reshape(dim(b))
     } else {
-      given <- scaled_sides(b$to(dtype)$reshape(nrow(a), -1), lu$scaling)
+      given <- scaled_sides(narrow, lu$scaling)
       unscaled_solution(solve_scaled(lu$factors, given$sides), lu$scaling, given$powers)$reshape(dim(b))
     }
   })

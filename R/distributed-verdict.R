@@ -7,7 +7,8 @@
 # The matching needs all the exponents in one process. At this size they take as much room as four quad panels.
 largest_matching <- 4096
 
-distributed_lu <- function(a, dtype, tolerance) {
+# A few right-hand sides `b` may get their `solution` on the way.
+distributed_lu <- function(a, dtype, tolerance, b = NULL) {
   report_progress(team_of(a), "scaling", 0)
   require_finite_panels(a)
   limits <- torch$finfo(dtype)
@@ -28,7 +29,7 @@ distributed_lu <- function(a, dtype, tolerance) {
     if (tolerance == 0 && !has_cancelled_pivot(lu)) {
       return(lu)
     }
-    lu$estimate <- reciprocal_estimate(lu)
+    lu <- with_estimate(lu, b)
     if (lu$estimate < limits$eps * 4 && is_exactly_singular(a)) {
       return(list(kind = "dependent"))
     }
@@ -142,14 +143,13 @@ scaled_copy <- function(a, dtype, scaling) {
 
 factor_scaled <- function(a, dtype, scaling) {
   n <- nrow(a)
-  row_sums <- function(panel, columns) as.double(native("panel_row_sums", panel = panel))
   growth <- function(panel, columns) {
     2^row_maxima(exponents_of(panel$narrow(0, 0, max(columns)))$triu(1 - columns[1])$mT)
   }
   for (attempt in 1:4) {
     factors <- scaled_copy(a, dtype, scaling)
-    norm <- max(Reduce(`+`, map_panels(factors, row_sums)))
-    eliminate(factors, "LU", finish_lu, update_lu)
+    eliminate(factors, "LU", finish_lu, update_lu, start = start_lu)
+    norm <- max(Reduce(`+`, in_panel_order(factors, ask(team_of(a), function(x) x$row_sums[x$own], factors))))
     has_grown <- n >= 6 & unlist(map_panels(factors, growth)) > 4 * n
     if (!any(has_grown)) {
       pivots <- diagonal_of(factors)
@@ -192,19 +192,28 @@ has_cancelled_pivot <- function(lu) {
   min(as.integer(exponents_of(lu$pivots$unsqueeze(1)))) < -(precision_bits(lu$pivots$dtype) %/% 3)
 }
 
-# In the infinity norm, by one round of Hager's ascent from Higham's two starts.
-reciprocal_estimate <- function(lu) {
+reciprocal_estimate <- function(lu) with_estimate(lu)$estimate
+
+# In the infinity norm, by one round of Hager's ascent from Higham's two starts. Its second solve takes `b` along.
+with_estimate <- function(lu, b = NULL) {
   n <- nrow(lu$factors)
+  dtype <- lu$pivots$dtype
   solved <- function(x, transposed) {
-    solve_scaled(lu$factors, torch$as_tensor(x, lu$pivots$dtype), transposed, "estimating the condition")
+    solve_scaled(lu$factors, torch$as_tensor(x, dtype), transposed, "estimating the condition")
   }
   norms <- function(x) quad(abs(x)$sum(0))$nan_to_num(Inf, Inf)
   i <- seq_len(n) - 1
   x <- solved(cbind(1, (-1)^i * (1 + i / n)), TRUE)
   largest <- max(norms(x) / c(1, 2)) / n
-  steepest <- as.integer(abs(solved(1 - 2 * (x < 0)$double(), FALSE))$argmax(0))
+  given <- if (!is.null(b)) scaled_sides(b, lu$scaling)
+  x <- solved(torch$cat(c(list(1 - 2 * (x < 0)$to(dtype)), given["sides"]), 1), FALSE)
+  if (!is.null(b)) {
+    lu$solution <- unscaled_solution(x$narrow(1, 2, ncol(b)), lu$scaling, given$powers)
+  }
+  steepest <- as.integer(abs(x$narrow(1, 0, 2))$argmax(0))
   largest <- max(largest, norms(solved(outer(i, steepest, "==") + 0, TRUE)))
-  1 / (largest * lu$norm)
+  lu$estimate <- 1 / (largest * lu$norm)
+  lu
 }
 
 # Moves the scaling toward the one with the least condition number.

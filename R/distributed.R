@@ -230,7 +230,7 @@ share_of <- function(layout, rank, size) {
   if (is.null(x)) {
     x <- worker$shares[[layout$key]] <- list2env(list(layout = layout), parent = emptyenv())
     x$own <- which(owners_of(x, size) == rank)
-    x$panels <- x$guards <- x$pivots <- vector("list", block_count(x))
+    x$panels <- x$guards <- x$pivots <- x$row_sums <- vector("list", block_count(x))
   }
   x
 }
@@ -244,6 +244,7 @@ free_share <- function(key) {
   x <- worker$shares[[key]]
   if (!is.null(x)) {
     lapply(c(x$panels, x$guards), free_tensor)
+    x$backlog <- NULL
     rm(list = key, envir = worker$shares)
   }
 }
@@ -277,10 +278,11 @@ map_panels <- function(x, f, ...) {
       f(x$panels[[k]], columns_of(x, k), ...)
     })
   }
-  team <- team_of(x)
-  values <- do.call(c, ask(team, visit, x, detached(f), ...))
-  values[order(order(owners_of(x, team$size)))]
+  in_panel_order(x, ask(team_of(x), visit, x, detached(f), ...))
 }
+
+# Each worker's answer is a list, with a value for each of its panels.
+in_panel_order <- function(x, answers) do.call(c, answers)[order(order(owners_of(x, length(answers))))]
 
 # The distributed matrix whose panels are f(panel, columns, ...). They must be new tensors.
 mapped <- function(x, dtype, f, ...) {

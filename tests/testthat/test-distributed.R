@@ -235,6 +235,34 @@ test_that("an error or a lack of memory on a worker names it, and leaves the clu
   expect_equal(as.numeric(det(spread(2 * diag(5)))), 32)
 })
 
+test_that("a backlog runs once, with or without a reminder, and its error reaches the next task", {
+  a <- spread(diag(2), 1)
+  team <- team_of(a)
+  leave <- function(x, fails) {
+    x$runs <- 0
+    x$backlog <- function() if (fails) stop("no room") else x$runs <- x$runs + 1
+    NULL
+  }
+  runs <- function(x) {
+    clear_backlog(x)
+    x$runs
+  }
+  for (reminded in list(NULL, a)) {
+    ask(team, leave, a, FALSE, .backlog = reminded)
+    expect_identical(ask(team, runs, a), list(1, 1))
+    ask(team, leave, a, TRUE, .backlog = reminded)
+    expect_error(ask(team, runs, a), "worker [12] .*no room", class = "quadtorch_error_worker")
+  }
+})
+
+test_that("a right-hand side that is not finite spoils neither the verdict nor the other sides", {
+  for (m in list(hilbert(6), hilbert(6)$double())) {
+    x <- solve(spread(m), cbind(NaN, as.numeric(m[, 2]$double()), Inf))
+    expect_equal(as.numeric(x[, 2]), c(0, 1, 0, 0, 0, 0), tolerance = 1e-8)
+    expect_error(solve(spread(m), rep(NaN, 6), tol = 1e-3), "computationally", class = "quadtorch_error_singular")
+  }
+})
+
 test_that("after Ctrl-C, which also reaches the workers, no result of the old call comes back", {
   skip_on_os("windows")
   a <- spread(2 * diag(6), 2)
