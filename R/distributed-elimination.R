@@ -31,9 +31,7 @@ next_step <- function(x, step, answers) {
 
 # Only panel k is needed for the next step. The worker's other panels take this one while that travels.
 take_turn <- function(x, k, step, start, finish, update, ...) {
-  clear_backlog(x)
-  dim(step$factor) # As in next_step().
-  collect_after_step(x)
+  begin_step(x, step)
   advance <- function(panels) {
     for (j in panels) {
       if (!is.null(step)) {
@@ -43,16 +41,26 @@ take_turn <- function(x, k, step, start, finish, update, ...) {
       }
     }
   }
-  x$backlog <- function() {
-    advance(x$own[x$own > k])
-    free_tensor(step$factor)
-    native("release")
-  }
+  put_off_step(x, step, function() advance(x$own[x$own > k]))
   if (k %in% x$own) {
     on.exit(native("release"))
     advance(k)
     native("release")
     finish(x, k, ...)
+  }
+}
+
+begin_step <- function(x, step, factors = x) {
+  clear_backlog(x)
+  dim(step$factor) # As in next_step().
+  collect_after_step(factors)
+}
+
+put_off_step <- function(x, step, work) {
+  x$backlog <- function() {
+    work()
+    free_tensor(step$factor)
+    native("release")
   }
 }
 
@@ -175,19 +183,28 @@ solve_scaled_in_place <- function(factors, x) {
   team <- team_of(factors)
   order <- solve_order(factors)
   take_step <- function(factors, x, step, is_last, k, is_lower) {
-    for (j in if (!is.null(step)) x$own) {
-      update_lu(x, j, step)
-      if (is_last) drop_guards(x, j)
+    begin_step(x, step, factors)
+    put_off_step(x, step, function() {
+      for (j in if (!is.null(step)) x$own) {
+        update_lu(x, j, step)
+        if (is_last) drop_guards(x, j)
+      }
+    })
+    if (k %in% factors$own) {
+      part_of(factors, k, is_lower)
+    } else if (is.na(k)) {
+      clear_backlog(x)
     }
-    free_tensor(step$factor)
-    collect_after_step(factors)
-    if (k %in% factors$own) part_of(factors, k, is_lower)
   }
   step <- NULL
   for (i in seq_len(length(order$k) + 1)) {
     report_progress(team, "solving", (i - 1) / (length(order$k) + 1))
     is_last <- (i - 1) %% block_count(factors) == 0
-    step <- next_step(factors, step, ask(team, take_step, factors, x, step, is_last, order$k[i], order$is_lower[i]))
+    step <- next_step(
+      factors,
+      step,
+      ask(team, take_step, factors, x, step, is_last, order$k[i], order$is_lower[i], .backlog = x)
+    )
   }
   x
 }

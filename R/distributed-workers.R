@@ -280,6 +280,7 @@ clear_backlog <- function(x) {
     x$backlog <- NULL
     work()
   }
+  NULL
 }
 
 described_error <- function(condition) {
