@@ -19,7 +19,8 @@
 #' @eval op_docs("distribution-transforms")
 #' @examples
 #' transforms <- torch$distributions$transforms
-#' squash <- transforms$ComposeTransform(list(transforms$TanhTransform(), transforms$AffineTransform(5, 2)))
+#' steps <- list(transforms$TanhTransform(), transforms$AffineTransform(5, 2))
+#' squash <- transforms$ComposeTransform(steps)
 #' x <- quad(c(-1, 0.5))
 #' y <- squash(x)
 #' squash$inv(y)

@@ -385,7 +385,6 @@ print.quadtorch_distributed <- function(x, ...) {
 #' @rawNamespace S3method(as.double, quadtorch_distributed, refuse_distributed)
 #' @rawNamespace S3method(is.na, quadtorch_distributed, refuse_distributed)
 #' @rawNamespace S3method(t, quadtorch_distributed, refuse_distributed)
-#' @rawNamespace S3method("[<-", quadtorch_distributed, refuse_distributed)
 refuse_distributed <- function(...) {
   abort(
     "unsupported",
@@ -394,3 +393,6 @@ refuse_distributed <- function(...) {
     "For anything else, fetch it with `a[]` or quad(a)."
   )
 }
+
+#' @export
+`[<-.quadtorch_distributed` <- function(x, ..., value) refuse_distributed()

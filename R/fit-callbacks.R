@@ -36,7 +36,8 @@
 #' @return A callback, which can serve any number of fits.
 #' @examples
 #' x <- torch$randn(64, 2)
-#' loader <- torch$utils$data$DataLoader(torch$utils$data$TensorDataset(x, x$sum(1, TRUE)), batch_size = 16)
+#' dataset <- torch$utils$data$TensorDataset(x, x$sum(1, TRUE))
+#' loader <- torch$utils$data$DataLoader(dataset, batch_size = 16)
 #' model <- torch$nn$Linear(2, 1)
 #' path <- tempfile()
 #' good_enough <- function(run) if (run$metrics$loss < 1e-3) run$stop()

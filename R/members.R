@@ -20,10 +20,11 @@
 #' @export
 torch <- new_namespace("")
 
-# `torch$cuda` has a page of its own.
+# `torch$cuda` and `torch$nn$Transformer` have pages of their own.
 submodule_aliases <- function() {
   submodules <- names(Filter(function(member) inherits(member, "quadtorch_namespace"), as.list(torch_members)))
-  paste("@aliases", paste(full_name(sort(setdiff(submodules, "cuda"), method = "radix")), collapse = " "))
+  listed <- setdiff(submodules, c("cuda", "nn$Transformer"))
+  paste("@aliases", paste(full_name(sort(listed, method = "radix")), collapse = " "))
 }
 
 #' @export

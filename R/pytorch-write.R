@@ -33,7 +33,8 @@
 #' @returns The paths of the two files, invisibly.
 #' @seealso [write_safetensors()] for the weights alone, and `vignette("pruning")`.
 #' @examples
-#' model <- torch$nn$Sequential(hidden = torch$nn$Linear(4, 8), relu = torch$nn$ReLU(), head = torch$nn$Linear(8, 2))
+#' nn <- torch$nn
+#' model <- nn$Sequential(hidden = nn$Linear(4, 8), relu = nn$ReLU(), head = nn$Linear(8, 2))
 #' files <- write_pytorch(model, file.path(tempdir(), "small"), torch$randn(3, 4))
 #' writeLines(readLines(files[1]))
 #' unlink(files)

@@ -77,7 +77,8 @@ puts each layer back in the mode that it had.
 
 \examples{
 x <- torch$randn(64, 2)
-loader <- torch$utils$data$DataLoader(torch$utils$data$TensorDataset(x, x$sum(1, TRUE)), batch_size = 16)
+dataset <- torch$utils$data$TensorDataset(x, x$sum(1, TRUE))
+loader <- torch$utils$data$DataLoader(dataset, batch_size = 16)
 model <- torch$nn$Linear(2, 1)
 path <- tempfile()
 good_enough <- function(run) if (run$metrics$loss < 1e-3) run$stop()

@@ -30,7 +30,7 @@ version of quadtorch. \code{vignette("parallel")} has an example, and works out 
 A worker uses every core of its machine. If several share one, give each a part, as with
 \code{parallel::clusterEvalQ(cluster, quadtorch::torch$set_num_threads(1))}.
 
-The matrix is cut into blocks of \code{block} whole columns, which are dealt to the workers in turn. A result can depend
+The matrix is cut into blocks of \code{block} whole columns, which are dealt out among the workers. A result can depend
 on \code{block} in its last digits, but never on the number of workers.
 
 \code{dim()} and \code{print()} work as on any matrix. \code{a[rows, columns]} fetches those entries as a tensor, by positive

@@ -58,7 +58,8 @@ also directly under \code{torch$distributions}.
 
 \examples{
 transforms <- torch$distributions$transforms
-squash <- transforms$ComposeTransform(list(transforms$TanhTransform(), transforms$AffineTransform(5, 2)))
+steps <- list(transforms$TanhTransform(), transforms$AffineTransform(5, 2))
+squash <- transforms$ComposeTransform(steps)
 x <- quad(c(-1, 0.5))
 y <- squash(x)
 squash$inv(y)

@@ -92,7 +92,8 @@ signal <- torch$tensor(sin(2 * pi * 5 * time) + cos(2 * pi * 12 * time) / 2)
 strength <- torch$fft$rfft(signal)$abs()
 torch$fft$rfftfreq(64, d = 1 / 64)[strength > 1]
 
-# Multiplying spectra multiplies polynomials. This is (1 + x)^100, whose coefficients have up to 30 digits.
+# Multiplying spectra multiplies polynomials.
+# This is (1 + x)^100, whose coefficients have up to 30 digits.
 spectrum <- torch$fft$rfft(quad(c(1, 1)), n = 101)
 torch$fft$irfft(spectrum^100, n = 101)[51]$round()
 }

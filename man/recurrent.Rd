@@ -101,7 +101,8 @@ There are no packed sequences: a layer reads padding as it reads any other step.
 
 \examples{
 lstm <- torch$nn$LSTM(3, 8, num_layers = 2, batch_first = TRUE)
-batch <- torch$nn$utils$rnn$pad_sequence(list(torch$ones(5, 3), torch$ones(2, 3)), batch_first = TRUE)
+sequences <- list(torch$ones(5, 3), torch$ones(2, 3))
+batch <- torch$nn$utils$rnn$pad_sequence(sequences, batch_first = TRUE)
 result <- lstm(batch)
 result$output$shape
 

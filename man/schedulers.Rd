@@ -93,7 +93,8 @@ of a negative loss.
 opt <- torch$optim$SGD(torch$nn$Linear(2, 1)$parameters(), lr = 0.1)
 schedules <- torch$optim$lr_scheduler
 warm_up <- schedules$LinearLR(opt, start_factor = 0.25, total_iters = 3)
-schedule <- schedules$SequentialLR(opt, list(warm_up, schedules$ExponentialLR(opt, 0.5)), milestones = 3)
+decay <- schedules$ExponentialLR(opt, 0.5)
+schedule <- schedules$SequentialLR(opt, list(warm_up, decay), milestones = 3)
 for (epoch in 1:6) {
   print(schedule$get_last_lr())
   schedule$step()

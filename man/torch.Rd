@@ -37,7 +37,6 @@
 \alias{torch$fx}
 \alias{torch$linalg}
 \alias{torch$nn}
-\alias{torch$nn$Transformer}
 \alias{torch$nn$functional}
 \alias{torch$nn$init}
 \alias{torch$nn$utils}

@@ -47,7 +47,8 @@ such as \code{type}, gains an underscore. The arguments of \code{forward} become
 Both files are complete before either takes the place of an older one.
 }
 \examples{
-model <- torch$nn$Sequential(hidden = torch$nn$Linear(4, 8), relu = torch$nn$ReLU(), head = torch$nn$Linear(8, 2))
+nn <- torch$nn
+model <- nn$Sequential(hidden = nn$Linear(4, 8), relu = nn$ReLU(), head = nn$Linear(8, 2))
 files <- write_pytorch(model, file.path(tempdir(), "small"), torch$randn(3, 4))
 writeLines(readLines(files[1]))
 unlink(files)
