@@ -71,7 +71,7 @@ format:
 lint: install
 	@Rscript tools/install-missing.R lintr
 	@clang-format --dry-run --Werror $(CXX_FILES)
-	Rscript tools/lint.R
+	Rscript tools/lint.R $(JOBS)
 	tools/tidy.sh $(JOBS)
 
 clean:

@@ -1,3 +1,4 @@
+# Usage: Rscript tools/lint.R [JOBS]
 # Lints all R code. The package and the helpers are loaded first, so that the linter knows their names.
 library(testthat)
 library(quadtorch)
@@ -6,10 +7,10 @@ invisible(source_test_helpers(
   attach(as.list(asNamespace("quadtorch")), name = "helpers", warn.conflicts = FALSE)
 ))
 source("tools/bench/common.R")
-lints <- lapply(
-  list.files(c("R", "inst", "tests", "tools", "vignettes"), "[.](R|Rmd)$", recursive = TRUE, full.names = TRUE),
-  lintr::lint
-)
+files <- list.files(c("R", "inst", "tests", "tools", "vignettes"), "[.](R|Rmd)$", recursive = TRUE, full.names = TRUE)
+# A job that fails gives its error in place of lints, and one that dies gives NULL.
+lints <- parallel::mclapply(files, lintr::lint, mc.cores = as.integer(c(commandArgs(trailingOnly = TRUE), 1)[1]))
+stopifnot(!any(vapply(lints, is.null, NA)))
 for (found in Filter(length, lints)) {
   print(found)
 }
