@@ -34,7 +34,7 @@
 #'
 #' A few results are wider than PyTorch's, which rounds to 16 bits inside them. `cov()` and `corrcoef()` keep their
 #' input's dtype, since the variance of rounded data can have no right digit. `pinv()`, negative matrix powers and
-#' weighted losses are `float32`, as the other inverses and losses are.
+#' weighted losses are `float32`, as the other inverses and losses are. So are `lu_unpack()` and `gaussian_nll_loss()`.
 #' @eval setdiff(op_docs("policies"), "@name policies")
 #' @param name,policy The name of a policy, a floating dtype, or a policy. `set_global_policy(NULL)` sets none.
 #' @return A policy, with `$name`, `$compute_dtype` and `$variable_dtype`. With none set, `global_policy()`

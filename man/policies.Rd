@@ -63,7 +63,7 @@ pooling along three dims, and padding that reflects or replicates give \code{flo
 
 A few results are wider than PyTorch's, which rounds to 16 bits inside them. \code{cov()} and \code{corrcoef()} keep their
 input's dtype, since the variance of rounded data can have no right digit. \code{pinv()}, negative matrix powers and
-weighted losses are \code{float32}, as the other inverses and losses are.
+weighted losses are \code{float32}, as the other inverses and losses are. So are \code{lu_unpack()} and \code{gaussian_nll_loss()}.
 }
 
 \section{Functions}{

@@ -36,6 +36,8 @@ expect_lossless <- function(small, net, other) {
   expect_lt(attr(small$report, "totals")$error, 1e-11)
 }
 
+withr::defer(torch$manual_seed(NULL))
+
 test_that("channels go through depthwise convolutions and squeeze-and-excite gates, and the report names them", {
   set.seed(1)
   net <- network(

@@ -5,6 +5,8 @@ hilbert <- function(n) 1 / quad(outer(1:n, 1:n, "+") - 1)
 largest <- function(x) as.numeric(max(abs(x)))
 random_quads <- function(...) torch$randn(..., dtype = torch$float128)
 
+withr::defer(torch$manual_seed(NULL))
+
 test_that("a matrix comes back with its bits and dtype, and `[` picks as it does in a tensor", {
   torch$manual_seed(1)
   x <- random_quads(7, 10)

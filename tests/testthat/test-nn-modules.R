@@ -213,7 +213,7 @@ test_that("under autocast every op has PyTorch's dtype, but for those that the h
   found <- suppressWarnings(vapply(recorded, function(case) describe_autocast(case$call), c("", "")))
   expected <- vapply(recorded, `[[`, c("", ""), "dtypes")
   differs <- nzchar(expected) & found != expected
-  wider <- grepl("cov\\(|corrcoef|pinv\\(|matrix_power.*-[0-9]|loss.*weight|linalg.*none", calls)
+  wider <- grepl("cov\\(|corrcoef|pinv\\(|matrix_power.*-[0-9]|loss.*weight|linalg.*none|lu_unpack|gaussian_nll", calls)
   expect_identical(calls[colSums(differs) > 0 & !wider], character())
   expect_identical(unique(found[differs]), "float32")
 })

@@ -9,6 +9,8 @@ with_graph <- function(edit) {
   }
 }
 
+withr::defer(torch$manual_seed(NULL))
+
 test_that("one error lists all the ops that are lacking", {
   expect_refused(pt2_path("lacking"), "airy_ai.*spherical_bessel_j0.*view.dtype.*higher_order.cond", "unsupported")
 })

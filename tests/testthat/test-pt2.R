@@ -20,6 +20,8 @@ for (name in setdiff(sub("[.]pt2$", "", list.files(test_path("fixtures", "pt2"))
   })
 }
 
+withr::defer(torch$manual_seed(NULL))
+
 test_that("attention, and layers that were decomposed or that pad, come back as layers", {
   net <- pt2_module("translator")
   expect_identical(class_name(net$core$decoder$layers[[1]]$multihead_attn), "MultiheadAttention")

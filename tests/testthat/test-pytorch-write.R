@@ -17,6 +17,8 @@ written_case <- function(name) {
 
 expect_lines <- function(file, ...) expect_identical(setdiff(c(...), trimws(file$source)), character())
 
+withr::defer(torch$manual_seed(NULL))
+
 test_that("the source of each written model stays as it is", {
   for (name in names(written_models)) {
     source <- written_case(name)$source
