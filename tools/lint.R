@@ -1,5 +1,6 @@
 # Usage: Rscript tools/lint.R [JOBS]
 # Lints all R code. The package and the helpers are loaded first, so that the linter knows their names.
+library(lintr)
 library(testthat)
 library(quadtorch)
 invisible(source_test_helpers(
@@ -9,7 +10,7 @@ invisible(source_test_helpers(
 source("tools/bench/common.R")
 files <- list.files(c("R", "inst", "tests", "tools", "vignettes"), "[.](R|Rmd)$", recursive = TRUE, full.names = TRUE)
 # A job that fails gives its error in place of lints, and one that dies gives NULL.
-lints <- parallel::mclapply(files, lintr::lint, mc.cores = as.integer(c(commandArgs(trailingOnly = TRUE), 1)[1]))
+lints <- parallel::mclapply(files, lint, mc.cores = as.integer(c(commandArgs(trailingOnly = TRUE), 1)[1]))
 stopifnot(!any(vapply(lints, is.null, NA)))
 for (found in Filter(length, lints)) {
   print(found)

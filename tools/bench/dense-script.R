@@ -128,7 +128,7 @@ source("tools/bench/network-tasks.R")
 
 time_tasks <- function(pattern) {
   torch$set_num_threads(2L)
-  tasks <- c(listed_tasks, other_tasks, size_tasks, network_tasks)
+  tasks <- c(listed_tasks, other_tasks, size_tasks, network_tasks) # nolint: object_usage_linter. It is sourced.
   vapply(tasks[grep(pattern, names(tasks))], FUN.VALUE = 1, function(task) {
     work <- task()
     times <- numeric()
