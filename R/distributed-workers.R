@@ -8,7 +8,7 @@
 # On the caller: a team for each cluster, by mirai's id.
 teams <- new.env(parent = emptyenv())
 
-# On a worker: its share of each matrix by key, and the number of the last request that it ran.
+# On a worker: its share of each matrix by key, and the number of the last request that it ran, with its reply.
 worker <- new.env(parent = emptyenv())
 
 # Names a process. Two containers can share a host name and a process id, but not this folder.
@@ -132,6 +132,8 @@ broadcast <- function(team, code, request, backlog = NULL) {
     if (all(lengths(roll$replies) > 0)) {
       return(roll$replies)
     }
+    # An interrupt on a worker can lose its reply, so these send theirs again.
+    request$unheard <- which(lengths(roll$replies) == 0)
     Sys.sleep(0.005)
   }
 }
@@ -239,25 +241,33 @@ abort_lost_worker <- function(team, roll) {
 serve <- function(request) {
   reply <- list(name = worker$name %||% eval(worker_name))
   rank <- which(vapply(request$names, identical, NA, reply$name))
-  if (length(rank) == 0 || identical(request$number, worker$last)) {
+  if (length(rank) == 0) {
     return(reply)
   }
-  worker$last <- request$number
+  if (identical(request$number, worker$last$number)) {
+    return(if (rank %in% request$unheard) worker$last$reply else reply)
+  }
   share_for <- function(x) if (inherits(x, "quadtorch_layout")) share_of(x, rank, length(request$names)) else x
-  tryCatch(
-    withCallingHandlers(
-      {
-        lapply(request$dropped, free_share)
-        reply$value <- do.call(request$task, lapply(request$arguments, share_for), quote = TRUE)
-        reply$done <- TRUE
-      },
-      warning = function(condition) {
-        reply$warnings <<- unique(c(reply$warnings, conditionMessage(condition)))
-        tryInvokeRestart("muffleWarning")
-      },
-      interrupt = function(condition) tryInvokeRestart("resume")
-    ),
-    error = function(condition) reply$error <<- described_error(condition)
+  withCallingHandlers(
+    {
+      # This stands if the task is left half done.
+      broken <- c(reply, list(error = list(kind = "worker", message = "its task was interrupted.")))
+      worker$last <- list(number = request$number, reply = broken)
+      tryCatch(
+        {
+          lapply(request$dropped, free_share)
+          reply$value <- do.call(request$task, lapply(request$arguments, share_for), quote = TRUE)
+          reply$done <- TRUE
+        },
+        error = function(condition) reply$error <<- described_error(condition)
+      )
+      worker$last$reply <- reply
+    },
+    warning = function(condition) {
+      reply$warnings <<- unique(c(reply$warnings, conditionMessage(condition)))
+      tryInvokeRestart("muffleWarning")
+    },
+    interrupt = function(condition) tryInvokeRestart("resume")
   )
   reply
 }

@@ -284,6 +284,18 @@ test_that("after Ctrl-C, which also reaches the workers, no result of the old ca
   expect_identical(as.numeric(solve(a, 6:1)), 6:1 / 2)
 })
 
+test_that("a reply that an interrupt loses is sent again, and a task that it breaks off is an error", {
+  team <- team_for(cluster)
+  interruption <- quote(signalCondition(structure(class = c("interrupt", "condition"), list())))
+  request <- list(number = next_number(), names = team$names, task = detached(function() Sys.getpid()))
+  losing <- bquote({
+    reply <- asNamespace("quadtorch")$serve(request)
+    if (is.null(request$unheard)) .(interruption) else reply
+  })
+  expect_identical(vapply(broadcast(team, losing, request), `[[`, 1L, "value"), worker_pids(cluster))
+  expect_error(ask(team, function(code) eval(code), interruption), "was interrupted", class = "quadtorch_error_worker")
+})
+
 torch$manual_seed(5)
 square <- random_quads(23, 23)
 all_results <- function(cluster) {
