@@ -196,7 +196,7 @@ Tensor glu(const Tensor& input, int64_t dim) {
 Tensor softplus(const Tensor& input, const Scalar& beta, const std::optional<Scalar>& threshold) {
   return activation("SoftplusBackward0", input, false, [&](In x) {
     const Tensor scaled = beta.value() == 1 ? x : x * beta;
-    const Tensor curve = beta.value() == 1 ? log1p_exp(x) : log1p_exp(scaled) / beta;
+    Tensor curve = beta.value() == 1 ? log1p_exp(x) : log1p_exp(scaled) / beta;
     const Scalar limit = threshold.value_or(x.dtype() == DType::float128 ? 80 : 20);
     // Past 20, the curve and the line are the same in float32.
     if (x.dtype() == DType::float32 && beta.value() == 1 && limit.value() >= 20) return curve;
