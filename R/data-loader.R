@@ -99,5 +99,5 @@ r_op(
     class(state) <- "quadtorch_loader_state"
     loader
   },
-  "Returns a loader, which gives the items in batches. They are loaded in this process, whatever `num_workers` is."
+  "Returns a loader, which gives the items in batches."
 )

@@ -180,12 +180,12 @@ r_op(
   function(length = required, get_item = required) {
     new_object("Dataset", "dataset", size = whole(length, 0, 1), get_item = check_function(get_item))
   },
-  "Returns a dataset of your own. `get_item(i)` counts from 0."
+  "Returns a dataset of your own, whose items come from a function."
 )
 r_op(
   "utils$data$Subset",
   function(dataset = required, indices = required) subset_of(as_dataset(dataset), indices),
-  "Returns a dataset of the items at these indices, which count from 0."
+  "Returns a dataset of the items at these indices."
 )
 r_op(
   "utils$data$random_split",

@@ -113,21 +113,6 @@ log_density_anywhere <- function(distribution, x) {
   torch$where(inside, as_distribution(self)$log_prob(x), -Inf)
 }
 
-composite_value <- function(self, value) {
-  x <- exact_tensor(value, "value", composite_device(self))
-  if (length(dim(x)) < length(self$event) || any(utils::tail(dim(x), length(self$event)) != self$event)) {
-    abort(
-      "shape",
-      "`value` has shape ",
-      shape_text(dim(x)),
-      ", which does not end in the event shape ",
-      shape_text(self$event),
-      "."
-    )
-  }
-  x
-}
-
 composite_device <- function(self) {
   if (is.null(self$base)) self$given[[1]]$device else composite_device(state_of(self$base))
 }
@@ -137,15 +122,16 @@ composite_at <- function(self, name, value, ...) {
   if (name != "log_prob" && length(self$event) > 0) {
     abort("unsupported", "Only a distribution of one number has tails and quantiles.")
   }
-  x <- composite_value(self, value)
+  x <- exact_tensor(value, "value", composite_device(self))
+  check_event_shape(x, self$event)
   self$dtype <- promoted_dtype(list(value), self$dtype)
   self <- with_room_for_tails(self)
   x <- x$to(self$formula_dtype)
   drawn <- name == "log_prob" && !is.null(recalled(self$cache, value))
   if (drawn) {
     self$path <- lapply(recalled(self$cache, value), function(x) x$to(self$formula_dtype))
-  } else if (self$validate && (name == "log_prob" || name == "cdf" && !has_masses(self$base))) {
-    check_constraint(kind_of(self)$support(self, x$detach()), x, "`value`", paste("in the support of", self$name))
+  } else if (name == "log_prob" || name == "cdf" && !has_masses(self$base)) {
+    check_support(self, self, x$detach())
   }
   formula(self, x, ...)$to(self$dtype)
 }

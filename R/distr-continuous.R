@@ -110,9 +110,9 @@ distribution(
     torch$atan2(at$scale, mirrored_if(!upper, at$offset)) / pi_like(x)
   },
   icdf = cauchy_icdf,
-  mean = function(p) filled_like(p$loc, NaN),
-  variance = function(p) filled_like(p$loc, Inf),
-  stddev = function(p) filled_like(p$loc, Inf),
+  mean = function(p) torch$full_like(p$loc, NaN),
+  variance = function(p) torch$full_like(p$loc, Inf),
+  stddev = function(p) torch$full_like(p$loc, Inf),
   entropy = function(p) log(4 * pi_like(p$scale)) + log(p$scale)
 )
 
@@ -143,7 +143,7 @@ distribution(
 )
 
 # df / 2 * log1p(1 / df) is under 1/2 by this much.
-student_shortfall <- function(df) poisson_deviance(df / 2, (df + 1) / 2, filled_like(df, 0.5))
+student_shortfall <- function(df) poisson_deviance(df / 2, (df + 1) / 2, torch$full_like(df, 0.5))
 
 # The log density at the centre.
 student_log_peak <- function(p) {
@@ -158,7 +158,9 @@ student_entropy <- function(p) {
 }
 
 # `finite` is a moment of the spread where it exists.
-student_spread <- function(p, finite) either(p$df > 2, finite(p), torch$where(p$df > 1, Inf, filled_like(p$df, NaN)))
+student_spread <- function(p, finite) {
+  either(p$df > 2, finite(p), torch$where(p$df > 1, Inf, torch$full_like(p$df, NaN)))
+}
 
 distribution(
   "StudentT",

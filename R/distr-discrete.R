@@ -278,7 +278,7 @@ category_cdf <- function(p, x, upper) {
   })
 }
 
-undefined_moment <- function(p) filled_like(p$probs$sum(-1), NaN)
+undefined_moment <- function(p) torch$full_like(p$probs$sum(-1), NaN)
 
 distribution(
   "Categorical",

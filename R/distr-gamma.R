@@ -62,7 +62,7 @@ gamma_distribution(
   function(df = required) NULL,
   "Returns the chi-squared distribution with `df` degrees of freedom.",
   c(df = "positive"),
-  prepare = function(p) c(p, list(concentration = p$df / 2, rate = filled_like(p$df, 0.5)))
+  prepare = function(p) c(p, list(concentration = p$df / 2, rate = torch$full_like(p$df, 0.5)))
 )
 
 gamma_distribution(

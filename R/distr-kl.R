@@ -195,7 +195,7 @@ composite_divergence <- function(p, q, dtype) {
   if (!same_steps(p$steps, q$steps)) {
     abort("unsupported", "The divergence between transformed distributions needs the same transforms in both.")
   }
-  joined <- vapply(list(p, q), function(self) length(self$event) - length(self$base$event_shape), 1L)
+  joined <- vapply(list(p, q), joined_dims, 1L)
   if (joined[1] != joined[2]) {
     abort("unsupported", "The two distributions join ", joined[1], " and ", joined[2], " dims of their bases.")
   }

@@ -2,7 +2,6 @@
 # computation of binomial probabilities" (2000). A name that ends in `error` is a true value less its rounded form.
 
 pi_like <- function(x) torch$tensor("pi", dtype = x$dtype)
-filled_like <- function(x, value) torch$full_like(x, value)
 log_two_pi <- function(like) log(2 * pi_like(like))
 is_normal <- function(x) abs(x) >= torch$finfo(x$dtype)$tiny & is.finite(x)
 
@@ -88,7 +87,7 @@ with_rest <- function(value, log) {
 # Each entry over the sum of the last dim: its `value`, the `error` of that, its `log`, and its `rest`.
 shares_of <- function(x) {
   # Scaling by a power of 2 is exact.
-  scale <- torch$where(is.infinite(x$sum(-1, TRUE)), filled_like(x, 2^-64), 1)
+  scale <- torch$where(is.infinite(x$sum(-1, TRUE)), torch$full_like(x, 2^-64), 1)
   scaled <- x * scale
   total <- scaled$sum(-1, TRUE)
   # A lone infinity has it all.

@@ -142,20 +142,6 @@ same_steps <- function(a, b) {
 
 sum_last <- function(x, count) if (count == 0) x else x$sum(-seq_len(count))
 
-# The dtype of a result. R numbers promote as scalars do, and so do not count beside a tensor.
-promoted_dtype <- function(values, dtype = NULL) {
-  deciding <- if (is.null(dtype) && !any(vapply(values, is_tensor, NA))) {
-    lapply(values, torch$as_tensor)
-  } else {
-    Filter(is_tensor, values)
-  }
-  warn_if_rounded(c(Filter(is_tensor, values), if (identical(dtype, torch$float128)) list(quad(0))))
-  dtype <- Reduce(torch$promote_types, c(if (!is.null(dtype)) list(dtype), lapply(deciding, function(x) x$dtype)))
-  if (dtype$is_floating_point) dtype else torch$get_default_dtype()
-}
-
-formula_dtype <- function(dtype) torch$promote_types(dtype, torch$float64)
-
 # f(x) in the working dtype, rounded once.
 with_working_value <- function(steps, x, f) {
   value <- exact_tensor(x, "x", Find(function(x) x$is_cuda, steps_tensors(steps))$device)

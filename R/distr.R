@@ -170,6 +170,20 @@ exact_tensor <- function(value, name, device = NULL) {
   value
 }
 
+# The dtype of a result. R numbers promote as scalars do, and so do not count beside a tensor.
+promoted_dtype <- function(values, dtype = NULL) {
+  deciding <- if (is.null(dtype) && !any(vapply(values, is_tensor, NA))) {
+    lapply(values, torch$as_tensor)
+  } else {
+    Filter(is_tensor, values)
+  }
+  warn_if_rounded(c(Filter(is_tensor, values), if (identical(dtype, torch$float128)) list(quad(0))))
+  dtype <- Reduce(torch$promote_types, c(if (!is.null(dtype)) list(dtype), lapply(deciding, function(x) x$dtype)))
+  if (dtype$is_floating_point) dtype else torch$get_default_dtype()
+}
+
+formula_dtype <- function(dtype) torch$promote_types(dtype, torch$float64)
+
 # Users save these, so they hold only data.
 new_distribution <- function(name, given, validate_args) {
   family <- object_kinds[[name]]
@@ -179,13 +193,7 @@ new_distribution <- function(name, given, validate_args) {
     abort("argument", name, "() takes one of ", paste0("`", family$one_of, "`", collapse = " and "), ".")
   }
   tensors <- Map(exact_tensor, given, names(given), list(Find(function(x) is_tensor(x) && x$is_cuda, given)$device))
-  # Of the parameters that are tensors, if there are any: R numbers beside them promote as scalars do.
-  deciding <- if (any(vapply(given, is_tensor, NA))) Filter(is_tensor, given) else lapply(given, torch$as_tensor)
-  dtype <- Reduce(torch$promote_types, lapply(deciding, function(x) x$dtype))
-  warn_if_rounded(Filter(is_tensor, given))
-  if (!dtype$is_floating_point) {
-    dtype <- torch$get_default_dtype()
-  }
+  dtype <- promoted_dtype(given)
   for (parameter in names(tensors)[validate]) {
     constraint <- constraints[[family$checks[[parameter]]]]
     check_constraint(
@@ -195,8 +203,7 @@ new_distribution <- function(name, given, validate_args) {
       constraint$words
     )
   }
-  self <- list(version = 1L, name = name, given = tensors, dtype = dtype, validate = validate)
-  made <- structure(self, class = "quadtorch_distribution")
+  made <- as_distribution(list(version = 1L, name = name, given = tensors, dtype = dtype, validate = validate))
   if (is.null(family$direct_log_prob)) {
     working_parameters(state_of(made))
   }
@@ -216,9 +223,7 @@ warn_if_rounded <- function(tensors) {
 working_parameters <- function(self) {
   family <- kind_of(self)
   wide <- family$wide && self$dtype == torch$float64
-  p <- lapply(self$given, function(x) {
-    x$to(if (wide) torch$float128 else torch$promote_types(self$dtype, torch$float64))
-  })
+  p <- lapply(self$given, function(x) x$to(if (wide) torch$float128 else formula_dtype(self$dtype)))
   if (family$events == 0) {
     p[] <- torch$broadcast_tensors(unname(p))
   } else if (p[[length(p)]]$ndim == 0) {
@@ -254,6 +259,13 @@ check_support <- function(self, p, x) {
   }
 }
 
+check_event_shape <- function(x, event) {
+  if (length(dim(x)) < length(event) || any(utils::tail(dim(x), length(event)) != event)) {
+    shape <- shape_text(dim(x))
+    abort("shape", "`value` has shape ", shape, ", which does not end in the event shape ", shape_text(event), ".")
+  }
+}
+
 at_value <- function(self, name, value, ...) {
   x <- exact_tensor(value, "value", self$given[[1]]$device)
   if (is_tensor(value)) {
@@ -269,17 +281,7 @@ at_value <- function(self, name, value, ...) {
   p <- working_parameters(self)
   formula <- family_formula(self, name)
   x <- x$to(p[[1]]$dtype)
-  event <- distribution_shapes(self, p)$event
-  if (!identical(utils::tail(dim(x), length(event)), event)) {
-    abort(
-      "shape",
-      "`value` has shape ",
-      shape_text(dim(x)),
-      ", which does not end in the event shape ",
-      shape_text(event),
-      "."
-    )
-  }
+  check_event_shape(x, distribution_shapes(self, p)$event)
   if (name == "icdf") {
     x <- torch$where(x < 0 | x > 1, NaN, x)
   }

@@ -261,7 +261,7 @@ follow_sizes <- function(model, inputs, tracer) {
 }
 
 # If the two modes differ in more than flags, or the modules are in different ones, the graph keeps to the present mode.
-follow_mode <- function(model, inputs, tracer, records_in) {
+follow_mode <- function(model, tracer, records_in) {
   if (!tracer$reads_mode) {
     return(records_in(NULL))
   }

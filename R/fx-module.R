@@ -170,7 +170,7 @@ layer_kind(
   methods = list(
     node_values = node_values,
     recompile = function(self) invisible(lint_graph(graph_of(self))),
-    add_submodule = function(self, target, module) add_submodule(self, target, module)
+    add_submodule = add_submodule
   )
 )
 

@@ -376,7 +376,7 @@ symbolic_trace <- function(root = required, example = required) {
   inputs <- example_inputs(root, example)
   tracer <- trace_once(model, inputs, NULL)
   graph <- tracer$graph
-  set_records(graph, follow_mode(model, inputs, tracer, follow_sizes(model, inputs, tracer)))
+  set_records(graph, follow_mode(model, tracer, follow_sizes(model, inputs, tracer)))
   add_size_nodes(graph)
   graph$example <- make_copy(lapply(inputs$values, function(x) x$detach()))
   # An argument that is named like `torch` has another name in the graph.

@@ -182,7 +182,7 @@ read_npy_file <- function(file, dtype, float128, origin = 0, available = file.si
     read(torch[[names(npy_codes)[npy_codes == code]]])
   )
   if (has_quad_precision(x) && !header$descr %in% npy_exact) {
-    x <- from_parts(from_long_double(parts_of(x), float128), x)
+    x <- from_parts(from_long_double(real_view(x), float128), x)
   }
   (if (header$fortran) x$T else x)$to(dtype = dtype)
 }
@@ -194,8 +194,7 @@ npy_shaped <- function(values, header) {
   if (header$fortran) array(values, header$shape) else aperm(array(values, rev(header$shape)))
 }
 
-# The real numbers in a tensor, and the way back to the kind of `model`.
-parts_of <- function(x) if (x$is_complex()) torch$view_as_real(x) else x
+# The way back from real_view(), to the kind of `model`.
 from_parts <- function(parts, model) {
   if (model$is_complex()) torch$view_as_complex(parts$contiguous())$detach() else parts
 }
@@ -236,7 +235,7 @@ to_long_double <- function(x, digits = numpy_long_digits()) {
   if (digits == 113) {
     return(list(elements = x, descr = descr))
   }
-  x <- parts_of(x)
+  x <- real_view(x)
   elements <- if (digits == 64) native("to_extended", x = x) else x$double()
   kept <- if (digits == 64) native("from_extended", bytes = elements) else elements
   if (any(kept != x & !is.na(x))) {

@@ -1,10 +1,81 @@
-# Activations, beyond the commonest ones of nn-layers.R.
+# Layers that apply an activation.
 
 #' @include nn-layers.R
 NULL
 
 help_page("layers")
 
+unless_false <- function(options) Filter(Negate(isFALSE), options)
+function_layer(
+  "ReLU",
+  "relu",
+  alist(inplace = FALSE),
+  "Makes a layer that returns `max(input, 0)` for each element.",
+  shown = unless_false
+)
+function_layer(
+  "LeakyReLU",
+  "leaky_relu",
+  alist(negative_slope = 0.01, inplace = FALSE),
+  "Makes a layer that returns `input` where it is positive, and `negative_slope * input` elsewhere.",
+  shown = unless_false
+)
+function_layer(
+  "ELU",
+  "elu",
+  alist(alpha = 1, inplace = FALSE),
+  "Makes a layer that returns `input` where it is positive, and `alpha * expm1(input)` elsewhere.",
+  shown = unless_false
+)
+function_layer(
+  "GELU",
+  "gelu",
+  alist(approximate = "none"),
+  "Makes a layer that returns `input * pnorm(input)`, or an approximation of that.",
+  shown = function(options) {
+    list(approximate = sQuote(python_text(options$approximate), FALSE))
+  }
+)
+function_layer(
+  "SiLU",
+  "silu",
+  alist(inplace = FALSE),
+  "Makes a layer that returns `input * sigmoid(input)`.",
+  shown = unless_false
+)
+function_layer(
+  "Softplus",
+  "softplus",
+  alist(beta = 1, threshold = NULL),
+  "Makes a layer that returns `log1p(exp(beta * input)) / beta`.",
+  shown = function(options) {
+    list(beta = options$beta, threshold = options$threshold %||% 20)
+  }
+)
+function_layer(
+  "Sigmoid",
+  "sigmoid",
+  list(),
+  "Makes a layer that returns the logistic function `1 / (1 + exp(-input))`."
+)
+function_layer("Tanh", "tanh", list(), "Makes a layer that returns the hyperbolic tangent of each element.")
+softmax_inputs <- alist(input = required, dtype = NULL)
+function_layer(
+  "Softmax",
+  "softmax",
+  alist(dim = required),
+  "Makes a layer that returns the probabilities `exp(input) / sum(exp(input))` along `dim`.",
+  "dim",
+  inputs = softmax_inputs
+)
+function_layer(
+  "LogSoftmax",
+  "log_softmax",
+  alist(dim = required),
+  "Makes a layer that returns the log-probabilities `input - log(sum(exp(input)))` along `dim`.",
+  "dim",
+  inputs = softmax_inputs
+)
 function_layer(
   "ReLU6",
   "relu6",

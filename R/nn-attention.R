@@ -79,10 +79,6 @@ page_arguments(
 # PyTorch's name for the last map. The layer reads its parameters and never calls it, so it must stay a Linear.
 object_kind("NonDynamicallyQuantizableLinear", parent = "Linear")
 
-add_weight_if <- function(self, wanted, name, shape) {
-  if (wanted) self$add_weight(name, shape, "zeros") else self$register_parameter(name, NULL)
-}
-
 reset_attention <- function(self) {
   fill <- function(names, initializer) lapply(Filter(length, settings(self, names)), initializer)
   fill(c("in_proj_weight", "q_proj_weight", "k_proj_weight", "v_proj_weight"), torch$nn$init$xavier_uniform_)

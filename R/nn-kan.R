@@ -4,8 +4,7 @@
 #' one variable for each pair of an input and an output, and each output is the sum of its functions. Leading dims of
 #' the input are a batch. `basis` says what the functions are made of:
 #'
-#' * `"cosine"`: the sum over `k` of `amplitudes[o, i, k] * cos(ks[k] * x + phis[o, i, k])`. `ks` holds the frequencies,
-#'   and one number `n` stands for `1:n`.
+#' * `"cosine"`: the sum over `k` of `amplitudes[o, i, k] * cos(ks[k] * x + phis[o, i, k])`.
 #' * `"bspline"`: `base_weight[o, i] * silu(x) + spline_weight[o, i] * spline(x)`, as in Liu and others (2024), "KAN:
 #'   Kolmogorov-Arnold Networks". The spline is the sum of `coefficients[o, i, k]` times the `k`th B-spline of degree
 #'   `spline_order`. `grid_range` is cut into `grid_size` equal intervals, and `spline_order` more lie on each side,

@@ -75,6 +75,20 @@ keep <- function(self, ...) {
 
 settings <- function(self, names) state_of(self)$members[names]
 
+add_weight_if <- function(self, wanted, name, shape, initializer = "zeros", autocast = TRUE) {
+  if (wanted) self$add_weight(name, shape, initializer, autocast) else self$register_parameter(name, NULL)
+}
+
+# Refills those of these members that the layer has.
+resetter <- function(...) {
+  values <- list(...)
+  function(self) {
+    for (name in names(values)) {
+      if (!is.null(stored(self, name))) stored(self, name)$fill_(values[[name]])
+    }
+  }
+}
+
 nn_functional <- function(name) torch_members[[paste0("nn$functional$", name)]]
 
 # A layer that only keeps its options, and hands them to a function of `torch$nn$functional`.

@@ -1,9 +1,9 @@
 #' Layers
 #'
 #' Each is a [module][modules] with PyTorch's arguments, printed form and names of parameters, and after
-#' `torch$manual_seed()` its initial weights. `dtype` is a dtype or a [policy][policies]. Make a layer with its
-#' settings, and then call it on an input: `torch$nn$Linear(3, 2)(x)`. In the shapes, `N` counts samples, `C` channels,
-#' and `L`, `D`, `H` and `W` are length, depth, height and width. See [functional] for more on what each computes.
+#' `torch$manual_seed()` its initial weights. Make a layer with its settings, and then call it on an input:
+#' `torch$nn$Linear(3, 2)(x)`. In the shapes, `N` counts samples, `C` channels, and `L`, `D`, `H` and `W` are length,
+#' depth, height and width. See [functional] for more on what each computes.
 #' @eval op_docs("layers")
 #' @examples
 #' torch$manual_seed(1)
@@ -74,11 +74,7 @@ reset_affine <- function(self) {
 
 add_affine <- function(self, shape, bias_size, bias) {
   self$add_weight("weight", shape, "zeros")
-  if (check_flag(bias)) {
-    self$add_weight("bias", bias_size, "zeros")
-  } else {
-    self$register_parameter("bias", NULL)
-  }
+  add_weight_if(self, check_flag(bias), "bias", bias_size)
   self$reset_parameters()
 }
 
@@ -153,16 +149,23 @@ layer(
   }
 )
 
-layer(
-  "Dropout",
-  function(self, p = 0.5, inplace = FALSE) {
-    nn_functional("dropout")(0, p, FALSE, inplace)
-    keep(self, p = p, inplace = inplace)
-  },
-  "Makes a layer that in training zeroes each element with probability `p`, and divides the others by `1 - p`.",
-  forward = function(self, input) nn_functional("dropout")(input, self$p, self$training, self$inplace),
-  describe = function(self) python_arguments(settings(self, c("p", "inplace")))
-)
+dropout_layer <- function(class, about) {
+  name <- tolower(class)
+  layer(
+    class,
+    function(self, p = 0.5, inplace = FALSE) {
+      nn_functional("dropout")(0, p, FALSE, inplace)
+      keep(self, p = p, inplace = inplace)
+    },
+    paste("Makes a layer that in training zeroes", about),
+    forward = function(self, input) nn_functional(name)(input, self$p, self$training, self$inplace),
+    describe = function(self) python_arguments(settings(self, c("p", "inplace")))
+  )
+}
+dropout_layer("Dropout", "each element with probability `p`, and divides the others by `1 - p`.")
+dropout_layer("Dropout1d", "whole channels of sequences at random.")
+dropout_layer("Dropout2d", "whole channels of images at random.")
+dropout_layer("Dropout3d", "whole channels of volumes at random.")
 
 layer(
   "Flatten",
@@ -175,82 +178,20 @@ layer(
 )
 
 layer(
+  "Unflatten",
+  function(self, dim = required, unflattened_size = required) {
+    keep(self, dim = whole(dim, -64, 1), unflattened_size = whole(unflattened_size, -1))
+  },
+  "Makes a layer that splits the dim `dim` into several.",
+  forward = function(self, input) torch$unflatten(input, self$dim, self$unflattened_size),
+  describe = function(self) paste0("dim=", self$dim, ", unflattened_size=", python_tuple(self$unflattened_size))
+)
+
+layer(
   "Identity",
   function(self, ...) NULL,
   "Makes a layer that returns its input unchanged.",
   forward = function(self, input) input
-)
-
-unless_false <- function(options) Filter(Negate(isFALSE), options)
-function_layer(
-  "ReLU",
-  "relu",
-  alist(inplace = FALSE),
-  "Makes a layer that returns `max(input, 0)` for each element.",
-  shown = unless_false
-)
-function_layer(
-  "LeakyReLU",
-  "leaky_relu",
-  alist(negative_slope = 0.01, inplace = FALSE),
-  "Makes a layer that returns `input` where it is positive, and `negative_slope * input` elsewhere.",
-  shown = unless_false
-)
-function_layer(
-  "ELU",
-  "elu",
-  alist(alpha = 1, inplace = FALSE),
-  "Makes a layer that returns `input` where it is positive, and `alpha * expm1(input)` elsewhere.",
-  shown = unless_false
-)
-function_layer(
-  "GELU",
-  "gelu",
-  alist(approximate = "none"),
-  "Makes a layer that returns `input * pnorm(input)`, or an approximation of that.",
-  shown = function(options) {
-    list(approximate = sQuote(python_text(options$approximate), FALSE))
-  }
-)
-function_layer(
-  "SiLU",
-  "silu",
-  alist(inplace = FALSE),
-  "Makes a layer that returns `input * sigmoid(input)`.",
-  shown = unless_false
-)
-function_layer(
-  "Softplus",
-  "softplus",
-  alist(beta = 1, threshold = NULL),
-  "Makes a layer that returns `log1p(exp(beta * input)) / beta`.",
-  shown = function(options) {
-    list(beta = options$beta, threshold = options$threshold %||% 20)
-  }
-)
-function_layer(
-  "Sigmoid",
-  "sigmoid",
-  list(),
-  "Makes a layer that returns the logistic function `1 / (1 + exp(-input))`."
-)
-function_layer("Tanh", "tanh", list(), "Makes a layer that returns the hyperbolic tangent of each element.")
-softmax_inputs <- alist(input = required, dtype = NULL)
-function_layer(
-  "Softmax",
-  "softmax",
-  alist(dim = required),
-  "Makes a layer that returns the probabilities `exp(input) / sum(exp(input))` along `dim`.",
-  "dim",
-  inputs = softmax_inputs
-)
-function_layer(
-  "LogSoftmax",
-  "log_softmax",
-  alist(dim = required),
-  "Makes a layer that returns the log-probabilities `input - log(sum(exp(input)))` along `dim`.",
-  "dim",
-  inputs = softmax_inputs
 )
 
 last_dims <- c("the last dim", "the last two dims", "the last three dims")

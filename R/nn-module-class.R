@@ -61,15 +61,6 @@ bound_methods <- function(module, definition) {
   c(lapply(own_methods(definition), bind), inherited[!names(inherited) %in% names(definition)])
 }
 
-# A module of the same class, with no members yet.
-blank_module_like <- function(state) {
-  if (is.null(state$methods)) {
-    return(new_module(state$class, state$policy))
-  }
-  unbind <- function(method) `environment<-`(method, parent.env(environment(method)))
-  new_user_module(state$class, state$policy, state$definition %||% lapply(state$methods, unbind))
-}
-
 # What a module would have under this name if its user had defined no functions, or NULL.
 base_member <- function(module, name) {
   state <- state_of(module)

@@ -279,34 +279,6 @@ module_methods <- list(
   register_forward_pre_hook = function(self, hook) add_hook(self, hook, "pre_hooks")
 )
 
-# What is shared within the module stays shared within the copy. `share` picks tensors and modules not to copy.
-copy_module <- function(module, copies = new.env(), share = function(x) FALSE) {
-  once <- function(original, copy) {
-    key <- rlang::obj_address(original)
-    copies[[key]] <- copies[[key]] %||% copy
-    copies[[key]]
-  }
-  copy_member <- function(x) {
-    if ((is_tensor(x) || is_module(x)) && share(x)) {
-      return(x)
-    }
-    if (is_tensor(x)) {
-      return(once(x, if (is_parameter(x)) new_parameter(x$detach()$clone(), x$requires_grad) else x$detach()$clone()))
-    }
-    if (is_module(x)) copy_module(x, copies, share) else x
-  }
-  old <- state_of(module)
-  once(old, {
-    copy <- blank_module_like(old)
-    list2env(mget(setdiff(names(old), c("self", "methods", "positions", names(attachments))), old), state_of(copy))
-    assign("members", map_leaves(old$members, copy_member), state_of(copy))
-    if (!is.null(kind_of(old)$on_copy)) {
-      kind_of(old)$on_copy(copy)
-    }
-    copy
-  })
-}
-
 # Runs code with every module in evaluation mode and no graph, and then puts their modes back.
 evaluating <- function(module, code) {
   restore_modes <- mode_keeper(module)
@@ -317,7 +289,7 @@ evaluating <- function(module, code) {
 
 # A function that gives each part of a module the mode that it has now.
 mode_keeper <- function(module) {
-  states <- lapply(named_modules(module), environment)
+  states <- lapply(named_modules(module), state_of)
   modes <- lapply(states, `[[`, "training")
   function() Map(assign, "training", modes, states)
 }

@@ -311,5 +311,5 @@ page_arguments(
 r_op(
   "nn$Parameter",
   function(data = required, requires_grad = TRUE) new_parameter(data, requires_grad),
-  "Returns a parameter, which is a leaf on the same memory, which a module registers."
+  "Returns a parameter: a leaf tensor on the memory of `data`. A module registers one that is assigned to it."
 )

@@ -6,26 +6,8 @@ NULL
 help_page("layers")
 
 add_scale_and_shift <- function(self, shape, weight, bias) {
-  if (weight) {
-    self$add_weight("weight", shape, "ones", autocast = FALSE)
-  } else {
-    self$register_parameter("weight", NULL)
-  }
-  if (weight && bias) {
-    self$add_weight("bias", shape, "zeros", autocast = FALSE)
-  } else {
-    self$register_parameter("bias", NULL)
-  }
-}
-
-# Refills those of these members that the layer has.
-resetter <- function(...) {
-  values <- list(...)
-  function(self) {
-    for (name in names(values)) {
-      if (!is.null(stored(self, name))) stored(self, name)$fill_(values[[name]])
-    }
-  }
+  add_weight_if(self, weight, "weight", shape, "ones", autocast = FALSE)
+  add_weight_if(self, weight && bias, "bias", shape, autocast = FALSE)
 }
 
 initialize_batch_norm <- function(

@@ -1,4 +1,4 @@
-# Layers that pool, resize or rearrange the planes of images, or drop whole ones.
+# Layers that pool, resize or rearrange the planes of images.
 
 #' @include nn-convolution.R
 NULL
@@ -99,32 +99,3 @@ function_layer(
   "Makes a layer that adds columns, each of which holds a sliding window, back into an image.",
   c("output_size", names(patch_options))
 )
-
-layer(
-  "Unflatten",
-  function(self, dim = required, unflattened_size = required) {
-    keep(self, dim = whole(dim, -64, 1), unflattened_size = whole(unflattened_size, -1))
-  },
-  "Makes a layer that splits the dim `dim` into several.",
-  forward = function(self, input) torch$unflatten(input, self$dim, self$unflattened_size),
-  describe = function(self) paste0("dim=", self$dim, ", unflattened_size=", python_tuple(self$unflattened_size))
-)
-
-channel_dropout_layer <- function(dims) {
-  name <- paste0("dropout", dims, "d")
-  layer(
-    paste0("Dropout", dims, "d"),
-    function(self, p = 0.5, inplace = FALSE) {
-      nn_functional("dropout")(0, p, FALSE, inplace)
-      keep(self, p = p, inplace = inplace)
-    },
-    paste0(
-      "Makes a layer that in training zeroes whole channels of ",
-      c("sequences", "images", "volumes")[dims],
-      " at random."
-    ),
-    forward = function(self, input) nn_functional(name)(input, self$p, self$training, self$inplace),
-    describe = function(self) python_arguments(settings(self, c("p", "inplace")))
-  )
-}
-invisible(lapply(1:3, channel_dropout_layer))

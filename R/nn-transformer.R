@@ -8,7 +8,7 @@
 #' input.
 #'
 #' Sequences are `[L, N, d_model]` for a batch of `N` with `L` steps, or `[N, L, d_model]` with `batch_first = TRUE`, or
-#' `[L, d_model]`. `activation` is `"relu"`, `"gelu"`, a function or a module.
+#' `[L, d_model]`.
 #'
 #' @section Calling them:
 #' | | |

@@ -73,12 +73,6 @@ page_arguments(
   eps = "A change of the rate by at most this much is not made."
 )
 
-# Behind a loss-scale optimizer stands the real one.
-inner_optimizer <- function(optimizer) {
-  self <- state_of(check_class(optimizer, "quadtorch_optimizer", "an optimizer"))
-  if (is.null(self$inner_optimizer)) self else state_of(self$inner_optimizer)
-}
-
 group_options <- c("max_lr", "min_lr", "base_momentum", "max_momentum", "lr_lambda")
 
 # The values of an option that has one for all the groups or one for each.
@@ -148,7 +142,7 @@ schedule_rules <- function(name) {
     fraction = bounded(function(x) x >= 0 && x < 1, "a number from 0 to under 1."),
     div_factor = ,
     final_div_factor = bounded(function(x) x > 0, "a positive number."),
-    best = function(value, name) watched_value(value, name),
+    best = watched_value,
     check_nonnegative
   )
 }

@@ -59,24 +59,22 @@ page_arguments(
   line_search_fn = "`\"strong_wolfe\"` searches for the length of each step, and `NULL` takes it from `lr`."
 )
 
-# What each option may be. One that is not listed is a number of at least 0.
-option_rules <- list(
-  betas = list(
-    holds = function(x) {
-      length(x) == 2 && all(vapply(as.list(x), function(beta) is_single_number(beta) && beta >= 0 && beta < 1, NA))
+check_option <- function(value, name, usual) {
+  is_share <- function(beta) is_single_number(beta) && beta >= 0 && beta < 1
+  switch(
+    name,
+    betas = if (length(value) != 2 || !all(vapply(as.list(value), is_share, NA))) {
+      abort("argument", "`betas` must be two numbers from 0 to under 1.")
     },
-    words = "two numbers from 0 to under 1"
-  ),
-  count = list(
-    holds = function(x) is_whole_number(x) && x >= 0 && x < 2^31,
-    words = "a whole number from 0 to under 2^31"
-  ),
-  flag = list(holds = rlang::is_bool, words = "TRUE or FALSE"),
-  line_search_fn = list(holds = function(x) identical(x, "strong_wolfe"), words = "NULL or \"strong_wolfe\""),
-  number = list(holds = function(x) is_single_number(x) && x >= 0, words = "a number, zero or more")
-)
-
-option_rules[c("max_iter", "max_eval", "history_size")] <- option_rules["count"]
+    line_search_fn = if (!identical(value, "strong_wolfe")) {
+      abort("argument", "`line_search_fn` must be NULL or \"strong_wolfe\".")
+    },
+    max_iter = ,
+    max_eval = ,
+    history_size = check_count(value, 0, name = name),
+    if (is.logical(usual)) check_flag(value, name) else check_nonnegative(value, name)
+  )
+}
 
 check_options <- function(group, usual) {
   unknown <- setdiff(names(group), c(names(usual), "params", "initial_lr", "name"))
@@ -84,14 +82,17 @@ check_options <- function(group, usual) {
     abort("name", "The optimizer has no option `", unknown[1], "`. It has: ", toString(names(usual)), ".")
   }
   for (name in names(usual)) {
-    rule <- option_rules[[name]] %||% option_rules[[if (is.logical(usual[[name]])) "flag" else "number"]]
-    if (!(is.null(group[[name]]) && is.null(usual[[name]])) && !rule$holds(group[[name]])) {
-      abort("argument", "`", name, "` must be ", rule$words, ".")
-    }
+    if (!is.null(group[[name]] %||% usual[[name]])) check_option(group[[name]], name, usual[[name]])
   }
   if (isTRUE(group$nesterov) && (group$momentum == 0 || group$dampening != 0)) {
     abort("argument", "Nesterov's method needs a momentum and no dampening.")
   }
+}
+
+# Behind a loss-scale optimizer stands the real one.
+inner_optimizer <- function(optimizer) {
+  self <- state_of(check_class(optimizer, "quadtorch_optimizer", "an optimizer"))
+  if (is.null(self$inner_optimizer)) self else state_of(self$inner_optimizer)
 }
 
 all_parameters <- function(self) do.call(c, lapply(self$param_groups, `[[`, "params"))

@@ -13,7 +13,7 @@ python_text <- function(x) {
   if (is.double(x)) sub("^(-?[0-9]+)$", "\\1.0", sprintf("%.15g", x)) else format(x)[1]
 }
 
-python_tuple <- function(x) paste0("(", toString(vapply(x, python_text, "")), if (length(x) == 1) ",", ")")
+python_tuple <- function(x) py_tuple(vapply(x, python_text, ""))
 
 python_arguments <- function(values) {
   toString(paste0(names(values), "=", vapply(values, python_text, ""), recycle0 = TRUE))

@@ -32,10 +32,10 @@ PyTorch's in every epoch. \code{batches()} and \code{fit()} take all of an epoch
 
 \itemize{
 \item \code{torch$utils$data$TensorDataset(...)}\cr Returns a dataset whose item \code{i} is a list of row \code{i} of each tensor.
-\item \code{torch$utils$data$Dataset(length, get_item)}\cr Returns a dataset of your own. \code{get_item(i)} counts from 0.
-\item \code{torch$utils$data$Subset(dataset, indices)}\cr Returns a dataset of the items at these indices, which count from 0.
+\item \code{torch$utils$data$Dataset(length, get_item)}\cr Returns a dataset of your own, whose items come from a function.
+\item \code{torch$utils$data$Subset(dataset, indices)}\cr Returns a dataset of the items at these indices.
 \item \code{torch$utils$data$random_split(dataset, lengths, generator = NULL)}\cr Returns a list of random subsets that do not overlap, with these sizes or fractions.
-\item \code{torch$utils$data$DataLoader(dataset, batch_size = 1, shuffle = FALSE, num_workers = 0, collate_fn = NULL, drop_last = FALSE, generator = NULL)}\cr Returns a loader, which gives the items in batches. They are loaded in this process, whatever \code{num_workers} is.
+\item \code{torch$utils$data$DataLoader(dataset, batch_size = 1, shuffle = FALSE, num_workers = 0, collate_fn = NULL, drop_last = FALSE, generator = NULL)}\cr Returns a loader, which gives the items in batches.
 }
 }
 

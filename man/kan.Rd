@@ -11,8 +11,7 @@ the input are a batch. \code{basis} says what the functions are made of:
 }
 \details{
 \itemize{
-\item \code{"cosine"}: the sum over \code{k} of \code{amplitudes[o, i, k] * cos(ks[k] * x + phis[o, i, k])}. \code{ks} holds the frequencies,
-and one number \code{n} stands for \code{1:n}.
+\item \code{"cosine"}: the sum over \code{k} of \code{amplitudes[o, i, k] * cos(ks[k] * x + phis[o, i, k])}.
 \item \code{"bspline"}: \code{base_weight[o, i] * silu(x) + spline_weight[o, i] * spline(x)}, as in Liu and others (2024), "KAN:
 Kolmogorov-Arnold Networks". The spline is the sum of \code{coefficients[o, i, k]} times the \code{k}th B-spline of degree
 \code{spline_order}. \code{grid_range} is cut into \code{grid_size} equal intervals, and \code{spline_order} more lie on each side,

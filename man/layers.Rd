@@ -5,18 +5,12 @@
 \alias{torch$nn$Linear}
 \alias{torch$nn$Embedding}
 \alias{torch$nn$Dropout}
+\alias{torch$nn$Dropout1d}
+\alias{torch$nn$Dropout2d}
+\alias{torch$nn$Dropout3d}
 \alias{torch$nn$Flatten}
+\alias{torch$nn$Unflatten}
 \alias{torch$nn$Identity}
-\alias{torch$nn$ReLU}
-\alias{torch$nn$LeakyReLU}
-\alias{torch$nn$ELU}
-\alias{torch$nn$GELU}
-\alias{torch$nn$SiLU}
-\alias{torch$nn$Softplus}
-\alias{torch$nn$Sigmoid}
-\alias{torch$nn$Tanh}
-\alias{torch$nn$Softmax}
-\alias{torch$nn$LogSoftmax}
 \alias{torch$nn$ZeroPad1d}
 \alias{torch$nn$ZeroPad2d}
 \alias{torch$nn$ConstantPad1d}
@@ -27,6 +21,16 @@
 \alias{torch$nn$ReplicationPad2d}
 \alias{torch$nn$CircularPad1d}
 \alias{torch$nn$CircularPad2d}
+\alias{torch$nn$ReLU}
+\alias{torch$nn$LeakyReLU}
+\alias{torch$nn$ELU}
+\alias{torch$nn$GELU}
+\alias{torch$nn$SiLU}
+\alias{torch$nn$Softplus}
+\alias{torch$nn$Sigmoid}
+\alias{torch$nn$Tanh}
+\alias{torch$nn$Softmax}
+\alias{torch$nn$LogSoftmax}
 \alias{torch$nn$ReLU6}
 \alias{torch$nn$SELU}
 \alias{torch$nn$Mish}
@@ -69,16 +73,12 @@
 \alias{torch$nn$PixelUnshuffle}
 \alias{torch$nn$Unfold}
 \alias{torch$nn$Fold}
-\alias{torch$nn$Unflatten}
-\alias{torch$nn$Dropout1d}
-\alias{torch$nn$Dropout2d}
-\alias{torch$nn$Dropout3d}
 \title{Layers}
 \description{
 Each is a \link[=modules]{module} with PyTorch's arguments, printed form and names of parameters, and after
-\code{torch$manual_seed()} its initial weights. \code{dtype} is a dtype or a \link[=policies]{policy}. Make a layer with its
-settings, and then call it on an input: \code{torch$nn$Linear(3, 2)(x)}. In the shapes, \code{N} counts samples, \code{C} channels,
-and \code{L}, \code{D}, \code{H} and \code{W} are length, depth, height and width. See \link{functional} for more on what each computes.
+\code{torch$manual_seed()} its initial weights. Make a layer with its settings, and then call it on an input:
+\code{torch$nn$Linear(3, 2)(x)}. In the shapes, \code{N} counts samples, \code{C} channels, and \code{L}, \code{D}, \code{H} and \code{W} are length,
+depth, height and width. See \link{functional} for more on what each computes.
 }
 \section{Functions}{
 
@@ -86,18 +86,12 @@ and \code{L}, \code{D}, \code{H} and \code{W} are length, depth, height and widt
 \item \code{torch$nn$Linear(in_features, out_features, bias = TRUE, device = NULL, dtype = NULL)}\cr Makes a dense layer, which returns \code{input \%**\% t(weight) + bias} and learns \code{weight} and \code{bias}.
 \item \code{torch$nn$Embedding(num_embeddings, embedding_dim, padding_idx = NULL, max_norm = NULL, norm_type = 2, scale_grad_by_freq = FALSE, sparse = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that learns a table of vectors, and returns the row that each index names, counted from 0.
 \item \code{torch$nn$Dropout(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that in training zeroes each element with probability \code{p}, and divides the others by \code{1 - p}.
+\item \code{torch$nn$Dropout1d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that in training zeroes whole channels of sequences at random.
+\item \code{torch$nn$Dropout2d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that in training zeroes whole channels of images at random.
+\item \code{torch$nn$Dropout3d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that in training zeroes whole channels of volumes at random.
 \item \code{torch$nn$Flatten(start_dim = 1, end_dim = -1, device = NULL, dtype = NULL)}\cr Makes a layer that merges the dims from \code{start_dim} to \code{end_dim} into one. By default it keeps the batch.
+\item \code{torch$nn$Unflatten(dim, unflattened_size, device = NULL, dtype = NULL)}\cr Makes a layer that splits the dim \code{dim} into several.
 \item \code{torch$nn$Identity(..., device = NULL, dtype = NULL)}\cr Makes a layer that returns its input unchanged.
-\item \code{torch$nn$ReLU(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{max(input, 0)} for each element.
-\item \code{torch$nn$LeakyReLU(negative_slope = 0.01, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input} where it is positive, and \code{negative_slope * input} elsewhere.
-\item \code{torch$nn$ELU(alpha = 1, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input} where it is positive, and \code{alpha * expm1(input)} elsewhere.
-\item \code{torch$nn$GELU(approximate = "none", device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input * pnorm(input)}, or an approximation of that.
-\item \code{torch$nn$SiLU(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input * sigmoid(input)}.
-\item \code{torch$nn$Softplus(beta = 1, threshold = NULL, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{log1p(exp(beta * input)) / beta}.
-\item \code{torch$nn$Sigmoid(device = NULL, dtype = NULL)}\cr Makes a layer that returns the logistic function \code{1 / (1 + exp(-input))}.
-\item \code{torch$nn$Tanh(device = NULL, dtype = NULL)}\cr Makes a layer that returns the hyperbolic tangent of each element.
-\item \code{torch$nn$Softmax(dim, device = NULL, dtype = NULL)}\cr Makes a layer that returns the probabilities \code{exp(input) / sum(exp(input))} along \code{dim}.
-\item \code{torch$nn$LogSoftmax(dim, device = NULL, dtype = NULL)}\cr Makes a layer that returns the log-probabilities \code{input - log(sum(exp(input)))} along \code{dim}.
 \item \code{torch$nn$ZeroPad1d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last dim with zeros.
 \item \code{torch$nn$ZeroPad2d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last two dims with zeros.
 \item \code{torch$nn$ConstantPad1d(padding, value, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last dim with \code{value}.
@@ -108,6 +102,16 @@ and \code{L}, \code{D}, \code{H} and \code{W} are length, depth, height and widt
 \item \code{torch$nn$ReplicationPad2d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last two dims with copies of the input's edge.
 \item \code{torch$nn$CircularPad1d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last dim with values from the opposite end.
 \item \code{torch$nn$CircularPad2d(padding, device = NULL, dtype = NULL)}\cr Makes a layer that pads the last two dims with values from the opposite end.
+\item \code{torch$nn$ReLU(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{max(input, 0)} for each element.
+\item \code{torch$nn$LeakyReLU(negative_slope = 0.01, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input} where it is positive, and \code{negative_slope * input} elsewhere.
+\item \code{torch$nn$ELU(alpha = 1, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input} where it is positive, and \code{alpha * expm1(input)} elsewhere.
+\item \code{torch$nn$GELU(approximate = "none", device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input * pnorm(input)}, or an approximation of that.
+\item \code{torch$nn$SiLU(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input * sigmoid(input)}.
+\item \code{torch$nn$Softplus(beta = 1, threshold = NULL, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{log1p(exp(beta * input)) / beta}.
+\item \code{torch$nn$Sigmoid(device = NULL, dtype = NULL)}\cr Makes a layer that returns the logistic function \code{1 / (1 + exp(-input))}.
+\item \code{torch$nn$Tanh(device = NULL, dtype = NULL)}\cr Makes a layer that returns the hyperbolic tangent of each element.
+\item \code{torch$nn$Softmax(dim, device = NULL, dtype = NULL)}\cr Makes a layer that returns the probabilities \code{exp(input) / sum(exp(input))} along \code{dim}.
+\item \code{torch$nn$LogSoftmax(dim, device = NULL, dtype = NULL)}\cr Makes a layer that returns the log-probabilities \code{input - log(sum(exp(input)))} along \code{dim}.
 \item \code{torch$nn$ReLU6(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that limits its input to the range from 0 to 6.
 \item \code{torch$nn$SELU(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns about \code{1.0507 * elu(input, 1.6733)}, which keeps a mean of 0 and a variance of 1.
 \item \code{torch$nn$Mish(inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that returns \code{input * tanh(softplus(input))}.
@@ -150,10 +154,6 @@ and \code{L}, \code{D}, \code{H} and \code{W} are length, depth, height and widt
 \item \code{torch$nn$PixelUnshuffle(downscale_factor, device = NULL, dtype = NULL)}\cr Makes a layer that shrinks an image by gathering squares of pixels into channels.
 \item \code{torch$nn$Unfold(kernel_size, dilation = 1, padding = 0, stride = 1, device = NULL, dtype = NULL)}\cr Makes a layer that returns each sliding window of an image as a column.
 \item \code{torch$nn$Fold(output_size, kernel_size, dilation = 1, padding = 0, stride = 1, device = NULL, dtype = NULL)}\cr Makes a layer that adds columns, each of which holds a sliding window, back into an image.
-\item \code{torch$nn$Unflatten(dim, unflattened_size, device = NULL, dtype = NULL)}\cr Makes a layer that splits the dim \code{dim} into several.
-\item \code{torch$nn$Dropout1d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that in training zeroes whole channels of sequences at random.
-\item \code{torch$nn$Dropout2d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that in training zeroes whole channels of images at random.
-\item \code{torch$nn$Dropout3d(p = 0.5, inplace = FALSE, device = NULL, dtype = NULL)}\cr Makes a layer that in training zeroes whole channels of volumes at random.
 }
 }
 
@@ -176,15 +176,16 @@ and \code{L}, \code{D}, \code{H} and \code{W} are length, depth, height and widt
 \item \code{inplace}: If \code{TRUE}, the result overwrites the input.
 \item \code{start_dim}: This is the first dimension to merge. It counts from 0, and -1 is the last.
 \item \code{end_dim}: This is the last dimension to merge. It counts from 0, and -1 is the last.
+\item \code{dim}: This is the dimension to work along. It counts from 0, and -1 is the last.
+\item \code{unflattened_size}: These are the sizes of the new dimensions. One of them may be -1, for what is left.
 \item \code{...}: These arguments are accepted and ignored.
+\item \code{padding}: A padding layer takes one count for all sides, or a count before and one after for each dim, the very last dim first. The other layers add this many positions at both ends of each dimension, and a transposed convolution removes them. A convolution also takes \code{"valid"} for none, or \code{"same"} to keep the size.
+\item \code{value}: This number fills the new positions.
 \item \code{negative_slope}: This is the slope below 0.
 \item \code{alpha}: The result of \code{ELU} tends to \code{-alpha} far below 0.
 \item \code{approximate}: This is \code{"none"} for the exact function, or \code{"tanh"} for its common approximation.
 \item \code{beta}: The larger this is, the nearer the softplus is to \code{ReLU}.
 \item \code{threshold}: Where \code{beta * input} exceeds this, the softplus is \code{input}. \code{NULL} is 20, or 80 in \code{float128}.
-\item \code{dim}: This is the dimension to work along. It counts from 0, and -1 is the last.
-\item \code{padding}: A padding layer takes one count for all sides, or a count before and one after for each dim, the very last dim first. The other layers add this many positions at both ends of each dimension, and a transposed convolution removes them. A convolution also takes \code{"valid"} for none, or \code{"same"} to keep the size.
-\item \code{value}: This number fills the new positions.
 \item \code{min_val}: This is the lower bound of the result.
 \item \code{max_val}: This is the upper bound of the result.
 \item \code{num_parameters}: This is the number of slopes: 1, or the number of channels.
@@ -216,7 +217,6 @@ and \code{L}, \code{D}, \code{H} and \code{W} are length, depth, height and widt
 \item \code{recompute_scale_factor}: If \code{TRUE}, \code{scale_factor} only sets the new size, and positions follow from the two sizes.
 \item \code{upscale_factor}: The height and the width are multiplied by this whole number.
 \item \code{downscale_factor}: The height and the width are divided by this whole number.
-\item \code{unflattened_size}: These are the sizes of the new dimensions. One of them may be -1, for what is left.
 }
 }
 

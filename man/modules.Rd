@@ -53,7 +53,7 @@ functions in the table above cannot be replaced, apart from \code{forward} and a
 \section{Functions}{
 
 \itemize{
-\item \code{torch$nn$Parameter(data, requires_grad = TRUE)}\cr Returns a parameter, which is a leaf on the same memory, which a module registers.
+\item \code{torch$nn$Parameter(data, requires_grad = TRUE)}\cr Returns a parameter: a leaf tensor on the memory of \code{data}. A module registers one that is assigned to it.
 \item \code{torch$nn$Module(classname, ...)}\cr Defines a class, from \code{initialize}, \code{forward} and any other functions, and returns the function that makes one. That also takes \verb{dtype =}. An \code{extra_repr} function adds to the printed form, and \verb{inherit =} names a parent.
 \item \code{torch$nn$Sequential(..., device = NULL, dtype = NULL)}\cr Makes a module that runs its modules in turn. They may be named, or come as one list.
 \item \code{torch$nn$ModuleList(modules = list(), device = NULL, dtype = NULL)}\cr Makes a module that only holds other modules. Loop over \code{as.list()} of it.

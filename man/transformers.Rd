@@ -19,7 +19,7 @@ input.
 }
 \details{
 Sequences are \verb{[L, N, d_model]} for a batch of \code{N} with \code{L} steps, or \verb{[N, L, d_model]} with \code{batch_first = TRUE}, or
-\verb{[L, d_model]}. \code{activation} is \code{"relu"}, \code{"gelu"}, a function or a module.
+\verb{[L, d_model]}.
 }
 \section{Calling them}{
 \tabular{ll}{
