@@ -1,21 +1,31 @@
-library(quadtorch)
+# What every benchmark can use: these measurements, record() from results.R, and race() from peers.R.
+library(quadtorch, warn.conflicts = FALSE)
+source("tools/bench/results.R")
+source("tools/bench/peers.R")
 
-best_seconds <- function(work, runs = 7) {
-  min(replicate(runs, {
-    gc()
-    start <- Sys.time()
-    work()
-    as.numeric(Sys.time() - start, units = "secs")
-  }))
-}
-
-# With no collection forced between the runs.
-run_times <- function(work, runs) {
+# The seconds of each run, with no collection forced between them.
+run_times <- function(work, runs = 1) {
   replicate(runs, {
     start <- Sys.time()
     work()
     as.numeric(Sys.time() - start, units = "secs")
   })
+}
+
+best_seconds <- function(work, runs = 7) {
+  min(replicate(runs, {
+    gc()
+    run_times(work)
+  }))
+}
+
+# The best seconds of each work. They take turns, so that a drift in the machine's speed meets them all.
+take_turns <- function(works, rounds, runs = 1) {
+  times <- replicate(rounds, {
+    gc()
+    vapply(works, function(work) min(run_times(work, runs)), 1)
+  })
+  apply(times, 1, min)
 }
 
 # The most memory that the work uses, beyond what is live before it.
@@ -24,13 +34,4 @@ peak_bytes <- function(work) {
   before <- quadtorch:::native("memory_use")[[1]]
   work()
   quadtorch:::native("memory_use")[[2]] - before
-}
-
-python <- if (nzchar(Sys.getenv("PEER"))) file.path(Sys.getenv("PEER"), "bin", "python") else Sys.which("python3")
-has_module <- function(name) {
-  nzchar(python) && system2(python, c("-c", shQuote(paste("import", name))), stderr = FALSE) == 0
-}
-
-report_peer <- function(name, theirs, ours) {
-  cat(sprintf("    %-48s %8.4f s   we are %.1fx as fast\n", name, theirs, theirs / ours))
 }

@@ -1,62 +1,46 @@
-# Ordinary dtypes beside PyTorch. Rounds alternate, so that both meet the same load.
-# TASKS is a pattern that picks tasks.
-source("tools/bench/dense-script.R")
-pattern <- Sys.getenv("TASKS", ".")
-peer <- Sys.getenv("PEER")
+# Ordinary dtypes beside PyTorch and OpenBLAS. Rounds alternate, so that both sides meet the same load.
+source("tools/bench/dense-tasks.R")
+pattern <- Sys.getenv("TASKS")
+timing <- call("time_tasks", pattern, torch$get_num_threads())
+has_pytorch <- nzchar(peer_folder) && has_peer("PyTorch")
+has_openblas <- has_peer("OpenBLAS")
 
-in_peer <- function(code) {
-  file <- tempfile()
-  script <- sprintf(
-    "torch <- reticulate::import('torch'); source('tools/bench/dense-script.R'); saveRDS(%s, %s)",
-    code,
-    deparse(file)
-  )
+# The peer's own R runs the same tasks, through reticulate.
+in_pytorch <- function(code) {
+  files <- c(script = tempfile(), answer = tempfile())
+  script <- bquote({
+    torch <- reticulate::import("torch")
+    source("tools/bench/dense-tasks.R")
+    saveRDS(.(code), .(files[["answer"]]))
+  })
+  writeLines(deparse(script), files[["script"]])
   settings <- c(
     paste0(c("R_LIBS", "R_LIBS_SITE", "R_LIBS_USER"), "="),
-    paste0("LD_LIBRARY_PATH=", shQuote(file.path(peer, "lib"))),
+    paste0("LD_LIBRARY_PATH=", shQuote(file.path(peer_folder, "lib"))),
     paste0("RETICULATE_PYTHON=", shQuote(python))
   )
-  system2(file.path(peer, "bin", "Rscript"), c("-e", shQuote(script)), env = settings)
-  readRDS(file)
+  stopifnot(system2(file.path(peer_folder, "bin", "Rscript"), shQuote(files[["script"]]), env = settings) == 0)
+  readRDS(files[["answer"]])
 }
 
-rounds <- replicate(as.integer(Sys.getenv("ROUNDS", "2")), simplify = FALSE, {
-  cbind(
-    ours = time_tasks(pattern),
-    pytorch = if (nzchar(peer)) in_peer("time_tasks(Sys.getenv('TASKS', '.'))") else NA
-  )
+rounds <- lapply(seq_len(as.integer(Sys.getenv("ROUNDS", "2"))), function(round) {
+  message("Round ", round)
+  cbind(quadtorch = eval(timing), PyTorch = if (has_pytorch) in_pytorch(timing))
 })
 best <- do.call(pmin, rounds)
-ratios <- best[, "pytorch"] / best[, "ours"]
-cat(
-  sprintf(
-    "%-30s %9.3f ms   PyTorch %9.3f ms   we are %5.2fx as fast\n",
-    rownames(best),
-    1000 * best[, 1],
-    1000 * best[, 2],
-    ratios
-  ),
-  sep = ""
-)
-averaged <- grep("bfloat16|2000 of", names(listed_tasks), invert = TRUE, value = TRUE)
-cat(sprintf(
-  "geometric mean of the first rows, but for bfloat16 and single calls: %.2fx\n",
-  exp(mean(log(ratios[averaged])))
-))
-cat(sprintf("geometric mean of the layers and training steps: %.2fx\n", exp(mean(log(ratios[names(network_tasks)])))))
+for (group in names(Filter(function(tasks) any(names(tasks) %in% rownames(best)), task_groups))) {
+  start_group(group)
+  for (work in intersect(names(task_groups[[group]]), rownames(best))) {
+    record(work, best[work, ], who = colnames(best))
+  }
+}
 
-# NumPy's own wheels carry OpenBLAS.
-numpy <- Sys.getenv("OPENBLAS_PYTHON")
-for (dtype in c("float32", "float64")[nzchar(numpy) && pattern == "."]) {
-  code <- paste(
-    sprintf("import numpy, timeit; a = numpy.random.rand(1024, 1024).astype('%s'); b = a.copy()", dtype),
-    "print(min(timeit.repeat(lambda: a @ b, number=1, repeat=40)))",
-    sep = "; "
-  )
-  work <- product(1024, 1024, 1024, dtype)()
-  times <- replicate(4, {
-    theirs <- system2(numpy, c("-c", shQuote(code)), stdout = TRUE, env = "OPENBLAS_NUM_THREADS=2")
-    c(as.numeric(theirs), min(run_times(work, 40)))
-  })
-  report_peer(paste("OpenBLAS, mm", dtype), min(times[1, ]), min(times[2, ]))
+# MKL, which PyTorch uses, is slow on some of AMD's CPUs.
+if (has_openblas && !nzchar(pattern)) {
+  start_group("Large products")
+  for (dtype in c("float32", "float64")) {
+    work <- product(1024, 1024, 1024, dtype)()
+    times <- replicate(4, c(min(run_times(work, 40)), ask_peer("OpenBLAS", c(1024, dtype))))
+    record(paste("mm", dtype, 1024), apply(times, 1, min), who = c("quadtorch", "OpenBLAS"))
+  }
 }

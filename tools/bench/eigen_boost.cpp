@@ -3,10 +3,11 @@
 #include <Eigen/Dense>
 #include <boost/multiprecision/eigen.hpp>
 #include <boost/multiprecision/float128.hpp>
-#include <chrono>
+#include <boost/version.hpp>
 #include <cstdio>
 #include <fstream>
-#include <string>
+
+#include "timing.h"
 
 using Number = boost::multiprecision::float128;
 using Matrix = Eigen::Matrix<Number, Eigen::Dynamic, Eigen::Dynamic>;
@@ -34,15 +35,15 @@ static Number run_task(const std::string& task, const Matrix& a, const Matrix& b
 }
 
 int main(int count, char** arguments) {
+  if (count == 1) {
+    std::printf("Eigen %d.%d.%d with Boost %d.%d\n", EIGEN_WORLD_VERSION, EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION,
+                BOOST_VERSION / 100000, BOOST_VERSION / 100 % 1000);
+    return 0;
+  }
   const int n = std::stoi(arguments[2]);
   const Matrix a = read_matrix(arguments[3], n);
   const Matrix b = count > 4 ? read_matrix(arguments[4], n) : Matrix();
   Number result;
-  double best = 1e300;
-  for (int run = 0; run < 2 && (run == 0 || best < 15); ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    result = run_task(arguments[1], a, b);
-    best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  }
-  std::printf("%g %.17g\n", best, static_cast<double>(abs(result)));
+  const double seconds = best_seconds([&] { result = run_task(arguments[1], a, b); });
+  std::printf("%g %.17g\n", seconds, static_cast<double>(abs(result)));
 }

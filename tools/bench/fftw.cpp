@@ -1,13 +1,14 @@
-// Prints the best time of FFTW's quad transform of this many points, with a measured plan.
+// FFTW's quad transform, with a measured plan. Usage: fftw POINTS
 #include <fftw3.h>
 
-#include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 
-int main(int /*count*/, char** arguments) {
-  const int n = std::atoi(arguments[1]);
+#include "timing.h"
+
+int main(int count, char** arguments) {
+  if (count == 1) return std::puts(fftwq_version) < 0;
+  const int n = std::stod(arguments[1]);
   fftwq_complex* signal = fftwq_alloc_complex(n);
   fftwq_complex* spectrum = fftwq_alloc_complex(n);
   fftwq_set_timelimit(20);
@@ -16,11 +17,5 @@ int main(int /*count*/, char** arguments) {
     signal[j][0] = static_cast<__float128>(drand48() - 0.5) / 3;
     signal[j][1] = static_cast<__float128>(drand48() - 0.5) / 3;
   }
-  std::chrono::duration<double> best(1e9);
-  for (int run = 0; run < 7; ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    fftwq_execute(plan);
-    best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
-  }
-  std::printf("%g\n", best.count());
+  std::printf("%g\n", best_seconds([&] { fftwq_execute(plan); }));
 }

@@ -1,40 +1,28 @@
-# Loading a 1 GB npy file from the page cache, beside NumPy.
+# Loading files from the page cache.
+start_group("Loading files")
+record_peak <- function(work, load, path) {
+  record(work, peak_bytes(load) / file.size(path), "peak memory, as a multiple of the file's size")
+}
+
 path <- write_npy(torch$ones(1.25e8, dtype = torch$float64), tempfile(fileext = ".npy"))
 load <- function() read_npy(path)
-ours <- best_seconds(load, 3)
-cat(sprintf(
-  "%-52s %8.4f s   peak memory %.2fx the file\n",
-  "read_npy(), 1 GB",
-  ours,
-  peak_bytes(load) / file.size(path)
-))
-if (has_module("numpy")) {
-  timing <- "import sys, timeit, numpy; print(min(timeit.repeat(lambda: numpy.load(sys.argv[1]), number=1, repeat=3)))"
-  report_peer("NumPy", as.numeric(system2(python, c("-c", shQuote(timing), path), stdout = TRUE)), ours)
-}
+race("`read_npy()`, 1 GB", best_seconds(load, 3), "NumPy", path)
+record_peak("`read_npy()`, 1 GB", load, path)
 unlink(path)
 
-# Loading what torch.save() wrote, beside PyTorch, which does not verify the checksums.
-if (has_module("torch")) {
-  values <- c(
-    "1 GB in 100 tensors" = "{str(i): torch.ones(2500000) for i in range(100)}",
-    "10,000 small tensors" = "{str(i): torch.ones(10) for i in range(10000)}",
-    "a list of a million numbers" = "[i / 7 for i in range(1000000)]"
-  )
-  for (name in names(values)) {
-    path <- tempfile(fileext = ".pt")
-    timing <- paste0(
-      "import sys, timeit, torch; torch.save(",
-      values[[name]],
-      ", sys.argv[1]); ",
-      "print(min(timeit.repeat(lambda: torch.load(sys.argv[1]), number=1, repeat=3)))"
-    )
-    theirs <- as.numeric(system2(python, c("-c", shQuote(timing), path), stdout = TRUE))
-    load <- function() torch$load(path)
-    ours <- best_seconds(load, 3)
-    memory <- if (file.size(path) > 1e8) sprintf("   peak memory %.2fx the file", peak_bytes(load) / file.size(path))
-    cat(sprintf("%-52s %8.4f s", paste("torch$load(),", name), ours), memory, "\n", sep = "")
-    report_peer("PyTorch", theirs, ours)
-    unlink(path)
+# PyTorch writes each of these files, and does not verify the checksums when it reads one.
+values <- c(
+  "`torch$load()`, 1 GB in 100 tensors" = "{str(i): torch.ones(2500000) for i in range(100)}",
+  "`torch$load()`, 10,000 small tensors" = "{str(i): torch.ones(10) for i in range(10000)}",
+  "`torch$load()`, a list of a million numbers" = "[i / 7 for i in range(1000000)]"
+)
+for (work in names(values)[has_peer("PyTorch")]) {
+  path <- tempfile(fileext = ".pt")
+  theirs <- ask_peer("PyTorch", c(values[[work]], path))
+  load <- function() torch$load(path)
+  record(work, c(best_seconds(load, 3), theirs), who = c("quadtorch", "PyTorch"))
+  if (file.size(path) > 1e8) {
+    record_peak(work, load, path)
   }
+  unlink(path)
 }

@@ -1,11 +1,11 @@
-# Layers and whole training steps, forward and backward. dense-script.R reads this, for quadtorch and for PyTorch.
+# Layers and whole training steps, forward and backward. dense-tasks.R reads this, for quadtorch and for PyTorch.
 nn <- torch$nn
 
 # Times f on a random input of this shape, with the gradients of the input and of any parameters.
 both_ways <- function(make, ...) {
   function() {
     f <- make()
-    x <- random(...)$requires_grad_() # nolint: object_usage_linter. It is in dense-script.R.
+    x <- random(...)$requires_grad_() # nolint: object_usage_linter. It is in dense-tasks.R.
     seed <- torch$randn_like(f(x))
     function() {
       x$grad <- NULL
@@ -69,7 +69,7 @@ network_tasks[["ResNet step"]] <- function() {
   stem <- nn$Sequential(normed(3L, 16L, 3L, 1L), nn$ReLU())
   head <- nn$Sequential(nn$AdaptiveAvgPool2d(1L), nn$Flatten(), nn$Linear(64L, 10L))
   optimizer <- torch$optim$SGD(nn$ModuleList(c(stem, paths, shortcuts, head))$parameters(), 0.01, 0.9)
-  images <- random(32, 3, 32, 32) # nolint: object_usage_linter. It is in dense-script.R.
+  images <- random(32, 3, 32, 32) # nolint: object_usage_linter. It is in dense-tasks.R.
   labels <- torch$randint(0L, 10L, list(32L))
   function() {
     optimizer$zero_grad()
@@ -92,8 +92,8 @@ network_tasks[["LSTM 2 layers, both directions, 128 units, 32 x 50"]] <- both_wa
 network_tasks[["GRU 128 units, 32 x 50"]] <- both_ways(function() outputs_of(nn$GRU(128L, 128L)), 50, 32, 128)
 
 network_tasks[["softplus 1e6"]] <- both_ways(nn$Softplus, 1000, 1000)
-coin_flips <- function(...) random(...)$gt(0)$float() # nolint: object_usage_linter. It is in dense-script.R.
-network_tasks[["BCE with logits 1e6"]] <- both_ways(
+coin_flips <- function(...) random(...)$gt(0)$float() # nolint: object_usage_linter. It is in dense-tasks.R.
+network_tasks[["binary cross-entropy with logits 1e6"]] <- both_ways(
   function() {
     target <- coin_flips(1000, 1000)
     function(x) nn$functional$binary_cross_entropy_with_logits(x, target)
@@ -101,7 +101,7 @@ network_tasks[["BCE with logits 1e6"]] <- both_ways(
   1000,
   1000
 )
-network_tasks[["Bernoulli$log_prob 1e6"]] <- both_ways(
+network_tasks[["`Bernoulli$log_prob` 1e6"]] <- both_ways(
   function() {
     value <- coin_flips(1000, 1000)
     function(x) torch$distributions$Bernoulli(logits = x)$log_prob(value)

@@ -1,66 +1,62 @@
-# Runs a task on quadtorch and on each peer that is installed, on the same matrices and threads.
-threads <- torch$get_num_threads()
+# A peer is a program. With no argument it prints its version. Given a task, it prints its best seconds, and may add a
+# number from its result.
+peer_folder <- Sys.getenv("PEER")
+python <- if (nzchar(peer_folder)) file.path(peer_folder, "bin", "python") else Sys.which("python3")
 
-# It gets the compiler's best flags, which a package cannot use.
-build_eigen <- function() {
-  program <- "build/eigen_boost"
-  headers <- paste0(
-    "-I",
-    shQuote(Filter(nzchar, c(system.file("include", package = "RcppEigen"), system.file("include", package = "BH"))))
-  )
-  flags <- c(
-    "-std=gnu++17 -O3 -march=native -fopenmp -DNDEBUG -w",
-    headers,
-    "tools/bench/eigen_boost.cpp -lquadmath -o",
-    program
-  )
-  if (isTRUE(file.mtime(program) > file.mtime("tools/bench/eigen_boost.cpp")) || system2("g++", flags) == 0) program
+# A peer gets the compiler's best flags, which a package cannot use.
+compiled <- function(name, ...) {
+  sources <- file.path("tools/bench", c(paste0(name, ".cpp"), "timing.h"))
+  program <- file.path("build/bench", name)
+  dir.create(dirname(program), showWarnings = FALSE, recursive = TRUE)
+  flags <- c("-std=gnu++17 -O3 -march=native -DNDEBUG -w", sources[1], shQuote(c(...)), "-lquadmath -o", program)
+  is_current <- isTRUE(all(file.mtime(program) > file.mtime(sources)))
+  if (is_current || system2("g++", flags, stderr = paste0(program, ".log")) == 0) program
 }
 
-peers <- Filter(
-  length,
-  list(
-    "Eigen + Boost" = build_eigen(),
-    "Arb" = if (has_module("flint")) c(python, "tools/bench/arb.py", threads)
+peer_command <- function(name) {
+  headers <- function(package) sprintf("-I%s/include", find.package(package, quiet = TRUE))
+  switch(
+    name,
+    "Eigen + Boost" = compiled("eigen_boost", "-fopenmp", headers("RcppEigen"), headers("BH")),
+    FFTW = compiled("fftw", "-lfftw3q"),
+    libquadmath = compiled("quad_loop"),
+    SLEEF = compiled(
+      "sleef",
+      paste0(c("-idirafter", "-Wl,-rpath,", ""), file.path(peer_folder, c("include", "lib", "lib/libsleefquad.so")))
+    ),
+    c(if (name == "OpenBLAS") Sys.getenv("OPENBLAS_PYTHON") else python, "tools/bench/peers.py", name)
   )
-)
-absent <- setdiff(c("Eigen + Boost", "Arb"), names(peers))
-if (length(absent) > 0) {
-  cat("Not installed:", toString(absent), "\n")
 }
 
-tasks <- list(
-  product = torch$mm,
-  inverse = torch$linalg$inv,
-  cholesky = torch$linalg$cholesky,
-  qr = function(a) torch$linalg$qr(a)$Q,
-  eigh = function(a) torch$linalg$eigh(a)$eigenvalues,
-  eig = function(a) max(Re(torch$linalg$eig(a)$eigenvalues)),
-  svd = function(a) torch$linalg$svd(a)$S
-)
+# A peer gets as many threads as we have.
+run_command <- function(command, ...) {
+  threads <- paste0(c("OMP_NUM_THREADS=", "OPENBLAS_NUM_THREADS="), torch$get_num_threads())
+  output <- system2(command[1], shQuote(command[-1]), stdout = TRUE, env = threads, ...)
+  if (!is.null(attr(output, "status"))) {
+    stop("This failed: ", paste(command, collapse = " "))
+  }
+  output
+}
 
-compare <- function(title, task, operands, against) {
-  work <- function() do.call(tasks[[task]], operands)
-  ours <- best_seconds(work)
-  cat(sprintf("%-52s %8.4f s\n", title, ours))
-  files <- vapply(
-    operands,
-    function(x) {
-      path <- tempfile()
-      writeLines(as.character(x), path)
-      path
-    },
-    ""
-  )
-  for (name in intersect(against, names(peers))) {
-    command <- c(peers[[name]], task, nrow(operands[[1]]), files)
-    theirs <- scan(
-      text = system2(command[1], command[-1], stdout = TRUE, env = paste0("OMP_NUM_THREADS=", threads)),
-      quiet = TRUE
-    )
-    stopifnot(
-      "a peer computed something else" = all.equal(theirs[2], abs(work()$flatten()[1]$item()), tolerance = 1e-6)
-    )
-    report_peer(name, theirs[1], ours)
+# Notes the version of a peer that is installed, for runs.csv. Each peer is looked for once.
+has_peer <- function(name, version = run_command(peer_command(name), stderr = FALSE)) {
+  if (is.null(recording$versions[[name]])) {
+    recording$versions[[name]] <- tryCatch(suppressWarnings(version), error = function(e) {
+      message("Not installed: ", name)
+      character()
+    })
+  }
+  length(recording$versions[[name]]) > 0
+}
+
+ask_peer <- function(name, task) scan(text = run_command(c(peer_command(name), task)), quiet = TRUE)
+
+# Records our time, and that of each of the peers that is installed. If there is an answer, they must agree with it.
+race <- function(work, seconds, peers, task, answer = NULL) {
+  record(work, seconds)
+  for (name in Filter(has_peer, peers)) {
+    theirs <- ask_peer(name, task)
+    stopifnot("a peer computed something else" = is.null(answer) || abs(theirs[2] / answer - 1) < 1e-6)
+    record(work, theirs[1], who = name)
   }
 }

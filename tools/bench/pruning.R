@@ -1,4 +1,5 @@
 # Halves the parameters of a convolutional network trained on Fashion-MNIST, with no retraining.
+source("tools/bench/fashion.R")
 nn <- torch$nn
 torch$manual_seed(1)
 train <- fashion(TRUE)
@@ -45,33 +46,29 @@ by_weight_svd <- function(ranks) {
 }
 
 count <- function(module) sum(sapply(module$parameters(), length))
-show <- function(name, small, parameters = count(small), seconds = NULL) {
-  cat(sprintf(
-    "%-22s %6d parameters (%3.0f%%)   accuracy %.2f%%",
-    name,
-    parameters,
-    100 * parameters / count(model),
-    100 * test_accuracy(small, test) # nolint: object_usage_linter. It is in fashion.R.
-  ))
-  cat(if (!is.null(seconds)) sprintf("   %.0f s", seconds[["elapsed"]]), "\n")
+show <- function(name, small, parameters = count(small)) {
+  accuracy <- test_accuracy(small, test) # nolint: object_usage_linter. It is in fashion.R.
+  record(name, 100 * c(parameters / count(model), accuracy), c("% of the parameters", "% accuracy"))
 }
 examples <- train[1:4000]
 held_out <- train[4001:5000]
 ranks <- c("3" = 20, "6" = 26, "10" = 12)
-show("trained", model)
-seconds <- system.time(pruned <- prune_channels(model, examples, 0.3, validation = held_out))
-show("prune_channels()", pruned, seconds = seconds)
-show("magnitude pruning", by_magnitude(0.3), count(pruned))
-seconds <- system.time(factored <- low_rank(model, examples, ranks, validation = held_out))
-show("low_rank()", factored, seconds = seconds)
-show("SVD of the weights", by_weight_svd(ranks), count(factored))
 
+start_group("Shrinking")
+show(sprintf("the trained network, of %s parameters", format(count(model), big.mark = ",")), model)
+seconds <- system.time(pruned <- prune_channels(model, examples, 0.3, validation = held_out))
+show("`prune_channels()`", pruned)
+record("`prune_channels()`", seconds[["elapsed"]])
+show("as many channels, chosen by the size of their weights", by_magnitude(0.3), count(pruned))
+seconds <- system.time(factored <- low_rank(model, examples, ranks, validation = held_out))
+show("`low_rank()`", factored)
+record("`low_rank()`", seconds[["elapsed"]])
+show("the same ranks, from the SVD of the weights", by_weight_svd(ranks), count(factored))
+
+start_group("Memory for shrinking a 784-32-10 network")
 small <- nn$Sequential(nn$Flatten(), nn$Linear(784, 32), nn$ReLU(), nn$Linear(32, 10))
 for (size in c(5000, 50000)) {
-  peaks <- c(
-    peak_bytes(function() prune_channels(small, train[1:size])),
-    peak_bytes(function() low_rank(small, train[1:size], 4))
-  )
-  cat(sprintf("%5d examples: peak MB of prune_channels() and low_rank(): %s\n", size, toString(round(peaks / 1e6))))
+  unit <- sprintf("peak MB with %d examples", size)
+  record("`prune_channels()`", peak_bytes(function() prune_channels(small, train[1:size])) / 1e6, unit)
+  record("`low_rank()`", peak_bytes(function() low_rank(small, train[1:size], 4)) / 1e6, unit)
 }
-torch$manual_seed(NULL)

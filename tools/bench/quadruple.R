@@ -1,35 +1,38 @@
-# R's own vectors in quad, beside Rmpfr and our tensors.
-least_seconds <- function(code, rounds = 5) {
-  code <- substitute(code)
-  env <- parent.frame()
-  min(vapply(seq_len(rounds), function(round) system.time(eval(code, env), gcFirst = FALSE)[["elapsed"]], 1))
-}
-report <- function(work, figure, unit) cat(sprintf("%-52s %8.2f %s\n", work, figure, unit), sep = "")
-
+# Plain R code in quad, beside Rmpfr, our tensors, and the same code in double.
+start_group("Single numbers in plain R")
 start <- "library(quadtorch, warn.conflicts = FALSE); cat(system.time(in_quad(1 / 3))[['elapsed']])"
-report("the first in_quad()", 1000 * as.numeric(system2("Rscript", c("-e", shQuote(start)), stdout = TRUE)), "ms")
-report(
-  "a later one",
-  10 *
-    least_seconds(
+record(
+  "the first `in_quad()` of a session",
+  as.numeric(run_command(c(file.path(R.home("bin"), "Rscript"), "-e", start)))
+)
+record(
+  "a later `in_quad()`",
+  best_seconds(
+    function() {
       for (i in 1:100) {
         in_quad(1 / 3)
       }
-    ),
-  "ms"
+    },
+    5
+  ) /
+    100
 )
 
-recur <- function(s, steps) {
-  for (i in seq_len(steps)) {
+recur <- function(s, operations) {
+  for (i in seq_len(operations / 2)) {
     s <- s * 1.0001 + 0.1
   }
   s
 }
-ours <- c(least_seconds(in_quad(recur(1 / 3, 1e5))), least_seconds(recur(quadruple("1/3"), 1e5))) / 1e5
-report(c("a scalar operation in in_quad()", "the same on a quadruple"), 1e6 * ours / 2, "us")
-if (requireNamespace("Rmpfr", quietly = TRUE)) {
-  theirs <- least_seconds(recur(Rmpfr::mpfr(1, 113) / 3, 1e3)) / 1e3
-  report(c("speed over Rmpfr, in in_quad()", "speed over Rmpfr, on a quadruple"), theirs / ours, "times")
+ours <- c(
+  "`*` or `+` inside `in_quad()`" = best_seconds(function() in_quad(recur(1 / 3, 2e5)), 5) / 2e5,
+  "`*` or `+` on a `quadruple` outside it" = best_seconds(function() recur(quadruple("1/3"), 2e5), 5) / 2e5
+)
+theirs <- if (has_peer("Rmpfr", paste("Rmpfr", getNamespaceVersion("Rmpfr")))) {
+  c(Rmpfr = best_seconds(function() recur(Rmpfr::mpfr(1, 113) / 3, 2e3), 5) / 2e3)
+}
+for (work in names(ours)) {
+  record(work, c(ours[[work]], theirs), who = c("quadtorch", names(theirs)))
 }
 
 fill <- function(x) {
@@ -37,25 +40,47 @@ fill <- function(x) {
     x[i, 2] <- x[i, 1]
   }
 }
-for (n in c(2e4, 2e5)) {
-  seconds <- least_seconds(in_quad(fill(matrix(1 / 3, n, 2))), 3)
-  report(sprintf("`x[i, 2] <- x[i, 1]` among %.0f rows", n), 1e6 * seconds / 2e4, "us")
+for (n in c(20000L, 200000L)) {
+  seconds <- best_seconds(function() in_quad(fill(matrix(1 / 3, n, 2))), 3)
+  record(paste("`x[i, 2] <- x[i, 1]` among", format(n, big.mark = ","), "rows"), seconds / 2e4)
 }
 
+start_group("Vectors and matrices in plain R")
+against_tensors <- function(work, plain, tensors) {
+  best <- take_turns(list(plain, tensors), rounds = 5, runs = 3)
+  record(work, c(best[1], best[1] / best[2]), c("s", "times as long as on tensors"))
+}
 q <- torch$rand(1e6, dtype = torch$float128)
 x <- quadruple(q)
-a <- torch$rand(512, 512, dtype = torch$float128)
-m <- quadruple(a)
-# The two take turns, so that a drift in the machine's speed meets both.
-ratio <- function(ours, tensors) {
-  times <- replicate(9, c(min(run_times(ours, 3)), min(run_times(tensors, 3))))
-  min(times[1, ]) / min(times[2, ])
+five_times <- function(x) {
+  function() {
+    for (i in 1:5) {
+      x * x + x
+    }
+  }
 }
-ratios <- c(
-  `* and + on 1e6 elements` = ratio(function() replicate(5, is.null(x * x + x)), function() {
-    replicate(5, is.null(q * q + q))
-  }),
-  `%*%, n = 512` = ratio(function() in_quad(m %*% m), function() a %**% a),
-  `solve(), n = 512` = ratio(function() in_quad(solve(m)), function() solve(a))
+against_tensors("5 of `x * x + x` on 1e6 elements", five_times(x), five_times(q))
+for (n in c(200, 512)) {
+  a <- torch$randn(n, n, dtype = torch$float128)
+  b <- a[, 1]$clone()
+  m <- quadruple(a)
+  y <- quadruple(b)
+  against_tensors(paste("`a %*% a`, n =", n), function() in_quad(m %*% m), function() a %**% a)
+  against_tensors(paste("`solve(a)`, n =", n), function() in_quad(solve(m)), function() solve(a))
+  against_tensors(paste("`solve(a, b)`, n =", n), function() in_quad(solve(m, y)), function() solve(a, b))
+}
+
+start_group("Models in plain R")
+rows <- 1e5
+data <- data.frame(matrix(rnorm(rows * 20), rows), y = rnorm(rows))
+models <- expression(
+  "`lm()`, 1e5 rows and 20 columns" = lm(y ~ ., data),
+  "the same with its `summary()`" = summary(lm(y ~ ., data)),
+  "logistic `glm()`, 1e4 rows and 20 columns" = glm(y > 0 ~ ., binomial, data[1:1e4, ]),
+  "`spline()`, 1e5 knots" = spline(data$y)
 )
-report(paste0(names(ratios), ", against tensors"), ratios, "times as long")
+for (work in names(models)) {
+  plain <- best_seconds(function() eval(models[[work]]))
+  seconds <- best_seconds(function() eval(call("in_quad", models[[work]], strict = TRUE)), 3)
+  record(work, c(seconds, seconds / plain), c("s", "times as long as in double"))
+}

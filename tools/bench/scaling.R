@@ -20,28 +20,14 @@ works <- alist(
   exp(q),
   q$sum()
 )
-cat(sprintf("%-26s %21s %21s\n", "", "ns for each element", "bytes for each"))
-figures <- lapply(c(1e6, 1e7), function(n) {
+start_group("Growth with size")
+for (size in c("1e6", "1e7")) {
+  n <- as.numeric(size)
   x <- torch$randn(n)
   inputs <- list(x = x, q = quad(x) / 3)
-  vapply(
-    works,
-    function(call) {
-      work <- function() eval(call, inputs)
-      c(1e9 * best_seconds(work, 3), peak_bytes(work)) / n
-    },
-    numeric(2)
-  )
-})
-cat(sprintf("%-26s %10s %10s %10s %10s\n", "", "1e6", "1e7", "1e6", "1e7"))
-cat(
-  sep = "",
-  sprintf(
-    "%-26s %10.1f %10.1f %10.1f %10.1f\n",
-    vapply(works, deparse1, ""),
-    figures[[1]][1, ],
-    figures[[2]][1, ],
-    figures[[1]][2, ],
-    figures[[2]][2, ]
-  )
-)
+  for (call in works) {
+    work <- function() eval(call, inputs)
+    figures <- c(1e9 * best_seconds(work, 3), peak_bytes(work)) / n
+    record(sprintf("`%s`", deparse1(call)), figures, paste(c("ns", "bytes"), "for each of", size))
+  }
+}

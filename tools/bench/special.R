@@ -1,53 +1,44 @@
-# Distributions and Bessel functions inside in_quad(), on one thread, beside mpmath at 34 digits.
-local({
-  threads <- torch$get_num_threads()
-  torch$set_num_threads(1)
-  on.exit(torch$set_num_threads(threads))
-  count <- 1e4
-  evenly <- function(low, high, count) in_quad(seq(low, high, length.out = count))
-  # CPU time, as for mpmath. Its clock counts milliseconds, so each run repeats the work.
-  seconds_of <- function(code, x, runs = 5, repeats = 5) {
-    repeated <- bquote(in_quad(
-      for (i in seq_len(.(repeats))) {
-        .(code)
-      }
-    ))
-    min(replicate(runs, sum(system.time(eval(repeated, list(x = x)), gcFirst = FALSE)[1:2]))) / repeats
-  }
+# Distributions and Bessel functions inside in_quad(), on one thread.
+torch$set_num_threads(1)
+evenly <- function(low, high, count) in_quad(seq(low, high, length.out = count))
 
-  has_mpmath <- has_module("mpmath")
-  compare <- function(code, theirs, low, high) {
-    x <- evenly(low, high, count)
-    ours <- seconds_of(code, x)
-    cat(sprintf("%-52s %8.4f s\n", sprintf("%s on 1e4 points, from %g to %g", deparse(code), low, high), ours))
-    if (has_mpmath) {
-      answer <- system2(python, c("tools/bench/special.py", shQuote(theirs), low, high, count), stdout = TRUE)
-      answer <- scan(text = answer, quiet = TRUE)
-      stopifnot(all.equal(answer[2], as.double(mean(eval(call("in_quad", code))))))
-      report_peer("mpmath", answer[1], ours)
+# CPU time, as for mpmath. Its clock counts milliseconds, so each run repeats the work.
+seconds_of <- function(code, x, runs = 5, repeats = 5) {
+  repeated <- bquote(in_quad(
+    for (i in seq_len(.(repeats))) {
+      .(code)
     }
-  }
-  compare(quote(pnorm(x)), "ncdf(x)", -8, 8)
-  compare(quote(pgamma(x, 2.5)), "gammainc(2.5, 0, x, regularized=True)", 0.01, 10)
-  compare(quote(pgamma(x, 50)), "gammainc(50, 0, x, regularized=True)", 20, 80)
-  compare(quote(pbeta(x, 2.5, 3.5)), "betainc(2.5, 3.5, 0, x, regularized=True)", 0.001, 0.999)
-  compare(quote(pbeta(x, 20, 30)), "betainc(20, 30, 0, x, regularized=True)", 0.001, 0.999)
-  compare(quote(besselK(x, 0.3)), "besselk(mpf('0.3'), x)", 0.01, 20)
+  ))
+  min(replicate(runs, sum(system.time(eval(repeated, list(x = x)), gcFirst = FALSE)[1:2]))) / repeats
+}
 
-  cat("\nMicroseconds for a point within 4 standard deviations of the mean.\n")
-  z <- evenly(-4, 4, 1000)
-  p <- evenly(0.001, 0.999, 1000)
-  shapes <- c(1e-300, 0.1, 10, 100, 300, 1e4, 1e8, 1e16, 1e50, 1e300)
-  times <- vapply(shapes, FUN.VALUE = numeric(4), function(a) {
-    c(
-      pgamma = seconds_of(bquote(pgamma(x, .(a))), abs(a + z * sqrt(a)), 3),
-      pbeta = seconds_of(bquote(pbeta(x, .(a), .(3 * a))), abs(0.25 + z * min(0.18, sqrt(3 / 64 / a))), 3),
-      qgamma = seconds_of(bquote(qgamma(x, .(a))), p, 3),
-      qbeta = seconds_of(bquote(qbeta(x, .(a), .(3 * a))), p, 3)
-    )
-  })
-  print(round(`dimnames<-`(1000 * times, list(rownames(times), shape = as.character(shapes))), 1))
+start_group("Special functions")
+compare <- function(code, theirs, low, high, count = 10000L) {
+  x <- evenly(low, high, count)
+  work <- sprintf("`%s`, from %g to %g", deparse(code), low, high)
+  race(work, seconds_of(code, x), "mpmath", c(theirs, low, high, count), as.double(mean(eval(call("in_quad", code)))))
+}
+compare(quote(pnorm(x)), "ncdf(x)", -8, 8)
+compare(quote(pgamma(x, 2.5)), "gammainc(2.5, 0, x, regularized=True)", 0.01, 10)
+compare(quote(pgamma(x, 50)), "gammainc(50, 0, x, regularized=True)", 20, 80)
+compare(quote(pbeta(x, 2.5, 3.5)), "betainc(2.5, 3.5, 0, x, regularized=True)", 0.001, 0.999)
+compare(quote(pbeta(x, 20, 30)), "betainc(20, 30, 0, x, regularized=True)", 0.001, 0.999)
+compare(quote(besselK(x, 0.3)), "besselk(mpf('0.3'), x)", 0.01, 20)
 
-  single <- seconds_of(quote(pnorm(x)), evenly(1 / 3, 1, 1), repeats = 1e4)
-  cat(sprintf("\npnorm() of one number takes %.1f us\n", 1e6 * single))
-})
+# The points are within 4 standard deviations of the mean.
+start_group("One point of a distribution")
+z <- evenly(-4, 4, 1000)
+p <- evenly(0.001, 0.999, 1000)
+for (a in c(1e-300, 0.1, 10, 100, 300, 1e4, 1e8, 1e16, 1e50, 1e300)) {
+  seconds <- c(
+    pgamma = seconds_of(bquote(pgamma(x, .(a))), abs(a + z * sqrt(a)), 3),
+    pbeta = seconds_of(bquote(pbeta(x, .(a), .(3 * a))), abs(0.25 + z * min(0.18, sqrt(3 / 64 / a))), 3),
+    qgamma = seconds_of(bquote(qgamma(x, .(a))), p, 3),
+    qbeta = seconds_of(bquote(qbeta(x, .(a), .(3 * a))), p, 3)
+  )
+  record(sprintf("`%s()` with a shape of %g", names(seconds), a), seconds / 1000)
+}
+
+start_group("Single calls of a distribution")
+record("`pnorm()`", seconds_of(quote(pnorm(x)), evenly(1 / 3, 1, 1), repeats = 1e4))
+record("`phyper()`", seconds_of(quote(phyper(x, 2 * x, 2 * x, 2 * x)), quadruple(1e8), runs = 3, repeats = 2))

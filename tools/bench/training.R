@@ -1,4 +1,6 @@
 # A 784-128-10 network under each policy. Memory is the peak of the package's own allocations beyond the data.
+source("tools/bench/fashion.R")
+start_group("Training")
 nn <- torch$nn
 loader <- torch$utils$data$DataLoader(fashion(TRUE), 128, shuffle = TRUE)
 test <- fashion(FALSE)
@@ -10,12 +12,9 @@ for (policy in c("float32", "mixed_bfloat16", "mixed_float16")) {
   optimizer <- torch$optim$Adam(model$parameters())
   epoch <- function() fit(model, loader, nn$CrossEntropyLoss(), optimizer)
   seconds <- system.time(peaks <- replicate(3, peak_bytes(epoch)))[["elapsed"]]
-  cat(sprintf(
-    "%-15s test accuracy %.1f%%   %.1f s for each epoch   peak MB in each: %s\n",
-    policy,
-    100 * test_accuracy(model, test),
-    seconds / 3,
-    toString(round(peaks / 1e6))
-  ))
+  record(
+    sprintf("`%s`", policy),
+    c(100 * test_accuracy(model, test), seconds / 3, peaks[c(1, 3)] / 1e6),
+    c("% accuracy", "seconds for an epoch", "peak MB in the first", "peak MB in the last")
+  )
 }
-torch$manual_seed(NULL)

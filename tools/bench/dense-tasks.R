@@ -1,6 +1,6 @@
 # One script for quadtorch and for PyTorch through reticulate. It needs `torch`, and gives each task's best time.
 
-# Each task takes a scale, makes its inputs, and returns the work to time.
+# Each task makes its inputs, and returns the work to time.
 random <- function(..., dtype = "float32") torch$randn(as.list(as.integer(c(...))))$to(torch[[dtype]])
 product <- function(m, k, n, dtype = "float32", left = identity, right = identity) {
   function() {
@@ -59,11 +59,10 @@ training_step <- function() {
   }
 }
 
-listed_tasks <- list(
+common_tasks <- list(
   "mm float32 1024" = product(1024, 1024, 1024),
   "mm float64 1024" = product(1024, 1024, 1024, "float64"),
-  "mm bfloat16 1024" = product(1024, 1024, 1024, "bfloat16"),
-  "+ 1e7" = on(function(x) x + x, 1e7),
+  "add 1e7" = on(function(x) x + x, 1e7),
   "exp 1e7" = on(torch$exp, 1e7),
   "tanh 1e7" = on(torch$tanh, 1e7),
   "sum 1e7" = on(torch$sum, 1e7),
@@ -77,12 +76,11 @@ listed_tasks <- list(
   "eigh float64 1024" = on_positive(torch$linalg$eigh, 1024),
   "svd float64 1024" = on(torch$linalg$svd, 1024, 1024, dtype = "float64"),
   "conv2d and its gradients" = convolution,
-  "20 training steps" = training_step,
-  "2000 of a + a" = on(repeated(function(a) a + a), 4),
-  "2000 of a$add(a)" = on(repeated(function(a) a$add(a)), 4)
+  "20 training steps" = training_step
 )
 
 other_tasks <- list(
+  "mm bfloat16 1024" = product(1024, 1024, 1024, "bfloat16"),
   "mm 997 x 1031 x 1009" = product(997, 1031, 1009),
   "mm 1024, A transposed" = product(1024, 1024, 1024, left = by_columns),
   "mm 1024, B transposed" = product(1024, 1024, 1024, right = by_columns),
@@ -90,6 +88,8 @@ other_tasks <- list(
   "mm 64 x 50000 x 64" = product(64, 50000, 64),
   "mm 4096 x 16 x 4096" = product(4096, 16, 4096),
   "2000 of mm 48" = on(repeated(function(a) torch$mm(a, a)), 48, 48),
+  "2000 of `a + a` on 4 elements" = on(repeated(function(a) a + a), 4),
+  "2000 of `a$add(a)` on 4 elements" = on(repeated(function(a) a$add(a)), 4),
   "bmm 20000 x 4 x 4" = on(function(x) torch$bmm(x, x), 20000, 4, 4),
   "bmm 2000 x 24 x 24" = on(function(x) torch$bmm(x, x), 2000, 24, 24),
   "exp 1e8" = on(torch$exp, 1e8),
@@ -106,6 +106,13 @@ other_tasks <- list(
   "kthvalue 1e7" = on(function(x) x$kthvalue(3000000L), 1e7),
   "quantile 2e6" = on(function(x) x$quantile(0.3), 2e6),
   "quantile 2000 x 1000" = on(function(x) x$quantile(0.3, 1L), 2000, 1000),
+  "add_ 1e7" = on(function(x) x$add_(1), 1e7),
+  "to float16 1e7" = on(function(x) x$half(), 1e7),
+  "eig float64 512" = on(torch$linalg$eig, 512, 512, dtype = "float64"),
+  "inv 10000 x 8 x 8" = on(torch$linalg$inv, 10000, 8, 8, dtype = "float64")
+)
+
+fourier_tasks <- list(
   "fft 1048576" = on_complex(torch$fft$fft, 2^20),
   "fft 1000003, a prime" = on_complex(torch$fft$fft, 1000003),
   "fft 16384 x 64" = on_complex(torch$fft$fft, 16384, 64),
@@ -114,11 +121,7 @@ other_tasks <- list(
   "fft of reals 4096 x 256" = on(torch$fft$fft, 4096, 256),
   "rfft 1048576" = on(torch$fft$rfft, 2^20),
   "rfft 4096 x 256" = on(torch$fft$rfft, 4096, 256),
-  "rfft2 1024 x 1024" = on(torch$fft$rfft2, 1024, 1024),
-  "add_ 1e7" = on(function(x) x$add_(1), 1e7),
-  "to float16 1e7" = on(function(x) x$half(), 1e7),
-  "eig float64 512" = on(torch$linalg$eig, 512, 512, dtype = "float64"),
-  "inv 10000 x 8 x 8" = on(torch$linalg$inv, 10000, 8, 8, dtype = "float64")
+  "rfft2 1024 x 1024" = on(torch$fft$rfft2, 1024, 1024)
 )
 
 sizes <- c(32, 64, 128, 256, 512, 1024, 2240)
@@ -126,9 +129,17 @@ size_tasks <- setNames(lapply(sizes, function(n) product(n, n, n)), paste("mm fl
 
 source("tools/bench/network-tasks.R")
 
-time_tasks <- function(pattern) {
-  torch$set_num_threads(2L)
-  tasks <- c(listed_tasks, other_tasks, size_tasks, network_tasks) # nolint: object_usage_linter. It is sourced.
+task_groups <- list(
+  "Common operations" = common_tasks,
+  "Other shapes and types" = other_tasks,
+  "Square products" = size_tasks,
+  "Fourier transforms" = fourier_tasks,
+  "Layers and training steps" = network_tasks
+)
+
+time_tasks <- function(pattern, threads) {
+  torch$set_num_threads(as.integer(threads))
+  tasks <- do.call(c, unname(task_groups))
   vapply(tasks[grep(pattern, names(tasks))], FUN.VALUE = 1, function(task) {
     work <- task()
     times <- numeric()
