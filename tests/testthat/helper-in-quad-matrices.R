@@ -1,26 +1,13 @@
-# The value, warnings and error of some code, with quads as their nearest doubles.
-matrix_outcome <- function(run) {
-  as_doubles <- function(x) {
-    if (is.list(x)) `attributes<-`(lapply(unclass(x), as_doubles), attributes(x)) else nearest_doubles(enter_quad(x))
-  }
-  warnings <- character()
-  value <- withCallingHandlers(
-    tryCatch(as_doubles(run()), error = function(condition) list(error = conditionMessage(condition))),
-    warning = function(condition) {
-      warnings <<- c(warnings, conditionMessage(condition))
-      invokeRestart("muffleWarning")
-    }
-  )
-  list(value = value, warnings = warnings)
-}
-
 # Each expression must do in quad what it does in base R. The inputs are visible to both, and our own masks are not.
 expect_like_base <- function(inputs, ..., tolerance = NULL) {
   env <- list2env(inputs, parent = as.environment("package:stats"))
+  as_doubles <- function(x) {
+    if (is.list(x)) `attributes<-`(lapply(unclass(x), as_doubles), attributes(x)) else nearest_doubles(enter_quad(x))
+  }
   for (code in as.list(substitute(list(...)))[-1]) {
-    expected <- matrix_outcome(function() eval(code, new.env(parent = env)))
-    actual <- matrix_outcome(function() eval(call("in_quad", code), list(in_quad = in_quad), env))
-    label <- paste(deparse1(code), if (is.list(actual$value)) actual$value$error)
+    expected <- outcome_of(as_doubles(eval(code, new.env(parent = env))))
+    actual <- outcome_of(as_doubles(eval(call("in_quad", code), list(in_quad = in_quad), env)))
+    label <- paste(deparse1(code), actual$error)
     testthat::expect_equal(actual, expected, tolerance = tolerance, label = label)
     kinds <- function(x) rapply(x, function(part) paste(typeof(part), toString(which(is.nan(unclass(part))))))
     testthat::expect_identical(kinds(actual), kinds(expected), label = label)

@@ -24,6 +24,10 @@ differences_in_quad <- function(calls, values, run = function(call, env) eval(ca
   vapply(Filter(differs, as.list(calls)), deparse1, "")
 }
 
+named_in_double <- function(code) {
+  tryCatch(code, quadtorch_warning_in_double = function(condition) condition$functions)
+}
+
 oracle_values <- list(
   s = 2.5,
   zero = 0,

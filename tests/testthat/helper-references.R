@@ -23,7 +23,10 @@ ulps_off <- function(x, exact) {
   max(as.numeric(abs(to_mpfr(x, 400) - exact) / unit))
 }
 
+doubles <- function(...) torch$tensor(c(...), dtype = torch$float64)
+hilbert <- function(n) 1 / quad(outer(1:n, 1:n, "+") - 1)
 random_quads <- function(...) torch$randn(..., dtype = torch$float128)
+random_complex <- function(..., dtype = torch$complex256) torch$complex(random_quads(...), random_quads(...))$to(dtype)
 
 # Random significands, with exponents spread evenly over a range.
 scattered_quads <- function(shape, exponents) {
@@ -44,6 +47,7 @@ expect_refused <- function(code, kind, cause) {
 }
 
 relative_error <- function(actual, expected) (max(abs(quad(actual) - quad(expected))) / max(abs(quad(expected))))$item()
+entrywise_error <- function(actual, expected) max(abs(actual / expected - 1))$item()
 
 # Runs the code at each CPU level, on one thread and on two.
 on_each_cpu_setting <- function(code) {

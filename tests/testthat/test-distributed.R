@@ -1,9 +1,7 @@
 cluster <- local_cluster(2)
 
 spread <- function(x, block = 4) distribute(x, cluster, block = block)
-hilbert <- function(n) 1 / quad(outer(1:n, 1:n, "+") - 1)
 largest <- function(x) as.numeric(max(abs(x)))
-random_quads <- function(...) torch$randn(..., dtype = torch$float128)
 
 withr::defer(torch$manual_seed(NULL))
 

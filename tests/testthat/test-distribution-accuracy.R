@@ -1,5 +1,4 @@
 distributions <- torch$distributions
-doubles <- function(...) torch$tensor(c(...), dtype = torch$float64)
 
 # From mpmath, by tools/fixtures/record-distributions.py.
 recorded <- utils::read.delim(

@@ -1,7 +1,6 @@
 distributions <- torch$distributions
 makers <- sapply(grep("^[A-Z]", names(distributions), value = TRUE), function(name) distributions[[name]])
 list2env(makers, environment())
-doubles <- function(...) torch$tensor(c(...), dtype = torch$float64)
 
 test_that("composites have PyTorch's values, shapes, gradients, expansions and divergences", {
   recorded <- readRDS(test_path("fixtures", "pytorch-schedules.rds"))$composites

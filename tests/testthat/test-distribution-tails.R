@@ -1,5 +1,4 @@
 distributions <- torch$distributions
-doubles <- function(...) torch$tensor(c(...), dtype = torch$float64)
 expect_ratio <- function(actual, expected, label) {
   expect_true(all(abs(as.numeric(actual) - expected) <= 1e-12 * abs(expected)), label = label)
 }

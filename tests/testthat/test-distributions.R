@@ -1,6 +1,5 @@
 distributions <- torch$distributions
 unless_unsupported <- function(code) tryCatch(code, quadtorch_error = function(condition) NULL)
-doubles <- function(...) torch$tensor(c(...), dtype = torch$float64)
 
 # PyTorch computes a few of these through float32, or with short series.
 faults_against <- function(actual, expected) {

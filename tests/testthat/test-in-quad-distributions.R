@@ -20,10 +20,6 @@ distribution_parameters <- list(
   hyper = c("m", "n", "k")
 )
 
-named_in_double <- function(code) {
-  tryCatch(code, quadtorch_warning_in_double = function(condition) condition$functions)
-}
-
 # The code gives pairs of results that must agree to that many digits.
 expect_pairs_agree <- function(code, digits = 32) {
   pairs <- eval(call("in_quad", substitute(code), strict = TRUE), parent.frame())

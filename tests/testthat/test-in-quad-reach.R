@@ -1,10 +1,6 @@
 # Code that in_quad() reaches by other ways than a plain call.
 
 expect_third <- function(x) expect_identical(format(x, digits = 30), paste0("0.", thirds(30)))
-named_in_double <- function(code) {
-  tryCatch(code, quadtorch_warning_in_double = function(condition) condition$functions)
-}
-
 test_that("S4 methods are followed, with their arguments evaluated once", {
   here <- environment()
   share <- methods::setClass("Share", list(amount = "numeric", rule = "function"), where = here)

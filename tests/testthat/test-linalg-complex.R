@@ -2,7 +2,6 @@
 linalg <- torch$linalg
 precisions <- list(torch$complex64, torch$complex128, torch$complex256)
 
-random_complex <- function(..., dtype = torch$complex256) torch$complex(random_quads(...), random_quads(...))$to(dtype)
 complex_matrix <- function(rows, columns) matrix(rnorm(rows * columns) + 1i * rnorm(rows * columns), rows)
 
 # Within a multiple of the dtype's epsilon, against the largest entry.

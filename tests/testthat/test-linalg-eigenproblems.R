@@ -8,7 +8,6 @@ times <- function(...) Reduce(`%**%`, lapply(list(...), function(x) x$cquad()))
 miss <- function(found, expected) {
   max(abs(found$cquad()$unsqueeze(0) - expected$unsqueeze(1))$amin(1) / abs(expected))$item()
 }
-random_complex <- function(...) torch$complex(random_quads(...), random_quads(...))
 band <- function(n, offset) 1 * (col(diag(n)) - row(diag(n)) == offset)
 cyclic <- function(n) band(n, -1) + band(n, n - 1)
 # Q A Q', for one reflection Q.

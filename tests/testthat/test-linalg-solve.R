@@ -1,5 +1,3 @@
-hilbert <- function(n) 1 / quad(outer(1:n, 1:n, "+") - 1)
-
 # The tridiagonal matrix with 4 on the diagonal and -1 beside it, and its inverse by Usmani's formula.
 tridiagonal <- function(n) quad(4 * diag(n) - (abs(outer(1:n, 1:n, "-")) == 1))
 tridiagonal_inverse <- function(n) {
@@ -7,8 +5,6 @@ tridiagonal_inverse <- function(n) {
   minor <- function(k) (root^(k + 1) - root^-(k + 1)) / (root - 1 / root)
   minor(outer(1:n, 1:n, pmin) - 1) * minor(n - outer(1:n, 1:n, pmax)) / minor(n)
 }
-
-entrywise_error <- function(actual, expected) max(abs(actual / expected - 1))$item()
 
 test_that("the 16 x 16 Hilbert inverse matches its closed form", {
   i <- row(diag(16))

@@ -1,7 +1,5 @@
 special <- torch$special
-doubles <- function(...) torch$tensor(c(...), dtype = torch$float64)
 slope <- function(y, x) torch$autograd$grad(sum(y), x, create_graph = TRUE)[[1]]
-worst_ratio <- function(actual, expected) max(abs(actual / expected - 1))$item()
 
 sweep_cases <- read_special(test_path("fixtures", "special.tsv"))
 
@@ -24,17 +22,17 @@ test_that("Bessel's functions keep their Wronskians at huge orders, through the 
   for (v in c(600.25, 1e5, 1e9)) {
     x <- quad(v + c(-40, -17, -3, 0, 0.5, 12, 19, 300) * v^(1 / 3))$clamp(1)
     wronskian <- special$jv(v + 1, x) * special$yv(v, x) - special$jv(v, x) * special$yv(v + 1, x)
-    expect_lt(worst_ratio(wronskian, 2 / (quad("pi") * x)), 4e-33 * v^(1 / 3) + 1e-36 * v)
+    expect_lt(entrywise_error(wronskian, 2 / (quad("pi") * x)), 4e-33 * v^(1 / 3) + 1e-36 * v)
     x <- quad(v)^2 * c(1e-4, 1, 1e30)
     wronskian <- special$ive(v, x) * special$kve(v + 1, x) + special$ive(v + 1, x) * special$kve(v, x)
-    expect_lt(worst_ratio(wronskian, 1 / x), 2e-33)
+    expect_lt(entrywise_error(wronskian, 1 / x), 2e-33)
   }
   # DLMF 10.19.8, whose next term is smaller by v^(-4/3).
   v <- quad(c("1e30", "1e300", "1e4000"))
   third <- quad(1) / 3
   cube_roots <- quad(c("1e10", "1e100", "2.154434690031883721759293566519350495e1333"))
-  expect_lt(worst_ratio(special$jv(v, v), (2 / quad(9))^third / gamma(2 * third) / cube_roots), 2e-33)
-  expect_lt(worst_ratio(special$yv(v, v), -sqrt(quad(3)) * special$jv(v, v)), 2e-33)
+  expect_lt(entrywise_error(special$jv(v, v), (2 / quad(9))^third / gamma(2 * third) / cube_roots), 2e-33)
+  expect_lt(entrywise_error(special$yv(v, v), -sqrt(quad(3)) * special$jv(v, v)), 2e-33)
 })
 
 test_that("Bessel's functions have their limits and symmetries", {
