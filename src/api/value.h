@@ -31,6 +31,11 @@ struct Strings {
   std::optional<DType> natural;
 };
 
+inline Strings vector_of(std::vector<std::string> items) {
+  const Shape shape{length(items)};
+  return {std::move(items), shape, {}};
+}
+
 struct List {
   std::vector<Value> items;
   std::vector<std::string> names;  // None, or one for each item.

@@ -14,7 +14,7 @@ Tensor sum(const Tensor& a, const Tensor& b, const Tensor& out) {
   const DType dtype = result_type({a, b});
   if (is_complex(dtype)) return cpu::complex_sum(dtype, a, b, out);
   const auto add = [](auto x, auto y) { return static_cast<decltype(x)>(wrapping(x) + wrapping(y)); };
-  return cpu::map_arithmetic(dtype, add, cpu::element_kernels().quads.add, a, b, out);
+  return cpu::map_arithmetic(dtype, add, cpu::quad_kernels().add, a, b, out);
 }
 
 Tensor negated(const Tensor& input) {

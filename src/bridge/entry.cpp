@@ -79,8 +79,7 @@ SEXP run(const ops::Declaration& op, SEXP given) {
 }
 
 void signal(const char* function, std::string_view name, std::string_view kind, std::string_view message) {
-  const auto string = [](std::string_view content) { return Rf_ScalarString(Protected(utf8_char(content))); };
-  call_r(function, {Protected(string(kind)), Protected(string(message)), Protected(string(name))});
+  call_r(function, {Protected(utf8_string(kind)), Protected(utf8_string(message)), Protected(utf8_string(name))});
 }
 
 // Conditions are raised only after the op's C++ frames are gone.

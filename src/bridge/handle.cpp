@@ -61,7 +61,7 @@ auto or_r_error(const char* action, const F& work) {
     fault = Fault::value;
     note("it was interrupted.");
   }
-  SEXP kind = PROTECT(Rf_ScalarString(utf8_char(fault_name(fault))));
+  SEXP kind = PROTECT(utf8_string(fault_name(fault)));
   SEXP message = PROTECT(Rf_mkString(problem));
   Rf_eval(PROTECT(Rf_lang3(Rf_install("abort"), kind, message)), package_namespace());
   __builtin_unreachable();

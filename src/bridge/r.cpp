@@ -39,6 +39,8 @@ SEXP utf8_char(std::string_view string) {
   return Rf_mkCharLenCE(string.data(), static_cast<int>(string.size()), CE_UTF8);
 }
 
+SEXP utf8_string(std::string_view string) { return Rf_ScalarString(Protected(utf8_char(string))); }
+
 SEXP constant_strings(std::initializer_list<const char*> strings) {
   SEXP vector = Rf_allocVector(STRSXP, static_cast<R_xlen_t>(strings.size()));
   R_PreserveObject(vector);

@@ -15,7 +15,16 @@ SEXP call_r(const char* function, std::initializer_list<SEXP> arguments);
 // For vectors that may be too large to allocate.
 SEXP allocate(SEXPTYPE type, R_xlen_t length);
 SEXP utf8_char(std::string_view string);
+// The same as a character vector.
+SEXP utf8_string(std::string_view string);
 // A character vector that lives as long as the process.
 SEXP constant_strings(std::initializer_list<const char*> strings);
+
+inline Rcomplex r_complex(double real, double imaginary) {
+  Rcomplex z;
+  z.r = real;
+  z.i = imaginary;
+  return z;
+}
 
 }  // namespace qt::bridge

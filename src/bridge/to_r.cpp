@@ -53,10 +53,7 @@ SEXP convert(const ops::Truth& truth) {
 SEXP convert(const Scalar& scalar) {
   if (scalar.is_complex()) {
     const auto z = scalar.to<Complex<double>>();
-    Rcomplex number;
-    number.r = z.re;
-    number.i = z.im;
-    return Rf_ScalarComplex(number);
+    return Rf_ScalarComplex(r_complex(z.re, z.im));
   }
   if (scalar.category() == Category::boolean) return Rf_ScalarLogical(static_cast<int>(scalar.to<bool>()));
   if (!scalar.is_floating()) {

@@ -37,7 +37,7 @@ bool is_tracing() { return tracing; }
 void trace_op(const ops::Declaration& op, const ops::Arguments& bound, SEXP arguments, SEXP result) {
   if (op.has(ops::kUntraced)) return;
   const Protected kept(result);
-  const Protected name(Rf_ScalarString(Protected(utf8_char(op.name()))));
+  const Protected name(utf8_string(op.name()));
   const Protected sized_by_values(
       Rf_ScalarLogical(static_cast<int>((op.traits_for(bound) & ops::kSizedByValues) != 0)));
   call_r("trace_op", {name, arguments, result, sized_by_values});

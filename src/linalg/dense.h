@@ -33,6 +33,13 @@ class Dense : public Matrix<T> {
   Buffer<T> buffer_;
 };
 
+// |re| + |im|, which is cheaper than the modulus.
+template <class T>
+RealOf<T> rough_size(T x) {
+  if constexpr (kIsComplex<T>) return math::abs(x.re) + math::abs(x.im);
+  return math::abs(math::real(x));
+}
+
 // Calls visit(i, j) for each entry, on any thread. Tiles keep a transposed partner in cache.
 template <class T, class F>
 void for_each_entry(Matrix<T> a, const F& visit, bool tiled = false) {

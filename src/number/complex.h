@@ -2,6 +2,7 @@
 // ours. The functions of one argument also take a real number, so that one algorithm serves both kinds.
 #pragma once
 
+#include <algorithm>
 #include <type_traits>
 
 #include "number/math.h"
@@ -87,6 +88,15 @@ Complex<T> conj(Complex<T> z) {
 template <class T>
 T abs(Complex<T> z) {
   return hypot(z.re, z.im);
+}
+// Within a factor of 1.5 of the modulus, and far cheaper.
+template <class T>
+T larger_part(Complex<T> z) {
+  return std::max(abs(z.re), abs(z.im));
+}
+template <class T>
+T larger_part(T x) {
+  return abs(x);
 }
 template <class T>
 bool isfinite(Complex<T> z) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "number/complex.h"
 #include "number/math_wide.h"
 #include "special/bessel_methods.h"
 #include "special/zeta.h"
@@ -142,29 +143,24 @@ Wide by_hankel(Wide order, Wide x, int bits) {
   return sum / denominator * square_root(math::wide_pi() / twice);
 }
 
-struct Complex {
-  Wide real;
-  Wide imaginary;
-};
-
 // (J' + i Y') / (J + i Y), by Steed's continued fraction, from the inside out. After n terms its error is about
 // exp(-4 sqrt(n x)).
-Complex hankel_log_slope(Wide mu, Wide x, int bits) {
+Complex<Wide> hankel_log_slope(Wide mu, Wide x, int bits) {
   const double nats = nats_of(bits);
   const Wide twice = x.scaled(1);
-  Complex top;
-  Complex bottom = {1, 0};
+  Complex<Wide> top;
+  Complex<Wide> bottom = {1, 0};
   for (int k = static_cast<int>(nats * nats / (16 * x.estimate()) + nats / 4); k > 0; --k) {
     const Wide middle = Wide(2 * k - 1).scaled(-1);
     const Wide numerator = (middle - mu) * (middle + mu);
-    const Complex next = {twice * bottom.real - bottom.imaginary * (2 * k) + top.real,
-                          twice * bottom.imaginary + bottom.real * (2 * k) + top.imaginary};
-    top = {numerator * bottom.real, numerator * bottom.imaginary};
+    const Complex<Wide> next = {twice * bottom.re - bottom.im * (2 * k) + top.re,
+                                twice * bottom.im + bottom.re * (2 * k) + top.im};
+    top = {numerator * bottom.re, numerator * bottom.im};
     bottom = next;
   }
-  const Wide scale = 1 / (x * (bottom.real * bottom.real + bottom.imaginary * bottom.imaginary));
-  return {(top.real * bottom.imaginary - top.imaginary * bottom.real) * scale - 1 / twice,
-          (top.real * bottom.real + top.imaginary * bottom.imaginary) * scale + 1};
+  const Wide scale = 1 / (x * (bottom.re * bottom.re + bottom.im * bottom.im));
+  return {(top.re * bottom.im - top.im * bottom.re) * scale - 1 / twice,
+          (top.re * bottom.re + top.im * bottom.im) * scale + 1};
 }
 
 // x^whole, by squaring.

@@ -26,11 +26,6 @@ T bounded_cdf(T x, Quad end, Tail tail, const F& inside) {
   return narrowed<T>((x > 0 && x < end ? inside(Wide(Quad(x))) : Probability::none(x > 0)).in(tail));
 }
 
-template <class T>
-Beta fisher(T df1, T df2) {
-  return {widened(df1).scaled(-1), widened(df2).scaled(-1), kBitsFor<T>};
-}
-
 }  // namespace
 
 template <class T>
@@ -93,19 +88,6 @@ T student_quantile(T df, T p, Tail tail) {
 }
 
 template <class T>
-T fisher_cdf(T df1, T df2, T x, Tail tail) {
-  if (!is_shape(df1) || !is_shape(df2)) return kInvalid<T>;
-  const Beta beta = fisher(df1, df2);
-  return bounded_cdf(x, Quad::infinity(), tail, [&](Wide at) { return beta.tail(beta.at_odds(at)); });
-}
-
-template <class T>
-T fisher_quantile(T df1, T df2, T p, Tail tail) {
-  if (!is_shape(df1) || !is_shape(df2) || !is_probability(p, tail)) return kInvalid<T>;
-  return narrowed<T>(fisher(df1, df2).odds_of(Probability::given(p, tail)));
-}
-
-template <class T>
 T log_beta(T a, T b) {
   if (!(a >= 0 && b >= 0)) return kInvalid<T>;
   if (a == 0 || b == 0) return std::numeric_limits<T>::infinity();
@@ -120,19 +102,17 @@ T log_choose(T n, T k) {
   return narrowed<T>(binomial_coefficient(math::isinf(n) ? 0 : n, k).logarithm());
 }
 
-#define QT_INSTANTIATE(T)                    \
-  template T normal_cdf(T, Tail);            \
-  template T normal_quantile(T, Tail);       \
-  template T erfcx(T);                       \
-  template T gamma_cdf(T, T, Tail);          \
-  template T gamma_quantile(T, T, Tail);     \
-  template T beta_cdf(T, T, T, Tail);        \
-  template T beta_quantile(T, T, T, Tail);   \
-  template T student_cdf(T, T, Tail);        \
-  template T student_quantile(T, T, Tail);   \
-  template T fisher_cdf(T, T, T, Tail);      \
-  template T fisher_quantile(T, T, T, Tail); \
-  template T log_beta(T, T);                 \
+#define QT_INSTANTIATE(T)                  \
+  template T normal_cdf(T, Tail);          \
+  template T normal_quantile(T, Tail);     \
+  template T erfcx(T);                     \
+  template T gamma_cdf(T, T, Tail);        \
+  template T gamma_quantile(T, T, Tail);   \
+  template T beta_cdf(T, T, T, Tail);      \
+  template T beta_quantile(T, T, T, Tail); \
+  template T student_cdf(T, T, Tail);      \
+  template T student_quantile(T, T, Tail); \
+  template T log_beta(T, T);               \
   template T log_choose(T, T);
 QT_INSTANTIATE(double)
 QT_INSTANTIATE(Quad)

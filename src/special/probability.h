@@ -39,10 +39,6 @@ template <class T>
 T student_cdf(T df, T x, Tail tail = {});
 template <class T>
 T student_quantile(T df, T p, Tail tail = {});
-template <class T>
-T fisher_cdf(T df1, T df2, T x, Tail tail = {});
-template <class T>
-T fisher_quantile(T df1, T df2, T p, Tail tail = {});
 
 // log B(a, b), for a and b from 0 to infinity.
 template <class T>

@@ -11,7 +11,7 @@ int64_t element_count(const Shape& shape) {
   if (length(shape) > kMaxRank) {
     fail(Fault::shape, "a tensor can have at most ", kMaxRank, " dimensions, not ", length(shape), ".");
   }
-  // Strides multiply the sizes even when one of them is zero, and byte counts are 16 times more.
+  // Strides multiply the sizes even when one of them is zero, and byte counts are up to 32 times more.
   constexpr int64_t limit = INT64_MAX / 32;
   int64_t extent = 1;
   bool empty = false;

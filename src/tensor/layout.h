@@ -76,4 +76,11 @@ struct Layout {
   }
 };
 
+// The order of dims that undoes this one.
+inline Dims inverse_order(const Dims& order) {
+  Dims inverse(order.size());
+  for (int64_t d = 0; d < length(order); ++d) inverse[order[d]] = d;
+  return inverse;
+}
+
 }  // namespace qt

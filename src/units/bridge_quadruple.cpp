@@ -9,5 +9,6 @@
 #include "bridge/quadruple/special.cpp"
 #include "bridge/quadruple/special_continuous.cpp"
 #include "bridge/quadruple/special_discrete.cpp"
+#include "bridge/quadruple/summaries.cpp"
 #include "bridge/quadruple/vector.cpp"
 #include "bridge/quadruple/watch.cpp"

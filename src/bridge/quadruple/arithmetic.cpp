@@ -1,3 +1,4 @@
+// R's operators and functions on quads, element by element.
 #include <array>
 #include <atomic>
 
@@ -5,7 +6,6 @@
 #include "bridge/quadruple/routines.h"
 #include "bridge/quadruple/watch.h"
 #include "cpu/reduce/accumulators.h"
-#include "cpu/reduce/exact_sum.h"
 #include "cpu/simd/element_kernels.h"
 #include "runtime/threads.h"
 
@@ -20,16 +20,10 @@ int comparison_named(std::string_view name) {
   return (name.front() == '<' ? kLess : name.front() == '>' ? kGreater : 0) | (name.back() == '=' ? kEqual : 0);
 }
 
-bool is_watched() { return watch().losses || watch().perturbs; }
-
 int compare(int comparison, Quad a, Quad b) {
   if (a.is_nan() || b.is_nan()) return NA_LOGICAL;
   if (is_watched()) b = compared_with(a, b);
   return static_cast<int>((comparison & (a < b ? kLess : b < a ? kGreater : kEqual)) != 0);
-}
-
-Quad or_missing(Quad result, Quad a, Quad b) {
-  return result.is_nan() && (is_missing(a) || is_missing(b)) ? kMissing : result;
 }
 
 Quad evaluate_pair(const RFunction& f, Quad a, Quad b) {
@@ -60,10 +54,6 @@ Quad watched(const RFunction& f, Quad a, Quad b, Quad result, StepLoss& loss) {
   return watch().perturbs ? math::nextafter(result, Quad::infinity(sum.error.is_negative())) : result;
 }
 
-void report(const StepLoss& loss) {
-  if (watch().losses) loss.report();
-}
-
 // Operators are silent about NaN, and functions are not.
 void warn_of_nan(const RFunction& f) {
   if (std::isalpha(f.name.front()) != 0) Rf_warning("NaNs produced");
@@ -75,7 +65,7 @@ SEXP combine_scalars(const RFunction& f, Quad a, Quad b) {
   if (is_watched()) {
     StepLoss loss;
     result = watched(f, a, b, result, loss);
-    report(loss);
+    loss.report();
   }
   return quad_scalar(result);
 }
@@ -133,7 +123,7 @@ SEXP combine_vectors(const RFunction& f, const Recycled& a, const Recycled& b, R
   if (is_watched()) {
     StepLoss loss;
     for (R_xlen_t i = 0; i < count; ++i) out[i] = watched(f, a[i], b[i], out[i], loss);
-    report(loss);
+    loss.report();
   }
   if (made_nan) warn_of_nan(f);
   return result;
@@ -188,32 +178,6 @@ SEXP operate_in_r(SEXP name, SEXP a, SEXP b, bool compares) {
   const bool is_safe = compares ? TYPEOF(a) != CPLXSXP && TYPEOF(b) != CPLXSXP : is_small(a) && is_small(b);
   if (!is_safe || Rf_isObject(a) != FALSE || Rf_isObject(b) != FALSE) return R_NilValue;
   return Rf_eval(Protected(Rf_lang3(Rf_installChar(STRING_ELT(name, 0)), a, b)), R_BaseEnv);
-}
-
-template <bool Largest>
-Quad extreme(Quad best, Quad x) {
-  if (best.is_nan() || x.is_nan()) return is_missing(best) || is_missing(x) ? kMissing : Quad::nan();
-  return (Largest ? x > best : x < best) ? x : best;
-}
-
-Quad sum_of(const Quad* first, const Quad* last, bool skips_nan, bool averages) {
-  cpu::ExactSum sum;
-  int64_t count = 0;
-  for (const Quad* x = first; x != last; ++x) {
-    if (skips_nan && x->is_nan()) continue;
-    sum.add(*x);
-    ++count;
-  }
-  // R's sums start from +0.
-  const Quad total = sum.rounded() + 0;
-  if (watch().losses && count > 0) {
-    const auto is_smaller = [](Quad a, Quad b) { return a.is_nan() || math::abs(a) < math::abs(b); };
-    StepLoss loss;
-    const Quad largest = *std::max_element(first, last, is_smaller);
-    loss.add_sum(largest, !std::all_of(first, last, fits_double) || !fits_double(largest + total), total);
-    loss.report();
-  }
-  return averages ? total / count : total;
 }
 
 }  // namespace
@@ -293,67 +257,11 @@ SEXP apply_function(SEXP name, SEXP x) {
       if (watch().perturbs && math::abs(out[i]) != math::abs(given[i]))
         out[i] = rounded_otherwise(f, given[i], 1, out[i]);
     }
-    report(loss);
+    loss.report();
   }
   const Protected result(count == 1 ? quad_scalar(single) : SEXP{vector});
   SHALLOW_DUPLICATE_ATTRIB(result, x);
   if (made_nan) warn_of_nan(f);
-  return result;
-}
-
-SEXP summarise(SEXP name, SEXP x, SEXP na_rm) {
-  checkpoint();
-  const std::string_view kind = name_in(name);
-  const bool skips_nan = Rf_asLogical(na_rm) == TRUE;
-  const Protected quads(as_quads(x));
-  const Quad* first = read_quads(quads);
-  const Quad* last = first + Rf_xlength(quads);
-  Quad result = Quad::infinity(kind == "max");
-  if (kind == "sum" || kind == "mean") {
-    result = sum_of(first, last, skips_nan, kind == "mean");
-  } else if (kind == "prod") {
-    cpu::Product<Quad> product;
-    for (const Quad* next = first; next != last; ++next) product.add(skips_nan && next->is_nan() ? 1 : *next, 0);
-    result = product.value();
-    StepLoss loss;
-    loss.add_range(1, 1, result);
-    report(loss);
-  } else {
-    for (const Quad* next = first; next != last; ++next) {
-      if (!skips_nan || !next->is_nan()) result = (kind == "max" ? extreme<true> : extreme<false>)(result, *next);
-    }
-    return quad_scalar(result);
-  }
-  if (result.is_nan() && !skips_nan && std::any_of(first, last, is_missing)) result = kMissing;
-  return quad_scalar(watch().perturbs ? jiggled(result) : result);
-}
-
-SEXP accumulate(SEXP name, SEXP x) {
-  checkpoint();
-  const std::string_view kind = name_in(name);
-  const Recycled given(x);
-  Quad* out = nullptr;
-  const Protected result(new_quads(Rf_xlength(x), out));
-  const auto fill = [&](auto next) {
-    for (R_xlen_t i = 0; i < Rf_xlength(x); ++i) {
-      // The first NA or NaN stays.
-      out[i] = i > 0 && out[i - 1].is_nan() ? out[i - 1] : or_missing(next(i), given[i], 0);
-    }
-  };
-  const auto fill_from = [&](auto state) {
-    fill([&](R_xlen_t i) {
-      state.add(given[i], i);
-      return watch().perturbs ? jiggled(state.value()) : state.value();
-    });
-  };
-  if (kind == "cumsum") {
-    fill_from(cpu::CompensatedSum<Quad>());
-  } else if (kind == "cumprod") {
-    fill_from(cpu::Product<Quad>());
-  } else {
-    const auto better = kind == "cummax" ? extreme<true> : extreme<false>;
-    fill([&](R_xlen_t i) { return i == 0 ? given[i] : better(out[i - 1], given[i]); });
-  }
   return result;
 }
 

@@ -43,7 +43,7 @@ SEXP combine_complex(SEXP name, SEXP a, SEXP b) {
     for (R_xlen_t i = 0; i < count; ++i) {
       const Number x = xs[i % sizes[0]];
       Number y = ys[i % sizes[1]];
-      if (watch().losses || watch().perturbs) y = {compared_with(x.re, y.re), compared_with(x.im, y.im)};
+      if (is_watched()) y = {compared_with(x.re, y.re), compared_with(x.im, y.im)};
       LOGICAL(result)
       [i] = math::isnan(x) || math::isnan(y) ? NA_LOGICAL : static_cast<int>((x == y) == (symbol == "=="));
     }
@@ -61,9 +61,10 @@ SEXP combine_complex(SEXP name, SEXP a, SEXP b) {
     out[i] = {settled(z.re, from_missing), settled(z.im, from_missing)};
   });
   if (watch().losses) {
-    const auto size = [](Number z) { return std::max(math::abs(z.re), math::abs(z.im)); };
     StepLoss loss;
-    for (R_xlen_t i = 0; i < count; ++i) loss.add_range(size(xs[i % sizes[0]]), size(ys[i % sizes[1]]), size(out[i]));
+    for (R_xlen_t i = 0; i < count; ++i)
+      loss.add_range(math::larger_part(xs[i % sizes[0]]), math::larger_part(ys[i % sizes[1]]),
+                     math::larger_part(out[i]));
     loss.report();
   }
   return result;

@@ -20,8 +20,8 @@ SEXP guarded(Objects... objects) {
   } catch (const std::bad_alloc&) {
     failure = Error(Fault::memory, "ran out of memory.");
   }
-  const auto string = [](std::string_view content) { return Rf_ScalarString(Protected(utf8_char(content))); };
-  return call_r("abort", {Protected(string(fault_name(failure->fault()))), Protected(string(failure->what()))});
+  return call_r("abort",
+                {Protected(utf8_string(fault_name(failure->fault()))), Protected(utf8_string(failure->what()))});
   END_RCPP
 }
 

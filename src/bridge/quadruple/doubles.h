@@ -8,6 +8,10 @@ namespace qt::bridge {
 // R marks NA by this number in the low word of a NaN.
 constexpr Quad kMissing = Quad::from_bits(Quad::nan().bits() | 1954);
 inline bool is_missing(Quad x) { return x.magnitude_bits() == kMissing.bits(); }
+// A NaN that comes of an NA is NA.
+inline Quad or_missing(Quad result, Quad a, Quad b) {
+  return result.is_nan() && (is_missing(a) || is_missing(b)) ? kMissing : result;
+}
 
 double nearest_double(Quad x);
 // The binary number that it is.

@@ -11,11 +11,9 @@
 namespace qt::bridge::routines {
 namespace {
 
+using math::larger_part;
 using Root = Complex<Quad>;
 using Roots = std::vector<Root>;
-
-// Within a factor of 1.5 of the modulus, and far cheaper.
-Quad rough_size(Root z) { return std::max(math::abs(z.re), math::abs(z.im)); }
 
 // All are divided by z^degree if z lies outside the unit circle, so that none overflows.
 struct Evaluation {
@@ -23,9 +21,9 @@ struct Evaluation {
   Root slope;  // The derivative, times z.
   Quad noise;  // A bound on the rounding error of the value.
 
-  bool vanishes() const { return rough_size(value) <= noise; }
+  bool vanishes() const { return larger_part(value) <= noise; }
   // The share of itself by which rounding may move a simple root.
-  Quad uncertainty() const { return noise / rough_size(slope); }
+  Quad uncertainty() const { return noise / larger_part(slope); }
 };
 
 class Polynomial {
@@ -37,8 +35,8 @@ class Polynomial {
     int highest = INT_MIN;
     for (const Root term : terms_) {
       if (term == Root(0)) continue;
-      lowest = std::min(lowest, math::ilogb(rough_size(term)));
-      highest = std::max(highest, math::ilogb(rough_size(term)));
+      lowest = std::min(lowest, math::ilogb(larger_part(term)));
+      highest = std::max(highest, math::ilogb(larger_part(term)));
     }
     const int shift = std::min(-(lowest + highest) / 2, highest_exponent - highest);
     for (Root& term : terms_) term = math::ldexp(term, shift);
@@ -61,7 +59,7 @@ class Polynomial {
     for (int64_t step = 0; step <= degree(); ++step) {
       const int64_t k = is_outside ? step : degree() - step;
       sums = {sums.value * x + terms_[k], sums.slope * x + terms_[k] * Quad(k),
-              sums.noise * radius + rough_size(terms_[k])};
+              sums.noise * radius + larger_part(terms_[k])};
     }
     sums.noise *= math::ldexp(Quad(2 * (degree() + 1)), -Quad::kFractionBits);
     return sums;
@@ -131,7 +129,7 @@ Roots aberth_roots(const Polynomial& p) {
 // A part that rounding alone may have made is set to 0, so that a real root is real.
 Root without_noise(const Polynomial& p, Root z) {
   const Root larger = math::abs(z.im) < math::abs(z.re) ? Root(z.re) : Root(0, z.im);
-  const bool is_noise = rough_size(z - larger) < p.at(z).uncertainty() * rough_size(z);
+  const bool is_noise = larger_part(z - larger) < p.at(z).uncertainty() * larger_part(z);
   return is_noise && p.at(larger).vanishes() ? larger : z;
 }
 
@@ -161,7 +159,7 @@ void merge_cluster(const Polynomial& p, const std::vector<size_t>& cluster, Root
 void refine_roots(const Polynomial& p, Roots& roots) {
   constexpr int spread = 16;
   std::vector<Quad> reach;
-  for (const Root z : roots) reach.push_back(spread * p.at(z).uncertainty() * rough_size(z));
+  for (const Root z : roots) reach.push_back(spread * p.at(z).uncertainty() * larger_part(z));
   std::vector<bool> is_taken(roots.size());
   for (size_t first = 0; first < roots.size(); ++first) {
     if (is_taken[first] || !is_in_range(roots[first])) continue;
@@ -169,7 +167,7 @@ void refine_roots(const Polynomial& p, Roots& roots) {
     for (size_t next = 0; next < cluster.size(); ++next) {
       const size_t i = cluster[next];
       for (size_t j = first + 1; j < roots.size(); ++j) {
-        const Quad gap = rough_size(roots[i] - roots[j]);
+        const Quad gap = larger_part(roots[i] - roots[j]);
         if (is_taken[j] || !(gap <= reach[i] && gap <= reach[j])) continue;
         is_taken[j] = true;
         cluster.push_back(j);

@@ -14,7 +14,8 @@ SEXP operate(SEXP name, SEXP a, SEXP b, SEXP method);
 SEXP combine(SEXP name, SEXP a, SEXP b);
 // A function of one, whose attributes it keeps.
 SEXP apply_function(SEXP name, SEXP x);
-// "sum", "mean", "prod", "max" or "min", and "cumsum" and its kin.
+
+// summaries.cpp. "sum", "mean", "prod", "max" or "min", and "cumsum" and its kin.
 SEXP summarise(SEXP name, SEXP x, SEXP na_rm);
 SEXP accumulate(SEXP name, SEXP x);
 
@@ -46,7 +47,7 @@ SEXP assign_element(SEXP x, SEXP i, SEXP j, SEXP value, SEXP double_brackets);
 // Writes recycled values, likewise, at positions that exist.
 SEXP scatter(SEXP x, SEXP positions, SEXP values);
 
-// conversions.cpp. The first four keep attributes.
+// conversions.cpp. The first three keep attributes.
 SEXP to_quads(SEXP x, SEXP binary);
 SEXP to_doubles(SEXP x);
 SEXP to_class(SEXP x, SEXP classes);

@@ -158,13 +158,6 @@ SEXP from_saved_form(SEXP /*class*/, SEXP saved) {
   return quads;
 }
 
-Rcomplex complex_doubles(double real, double imaginary) {
-  Rcomplex z;
-  z.r = real;
-  z.i = imaginary;
-  return z;
-}
-
 void register_complex_vector(DllInfo* dll) {
   complex_class = R_make_altcomplex_class("complex_quadruple", "quadtorch", dll);
   R_set_altrep_Length_method(complex_class, [](SEXP z) { return store_of(parts_of(z)).count / 2; });
@@ -182,7 +175,7 @@ void register_complex_vector(DllInfo* dll) {
     return complex_on(subset<2>(parts_of(z), positions, call));
   });
   R_set_altcomplex_Elt_method(complex_class, [](SEXP z, R_xlen_t i) {
-    return complex_doubles(read_double(parts_of(z), 2 * i), read_double(parts_of(z), 2 * i + 1));
+    return r_complex(read_double(parts_of(z), 2 * i), read_double(parts_of(z), 2 * i + 1));
   });
 }
 

@@ -35,7 +35,7 @@ void StepLoss::report() const {
   const double digits = overflow_ || underflow_ ? R_PosInf : cancelled_;
   const double rank = std::min<double>(digits, 2 * DBL_DIG) + (overflow_ ? 2 : underflow_ ? 1 : 0);
   Watch& state = watch();
-  if (digits < 1 || (++state.reports > free_reports && rank <= state.worst_reported)) return;
+  if (!state.losses || digits < 1 || (++state.reports > free_reports && rank <= state.worst_reported)) return;
   if (state.reports > free_reports) state.worst_reported = rank;
   const char* kind = overflow_ ? "overflow" : underflow_ ? "underflow" : "cancellation";
   call_r("note_loss", {Protected(Rf_mkString(kind)), Protected(Rf_ScalarReal(digits))});

@@ -20,6 +20,7 @@ struct Watch {
   double near_ties = 0;  // Comparisons that quad's own rounding may have decided.
 };
 Watch& watch();
+inline bool is_watched() { return watch().losses || watch().perturbs; }
 
 // Lets R find out who has dropped digits since the last step, while that can still be told.
 void report_reads();
@@ -33,6 +34,7 @@ class StepLoss {
   // For a sum or difference, whose largest term is `term`. `inexact` says whether a double would round any term.
   void add_sum(Quad term, bool inexact, Quad result);
   void add_range(Quad a, Quad b, Quad result);
+  // Does nothing unless losses are watched.
   void report() const;
 
  private:

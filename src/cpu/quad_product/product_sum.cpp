@@ -6,18 +6,12 @@
 #include "cpu/batch.h"
 #include "cpu/map/copy.h"
 #include "cpu/map/map.h"
+#include "cpu/map/search.h"
 #include "cpu/reduce/exact_sum.h"
 #include "number/math.h"
 
 namespace qt::cpu {
 namespace {
-
-// Whether every element passes.
-template <class F>
-bool all_of(const Tensor& x, const F& passes) {
-  const Tensor verdicts = packed(map_as<Quad>(DType::boolean, passes, x), DType::boolean);
-  return std::all_of(verdicts.read<bool>(), verdicts.read<bool>() + verdicts.numel(), [](bool each) { return each; });
-}
 
 // One or two matrices whose exact sum is alpha A, or none.
 Tensors scaled_parts(const Tensor& a, Quad alpha) {
@@ -34,8 +28,8 @@ Tensors scaled_parts(const Tensor& a, Quad alpha) {
   const auto rounded = [&](Quad x) { return alpha * x; };
   const Tensor high = map_as<Quad>(DType::float128, rounded, a);
   const Tensor low = map_as<Quad>(DType::float128, error, a);
-  if (all_of(low, [](Quad x) { return x.is_zero(); })) return {high};
-  return all_of(low, [](Quad x) { return x.is_finite(); }) ? Tensors{high, low} : Tensors{};
+  if (!any_as<Quad>(low, [](Quad x) { return !x.is_zero(); })) return {high};
+  return all_finite(low) ? Tensors{high, low} : Tensors{};
 }
 
 void copy_block(Matrix<Quad> to, Matrix<const Quad> from) {
@@ -88,8 +82,7 @@ void multiply_and_add(Matrix<Quad> result, Matrix<const Quad> c, const std::vect
 
 Tensor quad_product_sum(const Tensor& c, const Tensor& a, const Tensor& b, Quad beta, Quad alpha, ProductRoute route) {
   const Tensors parts = scaled_parts(a, alpha);
-  const auto finite = [](Quad x) { return x.is_finite(); };
-  if (parts.empty() || !alpha.is_finite() || !beta.is_finite() || (parts.size() > 1 && !all_of(b, finite))) return {};
+  if (parts.empty() || !alpha.is_finite() || !beta.is_finite() || (parts.size() > 1 && !all_finite(b))) return {};
   Tensor result = Tensor::uninitialized({a.size(0), b.size(1)}, DType::float128);
   if (result.numel() == 0) return result;
   const auto matrix = [](const Tensor& x) { return Batch<const Quad>(x, {})[0]; };

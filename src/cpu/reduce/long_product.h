@@ -16,16 +16,6 @@ constexpr T smallest_normal() {
   }
 }
 
-// The magnitude of a real number, or of a complex one's larger part.
-template <class T>
-RealOf<T> larger_part(T x) {
-  if constexpr (kIsComplex<T>) {
-    return std::max(math::abs(x.re), math::abs(x.im));
-  } else {
-    return math::abs(x);
-  }
-}
-
 // The type that products of T are carried in: floats multiply in double.
 template <class T>
 using Carried =
@@ -34,7 +24,7 @@ using Carried =
 // Whether it is finite, and large enough to have all its digits.
 template <class T>
 bool is_normal(T x) {
-  return larger_part(x) >= smallest_normal<RealOf<T>>() && math::isfinite(x);
+  return math::larger_part(x) >= smallest_normal<RealOf<T>>() && math::isfinite(x);
 }
 
 template <class T>
@@ -74,7 +64,7 @@ class LongProduct {
 
   LongProduct normalized() const {
     if (fraction_ == T{} || !math::isfinite(fraction_)) return *this;
-    const int shift = math::ilogb(larger_part(fraction_));
+    const int shift = math::ilogb(math::larger_part(fraction_));
     return {math::ldexp(fraction_, -shift), exponent_ + shift};
   }
 

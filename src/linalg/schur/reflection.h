@@ -6,13 +6,6 @@
 
 namespace qt::linalg {
 
-// |re| + |im|, which is cheaper than the modulus.
-template <class T>
-RealOf<T> rough_size(T x) {
-  if constexpr (kIsComplex<T>) return math::abs(x.re) + math::abs(x.im);
-  return math::abs(math::real(x));
-}
-
 // P = I - factor v v', with v = (1, second, third). It is Hermitian and unitary.
 template <class T>
 class Reflection {

@@ -110,8 +110,7 @@ int64_t CroutSide<T>::largest_sum(int64_t j, int64_t first) const {
   if constexpr (kIsComplex<T>) {
     Quad largest = 0;
     for (int64_t i = first; i < a_.rows; ++i) {
-      const T value = rounded_sum(i, j);
-      const Quad size = math::abs(value.re) + math::abs(value.im);
+      const Quad size = rough_size(rounded_sum(i, j));
       if (!(size > largest)) continue;
       largest = size;
       best = i;

@@ -30,8 +30,8 @@ int64_t pivot_among(const T* entries, int64_t count) {
 
 template <class T>
 int64_t pivot_among(const Complex<T>* entries, int64_t count) {
-  const auto size = [](Complex<T> z) { return std::abs(z.re) + std::abs(z.im); };
-  return std::max_element(entries, entries + count, [&](auto x, auto y) { return size(x) < size(y); }) - entries;
+  const auto is_smaller = [](Complex<T> x, Complex<T> y) { return rough_size(x) < rough_size(y); };
+  return std::max_element(entries, entries + count, is_smaller) - entries;
 }
 
 // Between a matrix stored by rows and one stored by columns.

@@ -6,11 +6,6 @@
 namespace qt::ops {
 namespace {
 
-Strings vector_of(std::vector<std::string> items) {
-  const Shape shape{length(items)};
-  return {std::move(items), shape, {}};
-}
-
 Strings ops_with(const Argument& trait) {
   const auto* found = std::find(std::begin(kTraitNames), std::end(kTraitNames), trait.as<std::string>());
   if (found == std::end(kTraitNames)) trait.reject("the name of a trait");

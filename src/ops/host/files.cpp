@@ -7,7 +7,6 @@
 #include "io/element_file.h"
 #include "io/extended.h"
 #include "ops/ops.h"
-#include "runtime/quota.h"
 
 namespace qt::ops {
 namespace {
@@ -52,19 +51,11 @@ Tensor laid_over(const Tensor& elements, const Shape& size, const Shape& stride,
   return elements.with_layout({size, strides, elements.layout().offset + offset});
 }
 
-// The tests give it a folder of their own.
-Value quota_under(const std::string& root) {
-  const Quota quota = read_quota(root);
-  const auto limit = [](int64_t value) { return value == INT64_MAX ? Value() : Value(value); };
-  return List{{limit(quota.cores), limit(quota.bytes)}, {"cores", "bytes"}};
-}
-
 const Family kFiles{
     {"read_elements(path, offset, shape, dtype, big_endian = false)", io::read_elements, kInternal | kComplex},
     {"append_elements(path, x)", io::append_elements, kInternal | kComplex},
     {"laid_over(elements, size, stride, offset)", laid_over, kInternal | kComplex},
     {"checksum(path, offset, size)", io::checksum, kInternal},
-    {"read_quota(root)", quota_under, kInternal},
     {"extended_evidence(bytes)", extended_evidence, kInternal},
     {"from_extended(bytes)", recode<io::from_extended>, kInternal},
     {"to_extended(x)", recode<io::to_extended>, kInternal},

@@ -4,15 +4,17 @@
 #include "io/print.h"
 #include "ops/ops.h"
 #include "runtime/memory.h"
+#include "runtime/quota.h"
 #include "runtime/threads.h"
 
 namespace qt::ops {
 namespace {
 
-Strings cpu_levels() {
-  std::vector<std::string> levels = cpu::cpu_levels();
-  const Shape shape = {length(levels)};
-  return {std::move(levels), shape, {}};
+// The tests give it a folder of their own.
+Value quota_under(const std::string& root) {
+  const Quota quota = read_quota(root);
+  const auto limit = [](int64_t value) { return value == INT64_MAX ? Value() : Value(value); };
+  return List{{limit(quota.cores), limit(quota.bytes)}, {"cores", "bytes"}};
 }
 
 // The bytes in use, and the most that were since the last call.
@@ -52,9 +54,10 @@ const Family kSettings{
     {"get_num_threads()", +[] { return int64_t{thread_count()}; }, kFunction},
     {"set_num_threads(n)", set_thread_count, kFunction},
     {"cpu_level()", +[] { return std::string(cpu::simd().level); }, kInternal},
-    {"cpu_levels()", cpu_levels, kInternal},
+    {"cpu_levels()", +[] { return vector_of(cpu::cpu_levels()); }, kInternal},
     {"set_cpu_level(level)", +[](const std::string& level) { cpu::set_cpu_level(level); }, kInternal},
     {"memory_use()", memory_use, kInternal},
+    {"read_quota(root)", quota_under, kInternal},
     {"release()",
      +[] {
        stop_threads();

@@ -24,7 +24,6 @@ void require_square(const Tensor& a) {
   require_matrix(a);
 }
 
-// A sum is finite only if all its terms are. In hardware types it is the quicker pass, and it stays on a GPU.
 void require_finite(const Tensor& a, std::string_view what) {
   if (is_surely_finite(a)) return;
   const Tensor finite = isfinite(a);

@@ -117,14 +117,18 @@ Value lu_factor(const Tensor& a, bool pivot) {
   return parts({"LU", "pivots"}, factors);
 }
 
+void require_pivots_of(const Tensor& factors, const Tensor& pivots) {
+  if (pivots.shape() != concatenated(batch_shape(factors), {std::min(factors.size(-2), factors.size(-1))}))
+    fail(Fault::shape, "pivots of shape ", pivots.shape(), " do not belong to factors of shape ", factors.shape(), ".");
+}
+
 Value lu_unpack(const Tensor& lu, const Indices& pivots, bool unpack_data, bool unpack_pivots) {
   require_matrix(lu);
   const int64_t rows = lu.size(-2);
   const int64_t k = std::min(rows, lu.size(-1));
   Tensors results{zeros({0}, lu.dtype()), zeros({0}, lu.dtype()), zeros({0}, lu.dtype())};
   if (unpack_pivots) {
-    if (pivots.shape() != concatenated(batch_shape(lu), {k}))
-      fail(Fault::shape, "pivots of shape ", pivots.shape(), " do not belong to factors of shape ", lu.shape(), ".");
+    require_pivots_of(lu, pivots);
     results[0] = permuted(eye(rows, {}, lu.dtype()), row_order(pivots, rows), false);
   }
   if (unpack_data) {
@@ -142,9 +146,7 @@ Value lu(const Tensor& a, bool pivot) {
 Tensor lu_solve(const Operand& factors, const Indices& pivots, const Operand& rhs, bool left, bool adjoint) {
   require_square(factors);
   require_system(factors, rhs, left);
-  if (pivots.shape() != Shape(factors.shape().begin(), factors.shape().end() - 1)) {
-    fail(Fault::shape, "pivots of shape ", pivots.shape(), " do not belong to factors of shape ", factors.shape(), ".");
-  }
+  require_pivots_of(factors, pivots);
   const DType dtype = linalg_dtype({factors, rhs});
   const Tensor lu = settle(factors, dtype);
   require_regular(lu, Side::upper);

@@ -1,4 +1,4 @@
-// What the gradients of eigh and svd share.
+// What the gradients of eigenvalues and singular values share.
 #pragma once
 
 #include "ops/linalg/linalg.h"

@@ -27,9 +27,7 @@ Quad checked_eps(const Scalar& eps) {
 
 Tensor rms_norm(const Operand& input, const Shape& shape, const MaybeOperand& weight,
                 const std::optional<Scalar>& eps) {
-  const int64_t first = input.rank() - length(shape);
-  if (shape.empty() || first < 0 || !std::equal(shape.begin(), shape.end(), input.shape().begin() + first))
-    fail(Fault::shape, "the input's shape ", input.shape(), " must end in `normalized_shape`, ", shape, ".");
+  const int64_t first = first_normalized_dim(input, shape);
   if (weight && weight->shape() != shape)
     fail(Fault::shape, "`weight` must have shape ", shape, ", not ", weight->shape(), ".");
   require_floating(input.dtype());

@@ -40,6 +40,13 @@ inline Tensor per_channel(const Tensor& values, int64_t channels, int64_t traili
   return trailing == 0 ? values : reshape(values, concatenated({channels}, Shape(trailing, 1)));
 }
 
+inline int64_t first_normalized_dim(const Tensor& input, const Shape& shape) {
+  const int64_t first = input.rank() - length(shape);
+  if (shape.empty() || first < 0 || !std::equal(shape.begin(), shape.end(), input.shape().begin() + first))
+    fail(Fault::shape, "the input's shape ", input.shape(), " must end in `normalized_shape`, ", shape, ".");
+  return first;
+}
+
 // For an `inplace` argument: f(input), written into the input if asked. The gradient may need the old values.
 template <class F>
 Tensor maybe_in_place(const Tensor& input, bool inplace, const F& f) {

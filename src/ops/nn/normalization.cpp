@@ -201,9 +201,7 @@ Tensor group_norm(const Operand& input, int64_t groups, const MaybeOperand& weig
 
 Tensor layer_norm(const Operand& input, const Shape& shape, const MaybeOperand& weight, const MaybeOperand& bias,
                   const Scalar& eps) {
-  const int64_t first = input.rank() - length(shape);
-  if (shape.empty() || first < 0 || !std::equal(shape.begin(), shape.end(), input.shape().begin() + first))
-    fail(Fault::shape, "the input's shape ", input.shape(), " must end in `normalized_shape`, ", shape, ".");
+  const int64_t first = first_normalized_dim(input, shape);
   for (const MaybeOperand& parameter : {weight, bias}) {
     if (parameter && parameter->shape() != shape)
       fail(Fault::shape, "`weight` and `bias` must have shape ", shape, ", not ", parameter->shape(), ".");

@@ -53,10 +53,8 @@ Dims memory_order(const Layout& layout) {
 // Draws of the model's shape. As in PyTorch, they follow the order of its memory.
 Tensor drawn_like(const Layout& model, FunctionRef<Tensor(const Shape&)> draw) {
   const Dims order = memory_order(model);
-  Dims inverse(order.size());
-  for (int64_t i = 0; i < length(order); ++i) inverse[order[i]] = i;
   const Tensor draws = draw(model.permuted(order).shape);
-  return draws.with_layout(draws.layout().permuted(inverse));
+  return draws.with_layout(draws.layout().permuted(inverse_order(order)));
 }
 
 Tensor refill(std::string_view name, const Tensor& target, const std::optional<Tensor>& state,

@@ -176,9 +176,7 @@ Tensor permute(const Tensor& input, const Dims& dims) {
   }
   const Dims order = wrap_dims(dims, input.rank());
   return Record("PermuteBackward0", make_view(input, input.layout().permuted(order))).wrt(input, [order](In grad) {
-    Dims inverse(order.size());
-    for (int64_t d = 0; d < length(order); ++d) inverse[order[d]] = d;
-    return permute(grad, inverse);
+    return permute(grad, inverse_order(order));
   });
 }
 
