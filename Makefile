@@ -22,7 +22,7 @@ core-test: install  ## The core's own tests, linked with the package's objects a
 	@$(MAKE) --no-print-directory -f tools/core.mk BUILD=src QUADTORCH_BUILD=$(QUADTORCH_BUILD) build/core-test
 	@build/core-test
 
-bench: install  ## PEER=path names a conda environment with PyTorch and python-flint. ONLY=name runs one benchmark.
+bench: install  ## Writes vignettes/benchmarks/*.csv. PEER=path names a conda environment of peers, and ONLY="dense files" picks benchmarks.
 	@Rscript tools/bench/run.R $(ONLY)
 
 examples-in-quad: install  ## Runs the examples of base and stats inside in_quad(). ONLY=pattern picks pages.

@@ -33,8 +33,9 @@
 #'   distribution with a shape of 1e20, the last digit of `x` changes the 24th of the probability.
 #' * The quantile of a count allows for an error of 1.5e-33 in its probability, relatively. Whether a count is whole is
 #'   decided as in double.
-#' * A density or tail takes microseconds, whatever the shape. The exception is `phyper()`, which takes up to about
-#'   0.1 s once all four counts of its table pass 1e8. `qhyper()` calls it a few times, or far into a tail, hundreds.
+#' * A density or tail takes microseconds, whatever the shape. The exception is `phyper()`, which is far slower when
+#'   all four counts of its table are huge. `qhyper()` calls it a few times, or far into a tail, hundreds.
+#'   `vignette("performance")` has the times.
 #' @examples
 #' in_quad(pgamma(100, 2.5, lower.tail = FALSE))
 #' in_quad(pnorm(-1000, log.p = TRUE))

@@ -45,8 +45,9 @@ quantile that moves by more than its probability does has its error divided by t
 distribution with a shape of 1e20, the last digit of \code{x} changes the 24th of the probability.
 \item The quantile of a count allows for an error of 1.5e-33 in its probability, relatively. Whether a count is whole is
 decided as in double.
-\item A density or tail takes microseconds, whatever the shape. The exception is \code{phyper()}, which takes up to about
-0.1 s once all four counts of its table pass 1e8. \code{qhyper()} calls it a few times, or far into a tail, hundreds.
+\item A density or tail takes microseconds, whatever the shape. The exception is \code{phyper()}, which is far slower when
+all four counts of its table are huge. \code{qhyper()} calls it a few times, or far into a tail, hundreds.
+\code{vignette("performance")} has the times.
 }
 }
 

@@ -12,11 +12,14 @@ run_times <- function(work, runs = 1) {
   })
 }
 
+# Runs stop once they have taken 5 seconds, as a peer's do.
 best_seconds <- function(work, runs = 7) {
-  min(replicate(runs, {
+  times <- numeric()
+  while (length(times) < runs && sum(times) < 5) {
     gc()
-    run_times(work)
-  }))
+    times <- c(times, run_times(work))
+  }
+  min(times)
 }
 
 # The best seconds of each work. They take turns, so that a drift in the machine's speed meets them all.
@@ -28,10 +31,12 @@ take_turns <- function(works, rounds, runs = 1) {
   apply(times, 1, min)
 }
 
-# The most memory that the work uses, beyond what is live before it.
-peak_bytes <- function(work) {
+# The time of one run, and the most memory that it uses beyond what is live before it.
+time_and_peak <- function(work) {
   gc()
   before <- quadtorch:::native("memory_use")[[1]]
-  work()
-  quadtorch:::native("memory_use")[[2]] - before
+  seconds <- run_times(work)
+  c(seconds = seconds, bytes = quadtorch:::native("memory_use")[[2]] - before)
 }
+
+peak_bytes <- function(work) time_and_peak(work)[["bytes"]]

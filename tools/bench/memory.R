@@ -2,8 +2,8 @@
 start_group("Memory for quad matrices")
 scratch <- function(title, f, a, ...) {
   operands <- list(a, ...)
-  seconds <- system.time(bytes <- peak_bytes(function() do.call(f, operands)))[["elapsed"]]
-  figures <- c(seconds, bytes / (16 * length(a)) - 1)
+  used <- time_and_peak(function() do.call(f, operands))
+  figures <- c(used[["seconds"]], used[["bytes"]] / (16 * length(a)) - 1)
   record(paste0(title, ", n = ", nrow(a)), figures, c("s", "scratch, as a multiple of the result's size"))
 }
 n <- 2048

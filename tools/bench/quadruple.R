@@ -1,5 +1,5 @@
 # Plain R code in quad, beside Rmpfr, our tensors, and the same code in double.
-start_group("Single numbers in plain R")
+start_group("Quad scalars in plain R")
 start <- "library(quadtorch, warn.conflicts = FALSE); cat(system.time(in_quad(1 / 3))[['elapsed']])"
 record(
   "the first `in_quad()` of a session",

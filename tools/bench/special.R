@@ -12,7 +12,7 @@ seconds_of <- function(code, x, runs = 5, repeats = 5) {
   min(replicate(runs, sum(system.time(eval(repeated, list(x = x)), gcFirst = FALSE)[1:2]))) / repeats
 }
 
-start_group("Special functions")
+start_group("Quad special functions")
 compare <- function(code, theirs, low, high, count = 10000L) {
   x <- evenly(low, high, count)
   work <- sprintf("`%s`, from %g to %g", deparse(code), low, high)
@@ -40,5 +40,6 @@ for (a in c(1e-300, 0.1, 10, 100, 300, 1e4, 1e8, 1e16, 1e50, 1e300)) {
 }
 
 start_group("Single calls of a distribution")
-record("`pnorm()`", seconds_of(quote(pnorm(x)), evenly(1 / 3, 1, 1), repeats = 1e4))
-record("`phyper()`", seconds_of(quote(phyper(x, 2 * x, 2 * x, 2 * x)), quadruple(1e8), runs = 3, repeats = 2))
+record("`pnorm()` of one number", seconds_of(quote(pnorm(x)), evenly(1 / 3, 1, 1), repeats = 1e4))
+seconds <- seconds_of(quote(phyper(x - 3e4, 2 * x, 2 * x, 2 * x)), quadruple(1e9), runs = 3, repeats = 2)
+record("`phyper()` where all four counts of its table are near 1e9", seconds)

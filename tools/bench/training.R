@@ -11,10 +11,10 @@ for (policy in c("float32", "mixed_bfloat16", "mixed_float16")) {
   set_global_policy(NULL)
   optimizer <- torch$optim$Adam(model$parameters())
   epoch <- function() fit(model, loader, nn$CrossEntropyLoss(), optimizer)
-  seconds <- system.time(peaks <- replicate(3, peak_bytes(epoch)))[["elapsed"]]
+  used <- replicate(3, time_and_peak(epoch))
   record(
     sprintf("`%s`", policy),
-    c(100 * test_accuracy(model, test), seconds / 3, peaks[c(1, 3)] / 1e6),
+    c(100 * test_accuracy(model, test), mean(used["seconds", ]), used["bytes", c(1, 3)] / 1e6),
     c("% accuracy", "seconds for an epoch", "peak MB in the first", "peak MB in the last")
   )
 }
