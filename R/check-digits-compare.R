@@ -82,16 +82,34 @@ is_alike <- function(x, y) {
     return(is_same_shape(x, y))
   }
   if (is_discrete(x) || is_discrete(y)) {
-    return(identical(as.vector(x), as.vector(y)))
+    return(identical(as.vector(x), as.vector(y)) || is_same_text(as.vector(x), as.vector(y)))
   }
   typeof(x) == typeof(y)
 }
 
+# paste() writes all the digits of a number, and so more in quad. That is no difference if the usual ones agree.
+is_same_text <- function(x, y) {
+  if (!is.character(x) || !is.character(y) || length(x) != length(y)) {
+    return(FALSE)
+  }
+  differs <- which(x != y | is.na(x) != is.na(y))
+  texts <- list(x[differs], y[differs])
+  pattern <- "[0-9]+([.][0-9]+)?(e[-+][0-9]+)?"
+  words <- lapply(texts, function(text) gsub(pattern, "0", text, useBytes = TRUE))
+  if (!identical(words[[1]], words[[2]])) {
+    return(FALSE)
+  }
+  figures <- lapply(texts, function(text) unlist(regmatches(text, gregexpr(pattern, text, useBytes = TRUE))))
+  numbers <- lapply(figures, as.double)
+  is_close <- abs(numbers[[1]] - numbers[[2]]) <= 10^-usual_digits * numbers[[2]]
+  isTRUE(all(figures[[1]] == figures[[2]] | (is_close & grepl(".", paste(figures[[1]], figures[[2]]), fixed = TRUE))))
+}
+
 is_discrete <- function(x) is.logical(x) || is.character(x) || is.raw(x) || is.factor(x)
 
-# All the numbers of some leaves in one quad tensor, so that a long list costs no more calls than one vector.
+# The numbers of some leaves, in R's order, as one quad tensor. So a long list costs no more calls than one vector.
 joined_numbers <- function(leaves, binary = FALSE) {
-  tensors <- lapply(leaves, function(x) quad_tensor(bare_quads(unclass(x), binary))$flatten())
+  tensors <- lapply(leaves, function(x) quad_tensor(`attributes<-`(bare_quads(unclass(x), binary), NULL)))
   torch$cat(c(list(quad_tensor(numeric())), unname(tensors)))
 }
 

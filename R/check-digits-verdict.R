@@ -21,12 +21,14 @@ likely_causes <- function(losses, comparison) {
   seen <- max(0, seen, if (nrow(comparison$differences) > 0) digits_in_quad)
   is_early <- endsWith(losses$kind, " tolerance")
   # A solver's own differences cancel by design.
-  losses$digits[!is_early & losses$call %in% losses$call[is_early]] <- 0
+  is_lag <- losses$kind == "glm weights"
+  is_separated <- losses$kind == "separation"
+  losses$digits[!is_early & !is_lag & losses$call %in% losses$call[is_early]] <- 0
   is_range <- losses$kind %in% c("overflow", "underflow")
   # A step may lose more than is seen where its result is a small term, and less where several steps add up.
   gap <- abs(pmin(losses$digits, digits_in_quad) - seen)
   is_notable <- seen > digits_in_double - usual_digits
-  fits <- !is_range & is_notable & losses$digits >= min(seen, digits_in_double) / 2
+  fits <- !is_range & !is_lag & !is_separated & is_notable & losses$digits >= min(seen, digits_in_double) / 2
   early <- intersect(order(-losses$digits), which(fits & is_early))
   fits <- which(fits & !is_early & (gap <= 4 | seen >= digits_in_double))
   fits <- fits[gap[fits] <= min(gap[fits], Inf) + 2]
@@ -35,17 +37,23 @@ likely_causes <- function(losses, comparison) {
   # A solver's loss is measured, and so needs no rival once it accounts for nearly all.
   is_settled <- any(losses$digits[early] >= min(seen, digits_in_double) - 2)
   chosen <- c(early, if (!is_settled) c(out_of_range, fits[order(gap[fits])]))
+  # The weights of a glm bear only on some results, such as standard errors, and so come last.
+  if (length(chosen) == 0 && is_notable) {
+    chosen <- which(is_lag & losses$digits >= seen - 2)
+  }
+  # Nothing else matters in a fit that has no answer.
+  chosen <- c(which(is_separated), chosen[!losses$call[chosen] %in% losses$call[is_separated]])
   losses$is_likely <- seq_len(nrow(losses)) %in% chosen
   # Only the worst loss of each call is known, so a far larger one may hide the one that counts, as in x - mean(x).
   if (length(chosen) == 0 && is_notable) {
-    chosen <- intersect(order(gap), which(!is_range & losses$digits > seen))
+    chosen <- intersect(order(gap), which(!is_range & !is_lag & losses$digits > seen))
   }
   causes <- losses[utils::head(chosen, 3), ]
   row.names(causes) <- NULL
   causes
 }
 
-digits_verdict <- function(comparison, causes, double, quad) {
+digits_verdict <- function(comparison, causes, double, quad, results) {
   if (quad$failed) {
     return(c("No digit could be checked.", paste("In quad, the code fails:", conditionMessage(quad$value))))
   }
@@ -65,20 +73,31 @@ digits_verdict <- function(comparison, causes, double, quad) {
     )
   }
   c(
-    findings %||% "The result holds no numbers, so no digit was checked.",
+    findings %||% no_numbers_lines,
     cause_lines(causes, numbers$digits[if (!double$failed) rows$measured]),
-    if (length(quad$in_double) == 0) {
+    if ("separation" %in% causes$kind) {
+      NULL
+    } else if (length(quad$in_double) == 0) {
       trust_line(comparison, if (double$failed) which(numbers$is_main) else rows$measured)
     } else if (double$failed) {
       "Quad gives an answer, in `$quad`, but its digits could not be checked."
     },
-    if (comparison$has_model) "This covers the coefficients or the solution. `$digits` has the other parts.",
+    if (!is.null(results)) {
+      script_lines(results)
+    } else if (comparison$has_model) {
+      "This covers the coefficients or the solution. `$digits` has the other parts."
+    },
     if (length(comparison$unread) > 0) {
       paste0("Tensors and S4 objects are not compared: ", listed(path_text(comparison$unread)), ".")
     },
     in_double_line(quad$in_double)
   )
 }
+
+no_numbers_lines <- c(
+  "The result holds no numbers, so no digit was checked.",
+  "End the code with the values to check, as in `list(fit, p)`, or use `check_digits(source(\"script.R\"))`."
+)
 
 number_states <- c("measured", "unmeasured", "zero", "unsteady", "empty")
 
@@ -243,7 +262,7 @@ cause_lines <- function(causes, digits) {
       if (causes$is_likely[1]) "Most are lost in `" else "Digits may be lost in `",
       rep("Others may be lost in `", nrow(causes) - 1)
     ),
-    causes$call,
+    shortened(causes$call, 100),
     "`",
     ifelse(is.na(causes$within), "", paste0(", in ", causes$within, "()")),
     reasons[causes$kind],
@@ -251,13 +270,22 @@ cause_lines <- function(causes, digits) {
   )
   solvers <- sub(" tolerance$", "", causes$kind)
   early <- paste0("The digits are limited by `", solvers, "`'s tolerance, not by rounding.")
-  unique(ifelse(solvers == causes$kind, lines, early))
+  lines <- ifelse(solvers == causes$kind, lines, early)
+  lines[causes$kind == "glm weights"] <-
+    "The digits are limited by `glm`'s tolerance, not by rounding: standard errors come from its last step but one."
+  separated <- paste0("The data are separated in `", shortened(causes$call, 100), "`, so some estimates are infinite.")
+  lines[causes$kind == "separation"] <- separated[causes$kind == "separation"]
+  unique(c(
+    lines,
+    if ("separation" %in% causes$kind) "No run is right about those: each only stops at some point on the way."
+  ))
 }
 
 in_double_line <- function(functions) {
   if (length(functions) > 0) {
     # Some entries are descriptions, not names.
     names <- ifelse(grepl(" ", functions), functions, paste0(functions, "()"))
+    names[1] <- sub("^(\\w)(\\w* )", "\\U\\1\\E\\2", names[1], perl = TRUE)
     whose <- if (length(functions) == 1) "its" else "their"
     paste0(listed(names, Inf), " stayed in double, so ", whose, " errors went unmeasured.")
   }
@@ -279,6 +307,8 @@ share_of_numbers <- function(comparison, rows) {
     paste(" in", length(rows), "of the", total, "numbers")
   }
 }
+
+shortened <- function(text, most) ifelse(nchar(text) > most, paste0(substr(text, 1, most - 3), "..."), text)
 
 listed <- function(words, most = 5) {
   if (length(words) > most) {
@@ -320,11 +350,18 @@ subscript_text <- function(x, positions) {
   if (length(x) == 1 && is.null(names(x))) {
     return("")
   }
-  if (length(dim(x)) > 1) {
-    return(paste0("[", apply(arrayInd(positions, dim(x)), 1, toString), "]"))
+  if (length(dim(x)) < 2) {
+    return(paste0("[", index_text(names(x), positions), "]"))
   }
-  names <- (names(x) %||% character(length(x)))[positions]
-  paste0("[", ifelse(is.na(names) | !nzchar(names), positions, encodeString(names, quote = "\"")), "]")
+  cells <- arrayInd(positions, dim(x))
+  indices <- lapply(seq_along(dim(x)), function(axis) index_text(dimnames(x)[[axis]], cells[, axis]))
+  paste0("[", do.call(paste, c(indices, sep = ", ")), "]")
+}
+
+# A name where it picks that position, and else the position.
+index_text <- function(names, positions) {
+  own <- as.character(names)[positions]
+  ifelse(!is.na(own) & nzchar(own) & match(own, names) == positions, encodeString(own, quote = "\""), positions)
 }
 
 # Describes a leaf by what sets it apart from `other`.

@@ -9,12 +9,25 @@
 #' the result of a solver about its solution.
 #'
 #' R's [solvers][quadruple-solvers] stop long before they run out of digits. In the quad run they go on to the end, even
-#' past a tolerance that you typed, and the verdict says where the result is limited by one's tolerance.
+#' past a tolerance that you typed, and the verdict says where the result is limited by one's tolerance. It also says
+#' where the data of a [glm()] are separated, so that some coefficients are infinite and have no right digits in any run.
+#'
+#' @section A whole script:
+#' `check_digits(source("analysis.R"))` checks each variable that the script sets, and each value that it prints, and
+#' lists those with fewer than 13 right digits. They are the items of `$digits`, `$double` and `$quad`. It leaves out
+#' functions, single times and timings, and what is only given to `cat()`, a plot or a file, or is printed inside a loop
+#' or a function. To check such a value, store it in a variable. For the verdict on one result, with its own cause, end
+#' the code with it: `check_digits({ source("analysis.R"); fit })`.
 #'
 #' @section The runs:
-#' Each run starts from the same random seed, in a fresh environment as with [local()]. Only the output, messages,
-#' warnings and plots of the double run are shown, and the seed ends as after that run. Other side effects repeat: a
-#' file is written again, and `<<-` assigns again.
+#' Each run is in a fresh environment, as with [local()]. It starts from the same random seed, variables, options,
+#' working directory and attached data, and afterwards these are as the double run left them. Only the output, messages,
+#' warnings and plots of the double run are shown.
+#'
+#' The files that base R writes, as with [write.csv()], [saveRDS()] and [sink()], also stay as the double run left them,
+#' because the other runs write to copies. If they read a result that the double run stored, as from a cache, the verdict
+#' says that it went unchecked. Other side effects repeat: a plot's file is drawn again, compiled code such as
+#' `data.table::fwrite()` writes again, and data.table's `:=` changes a table from outside again.
 #'
 #' Quad can run out of digits too. So a further run, which rounds differently, tests quad's own digits if the double
 #' run fails, if some number has no right digit, if the runs give different kinds of result, if a step loses more digits
@@ -31,7 +44,8 @@
 #' * Errors in the inputs, among them whatever was computed before the call, and constants that were typed to 16 digits.
 #' * An error that all the runs share: `%in%` or `floor()` on the wrong side of a boundary under each rounding, or an
 #'   unstable iteration whose values are tiny beside the other sums in the code.
-#' @param expr R code. Put several lines in braces.
+#' @param expr R code, whose value is checked, or a call of [source()]. Put several lines in braces, and end them with
+#'   what is to be checked, such as `list(fit, p)`.
 #' @param x A result of `check_digits()`.
 #' @param ... For `plot()`, graphical parameters.
 #' @return A list that prints as a verdict, with these parts:
@@ -59,6 +73,10 @@
 #' checked <- check_digits(f(10^-(1:8)))
 #' checked$digits
 #' plot(checked)
+#'
+#' script <- tempfile(fileext = ".R")
+#' writeLines(c("z <- 8", "p <- 1 - pnorm(z)", "mean(cars$dist)"), script)
+#' check_digits(source(script, local = TRUE))
 #' @export
 check_digits <- function(expr) {
   if (missing(expr)) {
@@ -69,15 +87,20 @@ check_digits <- function(expr) {
   if (flag("inside")) {
     abort("argument", "check_digits() needs a run in double, so it cannot be called inside in_quad().")
   }
-  start <- random_state()
-  double <- attempt(list(value = eval(expr, new.env(parent = env))))
-  end <- random_state()
-  on.exit(restore_random_state(end))
+  has_script <- is_script(expr, env)
+  code <- if (has_script) watched_script(expr, env) else list(expr = expr, env = env, finish = identity)
+  start <- session_state(env)
+  double <- code$finish(attempt(list(value = eval(code$expr, new.env(parent = code$env)))))
+  end <- session_state(env)
+  on.exit(restore_session(end))
   rerun <- function(..., seconds = NULL) {
-    restore_random_state(start)
+    restore_session(start)
     .Call(C_take_trail)
-    run <- unseen(attempt(within_cpu_time(seconds, run_in_quad(expr, env, ...))))
-    c(run, stats::setNames(as.list(.Call(C_take_trail)), c("sums", "trail", "near_ties")))
+    run <- with_private_files(
+      c(start$time, end$time),
+      unseen(attempt(within_cpu_time(seconds, run_in_quad(code$expr, code$env, ...))))
+    )
+    c(code$finish(run), stats::setNames(as.list(.Call(C_take_trail)), c("sums", "trail", "near_ties")))
   }
   began <- cpu_time()
   quad <- rerun(watch = TRUE)
@@ -93,7 +116,12 @@ check_digits <- function(expr) {
       comparison <- compare_runs(double, quad, list(failed = TRUE, value = "gets there by other values"))
     }
   }
-  causes <- likely_causes(quad$losses, comparison)
+  results <- if (has_script && !double$failed) poor_results(comparison, double$value)
+  causes <- if (length(results) > 1) {
+    script_causes(quad$losses, comparison, results)
+  } else {
+    likely_causes(quad$losses, comparison)
+  }
   shape <- if (double$failed) quad$value else double$value
   numbers <- comparison$numbers
   structure(
@@ -104,7 +132,7 @@ check_digits <- function(expr) {
       in_double = as.character(quad$in_double),
       quad_digits = if (comparison$is_tested) shaped_like(shape, numbers$trusted, numbers$path),
       causes = causes,
-      verdict = digits_verdict(comparison, causes, double, quad)
+      verdict = digits_verdict(comparison, causes, double, quad, results)
     ),
     class = "quadtorch_digits"
   )
@@ -113,19 +141,6 @@ check_digits <- function(expr) {
 # A run is a list with a `value`, which is the error if it `failed`.
 attempt <- function(run) {
   tryCatch(c(run, failed = FALSE), error = function(error) list(value = error, failed = TRUE))
-}
-
-random_state <- function() {
-  # R has no seed until it first needs one.
-  if (is.null(globalenv()$.Random.seed)) {
-    set.seed(NULL)
-  }
-  list(r = globalenv()$.Random.seed, tensors = torch$get_rng_state())
-}
-
-restore_random_state <- function(state) {
-  rlang::env_poke(globalenv(), ".Random.seed", state$r)
-  torch$set_rng_state(state$tensors)
 }
 
 cpu_time <- function() sum(proc.time()[c("user.self", "sys.self")])
@@ -158,6 +173,8 @@ unseen <- function(code) {
   })
   sink(nowhere)
   sink(nowhere, type = "message")
+  # The code may close this device, and go on drawing.
+  rlang::local_options(device = function(...) grDevices::pdf(NULL))
   grDevices::pdf(NULL)
   # The code may add to a plot that was begun before it.
   graphics::plot.new()

@@ -71,6 +71,10 @@ glm_to_all_digits <- function(given, call) {
       }
     }
   )
+  has_no_answer <- is_watching() && has_no_maximum(rescued %||% fit, given)
+  if (has_no_answer) {
+    note_loss("separation", Inf)
+  }
   if (is.null(rescued) && (!fit$converged || fit$boundary || fit$rank == 0)) {
     return(fit)
   }
@@ -79,7 +83,7 @@ glm_to_all_digits <- function(given, call) {
     return(`[[<-`(fit, "converged", FALSE))
   }
   fit <- rescued %||% finished_glm(fit, given)
-  if (is_watching()) {
+  if (is_watching() && !has_no_answer) {
     note_glm_tolerance(fit, given)
   }
   fit
@@ -105,6 +109,31 @@ is_separated <- function(fit, given) {
 
 has_default_limit <- quad_code(function(control) control$maxit == stats::glm.control()$maxit)
 
+# Separation, complete or not: there is a direction of the coefficients that moves some predictors towards a response
+# at the edge of the range, and no others. R's later steps take that direction, and do not shrink.
+has_no_maximum <- function(fit, given) {
+  family <- sub("^quasi", "", fit$family$family)
+  if (!isTRUE(family %in% c("binomial", "poisson")) || may_peak_at_boundary(fit$family) || fit$rank == 0) {
+    return(FALSE)
+  }
+  used <- nearest_doubles(fit$prior.weights) > 0
+  y <- nearest_doubles(fit$y)[used]
+  edge <- (y == 1 & family == "binomial") - (y == 0)
+  is_outward <- function(move) {
+    slack <- max(abs(move)) / 1000
+    isTRUE(slack > 1e-5 && all(ifelse(edge == 0, abs(move), -edge * move) < slack))
+  }
+  predictors <- function(fit) nearest_doubles(fit$linear.predictors)[used]
+  is_at_edge <- edge != 0 & abs(nearest_doubles(fit$fitted.values)[used] - y) < 1e-8
+  if (!any(is_at_edge) || all(is_at_edge)) {
+    return(
+      all(is_at_edge) && is_outward(predictors(fit) - rep_len(nearest_doubles(given$offset %||% 0), length(used))[used])
+    )
+  }
+  given$control <- stats::glm.control()
+  is_outward(predictors(fit) - predictors(quiet_glm_fit(given)))
+}
+
 # Where R's own test would have stopped, at the tolerance of the run in double.
 note_glm_tolerance <- function(fit, given) {
   if (wants_all_digits(given$control)) {
@@ -116,6 +145,9 @@ note_glm_tolerance <- function(fit, given) {
   if (early$rank == fit$rank && any(abs(gaps) > 10^-usual_digits, na.rm = TRUE)) {
     note_early_stop("glm", early$coefficients, fit$coefficients)
   }
+  # R keeps the weights from before its last step, so they have about half the digits of the coefficients.
+  lags <- nearest_doubles(.Call(C_combine, "/", early$weights, fit$weights)) - 1
+  note_loss("glm weights", max(0, digits_in_double + log10(abs(lags)), na.rm = TRUE))
 }
 
 # After Newton's steps, one more of R's own, which no longer moves, works out all the other parts.

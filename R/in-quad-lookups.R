@@ -94,8 +94,12 @@ local({
   searching <- c("library", "require", "attach", "attachNamespace", "detach", "registerS3method")
   for (name in c(searching, "load", "list2env", "assign", "rm", "remove")) {
     declare_replacement("base", name, function(original) {
+      is_load <- identical(original, load)
       # Some of them clear their own code for the exit, and ours with it.
       body(original) <- do.call(substitute, list(body(original), list(on.exit = on_exit_and_sync)))
+      if (is_load) {
+        original <- with_prologue(original, quote(file <- .quad$private_path(file, "r")))
+      }
       with_prologue(original, quote(.quad$on_exit_and_sync()))
     })
   }

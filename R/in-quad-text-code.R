@@ -35,7 +35,7 @@ with_exact_value <- function(arguments) {
 
 replace_function("base", "dput", function(x, ...) {
   arguments <- arguments_by_name(dput, list(x, ...))
-  as_typed(call_on(dput, with_exact_value(arguments)), sys.call())
+  as_typed(call_on(dput, with_private_file(with_exact_value(arguments))), sys.call())
   invisible(x)
 })
 

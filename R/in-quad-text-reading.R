@@ -36,7 +36,7 @@ replace_function("utils", "type.convert.default", function(x, ...) {
 
 replace_function("base", "scan", function(...) {
   arguments <- in_doubles(arguments_by_name(scan, list(...)))
-  as_typed(scan_quads(arguments), sys.call())
+  as_typed(scan_quads(with_private_file(arguments, "r")), sys.call())
 })
 
 # A connection can be read only once, so the numeric fields are read as text, which scan() then checks.

@@ -136,7 +136,7 @@ replace_function("base", "cat", function(...) {
   numbers <- !rlang::names2(parts) %in% names(formals(cat))
   parts[numbers] <- lapply(parts[numbers], written)
   parts[!numbers] <- lapply(parts[!numbers], nearest_doubles)
-  as_typed(call_on(cat, parts), sys.call())
+  as_typed(call_on(cat, with_private_file(parts)), sys.call())
 })
 
 format_default <- function(x, ...) {
@@ -226,7 +226,7 @@ replace_function("utils", "write.table", function(x, ...) {
   if (has_more_digits(x)) {
     arguments <- with_written_numbers(arguments)
   }
-  as_typed(call_on(utils::write.table, in_doubles(arguments)), sys.call())
+  as_typed(call_on(utils::write.table, with_private_file(in_doubles(arguments))), sys.call())
 })
 
 # Turns the numbers of write.table()'s `x` into text, and keeps that text out of quotes.

@@ -53,17 +53,22 @@ unknown_reader <- function() {
 users_call_frame <- function() {
   parents <- sys.parents()
   frames <- sys.frames()
-  is_users <- function(parent) {
-    parent > 0 &&
-      is_shadowed(frames[[parent]]) &&
-      !environmentName(topenv(frames[[parent]], NULL)) %in% c("base", "stats")
+  is_users <- function(frame) {
+    # Compiled code, such as dplyr's, evaluates the user's code in an environment that is no frame.
+    scope <- if (parents[frame] >= frame) {
+      do.call(parent.frame, list(), envir = frames[[frame]])
+    } else if (parents[frame] > 0) {
+      frames[[parents[frame]]]
+    }
+    home <- if (is_shadowed(scope)) topenv(scope, NULL)
+    !is.null(home) && !environmentName(home) %in% c("base", "stats") && (parents[frame] < frame || !isNamespace(home))
   }
-  Find(function(frame) parents[frame] < frame && is_users(parents[frame]), seq_along(parents), right = TRUE)
+  Find(is_users, seq_along(parents), right = TRUE)
 }
 
 caller_name <- function(frame) {
   caller <- sys.parents()[frame]
-  if (!is.null(frame) && is_followed_frame(caller)) frame_name(caller) else NA_character_
+  if (!is.null(frame) && caller < frame && is_followed_frame(caller)) frame_name(caller) else NA_character_
 }
 
 is_followed_frame <- function(frame) {
@@ -204,6 +209,10 @@ is_watching <- function() flag("losses")
 
 # The bridge calls this too. The blame goes to the latest call that stands in code outside base and stats.
 note_loss <- function(kind, digits, call = NULL) {
+  # Code that has stepped out of the run, as vctrs does to join groups, only moves numbers.
+  if (!flag("inside")) {
+    return(invisible())
+  }
   frame <- users_call_frame()
   text <- deparse1(if (is.null(frame)) call else typed_call(frame))
   within <- caller_name(frame)

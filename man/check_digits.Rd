@@ -14,7 +14,8 @@ check_digits(expr)
 
 \item{...}{For \code{plot()}, graphical parameters.}
 
-\item{expr}{R code. Put several lines in braces.}
+\item{expr}{R code, whose value is checked, or a call of \code{\link[=source]{source()}}. Put several lines in braces, and end them with
+what is to be checked, such as \code{list(fit, p)}.}
 }
 \value{
 A list that prints as a verdict, with these parts:
@@ -44,13 +45,28 @@ The verdict on a fitted model is about its coefficients, and that on
 the result of a solver about its solution.
 
 R's \link[=quadruple-solvers]{solvers} stop long before they run out of digits. In the quad run they go on to the end, even
-past a tolerance that you typed, and the verdict says where the result is limited by one's tolerance.
+past a tolerance that you typed, and the verdict says where the result is limited by one's tolerance. It also says
+where the data of a \code{\link[=glm]{glm()}} are separated, so that some coefficients are infinite and have no right digits in any run.
 }
+\section{A whole script}{
+
+\code{check_digits(source("analysis.R"))} checks each variable that the script sets, and each value that it prints, and
+lists those with fewer than 13 right digits. They are the items of \verb{$digits}, \verb{$double} and \verb{$quad}. It leaves out
+functions, single times and timings, and what is only given to \code{cat()}, a plot or a file, or is printed inside a loop
+or a function. To check such a value, store it in a variable. For the verdict on one result, with its own cause, end
+the code with it: \code{check_digits({ source("analysis.R"); fit })}.
+}
+
 \section{The runs}{
 
-Each run starts from the same random seed, in a fresh environment as with \code{\link[=local]{local()}}. Only the output, messages,
-warnings and plots of the double run are shown, and the seed ends as after that run. Other side effects repeat: a
-file is written again, and \verb{<<-} assigns again.
+Each run is in a fresh environment, as with \code{\link[=local]{local()}}. It starts from the same random seed, variables, options,
+working directory and attached data, and afterwards these are as the double run left them. Only the output, messages,
+warnings and plots of the double run are shown.
+
+The files that base R writes, as with \code{\link[=write.csv]{write.csv()}}, \code{\link[=saveRDS]{saveRDS()}} and \code{\link[=sink]{sink()}}, also stay as the double run left them,
+because the other runs write to copies. If they read a result that the double run stored, as from a cache, the verdict
+says that it went unchecked. Other side effects repeat: a plot's file is drawn again, compiled code such as
+\code{data.table::fwrite()} writes again, and data.table's \verb{:=} changes a table from outside again.
 
 Quad can run out of digits too. So a further run, which rounds differently, tests quad's own digits if the double
 run fails, if some number has no right digit, if the runs give different kinds of result, if a step loses more digits
@@ -84,6 +100,10 @@ check_digits(g(1e-5))
 checked <- check_digits(f(10^-(1:8)))
 checked$digits
 plot(checked)
+
+script <- tempfile(fileext = ".R")
+writeLines(c("z <- 8", "p <- 1 - pnorm(z)", "mean(cars$dist)"), script)
+check_digits(source(script, local = TRUE))
 }
 \seealso{
 \code{vignette("is-my-result-right")}, and \code{\link[=precision_report]{precision_report()}} for code on tensors.

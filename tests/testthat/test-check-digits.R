@@ -49,6 +49,16 @@ test_that("the digits are shaped like the value", {
   expect_match(verdict_of(checked), "The worst is `$frame$x[2]`", fixed = TRUE)
 })
 
+test_that("each cell of a matrix or an array has its own digits", {
+  x <- array(1, c(2, 3, 2))
+  x[1, 2, 1] <- 1e-5
+  for (cells in list(x, x[,, 1])) {
+    checked <- check_digits(one_minus_cos(cells))
+    expect_identical(checked$digits < 10, cells < 1)
+    expect_match(verdict_of(checked), "The worst is `[1, 2", fixed = TRUE)
+  }
+})
+
 test_that("the verdict on a fitted model is about its coefficients", {
   model <- function() structure(list(coefficients = c(a = 1, b = 2) / 3, tol = .Machine$double.eps), class = "line")
   model <- as_users(model)
@@ -196,10 +206,10 @@ test_that("a run that fails is reported, and code that always fails raises its e
 })
 
 test_that("a further run that never ends is given up", {
-  runs <- 0
+  withr::local_envvar(RUNS = "")
   checked <- check_digits({
-    runs <<- runs + 1
-    while (runs == 3) {
+    Sys.setenv(RUNS = paste0(Sys.getenv("RUNS"), "I"))
+    while (Sys.getenv("RUNS") == "III") {
       next
     }
     one_minus_cos(1e-9)
@@ -274,4 +284,44 @@ test_that("a solver is not blamed for what rounding lost", {
   cubic <- as_users(function(x) x^3 - 3 * x^2 + 3 * x - 1)
   expect_identical(check_digits(uniroot(cubic, c(0, 2.3), tol = 1e-14)$root)$causes$kind[1], "cancellation")
   expect_match(verdict_of(check_digits(integrate(sin, 0, 1))), "all 15 digits are right")
+})
+
+test_that("estimates that are infinite are not vouched for", {
+  data <- data.frame(x = 1:12, group = gl(3, 1, 12), y = c(0, 1, 1, 1, 0, 1, 0, 1, 1, 1, 0, 1))
+  separated <- suppressWarnings(list(
+    check_digits(glm(x > 6 ~ x, binomial, data)),
+    check_digits(glm(y ~ x + group, binomial, data)),
+    check_digits(glm(y ~ group, binomial("probit"), data)),
+    check_digits(glm(x * (group != 2) ~ group, poisson, data))
+  ))
+  for (checked in separated) {
+    expect_match(verdict_of(checked), "The data are separated in `glm(", fixed = TRUE)
+    expect_no_match(verdict_of(checked), "tolerance|trusted to")
+  }
+  # One case is fitted almost exactly, but the others overlap.
+  far <- suppressWarnings(check_digits(glm(c(0, 1, 0, 1, 1) ~ c(1:4, 100), binomial)))
+  expect_no_match(verdict_of(far), "separated")
+})
+
+test_that("the standard errors of a glm are limited by its tolerance, and are named in its table", {
+  verdict <- verdict_of(check_digits(coef(summary(glm(case ~ age, binomial, infert)))[, 1:2]))
+  expect_match(verdict, "\"Std. Error\"\\]`.*limited by `glm`'s tolerance")
+  expect_identical(
+    subscript_text(matrix(1:4, 2, dimnames = list(c("a", "a"), NULL)), c(1, 4)),
+    c("[\"a\", 1]", "[2, 2]")
+  )
+})
+
+test_that("text that only has more digits in quad is no difference", {
+  expect_no_match(verdict_of(check_digits(list(paste("sd", sqrt(2)), factor(1:2 / 3)))), "differ")
+  expect_match(verdict_of(check_digits(paste("p", 1 - pnorm(7)))), "The runs differ")
+  expect_false(is_same_text("id 100000000000000001", "id 100000000000000002"))
+  expect_false(is_same_text(c("a", NA), c("a", "b")))
+})
+
+test_that("a loss inside dplyr's verbs is blamed on the user's own step", {
+  skip_if_not_installed("dplyr")
+  data <- data.frame(group = 1:2, x = c(1e-5, 2e-5))
+  code <- rlang::expr(check_digits(dplyr::summarise(dplyr::group_by(!!data, group), y = 1 - cos(x))))
+  expect_identical(eval(code, globalenv())$causes$call, "1 - cos(x)")
 })
