@@ -10,7 +10,7 @@
 #'
 #' R's [solvers][quadruple-solvers] stop long before they run out of digits. In the quad run they go on to the end, even
 #' past a tolerance that you typed, and the verdict says where the result is limited by one's tolerance. It also says
-#' where the data of a [glm()] are separated, so that some coefficients are infinite and have no right digits in any run.
+#' where the data of a [glm()] are separated, so that some coefficients are infinite and no run gets them right.
 #'
 #' @section A whole script:
 #' `check_digits(source("analysis.R"))` checks each variable that the script sets, and each value that it prints, and
@@ -25,7 +25,7 @@
 #' warnings and plots of the double run are shown.
 #'
 #' The files that base R writes, as with [write.csv()], [saveRDS()] and [sink()], also stay as the double run left them,
-#' because the other runs write to copies. If they read a result that the double run stored, as from a cache, the verdict
+#' because the other runs write to copies. If they read what the double run stored, as from a cache, the verdict
 #' says that it went unchecked. Other side effects repeat: a plot's file is drawn again, compiled code such as
 #' `data.table::fwrite()` writes again, and data.table's `:=` changes a table from outside again.
 #'

@@ -46,7 +46,7 @@ the result of a solver about its solution.
 
 R's \link[=quadruple-solvers]{solvers} stop long before they run out of digits. In the quad run they go on to the end, even
 past a tolerance that you typed, and the verdict says where the result is limited by one's tolerance. It also says
-where the data of a \code{\link[=glm]{glm()}} are separated, so that some coefficients are infinite and have no right digits in any run.
+where the data of a \code{\link[=glm]{glm()}} are separated, so that some coefficients are infinite and no run gets them right.
 }
 \section{A whole script}{
 
@@ -64,7 +64,7 @@ working directory and attached data, and afterwards these are as the double run 
 warnings and plots of the double run are shown.
 
 The files that base R writes, as with \code{\link[=write.csv]{write.csv()}}, \code{\link[=saveRDS]{saveRDS()}} and \code{\link[=sink]{sink()}}, also stay as the double run left them,
-because the other runs write to copies. If they read a result that the double run stored, as from a cache, the verdict
+because the other runs write to copies. If they read what the double run stored, as from a cache, the verdict
 says that it went unchecked. Other side effects repeat: a plot's file is drawn again, compiled code such as
 \code{data.table::fwrite()} writes again, and data.table's \verb{:=} changes a table from outside again.
 

@@ -52,7 +52,7 @@ test_that("the digits are shaped like the value", {
 test_that("each cell of a matrix or an array has its own digits", {
   x <- array(1, c(2, 3, 2))
   x[1, 2, 1] <- 1e-5
-  for (cells in list(x, x[,, 1])) {
+  for (cells in list(x, matrix(x[1:6], 2))) {
     checked <- check_digits(one_minus_cos(cells))
     expect_identical(checked$digits < 10, cells < 1)
     expect_match(verdict_of(checked), "The worst is `[1, 2", fixed = TRUE)
