@@ -77,3 +77,11 @@ test_that("a conversion that another package makes counts as dropping digits", {
   rlang::set_env(convert, asNamespace("jsonlite"))(quadruple("1/3"))
   expect_true(flag("dropped", FALSE))
 })
+
+test_that("round() and signif() give the nearest decimal where a double cannot hold the power of ten", {
+  for (places in c(22:26, 40, 48, 49)) {
+    x <- quadruple(paste0("1.0369234567e", 5 - places))
+    expect_true(round(x, places) == quadruple(paste0("1.03692e", 5 - places)), label = places)
+    expect_true(signif(quadruple(paste0("1.0369234567e", 5 + places)), 6) == quadruple(paste0("103692e", places)))
+  }
+})

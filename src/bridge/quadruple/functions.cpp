@@ -45,7 +45,7 @@ Quad round_to_decimals(Quad x, Quad decimals) {
   if (kept < 0) return Quad::zero(x.is_negative());
   if (kept > 34) return x;
   if (std::abs(places) > exact_tens && kept > 0) return *parse_number(scientific_text(x, kept - 1));
-  const Quad scale = math::pow(10, std::abs(places));
+  const Quad scale = math::pow(Quad(10), Quad(std::abs(places)));
   return places > 0 ? math::nearbyint(x * scale) / scale : math::nearbyint(x / scale) * scale;
 }
 
