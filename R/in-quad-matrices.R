@@ -3,6 +3,11 @@
 #' @include in-quad-replacements.R
 NULL
 
+# check_digits() tests quad's digits by a further run that rounds differently, but the core always rounds alike. So in
+# that run a matrix is factorized at another scale, which is undone afterwards. Steps that were exact stay exact.
+shrunk <- function(x) if (flag("perturbs")) x * (9 / 16) else x
+unshrunk <- function(x, power = 1) if (flag("perturbs")) x / quad(9 / 16)^power else x
+
 # This one is not rehearsed, since that would add a good part to its time.
 replace_function("base", "solve.default", function(a, b, tol = .Machine$double.eps, LINPACK = FALSE, ...) {
   call <- sys.call()
@@ -26,7 +31,7 @@ replace_function("base", "solve.default", function(a, b, tol = .Machine$double.e
   if (is.null(system) || !(inverts || is_right_side(b, nrow(a)))) {
     return(left_to_base("solve", in_doubles()))
   }
-  solution <- solve_within(system, if (!inverts) matrix_tensor(b, nrow(a)), limit)
+  solution <- solve_within(shrunk(system), if (!inverts) matrix_tensor(b, nrow(a)), limit)
   if (is.null(solution)) {
     condition <- reciprocal_condition(system)
     if (condition == 0) {
@@ -40,7 +45,7 @@ replace_function("base", "solve.default", function(a, b, tol = .Machine$double.e
     stop(simpleError(text, call))
   }
   note_condition(system)
-  shaped_as(solution_template(a, b), solution)
+  shaped_as(solution_template(a, b), shrunk(solution))
 })
 
 # The matrix as a tensor, or NULL unless it is square, finite and not empty.
@@ -92,18 +97,18 @@ replace_function("base", "chol.default", function(x, pivot = FALSE, LINPACK = FA
     rehearse(base::chol.default(diagonal, pivot), call)
   }
   if (as.logical(pivot)[1]) {
-    factor <- suppressWarnings(pivoted_cholesky(upper, tol[1]), classes = "quadtorch_warning_rank")
+    factor <- suppressWarnings(pivoted_cholesky(shrunk(upper), shrunk(tol[1])), classes = "quadtorch_warning_rank")
     rank <- attr(factor, "rank")
     template <- structure(template_of_rank(rank), pivot = attr(factor, "pivot"))
     colnames(template) <- colnames(template)[attr(factor, "pivot")]
   } else {
-    parts <- torch$linalg$cholesky_ex(upper, upper = TRUE)
+    parts <- torch$linalg$cholesky_ex(shrunk(upper), upper = TRUE)
     factor <- parts$L
     rank <- if (parts$info == 0) nrow(x) else parts$info$item() - 1
     template <- template_of_rank(rank)
   }
   note_factor_condition(corner(factor, rank), power = 2)
-  shaped_as(template, factor)
+  shaped_as(template, unshrunk(factor, 1 / 2))
 })
 
 replace_function("base", "chol2inv", function(x, size = NCOL(x), LINPACK = FALSE) {
@@ -117,7 +122,7 @@ replace_function("base", "chol2inv", function(x, size = NCOL(x), LINPACK = FALSE
     return(left_to_base("chol2inv", base::chol2inv(nearest_doubles(x), size)))
   }
   note_condition(factor)
-  shaped_as(template, torch$cholesky_inverse(factor, upper = TRUE))
+  shaped_as(template, shrunk(shrunk(torch$cholesky_inverse(shrunk(factor), upper = TRUE))))
 })
 
 replace_function("base", "backsolve", function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE) {
@@ -144,7 +149,7 @@ solve_triangle <- function(r, x, k, upper, transpose, call) {
     return(left_to_base("backsolve", by_base(nearest_doubles), call))
   }
   note_condition(triangle, call = call)
-  shaped_as(template, backsolve(triangle, quad_tensor(columns), k, upper, as.logical(transpose)[1]))
+  shaped_as(template, backsolve(shrunk(triangle), shrunk(quad_tensor(columns)), k, upper, as.logical(transpose)[1]))
 }
 
 replace_function("base", "determinant.matrix", function(x, logarithm = TRUE, ...) {
@@ -153,9 +158,12 @@ replace_function("base", "determinant.matrix", function(x, logarithm = TRUE, ...
     return(left_to_base("determinant", base::determinant.matrix(nearest_doubles(enter_quad(x)), logarithm)))
   }
   result <- rehearse(base::determinant.matrix(matrix(1), logarithm))
-  parts <- determinant.quadtorch_tensor(values, attr(result$modulus, "logarithm"))
+  logarithm <- attr(result$modulus, "logarithm")
+  parts <- determinant.quadtorch_tensor(shrunk(values), logarithm)
   note_condition(values)
-  result$modulus <- shaped_as(result$modulus, parts$modulus$reshape(1))
+  growth <- unshrunk(quad(1))
+  modulus <- if (logarithm) parts$modulus + nrow(x) * log(growth) else unshrunk(parts$modulus, nrow(x))
+  result$modulus <- shaped_as(result$modulus, modulus$reshape(1))
   result$sign <- parts$sign
   result
 })
@@ -171,7 +179,7 @@ direct_determinant <- function(x) {
   values <- if (!is.object(enter_quad(x))) finite_square(x)
   if (!is.null(values)) {
     note_condition(values)
-    from_tensor(torch$det(values))
+    from_tensor(unshrunk(torch$det(shrunk(values)), nrow(x)))
   }
 }
 
@@ -186,12 +194,11 @@ replace_function("base", "eigen", function(x, symmetric, only.values = FALSE, EI
   }
   symmetric <- as.logical(symmetric)
   result <- rehearse(base::eigen(in_double_range(x), symmetric, only.values))
-  parts <- eigen_parts(x, symmetric, is.null(result$vectors))
-  if (is.complex(parts$values) && !is.complex(x)) {
-    parts <- without_split_pairs(x, parts, result$values)
-  }
+  parts <- ordered_eigen(x, symmetric, result)
   if (!symmetric) {
-    parts <- in_eigen_order(parts, result$values)
+    if (flag("perturbs")) {
+      parts <- in_order_of(parts, unperturbed(ordered_eigen(x, FALSE, result))$values)
+    }
     note_sensitivity(parts$values, result$values)
   }
   result$values <- parts$values
@@ -213,14 +220,14 @@ replace_function("base", "La.svd", function(x, nu = min(n, p), nv = min(n, p)) {
     return(complex_svd(x, result))
   }
   guides <- list(u = result$u %||% matrix(0, n, 0), v = t(result$vt %||% matrix(0, 0, p)))
-  parts <- svd(quad_tensor(x), ncol(guides$u), ncol(guides$v))
+  parts <- svd(shrunk(quad_tensor(x)), ncol(guides$u), ncol(guides$v))
   sides <- intersect(names(guides), names(parts))
   votes <- Map(agreement, parts[sides], guides[sides])
   # The two vectors of a singular value must turn together.
   paired <- seq_len(min(n, p, ncol(guides$u), ncol(guides$v)))
   votes <- lapply(votes, replace, paired, votes$u[paired] + votes$v[paired])
   vectors <- Map(turned, parts[sides], votes)
-  result$d <- from_tensor(parts$d)
+  result$d <- from_tensor(unshrunk(parts$d))
   result$u <- if (!is.null(vectors$u)) from_tensor(vectors$u)
   result$vt <- if (!is.null(vectors$v)) from_tensor(vectors$v$t())
   result

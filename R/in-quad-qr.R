@@ -15,7 +15,13 @@ replace_function("base", "qr.default", function(x, tol = rank_tolerance, LAPACK 
   }
   result <- rehearse(base::qr.default(`attributes<-`(vector(mode(x), length(x)), attributes(x)), tol, LAPACK))
   lapack <- is_lapack_qr(result)
-  parts <- pivoted_qr(values, as.double(tol)[1], lapack)
+  parts <- pivoted_qr(shrunk(values), as.double(tol)[1], lapack)
+  if (flag("perturbs")) {
+    parts$qr <- parts$qr$tril(-1) + unshrunk(parts$qr$triu())
+    # From the last row on, LINPACK has the lengths of columns in place of reflections.
+    is_length <- !lapack & seq_along(parts$qraux) >= nrow(x)
+    parts$qraux <- torch$where(array(is_length), unshrunk(parts$qraux), parts$qraux)
+  }
   if (!is.null(colnames(x))) {
     colnames(result$qr) <- colnames(x)[parts$pivot]
   }

@@ -10,7 +10,7 @@ replace_function("base", "polyroot", function(z) {
     return(left_to_base("polyroot", base::polyroot(kinds)))
   }
   z <- gather(z, seq_len(max(which(unclass(kinds) != 0))))
-  roots <- .Call(C_polynomial_roots, z)
+  roots <- .Call(C_polynomial_roots, if (flag("perturbs")) from_tensor(shrunk(quad_tensor(z))) else z)
   guide <- roots_in_double(z)
   if (is.null(guide)) {
     return(gather(roots, order(ranks_of(.Call(C_complex_part, "Mod", roots)))))
@@ -67,8 +67,35 @@ without_split_pairs <- quad_code(function(x, parts, guide) {
 })
 
 eigen_parts <- function(x, symmetric, only_values) {
-  lapply(Filter(is_tensor, unclass(eigen(quad_tensor(x), symmetric, only_values))), from_tensor)
+  parts <- unclass(eigen(shrunk(quad_tensor(x)), symmetric, only_values))
+  parts$values <- unshrunk(parts$values)
+  lapply(Filter(is_tensor, parts), from_tensor)
 }
+
+# `guide` is base R's result.
+ordered_eigen <- function(x, symmetric, guide) {
+  parts <- eigen_parts(x, symmetric, is.null(guide$vectors))
+  if (is.complex(parts$values) && !is.complex(x)) {
+    parts <- without_split_pairs(x, parts, guide$values)
+  }
+  if (symmetric) parts else in_eigen_order(parts, guide$values)
+}
+
+unperturbed <- function(code) {
+  before <- flag("perturbs", FALSE)
+  on.exit(flag("perturbs", before))
+  code
+}
+
+# Another rounding may swap sensitive values of one modulus, such as 4 and -4, though neither has lost its digits.
+in_order_of <- quad_code(function(parts, values) {
+  size <- max(Mod(values), .Machine$double.xmin)
+  chosen <- nearest_partners(nearest_doubles(parts$values / size), nearest_doubles(values / size))
+  if (max(abs(Mod(parts$values[chosen]) - Mod(parts$values))) > 1e-6 * size) {
+    return(parts)
+  }
+  list(values = parts$values[chosen], vectors = if (!is.null(parts$vectors)) parts$vectors[, chosen, drop = FALSE])
+})
 
 # By falling modulus. `guide` has base R's values.
 in_eigen_order <- quad_code(function(parts, guide) {
@@ -113,7 +140,9 @@ turned_by <- quad_code(function(vectors, phases) vectors * rep(phases, each = nr
 # `guide` is base R's result of La.svd().
 complex_svd <- function(x, guide) {
   guides <- Filter(length, list(u = guide$u, v = if (!is.null(guide$vt)) Conj(t(guide$vt))))
-  parts <- lapply(svd(quad_tensor(x), ncol(guides$u) %||% 0, ncol(guides$v) %||% 0), from_tensor)
+  parts <- svd(shrunk(quad_tensor(x)), ncol(guides$u) %||% 0, ncol(guides$v) %||% 0)
+  parts$d <- unshrunk(parts$d)
+  parts <- lapply(parts, from_tensor)
   phases <- Map(phases_towards, parts[names(guides)], guides)
   if (length(guides) == 2) {
     # The two vectors of a singular value must turn together.

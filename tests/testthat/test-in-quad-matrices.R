@@ -177,3 +177,63 @@ test_that("a matrix that is not symmetric has its real eigenvalues and eigenvect
   }
   expect_quad_digits(in_quad(eigen(matrix(c(2, 1e-40, 1e40, 2), 2))$values), exactly(c(3, 1)))
 })
+
+test_that("check_digits() does not vouch for digits that quad loses on an exact matrix", {
+  frank <- function(n) (n + 1 - outer(1:n, 1:n, pmax)) * outer(1:n, 1:n, function(i, j) i <= j + 1)
+  pascal <- outer(0:25, 0:25, function(i, j) choose(i + j, i))
+  expect_honest <- function(checked, truth) {
+    right <- pmin(pmax(as.double(-log10(Mod(checked$quad / truth - 1))), 0), 34)
+    expect_lt(min(checked$quad_digits), min(right) + 1.5)
+    expect_gt(min(checked$quad_digits), min(right) - 5)
+  }
+  # The eigenvalues come in reciprocal pairs, and the large ones are well conditioned.
+  values <- check_digits(eigen(frank(26))$values[22:26])
+  expect_honest(values, 1 / in_quad(eigen(frank(26))$values[5:1]))
+  # Godunov's matrix has the eigenvalues 0, 1, 2 and 4, with either sign.
+  godunov <- rbind(
+    c(289, 2064, 336, 128, 80, 32, 16),
+    c(1152, 30, 1312, 512, 288, 128, 32),
+    c(-29, -2000, 756, 384, 1008, 224, 48),
+    c(512, 128, 640, 0, 640, 512, 128),
+    c(1053, 2256, -504, -384, -756, 800, 208),
+    c(-287, -16, 1712, -128, 1968, -30, 2032),
+    c(-2176, -287, -1565, -512, -541, -1152, -289)
+  )
+  values <- check_digits(eigen(godunov)$values[1:6])
+  expect_honest(values, c(4, 4, 2, 2, 1, 1) * sign(values$quad))
+  expect_honest(check_digits(det(t(frank(26)))), 1)
+  expect_honest(check_digits(determinant(t(frank(26)), FALSE)$modulus[1]), 1)
+  expect_honest(check_digits(exp(determinant(t(frank(26)))$modulus[1])), 1)
+  expect_honest(check_digits(prod(svd(frank(26))$d)), 1)
+  expect_honest(check_digits(solve(pascal)[26, 26]), 1)
+  expect_honest(check_digits(abs(prod(diag(qr(t(frank(26)), tol = 0)$qr)))), 1)
+})
+
+test_that("the run that rounds differently has the same results, and keeps exact ones exact", {
+  a <- matrix(c(4, 2, 1, 2, 5, 3, 1, 3, 7), 3)
+  calls <- alist(
+    solve(a),
+    solve(a + 1i, 1:3),
+    det(a),
+    determinant(a),
+    chol(a),
+    chol(a, pivot = TRUE),
+    chol2inv(a),
+    backsolve(a, 1:3),
+    eigen(a),
+    eigen(a * 1:3),
+    svd(a),
+    svd(a + 1i),
+    qr(a),
+    qr(a[1:2, ]),
+    qr(a[, 1:2]),
+    qr(a, LAPACK = TRUE),
+    polyroot(1:4)
+  )
+  for (call in calls) {
+    runs <- lapply(c(FALSE, TRUE), function(perturb) run_in_quad(call, environment(), perturb = perturb)$value)
+    expect_true(in_quad(all.equal(unclass(runs[[1]]), unclass(runs[[2]]), tolerance = 1e-31)), label = deparse1(call))
+  }
+  expect_match(format(check_digits(det(matrix(c(1, 2, 2, 4), 2))))[1], "all 15 digits")
+  expect_match(format(check_digits(solve(matrix(c(1, 0, 2, 1), 2))))[1], "all 15 digits")
+})
