@@ -116,6 +116,9 @@ local({
         .(elements) <- .quad$stand_in(.(elements))
       }
     )
+    if (name %in% c("matrix", "array")) {
+      code <- c(quote(if (!missing(data) && .quad$is_tensor(data)) data <- as.vector(data)), code)
+    }
     do.call(before_function, list("base", name, as.call(c(quote(`{`), code, lapply(arguments[-1], as_size)))))
   }
   for (name in c("vector", "numeric", "double", "integer", "logical", "character")) {

@@ -3,7 +3,10 @@
 NULL
 
 replace_function("base", "norm", function(x, type = c("O", "I", "F", "M", "2")) {
-  x <- if (identical(type, "2")) bare_matrix(x) else enter_quad(x)
+  x <- entered_numbers(x)
+  if (identical(type, "2")) {
+    x <- bare_matrix(x)
+  }
   if (!is_number(x) && !(is.complex(x) && identical(type, "2"))) {
     return(left_to_base("norm", base::norm(nearest_doubles(x), type)))
   }
@@ -28,7 +31,7 @@ one_norm <- function(x) max(abs(x)$sum(0))
 
 replace_function("base", "rcond", function(x, norm = c("O", "I", "1"), triangular = FALSE, uplo = "U", ...) {
   norm <- match.arg(norm)
-  x <- enter_quad(x)
+  x <- entered_numbers(x)
   values <- if (is_number(x) && is.matrix(x) && length(x) > 0 && uplo %in% c("U", "L")) quad_tensor(x)
   if (is.null(values) || !is_finite_tensor(values)) {
     return(left_to_base("rcond", base::rcond(nearest_doubles(x), norm, triangular, uplo = uplo, ...)))

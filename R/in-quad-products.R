@@ -9,7 +9,8 @@ replace_function("base", "tcrossprod", function(x, y = NULL, ...) quad_product("
 quad_product <- function(name, x, y, call, ...) {
   original <- baseenv()[[name]]
   if (is_tensor(x) || is_tensor(y)) {
-    return(as_typed(original(x, y, ...), call))
+    check_dots_empty(...)
+    return(matrix_product(name, x, y %||% x))
   }
   x <- enter_quad(x)
   y <- if (is.null(y) && name != "%*%") x else enter_quad(y)
@@ -61,7 +62,7 @@ replace_margins <- function(name, along, average) {
     shaped_as(template, torch[[total]](matrix_tensor(x, rows, columns), along - 1L))
   }
   replace_function("base", name, function(x, na.rm = FALSE, dims = 1L) {
-    x <- if (is.data.frame(x)) bare_matrix(x) else enter_quad(x)
+    x <- if (is.data.frame(x)) bare_matrix(x) else entered_numbers(x)
     template <- rehearse(baseenv()[[name]](nearest_doubles(x), na.rm, dims))
     if (!is_any_number(x)) {
       return(left_to_base(name, template))

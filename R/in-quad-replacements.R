@@ -77,9 +77,8 @@ install_replacements <- function() {
     # Some names are only in newer versions of R.
     if (!is.null(original)) remember_copy(original, entry$make(original))
   }
-  # Our generics over base's functions are for tensors, and need no following.
   for (name in intersect(getNamespaceExports(topenv()), names(baseenv()))) {
-    utils::sethash(engine$known, get(name, topenv()), followed_function(get(name, baseenv())))
+    remember_copy(get(name, topenv()), followed_mask(name))
   }
 }
 

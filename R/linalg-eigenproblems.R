@@ -19,6 +19,15 @@
 #'
 #' Both have first and second derivatives. A defective eigenvalue has none, and neither have the vectors of a repeated
 #' one: the gradient is then huge, `Inf`, `NaN` or an error.
+#' The *condition number* of an eigenvalue says by how much it magnifies an error in the matrix. With `v` for the
+#' eigenvectors, those of all the values are the lengths of the rows of `solve(v)`. `check_digits(eigen(a))` measures
+#' the digits that are right.
+#'
+#' @section In plain R code:
+#' Base R has no Schur form, and no exponential, root or logarithm of a matrix, and those of the Matrix package compute
+#' in double. Inside [in_quad()], call the functions of this page on an R matrix, and take `as.matrix()` of the result.
+#' It keeps every digit.
+#'
 #' @section The Schur form:
 #' `schur()` gives `A = Z T Z^H`, where `Z^H` is both the conjugate transpose of `Z` and its inverse. For a complex
 #' matrix, or with `output = "complex"`, `T` is upper triangular and has the eigenvalues on its diagonal. Otherwise both
@@ -43,6 +52,7 @@
 #' a <- quad(matrix(c(1, 2, -3, 4), 2))
 #' torch$linalg$eig(a)
 #' torch$linalg$schur(a)$T
+#' in_quad(as.matrix(torch$linalg$matrix_sqrt(matrix(c(1, 2, -3, 4), 2))))
 #'
 #' # The monthly transitions of a Markov chain, and its rates, from the yearly ones.
 #' yearly <- quad(rbind(c(90, 8, 2), c(10, 80, 10), c(0, 0, 100))) / 100

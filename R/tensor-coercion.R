@@ -1,6 +1,6 @@
 # The warning that one of R's own functions has converted a quad tensor for itself. ?conversion documents it.
 
-# R's functions that convert because the user asked, or only pass a function on.
+# R's functions that convert because the user asked, or only pass a function on. zapsmall() only counts digits.
 asked_conversions <- c(
   "as.array",
   "as.matrix",
@@ -14,7 +14,8 @@ asked_conversions <- c(
   "Map",
   "do.call",
   "eval",
-  "FUN"
+  "FUN",
+  "zapsmall"
 )
 
 # Follows the callers outward for as long as they belong to R itself.
@@ -49,9 +50,9 @@ warn_if_coerced <- function(what = "float128 tensor") {
       culprit,
       "() converts a ",
       what,
-      ", and computes in double. ",
-      if (what == "quadruple") "Use in_quad(), or convert" else "Convert",
-      " it yourself to accept that."
+      ", and computes in double. Use ",
+      if (what != "quadruple") "quadruple() of it inside ",
+      "in_quad(), or convert it yourself to accept that."
     )
   }
 }

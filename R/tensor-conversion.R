@@ -61,6 +61,16 @@ quad <- function(x, requires_grad = FALSE) {
 #' When a function of base, stats or utils, such as `sd()` or `apply()`, converts a `float128` tensor for itself,
 #' a warning names it, since it goes on in `double`. So do `write.csv()`, `matrix()`, `array()` and `data.frame()`.
 #' To reshape a tensor, use `x$reshape()`. To keep one in a data frame, type `d$v <- x` or `data.frame(v = I(x))`.
+#' [quadruple()] gives an R vector or array with every digit.
+#'
+#' @section Inside `in_quad()`:
+#' There `as.matrix()`, `as.numeric()`, `x$item()` and their kin keep the digits of a quad tensor, also where one of R's
+#' functions calls them. `sprintf()` and `write.csv()` still need `quadruple(x)`. The functions of `torch$linalg` take
+#' an R matrix as a quad one, unless a narrower tensor is beside it. So `in_quad(as.matrix(torch$linalg$matrix_exp(a)))`
+#' has 34 digits, and [check_digits()] can check the same code.
+#'
+#' Otherwise a tensor computes in its own dtype. If rounded numbers come back to R from one that is narrower than quad,
+#' the warning of [in_quad()] names its dtype.
 #' @name conversion
 #' @examples
 #' x <- torch$tensor(matrix(1:6, 2))

@@ -4,25 +4,27 @@
 #'
 #' These return tensors with gradients:
 #'
-#' * the `Math` group (`abs()`, `sqrt()`, `exp()`, `log()`, `round()`, ...);
+#' * the `Math` group (`abs()`, `sqrt()`, `exp()`, `log()`, `round()`, ...) and `zapsmall()`;
 #' * the `Summary` group (`sum()`, `min()`, `max()`, ...) and `mean()`. As in rTorch, `all()` and `any()` give a
 #'   `uint8` tensor and take a `dim` that counts from 0. A sum or product of integers is `int64`, and warns if it wraps;
 #' * `t()`, `aperm()`, `cbind()`, `rbind()`, `diff()`, `unique()`, `na.omit()`, `is.na()`, `is.nan()`, `is.finite()`
 #'   and `is.infinite()`. `diff()` of integers is `int64`;
 #' * `seq()`, in the floating dtype of its arguments, or `float64` for integers;
-#' * `rev()`, `rep()`, `sort()`, `median()`, `quantile()`, `as.list()` and `cumsum()` and its kin, which read a
+#' * `rev()`, `rep()`, `sort()`, `median()`, `quantile()`, `as.list()`, `dim<-` and `cumsum()` and its kin, which read a
 #'   matrix in column order, as base R does.
 #'
 #' R picks these methods by the first argument, so type `max(x, 1)` and not `max(1, x)`, and `seq(quad(0), x)` and not
 #' `seq(0, x)`.
 #'
-#' `plot()` and `image()` draw a vector or a matrix. `dim()`, `length()`, `anyNA()`, `order()`, `is.unsorted()`,
-#' `duplicated()`, `factor()`, `table()`, `isSymmetric()`, `summary()` and `all.equal()` return R values. The labels of
-#' a factor are those of `as.character()`, so quads that differ stay apart. `summary()` is of all the
-#' elements, not of each column. `all.equal()` compares shapes and values, with a default tolerance that is the square
-#' root of the dtype's epsilon. `c(x, y)` is a list, which `torch$cat()` takes, and `sapply()` and `unlist()` leave
-#' tensors in a list too. `is.numeric()`, `is.complex()`, `is.matrix()` and their kin are `FALSE`: ask `is_tensor()`
-#' and `x$dtype`.
+#' `plot()`, `points()`, `lines()` and `text()` draw a vector or a matrix, and complex numbers in their plane.
+#' `image()`, `contour()`, `persp()`, `hist()` and `barplot()` take real ones.
+#'
+#' `dim()`, `length()`, `anyNA()`, `order()`, `is.unsorted()`, `duplicated()`, `factor()`, `table()`, `isSymmetric()`,
+#' `summary()` and `all.equal()` return R values. The labels of a factor are those of `as.character()`, so quads that
+#' differ stay apart. `summary()` is of all the elements, not of each column. `all.equal()` compares shapes and values,
+#' with a default tolerance that is the square root of the dtype's epsilon. `c(x, y)` is a list, which `torch$cat()`
+#' takes, and `sapply()` and `unlist()` leave tensors in a list too. `is.numeric()`, `is.complex()`, `is.matrix()` and
+#' their kin are `FALSE`: ask `is_tensor()` and `x$dtype`.
 #' @section Inside R's own functions:
 #' Where a function of base, stats or utils uses `[`, `[<-` or `c()` on a tensor, they follow R's rules, whatever the
 #' options of [subscripts]. So `rank()`, `split()` and `replace()` count through a matrix in column order,
@@ -33,6 +35,9 @@
 #' R never copies a tensor, so `class<-`, `attr<-` and `structure()` change it for everyone who holds it. Give them
 #' `x$clone()`.
 #' @section Functions that take no methods:
+#' To use any of R's functions with every digit and no gradient, take `quadruple(x)` inside [in_quad()], as in
+#' `in_quad(which.max(quadruple(x)))`. To stay with tensors:
+#'
 #' | instead of | type |
 #' |---|---|
 #' | `a %*% b`, before R 4.3 | `a %**% b` |
@@ -40,6 +45,8 @@
 #' | `rowSums(a)`, `colMeans(a)` | `a$sum(1)`, `a$mean(0)` |
 #' | `norm(a, "F")`, `rcond(a)` | `torch$linalg$norm(a)`, `1 / torch$linalg$cond(a, 1)` |
 #' | `outer(x, y)`, `outer(x, 0:2, "^")` | `torch$outer(x, y)`, `torch$vander(x, 3, increasing = TRUE)` |
+#' | `kronecker(a, b)` | `torch$kron(a, b)` |
+#' | `sweep(a, 2, x, "*")` | `a * x`, since a vector is matched with each row, and not recycled down the columns |
 #' | `pmax()`, `pmin()`, `ifelse()` | `torch$maximum()`, `torch$minimum()`, `torch$where()` |
 #' | `which.max(x)`, of a vector | `x$argmax()$item() + 1` |
 #' | `cat(x)`, `sprintf("%s", x)` | `cat(format(x))`, `sprintf("%s", format(x))` |
@@ -60,6 +67,16 @@ dim.quadtorch_tensor <- function(x) {
     oldClass(x) <- setdiff(oldClass(x), "AsIs")
   }
   unclass(native("shape", input = x))
+}
+
+# outer() ends with this.
+#' @export
+`dim<-.quadtorch_tensor` <- function(x, value) {
+  value <- value %||% length(x)
+  if (!is.numeric(value) || length(value) == 0 || !isTRUE(all(value >= 0) && prod(value) == length(x))) {
+    abort("shape", "The dimensions must be sizes whose product is the tensor's length, ", length(x), ".")
+  }
+  as_column(x)$reshape(rev(value))$T$clone()
 }
 
 # A tensor is no R array, and functions that hear so convert it. The two that are named here convert it anyway, and ask
@@ -164,5 +181,5 @@ comparison_epsilon <- function(x) {
   if (!is_tensor(x)) {
     return(if (is.double(x) || is.complex(x)) .Machine$double.eps else 0)
   }
-  if (is_inexact(x)) as.numeric(torch$finfo(x$dtype)$eps) else 0
+  if (is_inexact(x)) as.numeric(torch$as_tensor(torch$finfo(x$dtype)$eps, torch$float64)) else 0
 }

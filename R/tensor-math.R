@@ -2,7 +2,7 @@
 
 #' @export
 Math.quadtorch_tensor <- function(x, ...) {
-  if (.Generic %in% c("signif", "sinpi", "cospi", "tanpi")) {
+  if (.Generic %in% c("sinpi", "cospi", "tanpi")) {
     check_real(x, .Generic)
   }
   special <- math_methods[[.Generic]]
@@ -18,12 +18,14 @@ math_methods <- list(
   ceiling = function(x) x$ceil(),
   sign = function(x) torch$where(x$isnan(), x, x$sign()),
   round = function(x, digits = 0, ...) {
-    rounded <- real_view(x)$round(decimals = digits, ...)
+    # As in base R, the digits are rounded too. zapsmall() relies on that.
+    rounded <- real_view(x)$round(decimals = if (is.double(digits)) floor(digits + 0.5) else digits, ...)
     if (x$is_complex()) torch$view_as_complex(rounded$clone()) else rounded
   },
   signif = function(x, digits = 6) {
+    rounded <- if (x$is_complex()) signif(quadruple(x), digits) else format(quad(x), digits = digits)
     # The second term gives the gradient of zero that round() has.
-    x$new_tensor(format(quad(x), digits = digits))$view(dim(x)) + x$sign() * 0L
+    x$new_tensor(rounded)$view(dim(x)) + x$real$sign() * 0L
   },
   log = function(x, base = NULL) {
     if (is.null(base)) {

@@ -31,15 +31,39 @@ plot.quadtorch_tensor <- function(x, y = NULL, ..., xlab = NULL, ylab = NULL) {
   plot(labels$x, labels$y, ..., xlab = xlab %||% labels$xlab, ylab = ylab %||% labels$ylab)
 }
 
-#' @importFrom graphics image
+# Calls the generic of a method again on R values. Each goes by the text that was typed, which may become a label.
+draw_values <- function(generic, x, ...) {
+  values <- lapply(list(x, ...), plottable)
+  code <- c(list(substitute(x, parent.frame())), as.list(substitute(list(...)))[-1])
+  typed <- make.unique(sub("^[.][.]", "", vapply(code, deparse, "", nlines = 1)))
+  call <- rlang::call2(generic, !!!stats::setNames(lapply(typed, as.name), names(values)), .ns = "graphics")
+  eval(call, stats::setNames(values, typed), baseenv())
+}
+
+#' @importFrom graphics barplot contour hist image lines persp points text
 #' @export
 image.quadtorch_tensor <- function(x, ...) {
-  lapply(list(x, ...), check_real, "image")
+  lapply(list(x, ...), check_real, .Generic)
   if (length(x) == 0 || (...length() == 0 && x$ndim < 2)) {
-    abort("shape", "image() needs a matrix with some elements, not the shape ", shape_text(dim(x)), ".")
+    abort("shape", .Generic, "() needs a matrix with some elements, not the shape ", shape_text(dim(x)), ".")
   }
-  rlang::exec(image, plottable(x), !!!lapply(list(...), plottable))
+  draw_values(.Generic, x, ...)
 }
+#' @export
+contour.quadtorch_tensor <- image.quadtorch_tensor
+#' @export
+persp.quadtorch_tensor <- image.quadtorch_tensor
+
+#' @export
+points.quadtorch_tensor <- function(x, ...) draw_values(.Generic, x, ...)
+#' @export
+lines.quadtorch_tensor <- points.quadtorch_tensor
+#' @export
+text.quadtorch_tensor <- points.quadtorch_tensor
+#' @export
+hist.quadtorch_tensor <- points.quadtorch_tensor
+#' @export
+barplot.quadtorch_tensor <- function(height, ...) draw_values(.Generic, height, ...)
 
 # Okabe and Ito's blue and vermilion, which colour-blind readers can tell apart.
 plot_colours <- c("#0072B2", "#D55E00")

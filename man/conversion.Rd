@@ -37,6 +37,18 @@ see \code{\link[=as_mpfr]{as_mpfr()}} for exact conversions.
 When a function of base, stats or utils, such as \code{sd()} or \code{apply()}, converts a \code{float128} tensor for itself,
 a warning names it, since it goes on in \code{double}. So do \code{write.csv()}, \code{matrix()}, \code{array()} and \code{data.frame()}.
 To reshape a tensor, use \code{x$reshape()}. To keep one in a data frame, type \code{d$v <- x} or \code{data.frame(v = I(x))}.
+\code{\link[=quadruple]{quadruple()}} gives an R vector or array with every digit.
+}
+
+\section{Inside \code{in_quad()}}{
+
+There \code{as.matrix()}, \code{as.numeric()}, \code{x$item()} and their kin keep the digits of a quad tensor, also where one of R's
+functions calls them. \code{sprintf()} and \code{write.csv()} still need \code{quadruple(x)}. The functions of \code{torch$linalg} take
+an R matrix as a quad one, unless a narrower tensor is beside it. So \code{in_quad(as.matrix(torch$linalg$matrix_exp(a)))}
+has 34 digits, and \code{\link[=check_digits]{check_digits()}} can check the same code.
+
+Otherwise a tensor computes in its own dtype. If rounded numbers come back to R from one that is narrower than quad,
+the warning of \code{\link[=in_quad]{in_quad()}} names its dtype.
 }
 
 \examples{

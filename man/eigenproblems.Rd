@@ -31,6 +31,16 @@ exactly equal. See \code{vignette("ill-conditioned")}.
 
 Both have first and second derivatives. A defective eigenvalue has none, and neither have the vectors of a repeated
 one: the gradient is then huge, \code{Inf}, \code{NaN} or an error.
+The \emph{condition number} of an eigenvalue says by how much it magnifies an error in the matrix. With \code{v} for the
+eigenvectors, those of all the values are the lengths of the rows of \code{solve(v)}. \code{check_digits(eigen(a))} measures
+the digits that are right.
+}
+
+\section{In plain R code}{
+
+Base R has no Schur form, and no exponential, root or logarithm of a matrix, and those of the Matrix package compute
+in double. Inside \code{\link[=in_quad]{in_quad()}}, call the functions of this page on an R matrix, and take \code{as.matrix()} of the result.
+It keeps every digit.
 }
 
 \section{The Schur form}{
@@ -80,6 +90,7 @@ huge and have few right digits or none. To see how many, compute it again in a w
 a <- quad(matrix(c(1, 2, -3, 4), 2))
 torch$linalg$eig(a)
 torch$linalg$schur(a)$T
+in_quad(as.matrix(torch$linalg$matrix_sqrt(matrix(c(1, 2, -3, 4), 2))))
 
 # The monthly transitions of a Markov chain, and its rates, from the yearly ones.
 yearly <- quad(rbind(c(90, 8, 2), c(10, 80, 10), c(0, 0, 100))) / 100

@@ -9,26 +9,28 @@ Many of R's generics work on tensors, with base R's arguments, and count from 1.
 \details{
 These return tensors with gradients:
 \itemize{
-\item the \code{Math} group (\code{abs()}, \code{sqrt()}, \code{exp()}, \code{log()}, \code{round()}, ...);
+\item the \code{Math} group (\code{abs()}, \code{sqrt()}, \code{exp()}, \code{log()}, \code{round()}, ...) and \code{zapsmall()};
 \item the \code{Summary} group (\code{sum()}, \code{min()}, \code{max()}, ...) and \code{mean()}. As in rTorch, \code{all()} and \code{any()} give a
 \code{uint8} tensor and take a \code{dim} that counts from 0. A sum or product of integers is \code{int64}, and warns if it wraps;
 \item \code{t()}, \code{aperm()}, \code{cbind()}, \code{rbind()}, \code{diff()}, \code{unique()}, \code{na.omit()}, \code{is.na()}, \code{is.nan()}, \code{is.finite()}
 and \code{is.infinite()}. \code{diff()} of integers is \code{int64};
 \item \code{seq()}, in the floating dtype of its arguments, or \code{float64} for integers;
-\item \code{rev()}, \code{rep()}, \code{sort()}, \code{median()}, \code{quantile()}, \code{as.list()} and \code{cumsum()} and its kin, which read a
+\item \code{rev()}, \code{rep()}, \code{sort()}, \code{median()}, \code{quantile()}, \code{as.list()}, \verb{dim<-} and \code{cumsum()} and its kin, which read a
 matrix in column order, as base R does.
 }
 
 R picks these methods by the first argument, so type \code{max(x, 1)} and not \code{max(1, x)}, and \code{seq(quad(0), x)} and not
 \code{seq(0, x)}.
 
-\code{plot()} and \code{image()} draw a vector or a matrix. \code{dim()}, \code{length()}, \code{anyNA()}, \code{order()}, \code{is.unsorted()},
-\code{duplicated()}, \code{factor()}, \code{table()}, \code{isSymmetric()}, \code{summary()} and \code{all.equal()} return R values. The labels of
-a factor are those of \code{as.character()}, so quads that differ stay apart. \code{summary()} is of all the
-elements, not of each column. \code{all.equal()} compares shapes and values, with a default tolerance that is the square
-root of the dtype's epsilon. \code{c(x, y)} is a list, which \code{torch$cat()} takes, and \code{sapply()} and \code{unlist()} leave
-tensors in a list too. \code{is.numeric()}, \code{is.complex()}, \code{is.matrix()} and their kin are \code{FALSE}: ask \code{is_tensor()}
-and \code{x$dtype}.
+\code{plot()}, \code{points()}, \code{lines()} and \code{text()} draw a vector or a matrix, and complex numbers in their plane.
+\code{image()}, \code{contour()}, \code{persp()}, \code{hist()} and \code{barplot()} take real ones.
+
+\code{dim()}, \code{length()}, \code{anyNA()}, \code{order()}, \code{is.unsorted()}, \code{duplicated()}, \code{factor()}, \code{table()}, \code{isSymmetric()},
+\code{summary()} and \code{all.equal()} return R values. The labels of a factor are those of \code{as.character()}, so quads that
+differ stay apart. \code{summary()} is of all the elements, not of each column. \code{all.equal()} compares shapes and values,
+with a default tolerance that is the square root of the dtype's epsilon. \code{c(x, y)} is a list, which \code{torch$cat()}
+takes, and \code{sapply()} and \code{unlist()} leave tensors in a list too. \code{is.numeric()}, \code{is.complex()}, \code{is.matrix()} and
+their kin are \code{FALSE}: ask \code{is_tensor()} and \code{x$dtype}.
 }
 \section{Inside R's own functions}{
 
@@ -43,13 +45,17 @@ R never copies a tensor, so \verb{class<-}, \verb{attr<-} and \code{structure()}
 }
 
 \section{Functions that take no methods}{
-\tabular{ll}{
+
+To use any of R's functions with every digit and no gradient, take \code{quadruple(x)} inside \code{\link[=in_quad]{in_quad()}}, as in
+\code{in_quad(which.max(quadruple(x)))}. To stay with tensors:\tabular{ll}{
    instead of \tab type \cr
    \code{a \%*\% b}, before R 4.3 \tab \code{a \%**\% b} \cr
    \code{crossprod(a)}, before R 4.4 \tab \code{t(a) \%**\% a} \cr
    \code{rowSums(a)}, \code{colMeans(a)} \tab \code{a$sum(1)}, \code{a$mean(0)} \cr
    \code{norm(a, "F")}, \code{rcond(a)} \tab \code{torch$linalg$norm(a)}, \code{1 / torch$linalg$cond(a, 1)} \cr
    \code{outer(x, y)}, \code{outer(x, 0:2, "^")} \tab \code{torch$outer(x, y)}, \code{torch$vander(x, 3, increasing = TRUE)} \cr
+   \code{kronecker(a, b)} \tab \code{torch$kron(a, b)} \cr
+   \code{sweep(a, 2, x, "*")} \tab \code{a * x}, since a vector is matched with each row, and not recycled down the columns \cr
    \code{pmax()}, \code{pmin()}, \code{ifelse()} \tab \code{torch$maximum()}, \code{torch$minimum()}, \code{torch$where()} \cr
    \code{which.max(x)}, of a vector \tab \code{x$argmax()$item() + 1} \cr
    \code{cat(x)}, \code{sprintf("\%s", x)} \tab \code{cat(format(x))}, \code{sprintf("\%s", format(x))} \cr

@@ -332,3 +332,53 @@ test_that("dtypes, devices, sizes and graph nodes have PyTorch's members", {
   )
   expect_refused(x$type(sum), "argument", "must be a dtype")
 })
+
+test_that("zapsmall(), round() and signif() treat real and complex tensors as base R does", {
+  for (values in list(c(123.456789012, 1e-20, -0.25), c(1.23456789012 + 1e-20i, 123.4 - 0.5678i, 0))) {
+    x <- quad(values)
+    expect_equal(as.vector(expect_silent(zapsmall(x))), zapsmall(values), tolerance = 1e-15)
+    expect_equal(as.vector(round(x, 1.6)), round(values, 1.6), tolerance = 1e-15)
+    expect_equal(as.vector(signif(x, 3)), signif(values, 3), tolerance = 1e-15)
+  }
+  expect_identical(signif(torch$tensor(1.26 + 2i), 2)$dtype, torch$complex64)
+  expect_identical(format(expect_silent(zapsmall(quadruple(1) / 3, 25))), paste0("0.", strrep("3", 25)))
+})
+
+test_that("dim<- fills a copy in column order, so that outer() keeps the dtype", {
+  x <- quad(matrix(1:6, 2))
+  y <- x
+  dim(y) <- c(3, 2)
+  expect_same(y, matrix(1:6, 3))
+  y$zero_()
+  expect_same(x, matrix(1:6, 2))
+  expect_same(`dim<-`(x, NULL), 1:6)
+  expect_error(dim(x) <- c(4, 2), class = "quadtorch_error_shape")
+  thirds <- quad(1:3) / 3
+  expect_true(torch$equal(outer(thirds, thirds[1:2], "-"), thirds$unsqueeze(1) - thirds[1:2]))
+})
+
+test_that("comparing quad tensors inside lists gives no warning", {
+  expect_true(expect_silent(all.equal(list(quad(1) / 3), list(quad(1) / 3))))
+  expect_match(expect_silent(all.equal(list(quad(1) / 3), list(quad(1) / 4))), "difference")
+})
+
+test_that("graphics draw a tensor as they draw its values", {
+  drawing <- function(code, x) {
+    grDevices::pdf(NULL)
+    on.exit(grDevices::dev.off())
+    grDevices::dev.control("enable")
+    plot(0:1)
+    eval(code)
+    lapply(grDevices::recordPlot()[[1]], function(step) step[[2]][-1])
+  }
+  cases <- list(
+    list(c(0.5 + 1i, 1 - 2i), alist(points(x, pch = 3), lines(x), text(x, labels = c("a", "b")))),
+    list(c(1, 3, 2), alist(points(x, x), hist(x), barplot(x))),
+    list(matrix(c(1, 3, 2, 5), 2), alist(image(x), contour(x), persp(x), contour(x[, 1], x[1, ], x)))
+  )
+  for (case in cases) {
+    for (code in case[[2]]) {
+      expect_equal(expect_silent(drawing(code, quad(case[[1]]))), drawing(code, case[[1]]), label = deparse1(code))
+    }
+  }
+})
