@@ -64,6 +64,19 @@ workloads <- list(
     (sum(solve(a)) + sum(torch$linalg$eigvalsh(a)) + sum(torch$linalg$svdvals(a)))$backward()
     as.character(a$grad)
   },
+  eigenvalues = function() {
+    a <- (hilbert(4) + quad(upper.tri(diag(4)) + diag(4)))$requires_grad_()
+    torch$linalg$eigvals(a)$abs()$sum()$backward()
+    as.character(c(a$grad, torch$linalg$matrix_sqrt(a$detach())))
+  },
+  # Plans are kept between calls, and a prime length takes another plan to make.
+  fourier = function() lapply(c(12, 67), function(n) as.character(torch$fft$irfft(torch$fft$rfft(quad(1:n)), n))),
+  sequences = function() {
+    torch$manual_seed(1)
+    model <- torch$nn$ModuleList(list(torch$nn$LSTM(2, 2), torch$nn$TransformerEncoderLayer(2, 1, 2, dropout = 0)))
+    model[[2]](model[[1]](torch$randn(3, 2, 2))[[1]])[1, 1, 1]$backward()
+    lapply(model[[1]]$parameters(), function(weight) as.numeric(weight$grad))
+  },
   threads = function() as.character(sum(hilbert(96) %**% hilbert(96))),
   training = function() {
     torch$manual_seed(1)
