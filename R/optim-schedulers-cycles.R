@@ -198,6 +198,8 @@ r_op(
     if (length(milestones) != length(schedulers) - 1) {
       abort("argument", length(schedulers), " schedulers need ", length(schedulers) - 1, " `milestones` between them.")
     }
+    # The steps are taken one by one, since a rate may depend on the one before.
+    check_count(last_epoch, -1, 10000000L)
     new_scheduler("SequentialLR", optimizer, list(milestones = milestones), last_epoch, schedulers = schedulers)
   },
   "Follows each of a list of schedulers in turn, and changes to the next at each step in `milestones`."

@@ -17,6 +17,7 @@
 #'   of a negative loss.
 #' * After its last step, a linear `OneCycleLR` keeps its final rate, where PyTorch's can turn negative.
 #' * Given a `last_epoch`, `SequentialLR` and `CosineAnnealingWarmRestarts` go on as if they had taken those steps.
+#'   `SequentialLR` does take them, up to ten million. `load_state_dict()` resumes at once, from any step.
 #' @eval op_docs("schedulers")
 #' @examples
 #' opt <- torch$optim$SGD(torch$nn$Linear(2, 1)$parameters(), lr = 0.1)

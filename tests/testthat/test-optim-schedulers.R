@@ -69,6 +69,7 @@ test_that("schedules are right where PyTorch's are not", {
   sgd <- sgd_at(1)
   parts <- list(schedules$LinearLR(sgd), schedules$ExponentialLR(sgd, 0.5))
   expect_identical(schedules$SequentialLR(sgd, parts, 2, last_epoch = 4)$get_last_lr(), 0.125)
+  expect_refused(schedules$SequentialLR(sgd, parts, 2, last_epoch = 2^31), "argument", "from -1 to 10000000")
   restarts <- schedules$CosineAnnealingWarmRestarts(sgd_at(1), 3)
   expect_equal(c(rate_after(restarts, 1, 3.5), rate_after(restarts, 1)), c(cospi(1 / 12)^2, 0.5))
 })

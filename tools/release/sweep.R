@@ -51,7 +51,7 @@ unfilled <- function(call, formals) {
 
 # Before R 4.3, an operator between two classes that have methods reaches neither.
 operands_beside <- function(first) {
-  clashing <- setdiff(c("factor", "quadtorch_tensor"), class(first))
+  clashing <- c("factor", if (!is_tensor(first)) c("quadtorch_tensor", "quadruple"))
   Filter(function(value) getRversion() >= "4.3.0" || !inherits(eval(value), clashing), bad_values)
 }
 

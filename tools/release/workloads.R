@@ -67,7 +67,7 @@ workloads <- list(
   eigenvalues = function() {
     a <- (hilbert(4) + quad(upper.tri(diag(4)) + diag(4)))$requires_grad_()
     torch$linalg$eigvals(a)$abs()$sum()$backward()
-    as.character(c(a$grad, torch$linalg$matrix_sqrt(a$detach())))
+    lapply(list(a$grad, torch$linalg$matrix_sqrt(a$detach())), as.character)
   },
   # Plans are kept between calls, and a prime length takes another plan to make.
   fourier = function() lapply(c(12, 67), function(n) as.character(torch$fft$irfft(torch$fft$rfft(quad(1:n)), n))),
