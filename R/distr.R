@@ -321,7 +321,7 @@ common_shape <- function(...) {
 }
 
 checked_expansion <- function(batch, batch_shape) {
-  wanted <- as.integer(unclass(torch$Size(batch_shape)))
+  wanted <- whole(unclass(torch$Size(batch_shape)), -1, name = "batch_shape")
   if (
     length(wanted) < length(batch) || any(wanted < 0) || !all(batch == 1 | batch == utils::tail(wanted, length(batch)))
   ) {

@@ -62,9 +62,9 @@ function_layer(
   "Makes a layer that resizes the dims after the channels, to a `size` or by a `scale_factor`.",
   "size",
   function(options) {
-    factors <- options$scale_factor
+    factors <- unlist(options$scale_factor)
     c(
-      if (is.null(factors)) options["size"] else list(scale_factor = as.double(unlist(factors))),
+      if (is.null(factors)) options["size"] else list(scale_factor = if (is.numeric(factors)) factors + 0 else factors),
       mode = sQuote(python_text(options$mode), FALSE)
     )
   }

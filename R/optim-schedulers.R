@@ -135,7 +135,7 @@ schedule_rules <- function(name) {
     mode = chosen("min", "max"),
     threshold_mode = chosen("rel", "abs"),
     lr_lambda = check_function,
-    milestones = function(value, name) if (length(value) > 0) whole(value, name = name),
+    milestones = function(value, name) if (!is.null(value) && !identical(value, list())) whole(value, name = name),
     start_factor = bounded(function(x) x > 0 && x <= 1, "a number over 0 and at most 1."),
     end_factor = ,
     pct_start = bounded(function(x) x >= 0 && x <= 1, "a number from 0 to 1."),

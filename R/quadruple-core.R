@@ -44,7 +44,7 @@ quad_tensor <- function(x) {
 from_tensor <- function(tensor) {
   quads <- .Call(C_from_tensor, tensor)
   if (tensor$ndim > 1) {
-    dim(quads) <- dim(tensor)
+    dim(quads) <- whole(dim(tensor), name = "dim(x)")
   }
   quads
 }

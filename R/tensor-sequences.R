@@ -13,7 +13,13 @@ seq.quadtorch_tensor <- function(from = NULL, to = NULL, by = NULL, length.out =
     return(seq_len(count))
   }
   if (identical(names(given), "from") && is.null(count)) {
-    return(if (length(from) == 1) seq(check_number(from)$item()) else seq_along(from))
+    if (length(from) != 1) {
+      return(seq_along(from))
+    }
+    if (abs(check_number(from)$item()) >= 2^52) {
+      abort("argument", "`from` asks for a sequence that is longer than R allows.")
+    }
+    return(seq(from$item()))
   }
   lapply(given, check_real, "seq")
   Map(check_number, given, names(given))

@@ -144,6 +144,9 @@ median.quadtorch_tensor <- function(x, na.rm = FALSE, ...) {
 #' @importFrom stats weighted.mean
 #' @export
 weighted.mean.quadtorch_tensor <- function(x, w, ...) {
+  if (!missing(w) && length(w) != length(x)) {
+    abort("shape", "`w` must have a weight for each of the ", length(x), " elements of `x`, and has ", length(w), ".")
+  }
   utils::getS3method("weighted.mean", "default")(as_reals(x), w, ...)
 }
 

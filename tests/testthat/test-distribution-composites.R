@@ -56,6 +56,7 @@ test_that("every family expands, with the same density and draws of its own", {
   expect_same(loc$grad, c(6, 6))
   expect_same(larger$mean$detach()$flatten(), rep(2, 6))
   expect_refused(larger$expand(c(3, 4)), "shape", "\\[3, 2\\] cannot be expanded to \\[3, 4\\]")
+  expect_refused(larger$expand(c(2^31, 3, 2)), "argument", "`batch_shape` must be whole")
 })
 
 test_that("draws follow the distribution function, in every dtype and after saving", {

@@ -18,6 +18,7 @@ test_that("it is made from text, fractions, tensors and mpfr numbers, with its n
   expect_same(quad(quadruple(tensor)), tensor)
   expect_same(quad(quadruple(tensor)[2, ]), tensor[2, ])
   expect_refused(quadruple(c("1", "1,5")), "value", "position 2.*comma")
+  expect_refused(quadruple(torch$zeros(2^40, 0)), "argument", "dim")
   expect_refused(quadruple(factor(1)), "argument", "factor")
   skip_if_not_installed("Rmpfr")
   expect_same(quad(quadruple(1 / Rmpfr::mpfr(3, 200))), quad(1) / 3)

@@ -191,6 +191,8 @@ test_that("seq() gives base R's values, in the tensor's dtype", {
   expect_same(seq(torch$tensor(0), 1, by = 0.1)[11], torch$tensor(1))
   expect_refused(seq(quad(0), 1, by = -1), "argument", "do not lead")
   expect_refused(seq(quad(0), Inf), "argument", "`to` must be one finite number")
+  expect_refused(seq(quad(-1e18)), "argument", "longer than R allows")
+  expect_refused(weighted.mean(quad(1:3), 1:2), "shape", "each of the 3 elements")
   expect_refused(seq(0, quad(1), length.out = 3), "argument", "first argument")
 })
 

@@ -304,7 +304,7 @@ templates <- alist(
 # These hand anything but a tensor to base R, which raises its own errors. So it does for the arguments in `passed_on`.
 masking_base <- setdiff(intersect(getNamespaceExports(package), ls(baseenv())), c("backsolve", "forwardsolve"))
 passed_on <- list(as.data.frame = c("row.names", "optional"), plot = c("xlab", "ylab"))
-passed_on[c("cbind", "rbind", "sort")] <- c("deparse.level", "deparse.level", "decreasing")
+passed_on[c("cbind", "rbind", "sort", "is.unsorted")] <- c("deparse.level", "deparse.level", "decreasing", "na.rm")
 # These would start Python.
 not_swept <- c("np_array", "r_to_py")
 
