@@ -34,6 +34,7 @@ A rate is computed in quad if the optimizer's rate or one of the schedule's opti
 of a negative loss.
 \item After its last step, a linear \code{OneCycleLR} keeps its final rate, where PyTorch's can turn negative.
 \item Given a \code{last_epoch}, \code{SequentialLR} and \code{CosineAnnealingWarmRestarts} go on as if they had taken those steps.
+\code{SequentialLR} does take them, up to ten million. \code{load_state_dict()} resumes at once, from any step.
 }
 }
 

@@ -19,6 +19,8 @@ SEXP guarded(Objects... objects) {
     failure = error;
   } catch (const std::bad_alloc&) {
     failure = Error(Fault::memory, "ran out of memory.");
+  } catch (const std::length_error&) {
+    failure = Error(Fault::memory, "the result is too large for any memory.");
   }
   return call_r("abort",
                 {Protected(utf8_string(fault_name(failure->fault()))), Protected(utf8_string(failure->what()))});

@@ -1,4 +1,4 @@
-# The sweep's bad values, and a call that works of each function and method.
+# The tables of sweep.R: bad values, and calls that work.
 
 # What goes in ---------------------------------------------------------------------------------------------------------
 
@@ -18,9 +18,6 @@ bad_values <- c(
   alist(quadruple(0.5)),
   bad_tensors
 )
-
-nn <- torch$nn
-data <- torch$utils$data
 
 # Each is made when a call first uses it, and again for the next call, which may follow a change in place.
 fixtures <- alist(
@@ -57,29 +54,6 @@ fixtures <- alist(
   covariances = layer_covariances(model, rows),
   digits = check_digits(1 / 3)
 )
-for (name in names(helpers$op_inputs)) {
-  fixtures[[name]] <- bquote(make_input(.(name), "float64"))
-}
-scope <- new.env(parent = helpers)
-made <- new.env()
-add_fixture <- function(name) {
-  force(name)
-  makeActiveBinding(name, function() made[[name]] <- made[[name]] %||% eval(fixtures[[name]], scope), scope)
-}
-invisible(lapply(names(fixtures), add_fixture))
-
-write_npy(1:2, "a.npy")
-write_npz(list(a = 1:2), "a.npz")
-write_safetensors(list(a = 1:2), "a.safetensors")
-torch$save(1:2, "a.rds")
-writeLines(c("1,2", "3,4"), "a.csv")
-invisible(file.copy(system.file("extdata", "digits.pt2", package = "quadtorch"), "a.pt2"))
-dir.create("idx")
-for (file in package$idx_files) {
-  sizes <- if (grepl("images", file)) c(2L, 2L, 2L) else 2L
-  header <- writeBin(c(2048L + length(sizes), sizes), raw(), endian = "big")
-  writeBin(c(header, raw(prod(sizes))), file.path("idx", file))
-}
 
 # Calls that work ------------------------------------------------------------------------------------------------------
 
@@ -301,81 +275,6 @@ templates <- alist(
   plot(check_digits(bad))
 )
 
-# These hand anything but a tensor to base R, which raises its own errors. So it does for the arguments in `passed_on`.
-masking_base <- setdiff(intersect(getNamespaceExports(package), ls(baseenv())), c("backsolve", "forwardsolve"))
-passed_on <- list(as.data.frame = c("row.names", "optional"), plot = c("xlab", "ylab"))
-passed_on[c("cbind", "rbind", "sort", "is.unsorted")] <- c("deparse.level", "deparse.level", "decreasing", "na.rm")
-# These would start Python.
-not_swept <- c("np_array", "r_to_py")
-
-has_no_default <- function(default) rlang::is_missing(default) || identical(default, quote(required))
-
-generic_call <- function(callee, formals, first = list()) {
-  needed <- names(Filter(has_no_default, as.list(formals)[names(formals) != "..."]))
-  filled <- lapply(stats::setNames(nm = needed), function(name) usual[[name]] %||% quote(m))
-  as.call(c(callee, first, filled, if (identical(names(formals)[1], "...") && length(first) == 0) list(2)))
-}
-
-# The S3 method of ours that a call dispatches to, or NULL.
-method_behind <- function(call) {
-  if (is.name(call[[1]]) && length(call) > 1) {
-    own <- registered[registered[, 1] == as.character(call[[1]]), , drop = FALSE]
-    name <- own[own[, 2] %in% class(eval(call[[2]], scope)), 3]
-    if (length(name) > 0) package[[name[1]]]
-  }
-}
-
-# A member that is bound to its object takes only `...`, and the function behind it has the formals.
-formals_behind <- function(callee) {
-  fun <- eval(callee, scope)
-  if (is.primitive(fun) || is.object(fun) && !inherits(fun, "quadtorch_transform")) {
-    return(NULL)
-  }
-  inner <- get0("method", environment(fun), inherits = FALSE) %||% Find(is.function, as.list(body(fun))[1])
-  if (is.null(inner)) formals(fun) else formals(inner)[-1]
-}
-
-member_call <- function(owner, name) {
-  Reduce(function(a, b) call("$", a, as.name(b)), strsplit(name, "$", TRUE)[[1]], owner)
-}
-torch_callee <- function(name) str2lang(package$full_name(gsub("(^|[$])(repeat|__\\w+)$", "\\1`\\2`", name)))
-
-# A record's first call, as a function and as a method, and in place.
-record_forms <- function(name, call) {
-  call <- if (rlang::is_call(call, c("unsigned", "in_order"))) call[[2]] else call
-  if (identical(call[[1]], quote(`$`))) {
-    return(list())
-  }
-  operands <- c(if (!startsWith(deparse1(call[[1]]), "torch$")) list(call[[1]][[2]]), as.list(call)[-1])
-  forms <- lapply(paste0(name, c("", "_")), function(name) {
-    self <- if (name %in% c("where", "polygamma", "polygamma_")) 2 else 1
-    c(
-      if (is.function(package$torch_members[[name]])) as.call(c(torch_callee(name), operands)),
-      if (!is.null(package$tensor_members[[name]]) && !name %in% c("real", "imag")) {
-        as.call(c(member_call(operands[[self]], name), operands[-self]))
-      }
-    )
-  })
-  do.call(c, forms)
-}
-
-# "torch$add" for a function, and "x$add" for a method of any tensor.
-name_of <- function(call) {
-  callee <- call[[1]]
-  is_method <- rlang::is_call(callee, "$") && is_tensor(eval(callee[[2]], scope))
-  if (is_method) paste0("x$", as.character(callee[[3]])) else gsub("`", "", deparse1(callee))
-}
-
-member_calls <- function(owner) {
-  object <- eval(owner, scope)
-  callees <- lapply(utils::.DollarNames(object, ""), member_call, owner = owner)
-  is_method <- function(callee) {
-    member <- refusable(eval(callee, scope))
-    rlang::is_closure(member) && !is.object(member)
-  }
-  lapply(Filter(is_method, callees), function(callee) generic_call(callee, formals_behind(callee)))
-}
-
 # An object of each class that has S3 methods.
 instances <- c(
   alist(m, linear, traced, graph, optimizer, dataset, loader, batch, history, decomposition, generator, distribution),
@@ -390,43 +289,49 @@ instances <- c(
   )
 )
 
-operators <- unlist(lapply(c("Arith", "Compare", "Logic"), methods::getGroupMembers))
-unary <- c("!", "-", unlist(lapply(c("Math", "Math2", "Summary"), methods::getGroupMembers)))
-group_members <- c(operators, unary)
-
-s3_calls <- function() {
-  # Operators, groups and subscripts are written out.
-  generics <- grep("^[a-z]", registered[, 1], value = TRUE)
-  generics <- setdiff(generics, c("chooseOpsMethod", "matrixOps", "as.integer64", "r_to_py", "fit", "predict"))
-  calls <- lapply(instances, function(instance) {
-    own <- registered[registered[, 1] %in% generics & registered[, 2] %in% class(eval(instance, scope)), , drop = FALSE]
-    Map(own[, 1], own[, 3], f = function(generic, method) {
-      generic_call(as.name(generic), formals(package[[method]])[-1], list(instance))
-    })
-  })
-  c(
-    do.call(c, calls),
-    lapply(operators, function(name) call(name, quote(m), quote(m))),
-    lapply(unary, function(name) call(name, quote(m))),
-    if (requireNamespace("bit64", quietly = TRUE)) quote(bit64::as.integer64(m))
-  )
-}
-
 # An object of each kind that has methods under `$`.
 owners <- c(
   alist(m, linear, model, traced, graph, node, optimizer, scaled, scaler, scheduler, generator, distribution),
   alist(dataset, loader, iterator, nn$BatchNorm1d(2), nn$Embedding(2, 2), bijection)
 )
 
-generic_calls <- function() {
-  functions <- names(Filter(is.function, as.list(package$torch_members)))
-  callees <- c(
-    # An alias is the same function as its original.
-    lapply(grep("^distributions[$].*[$]", sort(functions), invert = TRUE, value = TRUE), torch_callee),
-    lapply(setdiff(sort(getNamespaceExports(package)), c(not_swept, "torch", "torchvision", "np")), as.name)
-  )
-  c(
-    lapply(callees, function(callee) generic_call(callee, formals(eval(callee, scope)))),
-    do.call(c, lapply(owners, member_calls))
-  )
-}
+# Base R checks these arguments itself. Its formatC() takes a list for a huge width.
+passed_on <- list(as.data.frame = c("row.names", "optional"), plot = c("xlab", "ylab"))
+passed_on[c("cbind", "rbind", "sort", "is.unsorted")] <- c("deparse.level", "deparse.level", "decreasing", "na.rm")
+passed_on[["base:::formatC"]] <- "width"
+
+# These would start Python.
+not_swept <- c("np_array", "r_to_py")
+
+# Functions that in_quad() replaces ------------------------------------------------------------------------------------
+
+bad_numbers <- c(
+  alist(NULL, NA, NaN, numeric(), "text", list(1), TRUE, 1i, matrix(0, 0, 0), matrix(0, 2, 3), matrix(NaN, 2, 2)),
+  alist(0, -1, 1e-300, 1e300, -1e18, Inf, c(2, NA), c(1e18, -1, 2), matrix(c(1, Inf, 1i, 0), 2))
+)
+
+# These act on files, the session or the console, or are syntax.
+not_plain <- c(
+  c("::", ":::", "for", "@", "$", "attach", "attachNamespace", "detach", "library", "require", "load", "dump", "scan"),
+  c("Sys.sleep", "rm", "remove", "assign", "list2env", "registerS3method", "NextMethod", "Recall"),
+  quadtorch:::foreign_interfaces
+)
+
+plain_written <- alist(
+  integrate(exp, 0, 1),
+  uniroot(sin, c(3, 4)),
+  optimize(cos, c(3, 4)),
+  optim(c(1, 2), function(p) sum(p^2), method = "BFGS"),
+  optimHess(c(1, 2), function(p) sum(p^2)),
+  nlm(function(p) sum(p^2), c(1, 2)),
+  nlminb(c(1, 2), function(p) sum(p^2)),
+  glm.fit(cbind(1, 1:3), c(1, 3, 4)),
+  lm.fit(cbind(1, 1:3), c(1, 3, 4)),
+  spline(1:4, c(1, 3, 4, 2)),
+  approx(1:4, c(1, 3, 4, 2)),
+  qr.coef(qr(diag(2) / 3), c(1, 2)),
+  svd(diag(2) / 3),
+  filter(1:4 / 3, c(1, 2)),
+  sprintf("%.30g", 1 / 3),
+  seq(0, 1, 0.25)
+)
