@@ -20,5 +20,8 @@ fourier_transform <- function(name, z, inverse, call) {
   along <- if (name == "mvfft") 0L else seq_len(values$ndim) - 1L
   # R scales neither direction.
   transform <- if (is_inverse) torch$fft$ifftn else torch$fft$fftn
-  shaped_as(template, transform(values, dim = along, norm = if (is_inverse) "forward" else "backward"))
+  shaped_as(
+    template,
+    unshrunk(transform(shrunk(values), dim = along, norm = if (is_inverse) "forward" else "backward"))
+  )
 }

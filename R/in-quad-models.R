@@ -45,7 +45,7 @@ replace_routine(
     if (length(x) == 0 || length(y) == 0) {
       return(fit)
     }
-    parts <- pivoted_qr(quad_tensor(x), nearest_doubles(tol), lapack = FALSE)
+    parts <- followed_qr(quad_tensor(x), nearest_doubles(tol), lapack = FALSE)
     rank <- parts$rank
     note_factor_condition(corner(parts$qr, rank), power = 1)
     q <- reflections(parts$vectors$narrow(0, 0, rank))

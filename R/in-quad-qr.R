@@ -5,6 +5,18 @@ NULL
 # Base R's default of 1e-7, at the precision of a quad.
 rank_tolerance <- 1e-7^precision_ratio
 
+followed_qr <- function(values, tol, lapack) {
+  parts <- pivoted_qr(shrunk(values), tol, lapack)
+  if (flag("perturbs")) {
+    parts$qr <- parts$qr$tril(-1) + unshrunk(parts$qr$triu())
+    parts$R <- unshrunk(parts$R)
+    # From the last row on, LINPACK has the lengths of columns in place of reflections.
+    is_length <- !lapack & seq_along(parts$qraux) >= nrow(values)
+    parts$qraux <- torch$where(array(is_length), unshrunk(parts$qraux), parts$qraux)
+  }
+  parts
+}
+
 # nolint start: object_name_linter. The name is base R's.
 replace_function("base", "qr.default", function(x, tol = rank_tolerance, LAPACK = FALSE, ...) {
   x <- bare_matrix(x)
@@ -15,13 +27,7 @@ replace_function("base", "qr.default", function(x, tol = rank_tolerance, LAPACK 
   }
   result <- rehearse(base::qr.default(`attributes<-`(vector(mode(x), length(x)), attributes(x)), tol, LAPACK))
   lapack <- is_lapack_qr(result)
-  parts <- pivoted_qr(shrunk(values), as.double(tol)[1], lapack)
-  if (flag("perturbs")) {
-    parts$qr <- parts$qr$tril(-1) + unshrunk(parts$qr$triu())
-    # From the last row on, LINPACK has the lengths of columns in place of reflections.
-    is_length <- !lapack & seq_along(parts$qraux) >= nrow(x)
-    parts$qraux <- torch$where(array(is_length), unshrunk(parts$qraux), parts$qraux)
-  }
+  parts <- followed_qr(values, as.double(tol)[1], lapack)
   if (!is.null(colnames(x))) {
     colnames(result$qr) <- colnames(x)[parts$pivot]
   }

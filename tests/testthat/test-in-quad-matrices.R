@@ -207,6 +207,11 @@ test_that("check_digits() does not vouch for digits that quad loses on an exact 
   expect_honest(check_digits(prod(svd(frank(26))$d)), 1)
   expect_honest(check_digits(solve(pascal)[26, 26]), 1)
   expect_honest(check_digits(abs(prod(diag(qr(t(frank(26)), tol = 0)$qr)))), 1)
+  # Alternating binomial coefficients are orthogonal to these powers, so each coefficient of the fit is 1.
+  powers <- outer(60:90, 0:7, "^")
+  y <- rowSums(powers) + 1e6 * (-1)^(0:30) * choose(30, 0:30)
+  fitted <- check_digits(lm.fit(powers, y)$coefficients)
+  expect_lt(max(fitted$quad_digits + as.double(log10(abs(fitted$quad - 1)))), 1.5)
 })
 
 test_that("the run that rounds differently has the same results, and keeps exact ones exact", {
@@ -224,6 +229,8 @@ test_that("the run that rounds differently has the same results, and keeps exact
     eigen(a * 1:3),
     svd(a),
     svd(a + 1i),
+    fft(a),
+    lm.fit(a[, 1:2], 1:3)[c("coefficients", "residuals", "effects")],
     qr(a),
     qr(a[1:2, ]),
     qr(a[, 1:2]),
