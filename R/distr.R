@@ -266,7 +266,7 @@ check_event_shape <- function(x, event) {
   }
 }
 
-at_value <- function(self, name, value, ...) {
+at_value <- function(self, name, value, upper = FALSE) {
   x <- exact_tensor(value, "value", self$given[[1]]$device)
   if (is_tensor(value)) {
     warn_if_rounded(c(if (self$dtype == torch$float128) list(quad(0)), list(value), Filter(is_narrow, self$given)))
@@ -296,7 +296,7 @@ at_value <- function(self, name, value, ...) {
     p <- with_gradient_where(p, sloped)
     x <- with_gradient_where(x, sloped)
   }
-  formula(p, x, ...)$to(self$dtype)
+  (if (name == "log_prob") formula(p, x) else formula(p, x, upper = upper))$to(self$dtype)
 }
 
 draw <- function(self, sample_shape, name) {
@@ -353,9 +353,9 @@ object_kind(
     sample_n = function(self, n = required) sample_from(self, list(n)),
     rsample = function(self, sample_shape = list()) draw(self, sample_shape, "rsample"),
     log_prob = function(self, value = required) at_value(self, "log_prob", value),
-    cdf = function(self, value = required) at_value(self, "cdf", value, upper = FALSE),
+    cdf = function(self, value = required) at_value(self, "cdf", value),
     sf = function(self, value = required) at_value(self, "cdf", value, upper = TRUE),
-    icdf = function(self, value = required) at_value(self, "icdf", value, upper = FALSE),
+    icdf = function(self, value = required) at_value(self, "icdf", value),
     isf = function(self, value = required) at_value(self, "icdf", value, upper = TRUE),
     entropy = function(self) formula_of(self, "entropy")()
   ),

@@ -12,6 +12,13 @@
 #' to one device, as in `list("cuda:0" = "cpu")`, or a function such as `function(storage, location) storage`, which is
 #' asked once.
 #'
+#' @section Across versions:
+#' Tensors, modules, graphs, optimizers and distributions that one release saved open in every later one. R also saves
+#' the code of any function that they hold. Saved copies of tensor functions, layers' constructors and [quad()] go on
+#' working. A saved copy of another of our functions, such as [low_rank()], or of an object's method, such as
+#' `optimizer$step`, may give an error in a later release. Save the object, or call the function by name from one of
+#' your own.
+#'
 #' @section What PyTorch's values become:
 #' | in Python | in R |
 #' |---|---|

@@ -3,6 +3,8 @@
 # looked up when it is called.
 
 object_kinds <- new.env(parent = emptyenv())
+# A distribution's `$sample` that the first release saved knows them by this name.
+families <- object_kinds
 
 # Declares a kind, which adds to its `parent`.
 #   methods, properties: functions of `self`, reached with `$`.
@@ -57,11 +59,12 @@ list_state <- function(object) {
 }
 
 # A module that inherits nothing stores no kind. A built-in layer's is its class, and a user's is the base of them all.
+# A distribution's method that the first release saved holds only the name of its family.
 kind_of <- function(self) {
   name <- if (!is.null(self$kind)) {
     self$kind
   } else if (is.null(self$methods)) {
-    self$class
+    self$class %||% self$name
   } else {
     "module"
   }

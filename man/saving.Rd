@@ -19,6 +19,15 @@ Python. It tells them apart by their contents. Give a state dict to the \code{lo
 to one device, as in \code{list("cuda:0" = "cpu")}, or a function such as \code{function(storage, location) storage}, which is
 asked once.
 }
+\section{Across versions}{
+
+Tensors, modules, graphs, optimizers and distributions that one release saved open in every later one. R also saves
+the code of any function that they hold. Saved copies of tensor functions, layers' constructors and \code{\link[=quad]{quad()}} go on
+working. A saved copy of another of our functions, such as \code{\link[=low_rank]{low_rank()}}, or of an object's method, such as
+\code{optimizer$step}, may give an error in a later release. Save the object, or call the function by name from one of
+your own.
+}
+
 \section{What PyTorch's values become}{
 \tabular{ll}{
    in Python \tab in R \cr

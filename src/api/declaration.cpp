@@ -24,6 +24,17 @@ Table& table() {
   return ops;
 }
 
+// Functions saved by the first release pass these ops their arguments in order, but under other names. Each op is
+// listed with the first of those.
+constexpr std::pair<std::string_view, std::string_view> kFormerNames[] = {
+    {"as_tensor", "ndarray"}, {"backward", "tensors"}, {"bool", "x"},           {"dot", "a"},
+    {"matmul", "a"},          {"quad", "x"},           {"require_finite", "b"}, {"require_finite_square", "a"},
+    {"split", "input"}};
+
+bool has_former_names(std::string_view op, std::string_view first) {
+  return std::find(std::begin(kFormerNames), std::end(kFormerNames), std::pair(op, first)) != std::end(kFormerNames);
+}
+
 // The items between commas, where those inside brackets do not count.
 std::vector<std::string_view> comma_separated(std::string_view items) {
   std::vector<std::string_view> parts;
@@ -104,10 +115,12 @@ void Declaration::declare(const Op& op) {
 void Declaration::bind(Arguments& arguments) const {
   auto& [values, names] = arguments;
   const auto given = static_cast<int64_t>(names.size());
+  const bool in_order =
+      given > 0 && !parameters_.empty() && names[0] != parameters_[0].name && has_former_names(name_, names[0]);
   for (size_t i = 0; i < parameters_.size(); ++i) {
     const Parameter& parameter = parameters_[i];
-    // Functions saved by the first release pass some required arguments by position alone.
-    if (!parameter.fallback && i < names.size() && names[i].empty()) names[i] = parameter.name;
+    // Functions saved by the first release also pass some required arguments by position alone.
+    if (i < names.size() && (in_order || (!parameter.fallback && names[i].empty()))) names[i] = parameter.name;
     const size_t found =
         std::find(names.begin() + static_cast<int64_t>(i), names.end(), parameter.name) - names.begin();
     if (found == names.size()) {

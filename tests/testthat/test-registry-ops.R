@@ -43,3 +43,29 @@ test_that("a saved module can call the functions that it holds, though their cod
   expect_same(net$solve(2 * torch$eye(2), x), c(-0.5, 2))
   expect_same(net$new_layer()(x), c(0, 4))
 })
+
+test_that("functions that the first release saved work, though they pass their arguments under other names", {
+  saved <- readRDS(test_path("fixtures", "exports-format-1.rds"))
+  x <- torch$tensor(c(1, 2), requires_grad = TRUE)
+  expect_same(saved$quad("0.1"), quad(1) / 10)
+  expect_same(saved$`%**%`(rbind(c(1, 2), c(3, 4)), x), c(5, 11))
+  expect_same(saved$`%.*%`(x, x), 5)
+  expect_identical(as.logical(saved$as_boolean(x - 1)), c(FALSE, TRUE))
+  expect_identical(saved$from_numpy(diag(2), torch$float16)$dtype, torch$float16)
+  expect_same(saved$solve_report(2 * diag(2), c(2, 4))$solution, c(1, 2))
+  expect_same(saved$split(2)[[1]], c(1, 2))
+  saved$backward(3 * x, torch$ones(2))
+  expect_same(x$grad, c(3, 3))
+  expect_error(torch$matmul(a = x, b = x), class = "quadtorch_error")
+  expect_error(saved$from_numpy(1, axis = 0), "no argument `axis`")
+})
+
+test_that("the methods of a distribution that the first release saved work", {
+  saved <- readRDS(test_path("fixtures", "exports-format-1.rds"))
+  expect_equal(saved$log_prob(0.5)$item(), dnorm(0.5, 1, 2, log = TRUE), tolerance = 1e-14)
+  expect_equal(saved$cdf(0.5)$item(), pnorm(0.5, 1, 2), tolerance = 1e-14)
+  expect_equal(saved$icdf(0.25)$item(), qnorm(0.25, 1, 2), tolerance = 1e-14)
+  expect_identical(dim(saved$sample(3)), 3L)
+  normal <- torch$distributions$Normal
+  expect_equal(saved$kl_divergence(normal(0, 1), normal(1, 1))$item(), 0.5)
+})
