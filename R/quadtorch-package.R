@@ -1,7 +1,8 @@
 #' Tensors with gradients and true quadruple precision
 #'
-#' Start with [torch] for PyTorch's functions, [tensor] for what a tensor can do, and [quad()] for
-#' `float128`.
+#' For plain R code, start with [check_digits()], which says how many digits of a result are right, and [in_quad()],
+#' which runs the code with 34 digits. For tensors, start with [tensor] for what one can do, [torch] for PyTorch's
+#' functions, and [quad()] for `float128`.
 #'
 #' @section Threads and CPU levels:
 #' Work is spread over the cores that the process may use, or over `OMP_NUM_THREADS` or
@@ -17,9 +18,10 @@
 #' `options(quadtorch.progress = seconds)` sets that delay for any session, and `Inf` turns it off.
 #'
 #' @section Conditions:
-#' Every error has the class `quadtorch_error`, and one of `quadtorch_error_argument`, `_shape`,
-#' `_dtype`, `_index`, `_value`, `_memory`, `_singular`, `_autograd`, `_file`, `_format`, `_name`,
-#' `_trace`, `_device`, `_worker` and `_unsupported`. Every warning has the class `quadtorch_warning`.
+#' Each of our errors has the class `quadtorch_error`, and one of `quadtorch_error_argument`, `_shape`,
+#' `_dtype`, `_index`, `_value`, `_memory`, `_singular`, `_convergence`, `_autograd`, `_file`, `_format`, `_name`,
+#' `_trace`, `_device`, `_worker`, `_in_double` and `_unsupported`. Each of our warnings has the class
+#' `quadtorch_warning`. R's own functions raise their usual conditions, also inside [in_quad()] and on a [quadruple].
 #'
 #' @section Limits:
 #' A tensor has at most 64 dimensions, and lists nest at most 64 deep. An npy header has at most 10,000 bytes. A
@@ -27,6 +29,8 @@
 #' read, and so is a tensor that is larger than the machine's memory, or than what a container's quota leaves. An
 #' allocation that finds no room, on the host or a GPU, first has R collect the tensors that were dropped.
 #' @examples
+#' check_digits((1 - cos(1e-5)) / 1e-10)
+#'
 #' a <- quad(matrix(c("2", "1", "1", "2"), 2))
 #' print(solve(a), digits = 34)
 #' @useDynLib quadtorch, .registration = TRUE, .fixes = "C_"

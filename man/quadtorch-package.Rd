@@ -6,8 +6,9 @@
 \alias{quadtorch-package}
 \title{Tensors with gradients and true quadruple precision}
 \description{
-Start with \link{torch} for PyTorch's functions, \link{tensor} for what a tensor can do, and \code{\link[=quad]{quad()}} for
-\code{float128}.
+For plain R code, start with \code{\link[=check_digits]{check_digits()}}, which says how many digits of a result are right, and \code{\link[=in_quad]{in_quad()}},
+which runs the code with 34 digits. For tensors, start with \link{tensor} for what one can do, \link{torch} for PyTorch's
+functions, and \code{\link[=quad]{quad()}} for \code{float128}.
 }
 \section{Threads and CPU levels}{
 
@@ -28,9 +29,10 @@ In an interactive session, an operation that has run for 2 seconds shows how far
 
 \section{Conditions}{
 
-Every error has the class \code{quadtorch_error}, and one of \code{quadtorch_error_argument}, \verb{_shape},
-\verb{_dtype}, \verb{_index}, \verb{_value}, \verb{_memory}, \verb{_singular}, \verb{_autograd}, \verb{_file}, \verb{_format}, \verb{_name},
-\verb{_trace}, \verb{_device}, \verb{_worker} and \verb{_unsupported}. Every warning has the class \code{quadtorch_warning}.
+Each of our errors has the class \code{quadtorch_error}, and one of \code{quadtorch_error_argument}, \verb{_shape},
+\verb{_dtype}, \verb{_index}, \verb{_value}, \verb{_memory}, \verb{_singular}, \verb{_convergence}, \verb{_autograd}, \verb{_file}, \verb{_format}, \verb{_name},
+\verb{_trace}, \verb{_device}, \verb{_worker}, \verb{_in_double} and \verb{_unsupported}. Each of our warnings has the class
+\code{quadtorch_warning}. R's own functions raise their usual conditions, also inside \code{\link[=in_quad]{in_quad()}} and on a \link{quadruple}.
 }
 
 \section{Limits}{
@@ -42,6 +44,8 @@ allocation that finds no room, on the host or a GPU, first has R collect the ten
 }
 
 \examples{
+check_digits((1 - cos(1e-5)) / 1e-10)
+
 a <- quad(matrix(c("2", "1", "1", "2"), 2))
 print(solve(a), digits = 34)
 }
