@@ -16,17 +16,8 @@ NULL
 help_page("autograd")
 page_arguments(
   requires_grad = "If `TRUE`, operations on the tensor are recorded, so that it can get a gradient.",
-  tensors = "This is the result to differentiate, or a list of results.",
-  outputs = "This is the result to differentiate, or a list of results.",
-  gradient = c(
-    "This weights the elements of each result, and has its shape. The gradient is that of the weighted sum. A result",
-    "with one element needs none."
-  ),
-  grad_tensors = c(
-    "This weights the elements of each result, and has its shape. The gradient is that of the weighted sum. A result",
-    "with one element needs none."
-  ),
-  grad_outputs = c(
+  `tensors, outputs` = "This is the result to differentiate, or a list of results.",
+  `gradient, grad_tensors, grad_outputs` = c(
     "This weights the elements of each result, and has its shape. The gradient is that of the weighted sum. A result",
     "with one element needs none."
   ),

@@ -5,10 +5,8 @@ NULL
 
 # What code that runs below `env` may change in the session.
 session_state <- function(env) {
-  # R has no seed until it first needs one. It is then a global variable like any other.
-  if (is.null(globalenv()$.Random.seed)) {
-    set.seed(NULL)
-  }
+  # Once R's seed exists, it is a global variable like any other.
+  r_seed()
   list(
     variables = reachable_variables(env),
     tensor_seed = torch$get_rng_state(),

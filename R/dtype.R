@@ -21,8 +21,7 @@ page_arguments(
   size = "These are single numbers that give a shape, or one vector, list or array of data.",
   d = "This is a floating dtype.",
   type = "This is the dtype to describe. For `finfo()`, `NULL` is the default dtype.",
-  type1 = "This is one of the two dtypes to combine.",
-  type2 = "This is one of the two dtypes to combine.",
+  `type1, type2` = "This is one of the two dtypes to combine.",
   tensor = "This is the first operand: a tensor or an R value."
 )
 

@@ -22,10 +22,8 @@ NULL
 
 help_page("least-squares")
 page_arguments(
-  rtol = "A singular value counts only if it exceeds this times the largest one.",
-  rcond = "A singular value counts only if it exceeds this times the largest one.",
-  atol = "A singular value counts only if it exceeds this.",
-  tol = "A singular value counts only if it exceeds this.",
+  `rtol, rcond` = "A singular value counts only if it exceeds this times the largest one.",
+  `atol, tol` = "A singular value counts only if it exceeds this.",
   driver = c(
     "This is `\"gels\"`, `\"gelsy\"`, `\"gelsd\"` or `\"gelss\"`. As in PyTorch, it decides which of `residuals`,",
     "`rank` and `singular_values` are filled in, and `\"gels\"` assumes full rank."

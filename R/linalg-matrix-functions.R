@@ -17,8 +17,7 @@ NULL
 help_page("matrix-functions")
 page_arguments(
   x = "This is the tensor that holds the vectors.",
-  ord = "This is the order of the norm, as described for `vector_norm()` and `matrix_norm()`.",
-  p = "This is the order of the norm, as described for `vector_norm()` and `matrix_norm()`.",
+  `ord, p` = "This is the order of the norm, as described for `vector_norm()` and `matrix_norm()`.",
   dim = "These are the dimensions that hold each vector or matrix, counted from 0. `NULL` means all of them.",
   n = "This is the power, a whole number.",
   tensors = "This is a list of the matrices to multiply, from left to right."

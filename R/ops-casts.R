@@ -19,8 +19,7 @@ page_arguments(
   copy = "If `TRUE`, the result is a copy even when nothing has to change.",
   other = "This is the tensor whose dtype and device the result takes.",
   src = "This is the tensor or R value to copy from.",
-  value = "This is the single value to write.",
-  fill_value = "This is the single value to write.",
+  `value, fill_value` = "This is the single value to write.",
   wrap = "If `TRUE`, the diagonal of a tall matrix skips one row at its end and then starts again."
 )
 op_help(

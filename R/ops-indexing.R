@@ -13,15 +13,13 @@ NULL
 
 help_page("indexing")
 page_arguments(
-  index = "These are the positions to read or write, counted from 0.",
-  indices = "These are the positions to read or write, counted from 0.",
+  `index, indices` = "These are the positions to read or write, counted from 0.",
   src = "These are the values to write, each at the position that the matching element of `index` names.",
   source = "This holds the slices to write, one along `dim` for each element of `index`.",
   value = "This is the single value to write.",
   reduce = "`NULL` overwrites the elements, and `\"add\"` adds to them.",
   alpha = "This number multiplies `source` before it is added.",
-  mask = "This is a logical tensor, which is broadcast with `input`.",
-  condition = "This is a logical tensor, which is broadcast with `input`.",
+  `mask, condition` = "This is a logical tensor, which is broadcast with `input`.",
   other = "These are the values to take where `condition` is false.",
   as_tuple = "If `TRUE`, the result is a list with one vector of positions for each dim."
 )

@@ -12,8 +12,9 @@ NULL
 help_page("joining")
 page_arguments(
   tensor = "This is the tensor to split.",
-  split_size_or_sections = "This is the size of each piece along `dim`, or a vector with one size for each piece.",
-  split_size = "This is the size of each piece along `dim`, or a vector with one size for each piece.",
+  `split_size_or_sections, split_size` = c(
+    "This is the size of each piece along `dim`, or a vector with one size for each piece."
+  ),
   chunks = "This is the largest number of pieces to return."
 )
 op_help(

@@ -16,8 +16,7 @@ page_arguments(
     "and 0 the number of elements that are not zero."
   ),
   dim = "This is the dimension to reduce, or several. They count from 0, and `NULL` means all of them.",
-  x1 = "This is a matrix with one point in each row, or a batch of such matrices.",
-  x2 = "This is a matrix with one point in each row, or a batch of such matrices.",
+  `x1, x2` = "This is a matrix with one point in each row, or a batch of such matrices.",
   compute_mode = "This is accepted for code from PyTorch. Distances always come from the differences."
 )
 op_help(

@@ -18,8 +18,7 @@ page_arguments(
     "treats the whole tensor as one vector."
   ),
   descending = "If `TRUE`, the largest value comes first.",
-  stable = "This is accepted for code from PyTorch. Results are always in order, and ties keep theirs.",
-  sorted = "This is accepted for code from PyTorch. Results are always in order, and ties keep theirs.",
+  `stable, sorted` = "This is accepted for code from PyTorch. Results are always in order, and ties keep theirs.",
   k = "This is the number of values for `topk()`, and the rank for `kthvalue()`, where 1 is the smallest.",
   largest = "If `TRUE`, the largest values are taken, and otherwise the smallest.",
   q = "This is a probability from 0 to 1, or a vector of them.",

@@ -20,9 +20,7 @@ NULL
 
 help_page("products")
 page_arguments(
-  tensor = "This is the vector on the right of the product.",
-  vec = "This is the vector on the right of the product.",
-  vec2 = "This is the vector on the right of the product.",
+  `tensor, vec, vec2` = "This is the vector on the right of the product.",
   mat1 = "This is the matrix on the left of the product.",
   mat2 = "This is the matrix on the right of the product, or for `bmm()` the batch of them.",
   batch1 = "This is the batch of matrices on the left, of shape `[B, n, k]`.",
@@ -30,8 +28,7 @@ page_arguments(
   beta = "This number multiplies `input` before the product is added.",
   alpha = "This number multiplies the product.",
   dim = "This is the dimension, of size 3, that holds the vectors. It counts from 0, and -1 is the last.",
-  a = "This is one of the two tensors to multiply.",
-  b = "This is one of the two tensors to multiply.",
+  `a, b` = "This is one of the two tensors to multiply.",
   dims = c(
     "A number `n` pairs the last `n` dims of `a` with the first `n` of `b`. A list of two vectors names the dims of",
     "`a` and those of `b` to pair, counted from 0."

@@ -19,16 +19,23 @@ new_generator <- function(state) structure(list(version = 1L, state = state), cl
 
 generator_state <- function(generator) .subset2(generator, "state")
 
+r_seed <- function() {
+  # R has no seed until it first needs one.
+  if (is.null(globalenv()$.Random.seed)) {
+    set.seed(NULL)
+  }
+  globalenv()$.Random.seed
+}
+
+set_r_seed <- function(seed) rlang::env_poke(globalenv(), ".Random.seed", seed)
+
 # While R seeds the draws, the state is a zero byte and then R's own.
 default_state <- function() {
   state <- native("get_rng_state")
   if (!is.null(state)) {
     return(state)
   }
-  if (!exists(".Random.seed", globalenv())) {
-    stats::runif(1)
-  }
-  torch$tensor(c(as.raw(0), writeBin(get(".Random.seed", globalenv()), raw(), endian = "little")))
+  torch$tensor(c(as.raw(0), writeBin(r_seed(), raw(), endian = "little")))
 }
 
 set_default_state <- function(new_state = required) {
@@ -40,8 +47,7 @@ set_default_state <- function(new_state = required) {
   }
   native("manual_seed", seed = NULL)
   bytes <- as.raw(as.integer(new_state))[-1]
-  seed <- readBin(bytes, "integer", length(bytes), endian = "little")
-  assign(".Random.seed", seed, globalenv()) # nolint: object_name_linter.
+  set_r_seed(readBin(bytes, "integer", length(bytes), endian = "little"))
   invisible()
 }
 

@@ -25,10 +25,8 @@ NULL
 
 help_page("random")
 page_arguments(
-  low = "This is the lower limit of the draws, which they can equal.",
-  from = "This is the lower limit of the draws, which they can equal.",
-  high = "This is the upper limit of the draws, which they stay below.",
-  to = "This is the upper limit of the draws, which they stay below.",
+  `low, from` = "This is the lower limit of the draws, which they can equal.",
+  `high, to` = "This is the upper limit of the draws, which they stay below.",
   n = "This is the number of values to shuffle.",
   mean = "This is the mean of the normal distribution.",
   std = "This is the standard deviation of the normal distribution.",

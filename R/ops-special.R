@@ -18,8 +18,7 @@ help_page("special")
 page_arguments(
   n = "For `polygamma()`, this is the order of the derivative, from 0. For `lchoose()`, it is the size of the set.",
   p = "This is the number of dimensions of the multivariate gamma function.",
-  a = "This is one of the two shapes of the beta function.",
-  b = "This is one of the two shapes of the beta function.",
+  `a, b` = "This is one of the two shapes of the beta function.",
   k = "This is the number of items that are chosen.",
   other = "This is the shift of the terms in Hurwitz's zeta function."
 )

@@ -37,13 +37,10 @@ page_arguments(
     "This is the point at which a function is evaluated. For `ndtri()` it is a probability, and for the incomplete",
     "gamma functions it is the shape."
   ),
-  other = "This is the point at which the distribution is cut into its two tails.",
-  x = "This is the point at which the distribution is cut into its two tails.",
-  t = "This is the point at which the distribution is cut into its two tails.",
+  `other, x, t` = "This is the point at which the distribution is cut into its two tails.",
   a = "This is the shape of the gamma distribution, or the first shape of the beta distribution.",
   b = "This is the second shape of the beta distribution.",
-  y = "This is the probability of a tail, from 0 to 1.",
-  p = "This is the probability of a tail, from 0 to 1.",
+  `y, p` = "This is the probability of a tail, from 0 to 1.",
   df = "This is the number of degrees of freedom."
 )
 op_help("special$ndtr", "Returns the standard normal distribution function, as `pnorm(input)` does.")

@@ -45,13 +45,9 @@ precision_report <- function(
   check_flag(gradient)
   inputs <- list(...)
   generator <- torch$get_rng_state()
-  # R makes its seed at the first draw.
-  if (is.null(globalenv()$.Random.seed)) {
-    stats::runif(1)
-  }
-  seed <- globalenv()$.Random.seed
+  seed <- r_seed()
   run <- function(f, inputs, policy) {
-    rlang::env_poke(globalenv(), ".Random.seed", seed)
+    set_r_seed(seed)
     torch$set_rng_state(generator)
     run_in_dtype(f, inputs, policy, gradient)
   }

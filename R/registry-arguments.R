@@ -60,8 +60,13 @@ common_arguments <- c(
 
 own_arguments <- new.env(parent = emptyenv())
 
-# What arguments mean on the current help page, each as one string or as several to be joined.
-page_arguments <- function(...) own_arguments[[current$page]] <- vapply(list(...), paste, "", collapse = " ")
+# What arguments mean on the current help page, each as one string or as several to be joined. A name such as
+# `a, b` gives one meaning to several.
+page_arguments <- function(...) {
+  names <- strsplit(...names(), ", ", fixed = TRUE)
+  meanings <- vapply(list(...), paste, "", collapse = " ")
+  own_arguments[[current$page]] <- stats::setNames(rep(meanings, lengths(names)), unlist(names))
+}
 
 # The meaning of each argument that the page's functions declare, or NA where there is none.
 argument_meanings <- function(page) {

@@ -71,7 +71,6 @@ bind_ops <- function() {
     later <- function(name, public) delayedAssign(public, make(force(name)), assign.env = members)
     .mapply(later, list(names, r_name(names)), NULL)
   }
-  of_self <- function(code) rlang::new_function(self_formal, code, topenv())
   bind("function", torch_members, function(name) eval(op_code(declaration(name), FALSE), topenv()))
   bind("method", tensor_members, function(name) of_self(op_code(declaration(name), TRUE)))
   bind("property", tensor_members, function(name) of_self(bquote(.External(C_call, .(name), input = self))))

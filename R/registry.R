@@ -46,7 +46,7 @@ r_op <- function(name, fun, about, faces = "torch") {
   if ("torch" %in% faces) {
     add_torch_member(name, fun)
   }
-  if ("method" %in% faces) add_method(name, rlang::expr(function(...) (!!fun)(self, ...)))
+  if ("method" %in% faces) tensor_members[[name]] <- of_self(rlang::expr(function(...) (!!fun)(self, ...)))
 }
 
 # Declares `x$name`, from an R function of the tensor.
@@ -58,9 +58,7 @@ property <- function(name, about, get) {
 # The arguments `a = a, b = b` that pass these formals on.
 forwarded <- function(names) lapply(stats::setNames(nm = names), as.name)
 
-add_method <- function(name, code) {
-  tensor_members[[name]] <- rlang::new_function(self_formal, code, topenv())
-}
+of_self <- function(code) rlang::new_function(self_formal, code, topenv())
 
 parent_name <- function(name) sub("[$]?[^$]*$", "", name)
 
