@@ -46,6 +46,7 @@ quad <- function(x, requires_grad = FALSE) {
 #' | logical | `bool` |
 #' | raw | `uint8` |
 #' | `Rmpfr::mpfr` | `float128` |
+#' | [quadruple], or a data frame that has such a column | `float128`, or `complex256` if it is complex |
 #'
 #' With `dtype =`, the R value is converted once, and text is parsed as in [quad()]. A vector of length 1
 #' is a 0-d tensor. `m[i, j]` and `torch$tensor(m)[i, j]` are the same element. `NA` becomes NaN, and is
@@ -144,6 +145,9 @@ data_frame_matrix <- function(x) {
       class(x[[column]])[1],
       ", not numbers or text."
     )
+  }
+  if (has_quadruple(x)) {
+    return(`dim<-`(join_quads(lapply(x, quadruple, binary = TRUE)), dim(x)))
   }
   if (any(vapply(x, is.complex, NA))) {
     return(complex_frame_matrix(x))

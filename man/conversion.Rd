@@ -18,6 +18,7 @@ Between R values and tensors
    logical \tab \code{bool} \cr
    raw \tab \code{uint8} \cr
    \code{Rmpfr::mpfr} \tab \code{float128} \cr
+   \link{quadruple}, or a data frame that has such a column \tab \code{float128}, or \code{complex256} if it is complex \cr
 }
 
 

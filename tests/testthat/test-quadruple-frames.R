@@ -101,3 +101,14 @@ test_that("ggplot2 plots the nearest doubles", {
   on_log_scale <- ggplot2::ggplot(data.frame(x = (quadruple(1:5) / 7)^2), ggplot2::aes(x, x)) + ggplot2::scale_y_log10()
   expect_equal(as.double(ggplot2::layer_data(on_log_scale + ggplot2::geom_point())$y), 2 * log10(1:5 / 7))
 })
+
+test_that("a data frame's quadruples reach a tensor with every digit", {
+  frame <- data.frame(third = quadruple(1:2) / 3, double = c(0.1, NA), whole = 1:2)
+  expected <- torch$stack(list(quad(1:2) / 3, quad(c(0.1, NaN)), quad(1:2)), 1)
+  expect_same(quad(frame), expected)
+  expect_same(torch$tensor(frame), expected)
+  expect_same(in_quad(quad(frame), strict = TRUE), expected)
+  expect_same(quad(cbind(frame, text = c("0.1", "1e-4000")))[, 4], quad(c("0.1", "1e-4000")))
+  expect_same(quad(cbind(frame, z = 2i))[, 1], quad(1:2) / 3 + 0i)
+  expect_same(quad(read_quad(text = "0.1,0.2\n0.3,0.4")), quad(rbind(1:2, 3:4)) / 10)
+})
