@@ -213,7 +213,4 @@ has_strayed <- function(comparison, quad, further) {
 format.quadtorch_digits <- function(x, ...) x$verdict
 
 #' @export
-print.quadtorch_digits <- function(x, ...) {
-  writeLines(format(x))
-  invisible(x)
-}
+print.quadtorch_digits <- function(x, ...) print_line(x)

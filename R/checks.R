@@ -13,6 +13,11 @@ abort_extra_argument <- function(name) {
   abort("unsupported", "There is no argument `", name, "` in quadtorch.")
 }
 
+# Those of these formals that the call in `frame` gave a value.
+given_formals <- function(names, frame) {
+  Filter(function(name) !eval(as.call(list(missing, as.name(name))), frame), as.character(names))
+}
+
 check_flag <- function(value, name = deparse1(substitute(value))) {
   if (!rlang::is_bool(value)) {
     abort("argument", "`", name, "` must be TRUE or FALSE.")

@@ -102,7 +102,7 @@ as.character.quadtorch_dtype <- function(x, ...) format(x)
 print.quadtorch_dtype <- function(x, ...) print_line(x)
 
 print_line <- function(x) {
-  cat(format(x), "\n", sep = "")
+  writeLines(format(x))
   invisible(x)
 }
 

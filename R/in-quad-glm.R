@@ -29,8 +29,7 @@ wants_all_digits <- quad_code(function(control) {
 scoring_tolerance <- 1000 * rank_tolerance
 
 glm_arguments <- function(frame) {
-  is_given <- function(name) name %in% c("family", "control") || !eval(call("missing", as.name(name)), frame)
-  mget(Filter(is_given, names(formals(stats::glm.fit))), frame)
+  mget(union(given_formals(names(formals(stats::glm.fit)), frame), c("family", "control")), frame)
 }
 
 # Steps may creep up to the boundary of the valid means. In double, rounding halts them. In quad they go on until one

@@ -75,7 +75,7 @@ solution_template <- function(a, b) {
     template <- stats::setNames(logical(n), colnames(a))
   }
   if (!is.null(b) && anyNA(cells <- unclass(nearest_doubles(b)))) {
-    template[rep(.colSums(is.na(cells) & !is.nan(cells), n, length(b) / n) > 0, each = n)] <- NA
+    template[rep(.colSums(is_missing_number(cells), n, length(b) / n) > 0, each = n)] <- NA
   }
   template
 }

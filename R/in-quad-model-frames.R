@@ -32,12 +32,6 @@ replace_routine(
   }
 )
 
-# The positions that these vectors have once they are joined, after `before` other numbers.
-stand_ins <- function(values, before = 0) {
-  sizes <- vapply(values, function(value) length(unclass(value)), 1)
-  Map(stand_in, values, before + cumsum(sizes) - sizes)
-}
-
 # An entry of a model matrix is a product, with one number from each variable in its term. So the routine is run once
 # for each group of variables that share no term, with their positions and with ones for the rest.
 replace_routine("modelmatrix", list(is_terms, is.data.frame), function(routine, terms, frame) {

@@ -82,7 +82,7 @@ local({
 
 # These two take a list as its numbers.
 extreme_ranks <- function(x) {
-  own_ranks(
+  ranks_of(
     if ((is.list(x) || is.complex(x)) && holds_any_quads(x)) `names<-`(as_quad_numbers(x, NULL), names(x)) else x
   )
 }
@@ -90,12 +90,11 @@ extreme_ranks <- function(x) {
 before_function("base", "which.max", x <- .quad$extreme_ranks(x))
 before_function("base", "which.min", x <- .quad$extreme_ranks(x))
 
-own_ranks <- function(x) if (holds_quads(x)) joint_ranks(list(without_quadruple(x)))[[1]] else x
 
 before_function("base", "order", {
   if (.quad$any_quads(list(...))) {
     .options <- list(na.last = na.last, decreasing = decreasing, method = method)
-    return(do.call(order, c(lapply(list(...), .quad$own_ranks), .options)))
+    return(do.call(order, c(lapply(list(...), .quad$ranks_of), .options)))
   }
 })
 
@@ -126,7 +125,6 @@ before_function("base", "identical", {
   }
 })
 
-# A followed copy is enclosed in shadows, which these must not see.
 # Once a step has computed in double, two ways to a result agree only as well as they do in plain R.
 usual_tolerance <- function() sqrt(if (length(engine$in_double) > 0) .Machine$double.eps else 2^-112)
 
@@ -137,6 +135,7 @@ before_function("base", "all.equal.numeric", {
   }
 })
 
+# A followed copy is enclosed in shadows, which these must not see.
 before_function("base", "all.equal.function", {
   target <- .quad$exact_form(target)
   current <- .quad$exact_form(current)

@@ -97,14 +97,13 @@ replace_function("base", "rowsum.default", function(x, group, reorder = TRUE, na
 replace_function("base", "rowsum.data.frame", function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
   x <- enter_quad(x)
   group <- enter_quad(group)
-  template <- rehearse(base::rowsum.data.frame(with_nearest_doubles(x), ranks_of(group), reorder, na.rm))
+  template <- rehearse(base::rowsum.data.frame(map_items(x, nearest_doubles), ranks_of(group), reorder, na.rm))
   groups <- groups_of(group, reorder)
   sums <- Map(group_sums, unclass(x), template, MoreArgs = list(groups$rows, na.rm))
   attributes(sums) <- attributes(template)
   if (is.null(groups$labels)) sums else structure(sums, row.names = groups$labels)
 })
 
-with_nearest_doubles <- function(parts) `attributes<-`(lapply(unclass(parts), nearest_doubles), attributes(parts))
 
 # The row of the result that each element adds to. Groups that are quads also need labels of their own.
 groups_of <- function(group, reorder) {

@@ -44,7 +44,6 @@ mapped_doubles <- function(x, f) {
 # Unlike the nearest doubles, signs are zero and finite just where the quads are.
 signs_of <- function(x) mapped_doubles(x, sign)
 
-ranks_of <- function(x) if (holds_quads(x)) joint_ranks(list(x))[[1]] else x
 
 bare_matrix <- function(x) if (is.matrix(x)) enter_quad(x) else followed("base", "as.matrix")(enter_quad(x))
 
@@ -54,7 +53,7 @@ matrix_tensor <- function(x, rows = NROW(x), columns = length(x) %/% max(rows, 1
   if (values$ndim == 2 && all(dim(values) == c(rows, columns))) {
     return(values)
   }
-  values$permute(rev(seq_len(values$ndim)) - 1L)$flatten()$narrow(0, 0, rows * columns)$reshape(columns, rows)$t()
+  as_column(values)$narrow(0, 0, rows * columns)$reshape(columns, rows)$t()
 }
 
 is_finite_tensor <- function(x) as.logical(all(is.finite(x)))

@@ -35,7 +35,7 @@ chosen_method <- function(generic, call, env) {
   frame <- eval(`[[<-`(call, 1, rlang::new_function(formals(generic), quote(environment()), baseenv())), env)
   # R looks only at the arguments on which some method depends.
   signature <- utils::head(generic@signature, environment(generic)$.SigLength)
-  given <- Filter(function(name) !eval(bquote(missing(.(as.name(name)))), frame), signature)
+  given <- given_formals(signature, frame)
   values <- mget(given, frame)
   classes <- stats::setNames(rep("missing", length(signature)), signature)
   classes[given] <- vapply(values, function(value) class(value)[1], "")

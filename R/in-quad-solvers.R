@@ -61,8 +61,7 @@ declare_solver <- function(name, solve) {
     arguments <- setdiff(names(formals(original)), "...")
     run <- function() {
       frame <- parent.frame()
-      is_given <- vapply(arguments, function(each) !eval(as.call(list(missing, as.name(each))), frame), NA)
-      given <- mget(arguments[is_given], frame)
+      given <- mget(given_formals(arguments, frame), frame)
       task <- list(name = name, original = original, call = sys.call(sys.parent()), given = given)
       solve(c(task, frame = frame, caller = parent.frame(2)))
     }

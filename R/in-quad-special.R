@@ -42,7 +42,6 @@
 #' in_quad(qt(1e-100, df = 3))
 #' in_quad(besselK(2, 1 / 3))
 #' @name quadruple-distributions
-#' @aliases quad_distributions
 #' @include in-quad-replacements.R
 NULL
 
@@ -79,7 +78,7 @@ central_call <- function(name, arguments) {
   )
 }
 
-is_single_zero <- function(x) is_number(x) && length(x) == 1 && isTRUE(.Call(C_combine, "==", x, 0))
+is_single_zero <- function(x) is_one_number(x) && isTRUE(.Call(C_combine, "==", x, 0))
 
 # For two arguments that say the same thing in different ways. Given both, R stops or warns.
 either_call <- function(usual, other) {

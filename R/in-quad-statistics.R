@@ -30,7 +30,7 @@ association <- function(name, x, y, use, method, original) {
   }
   # A correlation warns of a constant column, which ranks show exactly.
   template <- by_base(if (name == "cor") ranks_of else nearest_doubles)
-  if (all(is.na(template) & !is.nan(template))) {
+  if (all(is_missing_number(template))) {
     return(template)
   }
   sides <- lapply(given[lengths(given) > 0], function(x) {

@@ -101,7 +101,7 @@ has_rounded_doubles <- function(value, given) {
   if (typeof(value) == "S4") {
     return(has_rounded_doubles(slot_doubles(value), given))
   }
-  if (!(is.double(value) || is.complex(value)) || holds_quads(value)) {
+  if (!is_float(value) || holds_quads(value)) {
     return(FALSE)
   }
   numbers <- if (is.complex(value)) c(Re(unclass(value)), Im(unclass(value))) else c(unclass(value))

@@ -185,7 +185,7 @@ call_quad_function <- function() {
   start_engine()
   frame <- parent.frame()
   wrapper <- sys.function(sys.parent())
-  given <- Filter(function(name) name == "..." || !eval(call("missing", as.name(name)), frame), names(formals(wrapper)))
+  given <- given_formals(names(formals(wrapper)), frame)
   arguments <- lapply(given, function(name) if (name == "...") eval(quote(list(...)), frame) else mget(name, frame))
   restore_shadow(environment(environment(wrapper)$.quad))
   run_as_method(environment(wrapper)$.quad, as.list(do.call(c, arguments)), NULL)

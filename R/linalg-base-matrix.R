@@ -19,8 +19,7 @@ extend_matrix_generics <- function() {
 # Calls `fun` with the arguments that the caller was given, so that the others take the defaults of `fun`.
 pass_given_arguments <- function(fun) {
   frame <- parent.frame()
-  names <- names(formals(sys.function(sys.parent())))
-  given <- Filter(function(name) !eval(call("missing", as.name(name)), frame), names)
+  given <- given_formals(names(formals(sys.function(sys.parent()))), frame)
   arguments <- rlang::set_names(lapply(given, as.name), sub("...", "", given, fixed = TRUE))
   eval(as.call(c(substitute(fun), arguments)), frame)
 }

@@ -55,7 +55,7 @@ one_matrix <- function(x, name = deparse1(substitute(x))) {
       ". For batches, use `torch$linalg`."
     )
   }
-  as_reals(if (x$ndim < 2) x$reshape(length(x), 1) else x)
+  as_reals(as_columns(x))
 }
 
 # Tensors of one floating dtype, from tensors and R values.

@@ -58,17 +58,6 @@ real_quads <- function(z, call) {
   gather(real_part(z), replace(seq_along(absent), absent & !is.nan(unclass(same_kinds(z))), NA))
 }
 
-# Keys for match(). A number that no doubles stand for has too many bits for one, so its key is a hash of them.
-complex_keys <- function(z) {
-  keys <- as.vector(nearest_doubles(z))
-  inexact <- !is_typed(z) & !is.na(keys)
-  is_real <- Im(same_kinds(z)) == 0
-  keys[inexact & is_real] <- mtfrm.quadruple(real_part(gather(z, which(inexact & is_real))))
-  hashes <- vapply(as.character.quadruple(gather(z, which(inexact & !is_real))), rlang::hash, "")
-  number_at <- function(first) as.double(sprintf("0x%s", substring(hashes, first, first + 12)))
-  replace(keys, inexact & !is_real, complex(0, number_at(1), number_at(14)))
-}
-
 # Text -----------------------------------------------------------------------------------------------------------------
 
 is_complex_text <- function(text) grepl("[0-9.fyN]i\\s*$", text, useBytes = TRUE)

@@ -91,6 +91,12 @@ stand_in <- function(x, offset = 0) {
   positions
 }
 
+# The positions that these vectors have once they are joined, after `before` other numbers.
+stand_ins <- function(values, before = 0) {
+  sizes <- vapply(values, function(value) length(unclass(value)), 1)
+  Map(stand_in, values, before + cumsum(sizes) - sizes)
+}
+
 quad_items <- function(x) {
   items <- as.vector(unclass(stand_in(x)), "list")
   items[] <- .Call(C_items, x)
@@ -122,8 +128,7 @@ move_values <- function(move, values) {
     return(move(values))
   }
   quads <- join_quads(values)
-  offsets <- cumsum(c(0, vapply(values, function(value) length(unclass(value)), 1)))
-  values[numbers] <- Map(stand_in, values[numbers], offsets[which(numbers)])
+  values[numbers] <- stand_ins(values[numbers])
   gather(quads, move(values))
 }
 
@@ -140,7 +145,44 @@ joint_ranks <- function(values) {
   )
 }
 
+ranks_of <- function(x) if (holds_quads(x)) joint_ranks(list(without_quadruple(x)))[[1]] else x
+
 # The values that have these ranks, where `known` are the ranks of x.
 at_ranks <- function(x, known, ranks) {
   gather(x, `attributes<-`(match(unclass(ranks), unclass(known)), attributes(ranks)))
+}
+
+# Keys for match(), which are equal just where the quads are. A number that a double stands for has that double. Any
+# other has the nearest double, and the remaining bits as an imaginary part.
+real_keys <- function(x) {
+  keys <- as.vector(nearest_doubles(x))
+  inexact <- which(!is_typed(x))
+  if (length(inexact) == 0) {
+    return(keys)
+  }
+  exponents <- floor(log2(abs(keys[inexact])))
+  is_usual <- abs(exponents) < 900
+  usual <- inexact[is_usual]
+  # In units of this size, the rest is a whole number of up to 62 bits. Its leading ones go into the key's exponent.
+  operate <- function(name, a, b) .Call(C_combine, name, a, b)
+  rest <- operate("-", gather(x, usual), bare_quads(keys[usual], binary = TRUE))
+  rest <- operate("/", rest, 2^(exponents[is_usual] - 114))
+  leading <- nearest_doubles(operate("%/%", rest, 2^52))
+  keys[usual] <- complex(0, keys[usual], (2^52 + nearest_doubles(operate("%%", rest, 2^52))) * 2^leading)
+  replace(keys, inexact[!is_usual], hashed_keys(gather(x, inexact[!is_usual])))
+}
+
+complex_keys <- function(z) {
+  keys <- as.vector(nearest_doubles(z))
+  inexact <- !is_typed(z) & !is.na(keys)
+  is_real <- Im(same_kinds(z)) == 0
+  keys[inexact & is_real] <- real_keys(real_part(gather(z, which(inexact & is_real))))
+  replace(keys, inexact & !is_real, hashed_keys(gather(z, which(inexact & !is_real))))
+}
+
+# For numbers with too many bits for two doubles.
+hashed_keys <- function(x) {
+  hashes <- vapply(as.character.quadruple(x), rlang::hash, "")
+  number_at <- function(first) as.double(sprintf("0x%s", substring(hashes, first, first + 12)))
+  complex(0, number_at(1), number_at(14))
 }

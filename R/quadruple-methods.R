@@ -18,9 +18,9 @@ call_in_quad <- function(fun, name) {
   call <- sys.call(sys.parent())
   call[[1]] <- as.name(name)
   formal <- names(formals(sys.function(sys.parent())))
-  given <- Filter(function(each) each == "..." || !eval(call("missing", as.name(each)), frame), formal)
+  given <- given_formals(formal, frame)
   arguments <- lapply(given, function(each) {
-    if (each == "...") eval(quote(dots_with_gaps(...)), frame) else rlang::set_names(mget(each, frame), each)
+    if (each == "...") eval(quote(dots_with_gaps(...)), frame) else mget(each, frame)
   })
   arguments <- do.call(c, arguments)
   if (formal[1] != "..." && identical(given[1], formal[1])) {
@@ -141,16 +141,7 @@ xtfrm.quadruple <- function(x) .Call(C_ranks, x)
 # Plain doubles in the other argument of match() have no method, so equal numbers must come out as equal doubles.
 #' @export
 mtfrm.quadruple <- function(x) {
-  if (is.complex(x)) {
-    return(complex_keys(with_class(x, NULL)))
-  }
-  keys <- as.complex(nearest_doubles(with_class(x, NULL)))
-  inexact <- which(!is_typed(x))
-  rest <- .Call(C_combine, "-", gather(x, inexact), Re(keys[inexact]))
-  # The rest has 60 bits. Its size needs none of them, so the key holds it as a share of the whole.
-  share <- nearest_doubles(.Call(C_combine, "/", rest, gather(x, inexact)))
-  keys[inexact] <- complex(real = Re(keys[inexact]), imaginary = share)
-  if (length(inexact) > 0) keys else Re(keys)
+  (if (is.complex(x)) complex_keys else real_keys)(with_class(x, NULL))
 }
 
 #' @export

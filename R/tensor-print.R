@@ -40,7 +40,7 @@ as.character.quadtorch_tensor <- function(x, ...) {
     check_one_for_sprintf(x)
   }
   # factor() matches values by their text, and the two zeros are one value.
-  if (is_called_by(factor) && (x$is_floating_point() || x$is_complex())) {
+  if (is_called_by(factor) && is_inexact(x)) {
     x <- x + 0
   }
   if (is_building_message()) native("print", x = x, digits = NULL) else format(x)

@@ -2,7 +2,6 @@
 % Please edit documentation in R/in-quad-special.R
 \name{quadruple-distributions}
 \alias{quadruple-distributions}
-\alias{quad_distributions}
 \title{Distributions and special functions in quad}
 \description{
 Inside \code{\link[=in_quad]{in_quad()}}, R's own functions give 34 digits, with their usual arguments, recycling, edge cases and warnings.

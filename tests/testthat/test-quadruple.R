@@ -86,3 +86,15 @@ test_that("round() and signif() give the nearest decimal where a double cannot h
     expect_true(signif(quadruple(paste0("1.0369234567e", 5 + places)), 6) == quadruple(paste0("103692e", places)))
   }
 })
+
+test_that("match() tells apart neighbouring quads, and those past the range of a double", {
+  steps <- 1 + quadruple(-40:40) * 2^-112
+  for (centre in c("1/3", "-0.1", "1", "0x1.00000000000008p0", "1e-310", "3e300", "1e400", "-1e-4000")) {
+    x <- quadruple(centre) * steps
+    expect_identical(match(rev(x), x), 81:1, label = centre)
+    expect_identical(match(x + 0i, x), 1:81, label = centre)
+  }
+  x <- quadruple(c("0.1", "1/3", "1e400", "1e-400", "Inf", "0", NA))
+  expect_identical(match(x, c(0.1, 1 / 3, Inf, 0, NA)), c(1L, NA, NA, NA, 3L, 4L, 5L))
+  expect_false(quadruple(0.1, binary = TRUE) %in% x)
+})
