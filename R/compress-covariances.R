@@ -39,7 +39,7 @@ layer_covariances <- function(
   center = TRUE,
   batch_size = 256
 ) {
-  check_class(model, "quadtorch_module", "a module")
+  check_model(model)
   dtype <- working_dtype(dtype)
   check_choice(of, c("inputs", "outputs"), "of")
   check_flag(center)

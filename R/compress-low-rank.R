@@ -11,10 +11,11 @@
 #' those are a fifth of `data`, spread evenly through it, and the fit uses the rest. A warning of class
 #' `quadtorch_warning_few_rows` says when fewer than 10 inputs are held out, or a layer has under twice as many rows as
 #' it has unknowns for each output. With none held out, the errors are `NA`.
-#' @param model A module.
+#' @param model A module. For a model of PyTorch's, that is `torch$export$load(path)$module()`.
 #' @param data A tensor or R array of inputs, a dataset or a loader. The last of several parts of a batch is taken to
 #'   be the target, and is not used. A model with several arguments also takes a list with a tensor for each. Parts that
-#'   have the names of its arguments go by name.
+#'   have the names of its arguments go by name. The inputs must be scaled as in training, and tensors must have the
+#'   dtype that the model takes.
 #' @param rank The rank to keep: one number, or numbers named by layer.
 #' @param tolerance Instead of a rank, the relative error to allow in each layer's output, on the rows of the fit.
 #' @param layers The names of the layers to work on, as `model$named_modules()` gives them. By default, all.
@@ -45,7 +46,7 @@ low_rank <- function(
   batch_size = 256,
   validation = NULL
 ) {
-  check_class(model, "quadtorch_module", "a module")
+  check_model(model)
   dtype <- working_dtype(dtype)
   if (is.null(rank) == is.null(tolerance)) {
     abort("argument", "Give one of `rank` and `tolerance`.")

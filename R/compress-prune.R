@@ -5,12 +5,17 @@
 #'
 #' Layer after layer, it keeps the channels that best explain the outputs of the layers that use them, and refits those
 #' layers by least squares to the original model's outputs. So each refit also makes up for the ones before. Give
-#' many more rows than a refitted layer has weights for each output. The model is run in evaluation mode, and is not
-#' changed.
+#' many more rows than a refitted layer has weights for each output. A row is one input at one position of the
+#' layer's output. With under twice as many, a ridge holds the weights near their old values. The model is run in
+#' evaluation mode, and is not changed.
 #'
 #' The data are read in batches. Between refits, up to 256 MB of activations are kept, so that no layer is run more than
 #' a few times. Batches past that go through the earlier layers again for each refit, so memory does not grow with
 #' the data.
+#'
+#' Time grows with the cube of a layer's weights for each output, and memory with their square. For a large `float32`
+#' model, pass `dtype = torch$float64`, which is as accurate there and several times as fast. The sums and refits are
+#' in `dtype`. The choice of channels is too, but for layers of 32 bits or fewer it needs no more than `float64`.
 #' @section What can be removed:
 #' Channels are followed through activations, dropout, normalization, pooling, padding, upsampling, reshaping,
 #' concatenation, splitting and elementwise arithmetic. The result takes other batch sizes, lengths and image sizes, as
@@ -29,6 +34,7 @@
 #' @inheritSection low_rank Held-out inputs
 #' @inheritParams low_rank
 #' @param amount The share of each layer's channels to remove, from 0 to under 1: one number, or numbers named by layer.
+#' @param verbose Whether to name the layers as their turn comes.
 #' @return A new, [traced][tracing] model in the original dtype. Its `$report` is a data frame that prints and plots,
 #'   with a row for each layer: its `channels_before`, `channels_after`, `parameters_before` and `parameters_after`; an
 #'   estimate of the `condition` number of its refit, which levels off where rounding hides a singular matrix; the
@@ -50,9 +56,10 @@ prune_channels <- function(
   layers = NULL,
   dtype = torch$float128,
   batch_size = 256,
-  validation = NULL
+  validation = NULL,
+  verbose = interactive()
 ) {
-  check_class(model, "quadtorch_module", "a module")
+  check_model(model)
   check_setting(amount, "amount", function(x) x >= 0 & x < 1, "a number from 0 to under 1")
   dtype <- working_dtype(dtype)
   inputs <- split_inputs(model, data, validation, batch_size)
@@ -66,6 +73,7 @@ prune_channels <- function(
     pruned = copy_module(traced),
     inputs = inputs,
     dtype = dtype,
+    verbose = check_flag(verbose),
     fits = as_table()
   ))
   job$flow <- channel_flow(job$original)
@@ -133,13 +141,18 @@ prune_groups <- function(job, amounts, asked) {
   positions <- positions_by_name(flow$layers)
   is_asked <- flow$layers %in% asked
   notes <- character(length(flow$layers))
-  for (group in channel_groups(flow)) {
+  groups <- channel_groups(flow)
+  for (i in seq_along(groups)) {
+    group <- groups[[i]]
     own <- unlist(mget(group, positions))
     own <- own[is_asked[own]]
     reason <- unlist(mget(group, flow$reasons))
     if (length(reason) > 0) {
       notes[own] <- reason[1]
     } else if (length(own) > 0) {
+      if (job$verbose) {
+        message("Pruning ", toString(paste0("`", names(own), "`")), " (", i, " of ", length(groups), ").")
+      }
       settle_before(job$runner, flow$calls[[group[1]]][1])
       notes[own] <- prune_group(job, group, group_amount(amounts, names(own)))
     }

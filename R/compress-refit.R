@@ -7,13 +7,13 @@ blur_of <- function(model_dtype, dtype, columns) {
   4 * max(epsilon_of(model_dtype)^2, (columns + 16) * epsilon_of(dtype))
 }
 
-# Scales X'X to a unit diagonal, and adds to it what rounding has already blurred. So dead and duplicated columns leave
-# it positive definite.
+# Scales X'X to a unit diagonal, in place, and adds to it what rounding has already blurred. So dead and duplicated
+# columns leave it positive definite.
 regularized <- function(sums, model_dtype) {
   sizes <- sums$gram$diagonal()
   scale <- torch$where(sizes > 0, sizes$rsqrt(), 1)
   ridge <- blur_of(model_dtype, sums$gram$dtype, length(sizes))
-  gram <- sums$gram * scale * scale$unsqueeze(1)
+  gram <- sums$gram$mul_(scale)$mul_(scale$unsqueeze(1))
   gram$diagonal()$add_(ridge)
   list(
     gram = gram,
@@ -26,12 +26,25 @@ regularized <- function(sums, model_dtype) {
   )
 }
 
+# A copy of a system to choose channels from. A float32 layer's own sums lose more than float64 loses of their squares,
+# so quad has nothing to add to that choice, and takes many times as long.
+system_to_choose_from <- function(system) {
+  is_narrowed <- system$model_dtype$itemsize <= 4 && system$gram$dtype$itemsize > 8
+  if (!is_narrowed) {
+    return(list(gram = system$gram, cross = system$cross$clone(), energy = system$energy))
+  }
+  copy <- lapply(system[c("gram", "cross", "energy")], function(x) x$double())
+  copy$gram$diagonal()$add_(blur_of(system$model_dtype, torch$float64, nrow(copy$gram)) - system$ridge)
+  copy
+}
+
 # A Cholesky factorization that takes columns in the order in which they are chosen. `owner` gives each column's
 # channel, or 0. Each channel that is left has its own block of the Schur complement, and channels of one width are a
-# batch.
+# batch. The first `done` rows of `factor` are those of the upper factor.
 new_selection <- function(system, owner) {
   columns <- split(seq_along(owner) - 1L, owner)
-  self <- list2env(c(system, list(columns = columns, factor = system$gram$new_zeros(length(owner), 0))))
+  system <- system_to_choose_from(system)
+  self <- list2env(c(system, list(columns = columns, factor = torch$empty_like(system$gram), done = 0)))
   channels <- columns[names(columns) != "0"]
   self$batches <- lapply(unname(split(channels, lengths(channels))), function(alike) {
     index <- torch$tensor(do.call(rbind, alike))
@@ -41,25 +54,25 @@ new_selection <- function(system, owner) {
   self
 }
 
+rows_by_channel <- function(x, index) x$index_select(0, index$flatten())$reshape(c(dim(index), ncol(x)))
+
 take_channel <- function(self, id) {
   taken <- self$columns[[id]]
   if (is.null(taken)) {
     return()
   }
-  rest <- self$gram$index_select(0, taken) - self$factor$index_select(0, taken) %**% t(self$factor)
+  factor <- self$factor$narrow(0, 0, self$done)
+  rest <- self$gram$index_select(0, taken) - t(factor$index_select(1, taken)) %**% factor
   root <- torch$linalg$cholesky(rest$index_select(1, taken))
   fresh <- t(torch$linalg$solve_triangular(root, rest, upper = FALSE))
-  self$cross <- self$cross -
-    fresh %**% torch$linalg$solve_triangular(root, self$cross$index_select(0, taken), upper = FALSE)
-  self$factor <- torch$cat(list(self$factor, fresh), 1)
+  self$cross$sub_(fresh %**% torch$linalg$solve_triangular(root, self$cross$index_select(0, taken), upper = FALSE))
+  self$factor$narrow(0, self$done, length(taken))$copy_(t(fresh))
+  self$done <- self$done + length(taken)
   self$batches <- lapply(self$batches, function(batch) {
     left <- which(batch$ids != id) - 1L
     index <- batch$index$index_select(0, left)
-    list(
-      ids = batch$ids[left + 1],
-      index = index,
-      blocks = batch$blocks$index_select(0, left) - fresh[index] %**% fresh[index]$mT
-    )
+    parts <- rows_by_channel(fresh, index)
+    list(ids = batch$ids[left + 1], index = index, blocks = batch$blocks$index_select(0, left) - parts %**% parts$mT)
   })
 }
 
@@ -68,10 +81,13 @@ channel_gains <- function(self) {
   unlist(lapply(self$batches, function(batch) {
     explained <- torch$linalg$solve_triangular(
       torch$linalg$cholesky(batch$blocks),
-      self$cross[batch$index],
+      rows_by_channel(self$cross, batch$index),
       upper = FALSE
     )
-    stats::setNames(as.numeric(((explained^2)$sum(1:2) / sum(self$energy))$nan_to_num()$double()), batch$ids)
+    stats::setNames(
+      as.numeric((explained$mul_(explained)$sum(1:2) / sum(self$energy))$nan_to_num()$double()),
+      batch$ids
+    )
   }))
 }
 
@@ -102,15 +118,28 @@ choose_channels <- function(selections, classes, counts, sets) {
   }
 }
 
+# With too few rows, least squares fits their noise, and each refit magnifies the errors of the last. This ridge holds
+# the coefficients near the old ones. It grows from 0 with the shortage, and with the share of Y that is noise. Only
+# spare rows can show that share to be small.
+ridge_for_few_rows <- function(rows, unknowns, unexplained) {
+  usual_noise <- 0.1
+  noise <- if (rows > unknowns) min(usual_noise, unexplained * rows / (rows - unknowns)) else usual_noise
+  noise * max(0, rows_per_unknown * unknowns / rows - 1)
+}
+
 # The coefficients on these columns that fit Y best. Where the data leave them open, they stay at `start`.
 refit <- function(system, columns, start) {
   gram <- system$gram$index_select(0, columns)$index_select(1, columns)
   scale <- system$scale$index_select(0, columns)$unsqueeze(1)
   cross <- system$cross$index_select(0, columns)
   fit_with <- function(ridge) {
-    root <- torch$linalg$cholesky(gram + torch$diag(torch$full_like(gram$diagonal(), ridge - system$ridge)))
+    shifted <- gram$clone()
+    shifted$diagonal()$add_(ridge - system$ridge)
+    root <- torch$linalg$cholesky(shifted)
+    rm(shifted)
     solve_with <- function(b) torch$cholesky_solve(b, root)
-    unexplained <- (1 - sum(cross * solve_with(cross)) / sum(system$energy))$nan_to_num(0)$clamp(0, 1)
+    explained <- sum(torch$linalg$solve_triangular(root, cross, upper = FALSE)^2)
+    unexplained <- (1 - explained / sum(system$energy))$nan_to_num(0)$clamp(0, 1)
     list(ridge = ridge, solve_with = solve_with, unexplained = as.numeric(unexplained$double()))
   }
   fit <- fit_with(system$ridge)
@@ -119,7 +148,10 @@ refit <- function(system, columns, start) {
   # chance, at the price of huge coefficients. A ridge of this size keeps those near 1. It is used if it gives up no
   # more than chance could explain, so that a fit which needs its huge coefficients keeps them.
   ridge <- epsilon_of(system$model_dtype) * sqrt(fit$unexplained / system$rows)
-  if (ridge > system$ridge) {
+  steadying <- ridge_for_few_rows(system$rows, length(columns), fit$unexplained)
+  if (steadying > max(ridge, system$ridge)) {
+    fit <- fit_with(steadying)
+  } else if (ridge > system$ridge) {
     tamer <- fit_with(ridge)
     if (tamer$unexplained <= fit$unexplained * (1 + 4 * length(columns) / system$rows)) fit <- tamer
   }

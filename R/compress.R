@@ -1,5 +1,25 @@
 # What low_rank(), prune_channels() and layer_covariances() share: their arguments, and sums over the data.
 
+# A module, or else an error that says how to get one from what PyTorch's files give.
+check_model <- function(model) {
+  if (!missing(model) && is_module(model)) {
+    return()
+  }
+  advice <- if (missing(model)) {
+    NULL
+  } else if (inherits(model, "quadtorch_exported_program")) {
+    ", and is an exported program. Pass its `$module()`"
+  } else if (is.character(model)) {
+    ", and is text. `torch$export$load(path)$module()` reads one from a .pt2 file"
+  } else if (rlang::is_bare_list(model) && length(tensors_in(model)) > 0) {
+    paste(
+      ", and is a list of tensors. Weights do not say what a model computes: export it from PyTorch, or write it in R",
+      "and call its `$load_state_dict()`. See vignette(\"pruning\")"
+    )
+  }
+  abort("argument", "`model` must be a module", advice, ".")
+}
+
 working_dtype <- function(dtype) {
   dtype <- dtype_policy(dtype)$compute_dtype
   if (dtype$itemsize < 4) {
@@ -38,8 +58,46 @@ settings_for <- function(values, paths) {
   as_table(if (is.null(names(values))) lapply(stats::setNames(nm = paths), function(path) values) else as.list(values))
 }
 
+# A file's name, or all the arrays of a file, in place of the inputs. A list is otherwise a dataset of single inputs.
+check_data <- function(model, data, batch_size) {
+  if (is.character(data)) {
+    abort("dtype", "The data are text, not numbers. read_npy() and read_npz() read the files of NumPy.")
+  }
+  is_tensors <- rlang::is_bare_list(data) && all(vapply(data, is_tensor, NA))
+  if (is_tensors && input_count(model) == 1 && isTRUE(batch_size > 1) && length(unique(lapply(data, dim))) > 1) {
+    abort(
+      "shape",
+      "The data are a list of tensors of different shapes, and the model takes one. Pass the tensor of its inputs ",
+      "alone, with no labels, or join batches with torch$cat()."
+    )
+  }
+}
+
+# NumPy's numbers are float64, and its images uint8. A model may cast them itself, so only a run can tell.
+check_data_dtype <- function(model, source) {
+  inputs <- source$batch(utils::head(source$positions, source$fixed %||% min(2, source$batch_size)))
+  own <- unclass(parameter_dtype(model))
+  reals <- Filter(function(x) x$is_floating_point() || unclass(x$dtype) == "uint8", tensors_in(inputs))
+  given <- setdiff(vapply(reals, function(x) unclass(x$dtype), ""), own)
+  if (length(given) > 0) {
+    copy <- copy_module(model)
+    tryCatch(
+      keeping_random_state(evaluating(copy, do.call(copy, make_copy(inputs)))),
+      quadtorch_error_dtype = function(condition) {
+        abort(
+          "dtype",
+          paste0("The data are ", given[1], ", and the model is ", own, ". Cast them with `$to(torch$", own, ")`, "),
+          "and scale them as in training. The model says: ",
+          conditionMessage(condition)
+        )
+      }
+    )
+  }
+}
+
 # The inputs that fill whole batches, where the model takes no others. Repeats would count twice in the sums.
 calibration_source <- function(model, data, batch_size) {
+  check_data(model, data, batch_size)
   source <- input_source(model, data, batch_size)
   count <- length(source$positions)
   spare <- count %% (source$fixed %||% 1)
@@ -50,6 +108,7 @@ calibration_source <- function(model, data, batch_size) {
     }
     message(cause, ", so it is run on the first ", count - spare, " of the ", count, " inputs.")
   }
+  check_data_dtype(model, source)
   replace(source, "positions", list(seq_len(count - spare)))
 }
 
@@ -112,7 +171,7 @@ add_moments <- function(sums, x, y, intercept, dtype) {
   for (first in seq(0, nrow(x) - 1, by = rows)) {
     count <- min(rows, nrow(x) - first)
     part <- torch$cat(c(x$narrow(0, first, count), if (intercept) x$new_ones(count, 1)), 1)$to(dtype)
-    sums$gram <- t(part) %**% part + (sums$gram %||% 0)
+    sums$gram <- (t(part) %**% part)$add_(sums$gram %||% 0)
     if (!is.null(y)) {
       target <- y$narrow(0, first, count)$to(dtype)
       sums$cross <- t(part) %**% target + (sums$cross %||% 0)

@@ -249,14 +249,12 @@ read_zip_checkpoint <- function(file, device = new_device("cpu")) {
 checkpoint_members <- function(entries) {
   names <- as.character(names(entries))
   inner <- sub("^[^/]*/", "", names, useBytes = TRUE)
-  if (any(inner %in% c("archive_format", "serialized_exported_program.json"))) {
-    abort("unsupported", "it is a .pt2 archive of `torch.export.save()`. Read it with torch$export$load().")
-  }
-  if ("constants.pkl" %in% inner) {
-    abort("unsupported", "it is a TorchScript archive. Save the model's `state_dict()`, or use `torch.export.save()`.")
+  format <- zip_format(names)
+  if (format %in% c("pt2", "torchscript")) {
+    abort("unsupported", format_causes[[format]])
   }
   if (sum(inner == "data.pkl") != 1) {
-    abort("format", "it is a zip file, but not one that `torch.save()` wrote. read_npz() reads those of NumPy.")
+    abort("format", "it is a zip file, but not one that `torch.save()` wrote.")
   }
   members <- utils::hashtab()
   for (i in seq_along(entries)) {

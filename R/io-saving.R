@@ -152,7 +152,7 @@ r_op(
   function(f = required, map_location = NULL, weights_only = NULL) {
     device <- mapped_device(map_location)
     only_data <- !is.null(weights_only) && check_flag(weights_only)
-    reading(f, function(file) {
+    reading_as(c("checkpoint", "rds", "zip"), f, function(file) {
       start <- readBin(file, "raw", 2)
       if (identical(start, charToRaw("PK"))) {
         return(read_zip_checkpoint(file, device))
@@ -163,7 +163,9 @@ r_op(
       if (only_data) {
         with_connection(file(file, "rb", raw = TRUE), function(connection) check_only_data(connection, file.size(file)))
       }
-      saved <- readRDS(file)
+      saved <- tryCatch(readRDS(file), simpleError = function(condition) {
+        abort("format", "it is not a whole file of torch.save() or torch$save(). R says: ", conditionMessage(condition))
+      })
       if (device$type == "cpu") saved else all_moved(saved, device)
     })
   },

@@ -75,10 +75,7 @@ open_pt2 <- function(file) {
   archive <- as_table(list(file = file, entries = as_table(entries), storages = as_table(), views = as_table()))
   archive$bytes_left <- pt2_limits$spare_bytes + pt2_limits$growth * file.size(file)
   if (!identical(pt2_text(archive, "archive_format"), "pt2")) {
-    abort(
-      "format",
-      "it is no archive from torch.export.save(). `torch$load()` reads what torch.save() writes."
-    )
+    abort("format", "it is no archive from torch.export.save().")
   }
   if (!identical(pt2_text(archive, "archive_version"), "0")) {
     abort("unsupported", "its archive version is ", strtrim(pt2_text(archive, "archive_version"), 20), ", not 0.")

@@ -61,8 +61,20 @@ guard_text <- function(guard) {
   shape_text(ifelse(guard$low == guard$high, plain(guard$low), text))
 }
 
-abort_unexported <- function(...) {
-  abort("shape", ..., " Export the model with other `dynamic_shapes`, or see `check_guards` in ?`exported-programs`.")
+export_advice <- " Export the model with other `dynamic_shapes`, or see `check_guards` in ?`exported-programs`."
+
+fits_guard <- function(sizes, guard) length(sizes) == length(guard$low) && all(sizes >= guard$low & sizes <= guard$high)
+
+# NumPy's images often lack the dim of their channels, or have it last. No other export would help those.
+shape_advice <- function(sizes, guard) {
+  rank <- length(sizes)
+  if (rank != length(guard$low)) {
+    " `$unsqueeze()` adds a dim, such as that of one channel, and `$reshape()` gives any shape."
+  } else if (rank > 2 && fits_guard(sizes[c(1, rank, 2:(rank - 1))], guard)) {
+    " If its channels are last, `$movedim(-1, 1)` puts them in their place."
+  } else {
+    export_advice
+  }
 }
 
 check_guards <- function(guards, inputs) {
@@ -70,17 +82,20 @@ check_guards <- function(guards, inputs) {
   for (name in names(guards)) {
     guard <- guards[[name]]
     given <- sizes[[name]]
-    if (length(given) != length(guard$low) || any(given < guard$low | given > guard$high)) {
-      abort_unexported("`", name, "` was exported for the shape ", guard_text(guard), ", not ", shape_text(given), ".")
+    if (!fits_guard(given, guard)) {
+      shapes <- paste0(guard_text(guard), ", not ", shape_text(given))
+      abort("shape", "`", name, "` was exported for the shape ", shapes, ".", shape_advice(given, guard))
     }
   }
   symbols <- unlist(lapply(guards, `[[`, "symbol"))
   flat <- unlist(sizes)
   if (any(flat != flat[match(symbols, symbols, incomparables = NA)], na.rm = TRUE)) {
-    abort_unexported(
+    abort(
+      "shape",
       "Sizes that were exported as equal differ in the shapes ",
       toString(vapply(sizes, shape_text, "")),
-      "."
+      ".",
+      export_advice
     )
   }
 }

@@ -78,7 +78,8 @@ object_kind(
       parameter_count(self$root),
       " parameters, which takes ",
       toString(placeholders(graph_of(self$root))),
-      ". `$module()` gives its module."
+      ". `$module()` gives its module.",
+      if (self$root$training) " It is in training mode: call `$eval()` on that module before you test it."
     )
   }
 )
@@ -98,6 +99,6 @@ page_arguments(
 )
 r_op(
   "export$load",
-  function(f = required) reading(f, load_pt2),
+  function(f = required) reading_as(c("pt2", "zip"), f, load_pt2),
   "Reads the file at this path, and returns the exported program. Call `$module()` on that to get a module."
 )

@@ -24,7 +24,8 @@
 #' * One error, of class `quadtorch_error_unsupported`, lists all that cannot be written: hooks on a layer, a
 #'   `torch$autograd$Function`, a generator of random numbers, and the special functions that PyTorch lacks.
 #'
-#' Both files are complete before either takes the place of an older one.
+#' It replaces only files that it wrote, which it knows by the first line of `name.py`. So your own `model.py` or
+#' `model.safetensors` is safe. Both files are complete before either takes the place of an older one.
 #' @param model A module. It is not changed.
 #' @param name The path of the files, without an extension. Its last part must be a name that Python can import: ASCII
 #'   letters, digits and underscores, with no digit first.
@@ -40,7 +41,7 @@
 #' unlink(files)
 #' @export
 write_pytorch <- function(model, name, example = NULL) {
-  check_class(if (!missing(model)) model, "quadtorch_module", "a module", "model")
+  check_model(model)
   paths <- paste0(checked_module_path(name), c(".py", ".safetensors"))
   module <- traced_for_writing(model, example)
   graph <- graph_of(module)
@@ -83,7 +84,27 @@ checked_module_path <- function(name) {
   if (any(dir.exists(paste0(path, c(".py", ".safetensors"))))) {
     abort("file", "Cannot write \"", name, "\": a folder has the name of one of its files.")
   }
+  check_own_files(paste0(path, c(".py", ".safetensors")))
   name
+}
+
+py_heading <- "\"\"\"A model from the R package quadtorch."
+
+# "model.py" and "model.safetensors" are also the usual names of the original's source and weights.
+check_own_files <- function(paths) {
+  heading <- charToRaw(py_heading)
+  taken <- paths[which(file.size(paths) > 0)]
+  is_own <- paths[1] %in%
+    taken &&
+    identical(reading(paths[1], function(file) bytes_at(file, 0, length(heading))), heading)
+  if (length(taken) > 0 && !is_own) {
+    abort(
+      "file",
+      "Cannot write \"",
+      taken[1],
+      "\": it exists, and is not part of a model that write_pytorch() wrote. Choose another `name`, or remove it."
+    )
+  }
 }
 
 camel_case <- function(name) gsub("(?:^|_+)(.)", "\\U\\1", name, perl = TRUE)
@@ -172,7 +193,7 @@ py_source <- function(out, class, forward) {
   body <- unlist(lapply(definitions, function(lines) c("", "", lines)))
   uses <- function(name) any(grepl(paste0("\\b", name, "[.]"), body, perl = TRUE))
   c(
-    "\"\"\"A model from the R package quadtorch. load() returns it with its weights, which lie beside this file.\"\"\"",
+    paste(py_heading, "load() returns it with its weights, which lie beside this file.\"\"\""),
     "",
     if (uses("math")) "import math",
     "from pathlib import Path",

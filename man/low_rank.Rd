@@ -16,11 +16,12 @@ low_rank(
 )
 }
 \arguments{
-\item{model}{A module.}
+\item{model}{A module. For a model of PyTorch's, that is \code{torch$export$load(path)$module()}.}
 
 \item{data}{A tensor or R array of inputs, a dataset or a loader. The last of several parts of a batch is taken to
 be the target, and is not used. A model with several arguments also takes a list with a tensor for each. Parts that
-have the names of its arguments go by name.}
+have the names of its arguments go by name. The inputs must be scaled as in training, and tensors must have the
+dtype that the model takes.}
 
 \item{rank}{The rank to keep: one number, or numbers named by layer.}
 

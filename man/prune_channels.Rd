@@ -11,15 +11,17 @@ prune_channels(
   layers = NULL,
   dtype = torch$float128,
   batch_size = 256,
-  validation = NULL
+  validation = NULL,
+  verbose = interactive()
 )
 }
 \arguments{
-\item{model}{A module.}
+\item{model}{A module. For a model of PyTorch's, that is \code{torch$export$load(path)$module()}.}
 
 \item{data}{A tensor or R array of inputs, a dataset or a loader. The last of several parts of a batch is taken to
 be the target, and is not used. A model with several arguments also takes a list with a tensor for each. Parts that
-have the names of its arguments go by name.}
+have the names of its arguments go by name. The inputs must be scaled as in training, and tensors must have the
+dtype that the model takes.}
 
 \item{amount}{The share of each layer's channels to remove, from 0 to under 1: one number, or numbers named by layer.}
 
@@ -33,6 +35,8 @@ a message.}
 
 \item{validation}{Other inputs, in any form that \code{data} takes, on which to measure the errors. All of \code{data} is then
 fitted.}
+
+\item{verbose}{Whether to name the layers as their turn comes.}
 }
 \value{
 A new, \link[=tracing]{traced} model in the original dtype. Its \verb{$report} is a data frame that prints and plots,
@@ -49,12 +53,17 @@ of attention. A layer whose channels cannot be followed to all that use them is 
 \details{
 Layer after layer, it keeps the channels that best explain the outputs of the layers that use them, and refits those
 layers by least squares to the original model's outputs. So each refit also makes up for the ones before. Give
-many more rows than a refitted layer has weights for each output. The model is run in evaluation mode, and is not
-changed.
+many more rows than a refitted layer has weights for each output. A row is one input at one position of the
+layer's output. With under twice as many, a ridge holds the weights near their old values. The model is run in
+evaluation mode, and is not changed.
 
 The data are read in batches. Between refits, up to 256 MB of activations are kept, so that no layer is run more than
 a few times. Batches past that go through the earlier layers again for each refit, so memory does not grow with
 the data.
+
+Time grows with the cube of a layer's weights for each output, and memory with their square. For a large \code{float32}
+model, pass \code{dtype = torch$float64}, which is as accurate there and several times as fast. The sums and refits are
+in \code{dtype}. The choice of channels is too, but for layers of 32 bits or fewer it needs no more than \code{float64}.
 }
 \section{What can be removed}{
 

@@ -44,7 +44,8 @@ such as \code{type}, gains an underscore. The arguments of \code{forward} become
 \code{torch$autograd$Function}, a generator of random numbers, and the special functions that PyTorch lacks.
 }
 
-Both files are complete before either takes the place of an older one.
+It replaces only files that it wrote, which it knows by the first line of \code{name.py}. So your own \code{model.py} or
+\code{model.safetensors} is safe. Both files are complete before either takes the place of an older one.
 }
 \examples{
 nn <- torch$nn

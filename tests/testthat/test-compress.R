@@ -93,7 +93,9 @@ test_that("the next layer is the least-squares fit, and dead and constant units 
     }
   }
   expect_warning(small <- prune_channels(model, x[1:2], c("0" = 0.7)), class = "quadtorch_warning_few_rows")
-  expect_lt(off_by(small, model, x[1:2]), 1e-12)
+  unfitted <- make_copy(model)
+  unfitted[[3]]$weight$data[, setdiff(1:8, small$report$kept[["0"]])] <- 0
+  expect_lt(off_by(small, model, x[1:2]), off_by(unfitted, model, x[1:2]))
   expect_identical(small$report$error, c(NA_real_, NA_real_))
 })
 
@@ -189,4 +191,54 @@ test_that("a refit that needs huge weights keeps them, and loses no more than th
   model[[2]]$weight$data <- torch$tensor(cbind(undoing, undoing), torch$float64)
   x <- torch$randn(300, 8, dtype = torch$float64)
   expect_lt(off_by(prune_channels(model, x), nn$Identity(), x), 3 * off_by(model, nn$Identity(), x))
+})
+
+test_that("a float32 layer keeps the channels that greedy least squares would, and tells of its progress", {
+  set.seed(9)
+  model <- nn$Sequential(nn$Linear(6, 70), nn$Tanh(), nn$Linear(70, 3))
+  x <- torch$randn(300, 6)
+  hidden <- as.matrix(torch$tanh(model[[1]](x)))
+  y <- as.matrix(model(x))
+  kept <- integer()
+  for (step in 1:7) {
+    misfit <- function(j) sum(stats::lm.fit(cbind(1, hidden[, union(kept, j)]), y)$residuals^2)
+    kept <- c(kept, which.min(vapply(1:70, misfit, 1)))
+  }
+  expect_message(small <- prune_channels(model, x, 0.9, validation = x, verbose = TRUE), "Pruning `0` \\(1 of 2\\)")
+  expect_identical(small$report$kept[["0"]], sort(kept))
+})
+
+test_that("what is no model, or not its inputs, gets an error that says what to do", {
+  path <- system.file("extdata", "digits.pt2", package = "quadtorch")
+  program <- torch$export$load(path)
+  net <- program$module()
+  x <- torch$rand(20, 1, 8, 8)
+  for (shrink in list(prune_channels, layer_covariances, function(...) low_rank(..., rank = 2))) {
+    expect_refused(shrink(program, x), "argument", "exported program. Pass its")
+    expect_refused(shrink(path, x), "argument", "reads one from a .pt2 file")
+    expect_refused(shrink(net$state_dict(), x), "argument", "Weights do not say")
+    expect_refused(shrink(net, "x.npy"), "dtype", "read_npy")
+    expect_refused(shrink(net, list(x = x, y = torch$zeros(20))), "shape", "with no labels")
+    expect_refused(shrink(net, x$double()), "dtype", "data are float64, and the model is float32")
+    expect_refused(shrink(net, x$to(torch$uint8)), "dtype", "data are uint8")
+    expect_refused(shrink(net, x$squeeze(1)), "shape", "unsqueeze")
+    expect_refused(shrink(net, x$movedim(1, -1)), "shape", "movedim")
+  }
+  casting <- nn$Module("Casting", initialize = function() self$fc <- nn$Linear(8, 2), forward = function(x) {
+    self$fc(x$float())
+  })
+  expect_named(layer_covariances(casting(), x$double()), "fc")
+})
+
+test_that("too few rows do not make the errors grow from layer to layer, and still show an exact fit", {
+  set.seed(10)
+  layers <- lapply(1:4, function(i) list(nn$Linear(40, 40), nn$Tanh()))
+  model <- nn$Sequential(c(do.call(c, layers), nn$Linear(40, 5)))$double()
+  x <- torch$randn(200, 40, dtype = torch$float64)
+  pruned <- function(rows) suppressWarnings(prune_channels(model, x[1:rows], 0.5, validation = x))
+  for (rows in c(18, 21, 24)) {
+    expect_lt(off_by(pruned(rows), model, x), 2 * off_by(pruned(60), model, x))
+  }
+  duplicate(model[[1]], model[[3]], model[[5]], model[[7]])
+  expect_lt(off_by(pruned(30), model, x), 1e-10)
 })

@@ -19,7 +19,7 @@ test_that("other versions are refused by name", {
   newer <- edited_pt2("mlp", function(json) replace(json, "schema_version", list(list(major = 9, minor = 1))))
   expect_refused(newer, "version 9.1 of PyTorch's export schema", "unsupported")
   expect_refused(edited_pt2("mlp", function(text) "7", "archive_version"), "archive version is 7", "unsupported")
-  expect_refused(test_path("fixtures", "numpy-members.npz"), "no archive from torch.export.save")
+  expect_refused(test_path("fixtures", "numpy-members.npz"), "read_npz")
 })
 
 test_that("a graph can call only ops on tensors", {

@@ -146,3 +146,16 @@ test_that("bad arguments are refused", {
   expect_error(write("small", model = sin), class = "quadtorch_error_argument")
   expect_error(write("small", example = NULL), "needs an `example`", class = "quadtorch_error_argument")
 })
+
+test_that("it replaces its own files, and no one else's", {
+  name <- file.path(withr::local_tempdir(), "model")
+  for (path in paste0(name, c(".py", ".safetensors"))) {
+    writeLines("mine", path)
+    expect_refused(write_pytorch(nn$Linear(2, 2), name, torch$ones(2)), "file", "it exists")
+    expect_identical(list(readLines(path), list.files(dirname(name))), list("mine", basename(path)))
+    unlink(path)
+  }
+  write_pytorch(nn$Linear(2, 2), name, torch$ones(2))
+  paths <- write_pytorch(nn$Linear(2, 3), name, torch$ones(2))
+  expect_setequal(vapply(read_safetensors(paths[2]), nrow, 1), 3)
+})

@@ -1,0 +1,24 @@
+test_that("a file that is given to the wrong reader is named for what it is", {
+  path <- withr::local_tempfile()
+  tensors <- list(x = torch$ones(2))
+  writers <- list(
+    "is empty" = function() file.create(path),
+    "is a text file" = function() writeLines("a,b", path),
+    "Git LFS" = function() writeLines(c("version https://git-lfs.github.com/spec/v1", "size 12"), path),
+    "read_npy" = function() write_npy(tensors$x, path),
+    "read_npz" = function() write_npz(tensors, path),
+    "read_safetensors" = function() write_safetensors(tensors, path)
+  )
+  for (cause in names(writers)) {
+    writers[[cause]]()
+    expect_refused(torch$load(path), "format", cause)
+    expect_refused(torch$export$load(path), "format", cause)
+    expect_error(torch$load(path, weights_only = TRUE), cause, class = "quadtorch_error")
+  }
+  torch$save(tensors, path)
+  expect_refused(torch$export$load(path), "format", "an .rds file")
+  writeBin(readBin(path, "raw", 40), path)
+  expect_refused(torch$load(path), "format", "not a whole file")
+  writeBin(as.raw(c(0x80, 2, 0x5d, 0x2e)), path)
+  expect_refused(torch$export$load(path), "format", "does not say what a model computes")
+})
