@@ -58,6 +58,7 @@ begin_step <- function(x, step, factors = x) {
 
 put_off_step <- function(x, step, work) {
   x$backlog <- function() {
+    native("release") # The bytes of the reply.
     work()
     free_tensor(step$factor)
     native("release")
@@ -84,10 +85,17 @@ drop_guards <- function(x, k) x$guards[k] <- list(free_tensor(x$guards[[k]]))
 
 lower_part <- function(x, k) {
   first <- offset_of(x, k)
-  list(factor = x$panels[[k]]$narrow(0, first, x$layout$dim[1] - first), first = first, pivots = x$pivots[[k]])
+  list(factor = rows_of_panel(x, k, first, x$layout$dim[1] - first), first = first, pivots = x$pivots[[k]])
 }
 
-upper_part <- function(x, k) list(factor = x$panels[[k]]$narrow(0, 0, max(columns_of(x, k))), first = offset_of(x, k))
+upper_part <- function(x, k) list(factor = rows_of_panel(x, k, 0, max(columns_of(x, k))), first = offset_of(x, k))
+
+# A view would keep its panel's memory until R collected it, so it is freed with the share.
+rows_of_panel <- function(x, k, first, count) {
+  part <- x$panels[[k]]$narrow(0, first, count)
+  x$parts <- c(x$parts, list(part))
+  part
+}
 
 substitute_panel <- function(panel, guards, step, transposed = FALSE) {
   native(

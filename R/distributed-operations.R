@@ -14,11 +14,12 @@
 #' @section Accuracy and singular matrices:
 #' As [for a tensor][solve.quadtorch_tensor], rows and columns are scaled by powers of two, each entry of a `float128`
 #' factor is rounded once, a determinant that may be zero is checked in exact arithmetic, and a singular or nearly
-#' singular matrix is an error of class `quadtorch_error_singular`. Two rare cases are handled in other ways.
+#' singular matrix is an error of class `quadtorch_error_singular`. Two things differ.
 #'
-#' * The best scaling of rows that differ much in size needs the exponents of all the entries in one process, at 4 bytes
-#'   each. They are fetched for up to 4096 rows. A larger matrix is scaled by the largest entry of each row and column,
-#'   which is less accurate if it is both sparse and badly scaled.
+#' * To scale a matrix whose rows differ much in size, or which is nearly singular, the calling process fetches the
+#'   exponents of all the entries, at 4 bytes each. Above 32,768 rows, where that passes 4 GB, it scales by the largest
+#'   entry of each row and column instead. That can lose digits, and gives a warning of class
+#'   `quadtorch_warning_precision`. Such a matrix may also need twice the usual memory for its factors.
 #' * If the factors grow too much, as those of Wilkinson's matrix do, they are made again with the columns in another
 #'   order, in place of rook pivoting. If three such orders fail, that is an error of class `quadtorch_error_value`.
 #' @param a,x A square distributed matrix.
@@ -83,7 +84,7 @@ check_square <- function(a) {
 
 as_operand <- function(x, beside, what) {
   if (!is_distributed(x)) {
-    return(as_block(x, what))
+    return(as_block(x, what, beside$layout$dtype))
   }
   if (!identical(team_of(x), team_of(beside))) {
     abort("argument", "The two matrices are on different clusters.")

@@ -4,8 +4,8 @@
 # An LU is a list of its `kind` of verdict, the `scaling`, the `factors` of the scaled matrix and their `pivots`. Sums
 # over panels are taken in the panels' order, so that no verdict depends on the number of workers.
 
-# The matching needs all the exponents in one process. At this size they take as much room as four quad panels.
-largest_matching <- 4096
+# The matching needs all the exponents in one process. At this size they take 4 GB.
+largest_matching <- 32768
 
 # A few right-hand sides `b` may get their `solution` on the way.
 distributed_lu <- function(a, dtype, tolerance, b = NULL) {
@@ -115,6 +115,7 @@ plain_scaling <- function(a) {
 
 thorough_scaling <- function(a) {
   if (nrow(a) > largest_matching) {
+    warn("precision", "This matrix is too large for the best scaling of its rows, so the result may have fewer digits.")
     return(plain_scaling(a))
   }
   spread <- mapped(a, torch$int32, function(panel, columns) exponents_of(panel))
@@ -185,8 +186,8 @@ prefer_plain_scaling <- function(a, lu) {
   if (is_better) other else lu
 }
 
-exponent_limit <- function(dtype) if (identical(dtype, torch$float128)) 16384 else 1024
-precision_bits <- function(dtype) if (identical(dtype, torch$float128)) 113L else 53L
+exponent_limit <- function(dtype) 2 - as.double(log2(torch$finfo(dtype)$tiny))
+precision_bits <- function(dtype) 1 - as.double(log2(torch$finfo(dtype)$eps))
 
 has_cancelled_pivot <- function(lu) {
   min(as.integer(exponents_of(lu$pivots$unsqueeze(1)))) < -(precision_bits(lu$pivots$dtype) %/% 3)

@@ -17,6 +17,9 @@ worker_name <- quote(c(host = Sys.info()[["nodename"]], pid = Sys.getpid(), sess
 # How long to wait for daemons to connect, and for the living to answer once one has died.
 patience_seconds <- 4
 
+# How long to wait for a reply before asking whether its worker can still be reached.
+silence_seconds <- 10
+
 team_for <- function(cluster) {
   if (missing(cluster) || !inherits(cluster, "miraiCluster")) {
     abort(
@@ -85,6 +88,7 @@ join_team <- function() {
   worker$shares <- new.env(parent = emptyenv())
   # Ctrl-C in a terminal also reaches the daemons that were started from it, and would end one that is between tasks.
   options(interrupt = function() tryInvokeRestart("resume"))
+  native("unmap_freed_messages")
   list(version = getNamespaceVersion("quadtorch")[[1]])
 }
 
@@ -142,22 +146,19 @@ sent <- function(team, count, code, request = NULL) {
   lapply(seq_len(count), function(i) mirai::mirai(code, .args = list(request = request), .compute = team$id))
 }
 
-is_short_handed <- function(team, roll) connection_count(team$id) - length(roll$strangers) < team$size
-
-# Finds out who is missing, if anyone is.
 check_attendance <- function(team, roll) {
   if (!is.null(team$lost)) {
     abort("worker", team$lost)
   }
-  if (is_short_handed(team, roll)) {
-    roll$death <- seconds_now()
-    collect_replies(team, roll, sent(team, connection_count(team$id), bquote(list(name = .(worker_name)))))
-    abort_lost_worker(team, roll)
+  if (connection_count(team$id) - length(roll$strangers) < team$size) {
+    abort_lost_worker(team)
   }
 }
 
 collect_replies <- function(team, roll, pending) {
   signal <- mirai::nextget("cv", team$id)
+  since <- seconds_now()
+  note <- NULL
   while (length(pending) > 0) {
     waiting <- vapply(pending, mirai::unresolved, NA)
     # Any sooner, all the reminders could go to the one daemon whose connection is free.
@@ -169,13 +170,16 @@ collect_replies <- function(team, roll, pending) {
       note_reply(team, roll, call$data)
     }
     pending <- pending[waiting]
-    if (length(pending) > 0 && !nanonext::until_(signal, 100) && is_short_handed(team, roll)) {
-      roll$death <- roll$death %||% seconds_now()
+    if (length(pending) > 0 && !nanonext::until_(signal, 100)) {
+      check_attendance(team, roll)
     }
-    if (!is.null(roll$death) && (length(pending) == 0 || seconds_now() - roll$death > patience_seconds)) {
-      abort_lost_worker(team, roll)
+    # A machine that has dropped off the network looks busy. TCP only gives up on it if it has data to deliver.
+    if (seconds_now() - since > silence_seconds && !is.null(team$names)) {
+      since <- seconds_now()
+      team$probes <- sent(team, team$size, quote(invisible()))
+      note <- paste("waiting for", worker_text(team, which.min(lengths(roll$replies))))
     }
-    show_progress(team)
+    show_progress(team, note)
   }
 }
 
@@ -186,15 +190,14 @@ note_reply <- function(team, roll, reply) {
   if (mirai::is_mirai_error(reply)) {
     reply <- list(name = reply$name, error = list(kind = "worker", message = conditionMessage(reply)))
   } else if (mirai::is_error_value(reply)) {
-    roll$death <- roll$death %||% seconds_now()
-    return()
+    abort_lost_worker(team)
   }
   is_known <- function(names) vapply(names, identical, NA, reply$name)
   if (is.null(team$names) && !is.null(reply$name) && !any(is_known(roll$names)) && length(roll$names) < team$size) {
     roll$names <- c(roll$names, list(reply$name))
   }
   rank <- which(is_known(roll$names))
-  if (!is.null(reply$error) && is.null(roll$death)) {
+  if (!is.null(reply$error)) {
     who <- if (length(rank) == 1) worker_text(roll, rank) else "a worker"
     abort(unique(c(reply$error$kind, "worker")), "On ", who, ": ", reply$error$message)
   }
@@ -203,38 +206,46 @@ note_reply <- function(team, roll, reply) {
   } else if (isTRUE(reply$done)) {
     roll$replies[[rank]] <- reply
   }
-  roll$heard <- c(roll$heard, rank)
 }
 
-# mirai says that a daemon has died, but not which. It is one that has not answered since. Linux can also tell which of
-# this machine's processes live.
-abort_lost_worker <- function(team, roll) {
+# mirai says that a daemon has died, but not which. It is one that no longer answers, though a busy one is silent too.
+abort_lost_worker <- function(team) {
   if (is.null(team$names)) {
     abort("worker", "A worker has died while it was loading quadtorch.")
   }
-  silent <- setdiff(seq_len(team$size), roll$heard)
-  has_ended <- function(name) {
-    name[["host"]] == Sys.info()[["nodename"]] && !file.exists(file.path("/proc", name[["pid"]], "cwd"))
+  start <- seconds_now()
+  living <- calls <- list()
+  repeat {
+    if (!any(vapply(calls, mirai::unresolved, NA))) {
+      calls <- sent(team, connection_count(team$id), worker_name)
+    }
+    Sys.sleep(0.02)
+    answers <- lapply(Filter(Negate(mirai::unresolved), calls), function(call) call$data)
+    living <- union(living, Filter(Negate(mirai::is_error_value), answers))
+    count <- team$size + length(setdiff(living, team$names)) - connection_count(team$id)
+    ended <- which(vapply(team$names, has_ended, NA))
+    suspects <- if (count > 0 && length(ended) == count) ended else which(!team$names %in% living)
+    is_certain <- count > 0 && length(suspects) <= count
+    if (is_certain || seconds_now() - start > patience_seconds) {
+      break
+    }
   }
-  ended <- if (file.exists("/proc/self/cwd")) which(vapply(team$names, has_ended, NA))
-  count <- max(1, team$size + length(roll$strangers) - connection_count(team$id))
-  suspects <- if (length(ended) == count) {
-    ended
-  } else if (length(silent) > 0) {
-    silent
-  } else {
-    seq_len(team$size)
-  }
-  is_certain <- length(suspects) <= count
+  who <- paste(vapply(suspects, worker_text, "", team = team), collapse = if (is_certain) " and " else " or ")
   text <- paste0(
     "The cluster has lost ",
-    paste(vapply(suspects, worker_text, "", team = team), collapse = if (is_certain) " and " else " or "),
-    ", and the blocks that it held. It may have been killed for lack of memory. Make a new cluster."
+    if (nzchar(who)) who else "a worker",
+    ", and the blocks that it held. It may have been killed for lack of memory, or cut off. Make a new cluster."
   )
   if (is_certain) {
     team$lost <- text
   }
   abort("worker", text)
+}
+
+# Linux can tell this of the processes on this machine.
+has_ended <- function(name) {
+  is_visible <- file.exists("/proc/self/cwd") && name[["host"]] == Sys.info()[["nodename"]]
+  is_visible && !file.exists(file.path("/proc", name[["pid"]], "cwd"))
 }
 
 # Runs a request on a worker.
@@ -255,7 +266,7 @@ serve <- function(request) {
       worker$last <- list(number = request$number, reply = broken)
       tryCatch(
         {
-          lapply(request$dropped, free_share)
+          free_shares(request$dropped)
           reply$value <- do.call(request$task, lapply(request$arguments, share_for), quote = TRUE)
           reply$done <- TRUE
         },
@@ -329,13 +340,13 @@ report_progress <- function(team, step, fraction) {
   team$run$percent <- floor(100 * fraction)
 }
 
-# In the form of the core's own line.
-show_progress <- function(team) {
+# In the form of the core's own line. A note takes the place of the bar.
+show_progress <- function(team, note) {
   run <- team$run
   if (is.null(run$step) || seconds_now() - run$start < run$delay) {
     return()
   }
-  bar <- format(strrep("=", run$percent %/% 5), width = 20)
+  bar <- note %||% format(strrep("=", run$percent %/% 5), width = 20)
   line <- sprintf("%s(): %s, %d%%, %d s [%s]", run$name, run$step, run$percent, floor(seconds_now() - run$start), bar)
   line <- format(line, width = nchar(run$shown))
   if (line != run$shown) {

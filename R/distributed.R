@@ -34,8 +34,11 @@
 #' `interrupt` is set to carry on.
 #'
 #' mirai does not say which worker has died, so it is found by who still answers. If others on remote machines stay
-#' busy for more than 4 seconds, the error lists them too, and the next operation names the one. A machine that drops
-#' off the network is noticed only when the operating system closes its connection.
+#' busy for more than 4 seconds, the error lists them too, and the next operation names the one.
+#'
+#' A machine that drops off the network looks like a busy one. After 10 seconds without a reply, the line of progress
+#' says which worker it waits for. The error comes when the operating system gives up on the connection, which by
+#' default takes about 15 minutes on Linux.
 #'
 #' Saving a distributed matrix does not save its blocks. Loading it warns that they are gone, and using it is an error.
 #' Save `a[]` instead, or a range of columns at a time.
@@ -95,10 +98,11 @@ check_matrix_to_distribute <- function(x, expected) {
   }
 }
 
-# A float64 or float128 tensor on the CPU.
-as_block <- function(x, what) {
+# A tensor on the CPU, of `dtype` unless it is in float128.
+as_block <- function(x, what, dtype = torch$float64) {
   if (!is_tensor(x) && !is.numeric(x) && !is.logical(x) && !is.complex(x)) {
-    abort("argument", what, " must be numbers, not ", class(x)[1], ". Convert it with quad().")
+    kind <- class(if (is.array(x)) c(x) else x)[1]
+    abort("argument", what, " must be numbers, not ", kind, ". Convert it with quad().")
   }
   if (!is_tensor(x)) {
     is_wide <- is_quadruple(x) || inherits(x, "mpfr")
@@ -110,7 +114,7 @@ as_block <- function(x, what) {
   if (x$requires_grad && torch$is_grad_enabled()) {
     abort("autograd", what, " requires a gradient, and distributed matrices have none. Use `$detach()`.")
   }
-  (if (is_quad(x)) x else x$double())$detach()$cpu()
+  (if (is_quad(x)) x else x$to(dtype))$detach()$cpu()
 }
 
 # `make` gives a block from the positions of its columns.
@@ -119,11 +123,16 @@ assembled <- function(team, dim, block, make) {
   for (k in seq_len(block_count(x))) {
     report_progress(team, "sending blocks", (k - 1) / block_count(x))
     panel <- make(columns_of(x, k))
-    ask(team, function(x, k, panel) if (k %in% x$own) keep_panel(x, k, panel) else free_tensor(panel), x, k, panel)
+    ask(team, receive_panel, x, k, panel)
     x$layout$dtype <- panel$dtype
     collect_after(panel)
   }
   x
+}
+
+receive_panel <- function(x, k, panel) {
+  collect_after(panel) # This reads it, so that its bytes do not stay beside it as old garbage.
+  if (k %in% x$own) keep_panel(x, k, panel) else free_tensor(panel)
 }
 
 scattered <- function(team, x, block) {
@@ -240,12 +249,12 @@ keep_panel <- function(x, k, panel) {
   NULL
 }
 
-free_share <- function(key) {
-  x <- worker$shares[[key]]
-  if (!is.null(x)) {
-    lapply(c(x$panels, x$guards), free_tensor)
+free_shares <- function(keys) {
+  for (x in mget(intersect(names(worker$shares), as.character(keys)), worker$shares)) {
+    lapply(c(x$panels, x$guards, x$parts), free_tensor)
     x$backlog <- NULL
-    rm(list = key, envir = worker$shares)
+    rm(list = x$layout$key, envir = worker$shares)
+    collect_after_step(x)
   }
 }
 
@@ -300,7 +309,7 @@ mapped <- function(x, dtype, f, ...) {
 # Rows or columns by position from 1, which is a view if they are in a run.
 picked <- function(x, dim, positions) {
   if (length(positions) > 0 && all(diff(positions) == 1)) {
-    return(x$narrow(dim, positions[1] - 1, length(positions)))
+    return(if (length(positions) == x$size(dim)) x else x$narrow(dim, positions[1] - 1, length(positions)))
   }
   x$index_select(dim, torch$tensor(positions - 1, dtype = torch$int64)$reshape(length(positions)))
 }
@@ -317,18 +326,19 @@ fetched <- function(x, rows = seq_len(nrow(x)), columns = seq_len(ncol(x)), step
       list(name = name, values = picked(picked(x$panels[[k]], 1, wanted[[name]] - offset_of(x, k)), 0, rows))
     })
   }
+  # The columns arrive panel by panel, and are put in order at the end.
+  starts <- structure(cumsum(lengths(places)) - lengths(places), names = names(places))
   for (batch in batches) {
     if (!is.null(step)) {
       report_progress(team, step, (batch[1] - 1) / length(places))
     }
     for (piece in do.call(c, ask(team, send, x, rows, lapply(places[batch], function(at) columns[at])))) {
-      at <- places[[piece$name]]
-      result$index_copy_(1, torch$tensor(at - 1, dtype = torch$int64)$reshape(length(at)), piece$values)
+      result$narrow(1, starts[[piece$name]], ncol(piece$values))$copy_(piece$values)
       free_tensor(piece$values)
     }
     collect_after(result)
   }
-  result
+  picked(result, 1, order(as.integer(unlist(places, use.names = FALSE))))
 }
 
 #' @export
@@ -383,6 +393,10 @@ print.quadtorch_distributed <- function(x, ...) {
 #' @rawNamespace S3method(Math, quadtorch_distributed, refuse_distributed)
 #' @rawNamespace S3method(Summary, quadtorch_distributed, refuse_distributed)
 #' @rawNamespace S3method(as.double, quadtorch_distributed, refuse_distributed)
+#' @rawNamespace S3method(cbind, quadtorch_distributed, refuse_distributed)
+#' @rawNamespace S3method(rbind, quadtorch_distributed, refuse_distributed)
+#' @rawNamespace S3method(mean, quadtorch_distributed, refuse_distributed)
+#' @rawNamespace S3method(summary, quadtorch_distributed, refuse_distributed)
 #' @rawNamespace S3method(is.na, quadtorch_distributed, refuse_distributed)
 #' @rawNamespace S3method(t, quadtorch_distributed, refuse_distributed)
 refuse_distributed <- function(...) {

@@ -59,8 +59,11 @@ the workers to end the step that they were in. So that Ctrl-C in a terminal does
 \code{interrupt} is set to carry on.
 
 mirai does not say which worker has died, so it is found by who still answers. If others on remote machines stay
-busy for more than 4 seconds, the error lists them too, and the next operation names the one. A machine that drops
-off the network is noticed only when the operating system closes its connection.
+busy for more than 4 seconds, the error lists them too, and the next operation names the one.
+
+A machine that drops off the network looks like a busy one. After 10 seconds without a reply, the line of progress
+says which worker it waits for. The error comes when the operating system gives up on the connection, which by
+default takes about 15 minutes on Linux.
 
 Saving a distributed matrix does not save its blocks. Loading it warns that they are gone, and using it is an error.
 Save \code{a[]} instead, or a range of columns at a time.

@@ -48,11 +48,12 @@ whole column. The factors take as much memory as \code{a}, and in \code{float128
 
 As \link[=solve.quadtorch_tensor]{for a tensor}, rows and columns are scaled by powers of two, each entry of a \code{float128}
 factor is rounded once, a determinant that may be zero is checked in exact arithmetic, and a singular or nearly
-singular matrix is an error of class \code{quadtorch_error_singular}. Two rare cases are handled in other ways.
+singular matrix is an error of class \code{quadtorch_error_singular}. Two things differ.
 \itemize{
-\item The best scaling of rows that differ much in size needs the exponents of all the entries in one process, at 4 bytes
-each. They are fetched for up to 4096 rows. A larger matrix is scaled by the largest entry of each row and column,
-which is less accurate if it is both sparse and badly scaled.
+\item To scale a matrix whose rows differ much in size, or which is nearly singular, the calling process fetches the
+exponents of all the entries, at 4 bytes each. Above 32,768 rows, where that passes 4 GB, it scales by the largest
+entry of each row and column instead. That can lose digits, and gives a warning of class
+\code{quadtorch_warning_precision}. Such a matrix may also need twice the usual memory for its factors.
 \item If the factors grow too much, as those of Wilkinson's matrix do, they are made again with the columns in another
 order, in place of rook pivoting. If three such orders fail, that is an error of class \code{quadtorch_error_value}.
 }

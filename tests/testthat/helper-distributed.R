@@ -15,3 +15,9 @@ worker_pids <- function(cluster) unlist(on_workers(cluster, function() Sys.getpi
 expect_same_bits <- function(actual, expected) {
   expect_identical(serialize(if (is_distributed(actual)) actual[] else actual, NULL), serialize(expected, NULL))
 }
+
+# Changes the package's variables in this process, until the test ends.
+local_constants <- function(..., frame = parent.frame()) {
+  rlang::env_binding_unlock(asNamespace("quadtorch"), ...names())
+  rlang::local_bindings(..., .env = asNamespace("quadtorch"), .frame = frame)
+}

@@ -63,6 +63,9 @@ test_that("bad arguments are refused by name", {
   expect_error(chol(spread(m[, 1:2])), class = "quadtorch_error_shape")
   expect_error(solve(a, tol = -1), class = "quadtorch_error_argument")
   expect_error(a + 1, class = "quadtorch_error_unsupported")
+  expect_error(cbind(1, a), class = "quadtorch_error_unsupported")
+  expect_error(mean(a), class = "quadtorch_error_unsupported")
+  expect_error(spread(matrix("1")), "not character", class = "quadtorch_error_argument")
   expect_error(a[1, 1] <- 0, class = "quadtorch_error_unsupported")
   m[3, 1] <- m[2, 3] <- NaN
   expect_error(solve(spread(m, 1)), "row 2, column 3", class = "quadtorch_error_value")
@@ -174,15 +177,22 @@ test_that("badly scaled, singular and nearly singular matrices get the verdicts 
   expect_identical(as.numeric(det(spread(dependent))), 0)
 })
 
-test_that("a matrix too large for the matching is scaled by its rows and columns", {
+test_that("a matrix too large for the matching is scaled by its rows and columns, with a warning", {
   set.seed(5)
   m <- matrix(sample(-9:9, 81, replace = TRUE), 9)
   rows <- 2^sample(-300:300, 9)
   columns <- 2^sample(-300:300, 9)
   a <- spread(rows * m * rep(columns, each = 9))
-  rlang::env_binding_unlock(asNamespace("quadtorch"), "largest_matching")
-  rlang::local_bindings(largest_matching = 8, .env = asNamespace("quadtorch"))
-  expect_equal(as.numeric(solve(a, rows * rowSums(m))) * columns, rep(1, 9), tolerance = 1e-10)
+  local_constants(largest_matching = 8)
+  expect_warning(x <- solve(a, rows * rowSums(m)), "fewer digits", class = "quadtorch_warning_precision")
+  expect_equal(as.numeric(x) * columns, rep(1, 9), tolerance = 1e-10)
+})
+
+test_that("64-bit integers reach a quad matrix with all their digits", {
+  odd <- torch$tensor(c(2^60, 2^61), dtype = torch$int64) + 1L
+  a <- spread(quad(diag(2)))
+  expect_same_bits(solve(a, odd), quad(2)^(60:61) + 1)
+  expect_same_bits(a %**% odd, quad(2)^(60:61) + 1)
 })
 
 test_that("growth like that of Wilkinson's matrix costs no digits", {
@@ -206,6 +216,19 @@ test_that("blocks are freed by the operation after their matrix is collected, an
   expect_identical(count(), before)
 })
 
+test_that("a solve leaves no factors on the workers, and fetching a matrix makes one copy of it", {
+  a <- spread(diag(1100), 200)
+  panel <- 8 * 1100 * 200
+  held <- function() unlist(on_workers(cluster, function() native("memory_use")[[1]]))
+  before <- held()
+  solve(a, 1:1100)
+  expect_lt(max(held() - before), panel)
+  gc()
+  before <- native("memory_use")[[1]]
+  a[]
+  expect_lt(native("memory_use")[[2]] - before, 8 * 1100^2 + 3 * panel)
+})
+
 test_that("a saved matrix says on loading that its blocks are gone", {
   a <- spread(diag(3))
   expect_warning(copy <- unserialize(serialize(a, NULL)), "blocks .* are gone", class = "quadtorch_warning_worker")
@@ -220,6 +243,9 @@ test_that("a long operation shows its progress", {
   a <- spread(hilbert(8))
   withr::local_options(quadtorch.progress = 0)
   expect_match(toString(capture.output(x <- solve(a, 1:8), type = "message")), "solve(): LU, 87%", fixed = TRUE)
+  local_constants(silence_seconds = 0.05)
+  slow <- function(rows, columns) c(1, if (columns == 2) Sys.sleep(0.5))
+  expect_match(toString(capture.output(x <- distribute(slow, cluster, 1:2, 1), type = "message")), "for worker 2")
 })
 
 test_that("an error or a lack of memory on a worker names it, and leaves the cluster usable", {
@@ -305,15 +331,21 @@ all_results <- function(cluster) {
 }
 on_two <- all_results(cluster)
 
-test_that("a worker that dies is named while the other is still busy, and so is it afterwards", {
+test_that("a remote worker that dies after its reply is not mistaken for a busy one, and is named afterwards", {
   a <- spread(diag(6))
-  second <- paste0("lost worker 2 \\(process ", worker_pids(cluster)[2], " on [^ ]*, and")
-  fatal <- function(rows, columns) if (columns == 2) tools::pskill(Sys.getpid(), tools::SIGTERM) else Sys.sleep(0.3)
-  expect_error(
-    distribute(function(i, j) c(1, fatal(i, j))[1], cluster, 1:2, 1),
-    second,
-    class = "quadtorch_error_worker"
-  )
+  pids <- worker_pids(cluster)
+  second <- paste0("lost worker 2 \\(process ", pids[2], " on [^ ]*, and")
+  fatal <- function(rows, columns) {
+    if (columns == 1) {
+      Sys.sleep(0.3)
+      tools::pskill(pids[2], tools::SIGTERM)
+      Sys.sleep(1)
+    }
+    1
+  }
+  local_constants(has_ended = function(name) FALSE, patience_seconds = 0.1)
+  expect_error(distribute(fatal, cluster, 1:2, 1), "worker 2 \\(", class = "quadtorch_error_worker")
+  local_constants(patience_seconds = 60)
   expect_error(a[], second, class = "quadtorch_error_worker")
   expect_error(spread(diag(2)), second, class = "quadtorch_error_worker")
   mirai::stop_cluster(cluster)

@@ -55,28 +55,23 @@ cluster_benchmark <- function(n = 3072, rounds = 3) {
     spread <- min(spread, best_seconds(work, 1))
     local <- min(local, best_seconds(function() solve(whole, y), 1))
   }
-  cat(sprintf("%-52s %8.4f s\n", paste0("float128 solve on two workers, n = ", n), spread))
-  cat(sprintf("    %-48s %8.4f s   the workers take %.2fx as long\n", "local, on two threads", local, spread / local))
   cpu <- after[, "cpu"] - before[, "cpu"]
-  cat(sprintf("    CPU time: the workers %.1f s, the caller %.1f s\n", sum(cpu[-1]), cpu[1]))
-  panel <- 16e-6 * n * a$layout$block
-  cat(sprintf(
-    "    A panel has %.1f MB, and a worker's share of the matrix, or of its factors, %.1f MB\n",
-    panel,
-    8e-6 * n^2
-  ))
   peak <- after[, "peak"] - idle[, "now"]
-  cat(sprintf(
-    "    Peak resident memory beyond an idle process: a worker %.0f MB, the caller %.0f MB\n",
-    max(peak[-1]),
-    peak[1]
-  ))
   traffic <- count_traffic(work)
-  cat(sprintf("    %d requests and their replies hold %.0f MB\n", traffic$requests, traffic$bytes / 1e6))
+  record("n", n, "rows")
+  record("block", a$layout$block, "columns")
+  record(c("solve on two workers", "local solve on two threads"), c(spread, local))
+  record("two workers against the local solve", spread / local, "times")
+  record(c("CPU time of the workers", "CPU time of the caller"), c(sum(cpu[-1]), cpu[1]))
+  if (!anyNA(peak)) {
+    record(c("peak of a worker", "peak of the caller"), c(max(peak[-1]), peak[1]), "MB")
+  }
+  record("traffic", traffic$bytes / 1e6, "MB")
+  record("requests", traffic$requests, "requests")
 }
 
 if (requireNamespace("mirai", quietly = TRUE)) {
   cluster_benchmark()
 } else {
-  cat("Leaving out the cluster: mirai is not installed.\n")
+  message("Leaving out the cluster: mirai is not installed.")
 }

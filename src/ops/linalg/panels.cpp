@@ -9,6 +9,10 @@
 #include "linalg/solve/singularity.h"
 #include "ops/linalg/linalg.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace qt::ops {
 namespace {
 
@@ -172,13 +176,23 @@ Tensor panel_row_maxima(const Tensor& exponents, const Indices& powers) {
   return result;
 }
 
+// Cutting a quad short is several times as fast as rounding it to a double.
+double rough_size(Quad x) {
+  constexpr int fraction_bits = std::numeric_limits<double>::digits - 1;
+  const int power = x.biased_exponent() - Quad::kBias;
+  if (std::abs(power) > -std::numeric_limits<double>::min_exponent) return std::abs(static_cast<double>(x));
+  const auto fraction = static_cast<uint64_t>(x.bits() << (128 - Quad::kFractionBits) >> (128 - fraction_bits));
+  return linalg::scaled_by(bit_cast<double>(bit_cast<uint64_t>(1.0) | fraction), power);
+}
+
+double rough_size(double x) { return std::abs(x); }
+
 // The sum of the magnitudes in each row, as doubles. It saves the two panels that public ops would make.
 Tensor panel_row_sums(const Tensor& panel) {
   Tensor sums = zeros({panel.size(0)}, DType::float64);
   visit_floating(panel.dtype(), [&](auto zero) {
     const auto a = panel_matrix<const decltype(zero)>(panel);
-    linalg::for_each_entry(
-        a, [a, to = sums.write<double>()](int64_t i, int64_t j) { to[i] += std::abs(static_cast<double>(a(i, j))); });
+    linalg::for_each_entry(a, [a, to = sums.write<double>()](int64_t i, int64_t j) { to[i] += rough_size(a(i, j)); });
   });
   return sums;
 }
@@ -215,6 +229,14 @@ Value scaling_by_matching(const Tensor& exponents) {
   return result;
 }
 
+// For a worker. Left to itself, glibc keeps several freed messages of up to 32 MB for each thread that has had one.
+void unmap_freed_messages() {
+#ifdef __GLIBC__
+  constexpr int least_bytes = 1 << 20;
+  mallopt(M_MMAP_THRESHOLD, least_bytes);
+#endif
+}
+
 const Family kPanels{
     {"panel_lu(panel, guards, first)", panel_lu, kInternal},
     {"panel_cholesky(panel, first)", panel_cholesky, kInternal},
@@ -227,6 +249,7 @@ const Family kPanels{
     {"panel_row_sums(panel)", panel_row_sums, kInternal},
     {"panel_scaled(panel, rows, columns)", panel_scaled, kInternal},
     {"matching_scaling(exponents)", scaling_by_matching, kInternal},
+    {"unmap_freed_messages()", unmap_freed_messages, kInternal},
 };
 
 }  // namespace
