@@ -63,8 +63,7 @@ page_arguments(
   covariance_matrix = "This is the covariance matrix, which must be positive definite.",
   precision_matrix = "This is the inverse of the covariance matrix.",
   scale_tril = "This is the lower triangular Cholesky factor of the covariance matrix.",
-  p = "This is one of the two distributions. The expectation is taken under `p`.",
-  q = "This is one of the two distributions. The expectation is taken under `p`.",
+  `p, q` = "This is one of the two distributions. The expectation is taken under `p`.",
   validate_args = "If `FALSE`, the parameters and the values are not checked."
 )
 

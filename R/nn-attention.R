@@ -41,11 +41,11 @@ NULL
 
 help_page("attention")
 page_arguments(
-  embed_dim = "This is the number of features in each step of the query and of the result.",
-  embed_dim_to_check = "This is the number of features in each step of the query and of the result.",
+  `embed_dim, embed_dim_to_check` = "This is the number of features in each step of the query and of the result.",
   num_heads = "The features are split into this many heads, which attend separately.",
-  dropout = "This is the probability that each attention weight is dropped. The layer drops only in training.",
-  dropout_p = "This is the probability that each attention weight is dropped. The layer drops only in training.",
+  `dropout, dropout_p` = c(
+    "This is the probability that each attention weight is dropped. The layer drops only in training."
+  ),
   bias = "If `TRUE`, the linear maps have biases.",
   add_bias_kv = "If `TRUE`, a learnt key and value are added to every sequence. No mask hides them.",
   add_zero_attn = "If `TRUE`, a key and value of zeros are added to every sequence. No mask hides them.",
@@ -62,17 +62,17 @@ page_arguments(
   enable_gqa = "If `TRUE`, each head of the keys and values serves several of the query's.",
   in_proj_weight = "This holds the matrices that map the query, the key and the value, one above the other.",
   in_proj_bias = "This holds the biases of the maps of the query, the key and the value, end to end.",
-  bias_k = "This is a key or a value to add to every sequence, or `NULL`.",
-  bias_v = "This is a key or a value to add to every sequence, or `NULL`.",
+  `bias_k, bias_v` = "This is a key or a value to add to every sequence, or `NULL`.",
   out_proj_weight = "This is the matrix of the last map, which takes the joined heads.",
   out_proj_bias = "This is the bias of the last map, or `NULL`.",
   need_weights = "If `TRUE`, the attention weights are returned too.",
   use_separate_proj_weight = "If `TRUE`, three separate matrices take the place of `in_proj_weight`.",
-  q_proj_weight = "This is the separate matrix that maps the query, the key or the value.",
-  k_proj_weight = "This is the separate matrix that maps the query, the key or the value.",
-  v_proj_weight = "This is the separate matrix that maps the query, the key or the value.",
-  static_k = "This takes the place of the mapped keys or values, and has the shape `[N * num_heads, S, D]`.",
-  static_v = "This takes the place of the mapped keys or values, and has the shape `[N * num_heads, S, D]`.",
+  `q_proj_weight, k_proj_weight, v_proj_weight` = c(
+    "This is the separate matrix that maps the query, the key or the value."
+  ),
+  `static_k, static_v` = c(
+    "This takes the place of the mapped keys or values, and has the shape `[N * num_heads, S, D]`."
+  ),
   average_attn_weights = "If `TRUE`, the weights that are returned are averaged over the heads."
 )
 

@@ -34,8 +34,7 @@ page_arguments(
   running_mean = "This holds the running mean of each channel, which training updates in place.",
   running_var = "This holds the running variance of each channel, which training updates in place.",
   use_input_stats = "If `TRUE`, the input's own statistics are used, and otherwise the running ones.",
-  x1 = "This is one of the two tensors to compare. They broadcast.",
-  x2 = "This is one of the two tensors to compare. They broadcast.",
+  `x1, x2` = "This is one of the two tensors to compare. They broadcast.",
   tensor = "This holds the labels, which count from 0.",
   num_classes = "This is the number of classes. With -1, it is one more than the largest label.",
   pad = c(

@@ -40,9 +40,7 @@ page_arguments(
   num_parameters = "This is the number of slopes: 1, or the number of channels.",
   init = "This is the value that the slopes start at.",
   eps = "This small number prevents a division by zero. It is added to a variance, or is the least length allowed.",
-  in_channels = "This is the number of channels in the input.",
-  num_features = "This is the number of channels in the input.",
-  num_channels = "This is the number of channels in the input.",
+  `in_channels, num_features, num_channels` = "This is the number of channels in the input.",
   out_channels = "This is the number of channels in the result, each of which has its own filter.",
   padding_mode = c(
     "This says what the padding holds: `\"zeros\"`, `\"reflect\"`, `\"replicate\"` or `\"circular\"`. A transposed",

@@ -24,8 +24,7 @@ page_arguments(
     "This multiplies the loss of each element, or for `nll_loss()` and `cross_entropy()` that of each class. The mean",
     "divides by the sum of the weights for `mse_loss()`, `l1_loss()` and class labels, and otherwise by the count."
   ),
-  beta = "This is the size of difference at which the loss turns from squared to linear.",
-  delta = "This is the size of difference at which the loss turns from squared to linear.",
+  `beta, delta` = "This is the size of difference at which the loss turns from squared to linear.",
   log_input = "If `TRUE`, `input` holds the logarithms of the rates, and otherwise the rates.",
   full = "If `TRUE`, the loss includes the term that does not depend on the predictions.",
   eps = "This is added to a Poisson rate before its logarithm is taken, and is the least `var` that is used.",

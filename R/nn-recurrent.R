@@ -46,8 +46,7 @@ page_arguments(
   hidden_size = "This is how many numbers there are in the state.",
   num_layers = "This many layers are stacked. Each reads the hidden states of the one below.",
   nonlinearity = "This is the activation, `\"tanh\"` or `\"relu\"`.",
-  bias = "If `TRUE`, each layer has the biases `bias_ih` and `bias_hh`.",
-  has_biases = "If `TRUE`, each layer has the biases `bias_ih` and `bias_hh`.",
+  `bias, has_biases` = "If `TRUE`, each layer has the biases `bias_ih` and `bias_hh`.",
   dropout = "This is the chance of dropping each element that passes between two layers in training.",
   bidirectional = "If `TRUE`, each layer also reads from the end, with other weights. `directions` is then 2.",
   proj_size = "If this is not 0, an `LSTM` multiplies `h` by a matrix that brings it down to this size.",
@@ -61,8 +60,7 @@ page_arguments(
   train = "If `TRUE`, dropout acts.",
   w_ih = "This matrix multiplies the input.",
   w_hh = "This matrix multiplies the state.",
-  b_ih = "This bias is added to the product with the input, or with the state. `NULL` adds nothing.",
-  b_hh = "This bias is added to the product with the input, or with the state. `NULL` adds nothing."
+  `b_ih, b_hh` = "This bias is added to the product with the input, or with the state. `NULL` adds nothing."
 )
 
 gate_counts <- c(RNN = 1, GRU = 3, LSTM = 4)

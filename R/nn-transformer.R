@@ -44,20 +44,14 @@ page_arguments(
   norm_first = "If `TRUE`, layer normalization comes before each part, and otherwise after its sum.",
   bias = "If `TRUE`, the linear layers and the normalizations learn biases.",
   dtype = "This is the [dtype][dtypes] of the layer or the mask. A layer also takes a [policy][policies].",
-  encoder_layer = "This is the layer to copy.",
-  decoder_layer = "This is the layer to copy.",
+  `encoder_layer, decoder_layer` = "This is the layer to copy.",
   num_layers = "This is the number of copies.",
   norm = "This module, such as a `LayerNorm`, is applied to the last layer's output. `NULL` applies none.",
-  enable_nested_tensor = c(
+  `enable_nested_tensor, mask_check` = c(
     "This steers a shortcut in PyTorch, and changes nothing here: padded steps are computed like the others."
   ),
-  mask_check = c(
-    "This steers a shortcut in PyTorch, and changes nothing here: padded steps are computed like the others."
-  ),
-  num_encoder_layers = "This is the number of layers in the encoder, or in the decoder.",
-  num_decoder_layers = "This is the number of layers in the encoder, or in the decoder.",
-  custom_encoder = "This is a module to use in place of the usual encoder or decoder.",
-  custom_decoder = "This is a module to use in place of the usual encoder or decoder.",
+  `num_encoder_layers, num_decoder_layers` = "This is the number of layers in the encoder, or in the decoder.",
+  `custom_encoder, custom_decoder` = "This is a module to use in place of the usual encoder or decoder.",
   sz = "This is the length of the sequence, and so the size of the mask."
 )
 
