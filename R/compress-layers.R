@@ -82,14 +82,8 @@ spread_inputs <- function(layer, x, y) {
     NULL,
     layer$stride,
     layer$padding,
-    uncovered_sizes(layer, x, y),
+    utils::tail(dim(y), length(kernel)) - least_output_size(layer, x),
     layer$in_channels,
     layer$dilation
   )
-}
-
-# The `output_padding` that a call had.
-uncovered_sizes <- function(layer, x, y) {
-  last <- function(value) utils::tail(dim(value), length(layer$kernel_size))
-  last(y) - (last(x) - 1) * layer$stride + 2 * layer$padding - layer$dilation * (layer$kernel_size - 1) - 1
 }

@@ -63,8 +63,7 @@ prune_channels <- function(
   check_setting(amount, "amount", function(x) x >= 0 & x < 1, "a number from 0 to under 1")
   dtype <- working_dtype(dtype)
   inputs <- split_inputs(model, data, validation, batch_size)
-  example <- inputs$fit$batch(utils::head(inputs$fit$positions, inputs$fit$fixed %||% min(2, inputs$fit$batch_size)))
-  traced <- graph_to_prune(model, example)
+  traced <- graph_to_prune(model, first_inputs(inputs$fit))
   if (isTRUE(graph_of(traced)$only_mode)) {
     abort("trace", "forward() takes another path in training. Call `model$eval()` first.")
   }
@@ -93,7 +92,7 @@ prune_channels <- function(
 # A traced copy of the model. A graph of built-in layers is not traced again, which could lose its sizes.
 graph_to_prune <- function(model, example) {
   traced <- if (!is.null(graph_of(model))) copy_module(model)
-  if (is.null(traced) || !open_sequences(graph_of(traced))) {
+  if (is.null(traced) || !open_sequentials(traced)) {
     traced <- copy_module(torch$fx$symbolic_trace(model, example))
   }
   graph <- graph_of(traced)
@@ -101,35 +100,6 @@ graph_to_prune <- function(model, example) {
   graph$parameter_dtype <- parameter_dtype(traced)
   spread_sizes(graph)
   traced
-}
-
-# Makes a call of a Sequential, as low_rank() leaves them, a call of each of its layers. Returns whether the graph then
-# calls only built-in layers.
-open_sequences <- function(graph) {
-  for (record in Filter(function(record) record$op == "call_module", records_of(graph))) {
-    module <- graph$owner$get_submodule(record$target)
-    if (is_leaf_module(module)) {
-      next
-    }
-    layers <- own_members(module, "module")
-    is_plain <- is_one_of(module, "Sequential") && is.null(entanglement(module, as_table()))
-    if (!is_plain || length(layers) == 0 || !all(vapply(layers, is_leaf_module, NA))) {
-      return(FALSE)
-    }
-    paths <- joined_path(record$target, names(layers))
-    for (path in paths[-length(paths)]) {
-      record$args <- list(add_record(
-        graph,
-        "call_module",
-        path,
-        record$args,
-        modes = record$modes,
-        before = record$name
-      ))
-    }
-    replace_record(graph, replace(record, "target", paths[length(paths)]))
-  }
-  TRUE
 }
 
 # Returns, for each layer, why it was left alone, or "".

@@ -73,9 +73,13 @@ check_data <- function(model, data, batch_size) {
   }
 }
 
+first_inputs <- function(source) {
+  source$batch(utils::head(source$positions, source$fixed %||% min(2, source$batch_size)))
+}
+
 # NumPy's numbers are float64, and its images uint8. A model may cast them itself, so only a run can tell.
 check_data_dtype <- function(model, source) {
-  inputs <- source$batch(utils::head(source$positions, source$fixed %||% min(2, source$batch_size)))
+  inputs <- first_inputs(source)
   own <- unclass(parameter_dtype(model))
   reals <- Filter(function(x) x$is_floating_point() || unclass(x$dtype) == "uint8", tensors_in(inputs))
   given <- setdiff(vapply(reals, function(x) unclass(x$dtype), ""), own)
@@ -135,11 +139,10 @@ tied_parameters <- function(model) {
 
 # Why a layer's weights cannot be changed by themselves, or NULL.
 entanglement <- function(layer, tied) {
-  state <- state_of(layer)
   if (any(vapply(layer$parameters(), function(x) !is.null(tied[[rlang::obj_address(x)]]), NA))) {
     return("its parameters are tied to another layer's")
   }
-  if (length(c(state$hooks, state$pre_hooks)) > 0) "it has hooks"
+  if (has_hooks(layer)) "it has hooks"
 }
 
 # Runs the model on the inputs, and calls see(path, layer, inputs, output) for these layers, and finish(inputs, output)

@@ -123,6 +123,12 @@ node_values <- function(self, ..., nodes = NULL) {
   run_graph(self, list(...), wanted)
 }
 
+# The graph's own example, after any cast of the module.
+example_of <- function(graph) {
+  dtype <- parameter_dtype(graph$owner)
+  if (identical(dtype, graph$parameter_dtype)) graph$example else cast_floating(graph$example, dtype)
+}
+
 # A table of the shape and dtype of each node's value on the example. They are worked out again after any edit, swap or
 # cast. A loop over the nodes asks for them often, so the layers are looked at only after some module has changed.
 example_outputs <- function(graph) {
@@ -140,9 +146,8 @@ example_outputs <- function(graph) {
     note <- function(x) {
       found[[length(found) + 1]] <<- if (is_tensor(x)) list(shape = x$shape, dtype = x$dtype) else list()
     }
-    # The example follows a cast of the parameters. In the middle of an edit, later nodes may have no value.
-    recast <- !identical(parameter_dtype(module), graph$parameter_dtype)
-    example <- make_copy(unname(if (recast) cast_floating(graph$example, parameter_dtype(module)) else graph$example))
+    example <- make_copy(unname(example_of(graph)))
+    # In the middle of an edit, later nodes may have no value.
     keeping_random_state(evaluating(copy, {
       set_mode(copy, graph$only_mode %||% FALSE)
       tryCatch(run_graph(copy, example, names(records_of(graph)), note), quadtorch_error = function(condition) NULL)
@@ -154,6 +159,30 @@ example_outputs <- function(graph) {
 }
 
 format_tree <- function(module) vapply(named_modules(module), function(x) if (is_leaf_module(x)) format(x) else "", "")
+
+# Makes each node that calls a Sequential, as low_rank() leaves them, call its layers instead. Returns whether the graph
+# then calls only built-in layers.
+open_sequentials <- function(module) all(vapply(records_of(graph_of(module)), open_sequential, NA, module))
+
+open_sequential <- function(record, module) {
+  called <- if (record$op == "call_module") module$get_submodule(record$target)
+  if (is.null(called) || is_leaf_module(called)) {
+    return(TRUE)
+  }
+  if (!is_builtin(called) || class_name(called) != "Sequential" || has_hooks(called) || length(called) == 0) {
+    return(FALSE)
+  }
+  graph <- graph_of(module)
+  inputs <- unname(c(record$args, record$kwargs))
+  paths <- joined_path(record$target, names(own_members(called, "module")))
+  steps <- character()
+  for (path in paths[-length(paths)]) {
+    inputs <- list(add_record(graph, "call_module", path, inputs, modes = record$modes, before = record$name))
+    steps <- c(steps, unclass(inputs[[1]]))
+  }
+  replace_record(graph, replace(record, c("target", "args", "kwargs"), list(paths[length(paths)], inputs, list())))
+  all(vapply(c(steps, record$name), function(name) open_sequential(cells_of(graph)[[name]]$record, module), NA))
+}
 
 layer_kind(
   "GraphModule",

@@ -18,33 +18,6 @@ storage_types <- c(
 names(storage_types) <- paste0("torch.", names(storage_types), "Storage")
 storage_types[["torch.storage.UntypedStorage"]] <- "uint8"
 
-# PyTorch's names for the formats of `float8_formats`.
-float8_types <- c(
-  float8_e4m3fn = "F8_E4M3",
-  float8_e5m2 = "F8_E5M2",
-  float8_e4m3fnuz = "F8_E4M3FNUZ",
-  float8_e5m2fnuz = "F8_E5M2FNUZ",
-  float8_e8m0fnu = "F8_E8M0"
-)
-
-widened_types <- c("uint16", "uint32", "uint64", names(float8_types))
-
-# A type's name holds its number of bits.
-type_widths <- vapply(unique(c(storage_types, widened_types)), FUN.VALUE = 1, function(type) {
-  if (type == "bool") 1 else as.numeric(gsub("_.*|\\D", "", type)) / 8
-})
-
-# The elements of a type that PyTorch names so. read(dtype) gives the bytes as a tensor of that dtype.
-read_typed <- function(read, type) {
-  if (type %in% storage_types) {
-    read(new_dtype(type))
-  } else if (type %in% names(float8_types)) {
-    read_float8(read, float8_types[[type]])
-  } else {
-    read_unsigned(read, type_widths[[type]])
-  }
-}
-
 # Patterns of names that stand for something that is not read, and what to say of it.
 refused_globals <- c(
   "^torch[.]_utils[.]_rebuild_sparse" = "a sparse tensor. Save its `to_dense()`",
@@ -70,8 +43,6 @@ checkpoint_global <- function(name) {
   }
   name
 }
-
-is_size <- function(x) !is.object(x) && is.numeric(x) && isTRUE(x >= 0 & x < 2^53 & x == floor(x))
 
 pickled_sizes <- function(x) {
   if (!is.list(x) || !all(vapply(x, is_size, NA))) {
@@ -161,7 +132,7 @@ storage_record <- function(id) {
     damaged_pickle("a reference to a storage is not valid")
   }
   type <- storage_types[[id[[2]]]]
-  list(key = id[[3]], type = type, bytes = id[[5]] * type_widths[[type]])
+  list(key = id[[3]], type = type, bytes = id[[5]] * type_width(type))
 }
 
 # Unpickles tensors. with_storage(key, read) calls read(file, start, size) on the bytes of a storage. Each is read once
@@ -178,20 +149,10 @@ unpickle_tensors <- function(bytes, start, with_storage, big_endian, device) {
         oversized_pickle(4, "types for one storage")
       }
       elements <- with_storage(record$key, function(file, start, size) {
-        if (size != record$bytes || size %% type_widths[[type]] != 0) {
+        if (size != record$bytes || size %% type_width(type) != 0) {
           abort("format", sprintf("it is damaged: a storage has %.0f bytes, and should have %.0f.", size, record$bytes))
         }
-        read_typed(type = type, function(dtype) {
-          count <- size / type_widths[[type]]
-          native(
-            "read_elements",
-            path = system_path(file),
-            offset = start,
-            shape = count,
-            dtype = dtype,
-            big_endian = big_endian
-          )
-        })
+        read_elements(file, start, size / type_width(type), type, big_endian)
       })
       if (conj) {
         elements <- elements$conj()

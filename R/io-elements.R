@@ -1,4 +1,21 @@
-# Elements that files hold, and that have no dtype of their own.
+# The raw elements that files hold. Their `type` is PyTorch's name for them, and is widened if it is no dtype here.
+
+read_elements <- function(file, offset, shape, type, big_endian = FALSE) {
+  path <- system_path(file)
+  read <- function(dtype) {
+    native("read_elements", path = path, offset = offset, shape = shape, dtype = dtype, big_endian = big_endian)
+  }
+  if (type %in% names(float8_formats)) {
+    torch$tensor(float8_formats[[type]], torch$float32)$take(read(torch$uint8)$long())
+  } else if (type %in% widened_types) {
+    read_unsigned(read, type_width(type))
+  } else {
+    read(torch[[type]])
+  }
+}
+
+# In bytes. A type's name holds its number of bits.
+type_width <- function(type) if (type == "bool") 1 else as.numeric(gsub("_.*|\\D", "", type)) / 8
 
 # An unsigned type widens to a dtype that holds it.
 read_unsigned <- function(read, bytes) {
@@ -21,18 +38,15 @@ float8_values <- function(fraction_bits, bias, nan, infinite = NULL) {
   replace(c(magnitudes, -magnitudes), nan + 1, NaN)
 }
 
-# Under the names that safetensors gives them.
 float8_formats <- list(
-  F8_E4M3 = float8_values(3, bias = 7, nan = c(0x7f, 0xff)),
-  F8_E5M2 = float8_values(2, bias = 15, nan = c(0x7d:0x7f, 0xfd:0xff), infinite = 0x7c),
-  F8_E4M3FNUZ = float8_values(3, bias = 8, nan = 0x80),
-  F8_E5M2FNUZ = float8_values(2, bias = 16, nan = 0x80),
-  F8_E8M0 = c(2^(0:254 - 127), NaN)
+  float8_e4m3fn = float8_values(3, bias = 7, nan = c(0x7f, 0xff)),
+  float8_e5m2 = float8_values(2, bias = 15, nan = c(0x7d:0x7f, 0xfd:0xff), infinite = 0x7c),
+  float8_e4m3fnuz = float8_values(3, bias = 8, nan = 0x80),
+  float8_e5m2fnuz = float8_values(2, bias = 16, nan = 0x80),
+  float8_e8m0fnu = c(2^(0:254 - 127), NaN)
 )
 
-read_float8 <- function(read, format) {
-  torch$tensor(float8_formats[[format]], torch$float32)$take(read(torch$uint8)$long())
-}
+widened_types <- c("uint16", "uint32", "uint64", names(float8_formats))
 
 # NumPy pads each string with zeros to `count` units, which are bytes, or code points of 4 bytes.
 read_strings <- function(connection, strings, count, unit, endian) {

@@ -87,6 +87,9 @@ reading_at <- function(file, start, use) {
 
 bytes_at <- function(file, start, count) reading_at(file, start, function(from) readBin(from, "raw", count))
 
+# A size or an offset that a file states.
+is_size <- function(x) !is.object(x) && is.numeric(x) && isTRUE(x >= 0 & x < 2^53 & x == floor(x))
+
 check_members <- function(members) {
   if (!is.null(members) && (!is.character(members) || anyNA(members))) {
     abort("argument", "`members` must be a character vector of names, or NULL for all.")

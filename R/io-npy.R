@@ -71,6 +71,7 @@ npy_codes <- c(
   complex128 = "c16",
   complex256 = "c32"
 )
+npy_read_codes <- c(npy_codes, uint16 = "u2", uint32 = "u4", uint64 = "u8", float8_e5m2 = "f1", bfloat16 = "V2")
 
 check_npy_options <- function(dtype, float128) {
   check_choice(float128 %||% "x87", c("x87", "binary128"), "float128")
@@ -122,7 +123,7 @@ read_npy_header <- function(file, origin = 0, available = file.size(file)) {
   )
 }
 
-# The element type of a header, as one of npy_codes, an unsigned type, a type of strings, "f1" or "V2".
+# The element type of a header, as one of `npy_read_codes` or a type of strings.
 npy_code <- function(descr, dtype) {
   code <- if (descr %in% npy_exact) npy_codes[[names(which(npy_exact == descr))]] else sub("^[<>|=]", "", descr)
   if (code == "O") {
@@ -131,7 +132,7 @@ npy_code <- function(descr, dtype) {
   if (code == "V2" && !identical(dtype, torch$bfloat16)) {
     abort("dtype", "its elements are 2 raw bytes. If they are bfloat16, give `dtype = torch$bfloat16`.")
   }
-  if (!code %in% c(npy_codes, "u2", "u4", "u8", "f1", "V2") && !grepl("^[SU][1-9][0-9]{0,8}$", code)) {
+  if (!code %in% npy_read_codes && !grepl("^[SU][1-9][0-9]{0,8}$", code)) {
     abort("dtype", "its NumPy type ", descr, " has no dtype here.")
   }
   code
@@ -161,26 +162,8 @@ read_npy_file <- function(file, dtype, float128, origin = 0, available = file.si
     })
     return(npy_shaped(strings, header))
   }
-  read <- function(stored) {
-    shape <- if (header$fortran) rev(header$shape) else header$shape
-    native(
-      "read_elements",
-      path = system_path(file),
-      offset = origin + header$offset,
-      shape = shape,
-      dtype = stored,
-      big_endian = big_endian
-    )
-  }
-  x <- switch(
-    code,
-    u2 = ,
-    u4 = ,
-    u8 = read_unsigned(read, width),
-    f1 = read_float8(read, "F8_E5M2"),
-    V2 = read(torch$bfloat16),
-    read(torch[[names(npy_codes)[npy_codes == code]]])
-  )
+  shape <- if (header$fortran) rev(header$shape) else header$shape
+  x <- read_elements(file, origin + header$offset, shape, names(which(npy_read_codes == code)), big_endian)
   if (has_quad_precision(x) && !header$descr %in% npy_exact) {
     x <- from_parts(from_long_double(real_view(x), float128), x)
   }

@@ -217,15 +217,7 @@ key_text <- function(key) {
     }
   }
   if (is.null(key) || is.logical(key)) {
-    return(
-      if (is.null(key)) {
-        "None"
-      } else if (key) {
-        "True"
-      } else {
-        "False"
-      }
-    )
+    return(python_text(key))
   }
   if (!class(key)[1] %in% c("integer", "numeric")) {
     abort("format", "a key of a dict is not a string, a number or a short tuple of those, so it cannot be a name.")

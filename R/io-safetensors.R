@@ -81,7 +81,15 @@ safetensors_codes <- c(
   bfloat16 = "BF16",
   float32 = "F32",
   float64 = "F64",
-  complex64 = "C64"
+  complex64 = "C64",
+  uint16 = "U16",
+  uint32 = "U32",
+  uint64 = "U64",
+  float8_e4m3fn = "F8_E4M3",
+  float8_e5m2 = "F8_E5M2",
+  float8_e4m3fnuz = "F8_E4M3FNUZ",
+  float8_e5m2fnuz = "F8_E5M2FNUZ",
+  float8_e8m0fnu = "F8_E8M0"
 )
 
 check_safetensors_dtypes <- function(tensors) {
@@ -128,13 +136,12 @@ read_safetensors_header <- function(file) {
   list(entries = entries, end = 8 + size)
 }
 
-is_readable_code <- function(code) code %in% c(safetensors_codes, "U16", "U32", "U64", names(float8_formats))
-
-safetensors_width <- function(code) if (code == "BOOL") 1 else as.numeric(gsub("_.*|\\D", "", code)) / 8
+# NA for a code that cannot be read.
+safetensors_type <- function(code) names(safetensors_codes)[match(code, safetensors_codes)]
 
 # The tensors must tile the data exactly.
 check_safetensors_entries <- function(entries, available) {
-  counts <- function(x) is.list(x) && all(vapply(x, function(n) is.numeric(n) && n >= 0 && n == floor(n), NA))
+  counts <- function(x) is.list(x) && all(vapply(x, is_size, NA))
   spans <- vapply(seq_along(entries), FUN.VALUE = numeric(2), function(i) {
     entry <- entries[[i]]
     name <- names(entries)[i]
@@ -147,7 +154,8 @@ check_safetensors_entries <- function(entries, available) {
       abort("format", "the entry of \"", name, "\" is not valid.")
     }
     span <- as.numeric(entry$data_offsets)
-    bytes <- if (is_readable_code(entry$dtype)) prod(as.numeric(entry$shape)) * safetensors_width(entry$dtype)
+    type <- safetensors_type(entry$dtype)
+    bytes <- if (!is.na(type)) prod(as.numeric(entry$shape)) * type_width(type)
     if (length(span) != 2 || !isTRUE(diff(span) == (bytes %||% abs(diff(span))))) {
       abort("format", "the offsets of \"", name, "\" do not fit its shape.")
     }
@@ -165,31 +173,14 @@ check_safetensors_entries <- function(entries, available) {
 }
 
 read_safetensor <- function(entry, is_quad, file, origin) {
-  if (!is_readable_code(entry$dtype)) {
+  type <- safetensors_type(entry$dtype)
+  if (is.na(type)) {
     abort("dtype", "it is of type ", entry$dtype, ", which has no dtype here.")
   }
   shape <- as.numeric(entry$shape)
   if (is_quad && !(entry$dtype == "U8" && identical(shape[length(shape)], 16))) {
     abort("format", "a tensor that is marked as float128 is not U8 with a last dimension of 16.")
   }
-  read <- function(dtype) {
-    native(
-      "read_elements",
-      path = system_path(file),
-      offset = origin + entry$data_offsets[[1]],
-      shape = shape[seq_len(length(shape) - is_quad)],
-      dtype = dtype,
-      big_endian = FALSE
-    )
-  }
-  known <- names(safetensors_codes)[safetensors_codes == entry$dtype]
-  if (is_quad) {
-    read(torch$float128)
-  } else if (length(known) == 1) {
-    read(torch[[known]])
-  } else if (entry$dtype %in% names(float8_formats)) {
-    read_float8(read, entry$dtype)
-  } else {
-    read_unsigned(read, safetensors_width(entry$dtype))
-  }
+  start <- origin + entry$data_offsets[[1]]
+  read_elements(file, start, shape[seq_len(length(shape) - is_quad)], if (is_quad) "float128" else type)
 }

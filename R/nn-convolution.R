@@ -104,15 +104,17 @@ convolution_layer <- function(dims) {
   )
 }
 
+# That of a transposed convolution with no `output_padding`.
+least_output_size <- function(self, input) {
+  sizes <- utils::tail(dim(input), length(self$kernel_size))
+  (sizes - 1) * self$stride - 2 * self$padding + self$dilation * (self$kernel_size - 1) + 1
+}
+
 # A stride maps several sizes to one, so the transpose can give any of them.
 padding_for_size <- function(self, input, output_size) {
   dims <- length(self$kernel_size)
   sizes <- whole(output_size)
-  least <- (utils::tail(dim(input), dims) - 1) *
-    self$stride -
-    2 * self$padding +
-    self$dilation * (self$kernel_size - 1) +
-    1
+  least <- least_output_size(self, input)
   extra <- if (length(sizes) %in% c(dims, length(dim(input)))) utils::tail(sizes, dims) - least else -1
   if (any(extra < 0 | extra >= self$stride)) {
     abort("shape", "`output_size` must be from ", shape_text(least), " to ", shape_text(least + self$stride - 1), ".")

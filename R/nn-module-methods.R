@@ -22,6 +22,7 @@ stored <- function(module, name) {
 joined_path <- function(prefix, names) if (nzchar(prefix)) paste0(prefix, ".", names, recycle0 = TRUE) else names
 
 parent_path <- function(path) sub("[.]?[^.]*$", "", path)
+last_part <- function(path) sub(".*[.]", "", path)
 
 # The module and all below it, by path. A shared one appears under each of its paths.
 named_modules <- function(module, prefix = "") {
@@ -152,6 +153,8 @@ add_hook <- function(self, hook, list) {
   invisible(new_object("RemovableHandle", "handle", module = self, list = list, key = key))
 }
 
+has_hooks <- function(module) length(c(state_of(module)$hooks, state_of(module)$pre_hooks)) > 0
+
 object_kind(
   "RemovableHandle",
   methods = list(remove = function(self) {
@@ -199,7 +202,7 @@ add_module <- function(self, name, module) {
 add_submodule <- function(self, target, module) {
   check_string(target)
   check_class(module, "quadtorch_module", "a module")
-  add_module(get_submodule(self, parent_path(target)), sub(".*[.]", "", target), module)
+  add_module(get_submodule(self, parent_path(target)), last_part(target), module)
 }
 
 # These two change the module alone, and none below it.

@@ -41,7 +41,7 @@ json_part <- function(x, key, fits = is.list) {
 json_text <- function(x, key) json_part(x, key, function(part) rlang::is_string(part) && nzchar(part))
 
 json_count <- function(x) {
-  if (!is_whole_number(x) || x < 0 || x >= 2^53) {
+  if (!is_size(x)) {
     abort("format", "it has something else where a size or a code should be.")
   }
   as.numeric(x)
@@ -129,16 +129,7 @@ pt2_program <- function(archive) {
 pt2_storage <- function(archive, member, dtype) {
   key <- paste(member, unclass(dtype))
   read <- function(file, start, size) {
-    count <- size %/% torch$empty(0, dtype = dtype)$element_size()
-
-    native(
-      "read_elements",
-      path = system_path(file),
-      offset = start,
-      shape = count,
-      dtype = dtype,
-      big_endian = archive$big_endian
-    )
+    read_elements(file, start, size %/% dtype$itemsize, unclass(dtype), archive$big_endian)
   }
   archive$storages[[key]] <- archive$storages[[key]] %||% read_pt2_member(archive, member, read)
   archive$storages[[key]]

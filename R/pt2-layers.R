@@ -8,8 +8,6 @@ hold_tensor <- function(import, path, x, kind) {
   new_held(path)
 }
 
-last_part <- function(path) sub(".*[.]", "", path)
-
 # The names of the tensors that belong to the module at this path itself.
 owned_names <- function(import, path) last_part(as.character(import$owned[[paste0(".", path)]]))
 

@@ -109,8 +109,6 @@ check_own_files <- function(paths) {
 
 camel_case <- function(name) gsub("(?:^|_+)(.)", "\\U\\1", name, perl = TRUE)
 
-has_hooks <- function(module) length(c(state_of(module)$hooks, state_of(module)$pre_hooks)) > 0
-
 # A traced module in evaluation mode that calls only built-in layers, on the model's own tensors. A model that has a
 # graph is traced again only if it must be, since that may fix more of its sizes.
 traced_for_writing <- function(model, example) {
@@ -119,41 +117,12 @@ traced_for_writing <- function(model, example) {
   if (is.null(graph)) {
     return(symbolic_trace(copy, example %||% required)$eval())
   }
-  is_open <- vapply(records_of(graph), open_sequential, NA, module = copy)
-  if (all(is_open) && !has_hooks(copy)) {
+  if (open_sequentials(copy) && !has_hooks(copy)) {
     return(copy)
   }
   traced <- symbolic_trace(copy, example %||% example_of(graph))$eval()
   assign("guards", graph$guards, graph_of(traced))
   traced
-}
-
-# Makes a node that calls a Sequential call its layers instead. Returns FALSE if it calls another module whose
-# steps the graph does not show.
-open_sequential <- function(record, module) {
-  called <- if (record$op == "call_module") module$get_submodule(record$target)
-  if (is.null(called) || is_leaf_module(called)) {
-    return(TRUE)
-  }
-  if (!is_builtin(called) || class_name(called) != "Sequential" || has_hooks(called) || length(called) == 0) {
-    return(FALSE)
-  }
-  graph <- graph_of(module)
-  inputs <- unname(c(record$args, record$kwargs))
-  paths <- joined_path(record$target, names(own_members(called, "module")))
-  steps <- character()
-  for (path in paths[-length(paths)]) {
-    inputs <- list(add_record(graph, "call_module", path, inputs, modes = record$modes, before = record$name))
-    steps <- c(steps, unclass(inputs[[1]]))
-  }
-  replace_record(graph, replace(record, c("target", "args", "kwargs"), list(paths[length(paths)], inputs, list())))
-  all(vapply(c(steps, record$name), function(name) open_sequential(cells_of(graph)[[name]]$record, module), NA))
-}
-
-# The graph's own example, after any cast of the module.
-example_of <- function(graph) {
-  dtype <- parameter_dtype(graph$owner)
-  if (identical(dtype, graph$parameter_dtype)) graph$example else cast_floating(graph$example, dtype)
 }
 
 # All that is gathered while a model is written: see pytorch-values.R.
