@@ -1,4 +1,4 @@
-#' Tensors with gradients and true quadruple precision
+#' Quadruple precision for plain R code and for tensors
 #'
 #' For plain R code, start with [check_digits()], which says how many digits of a result are right, and [in_quad()],
 #' which runs the code with 34 digits. For tensors, start with [tensor] for what one can do, [torch] for PyTorch's

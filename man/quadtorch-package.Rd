@@ -4,7 +4,7 @@
 \name{quadtorch-package}
 \alias{quadtorch}
 \alias{quadtorch-package}
-\title{Tensors with gradients and true quadruple precision}
+\title{Quadruple precision for plain R code and for tensors}
 \description{
 For plain R code, start with \code{\link[=check_digits]{check_digits()}}, which says how many digits of a result are right, and \code{\link[=in_quad]{in_quad()}},
 which runs the code with 34 digits. For tensors, start with \link{tensor} for what one can do, \link{torch} for PyTorch's
