@@ -99,15 +99,12 @@ SEXP run_and_signal(std::string_view name, SEXP given) {
   try {
     if (op == nullptr) fail(Fault::unsupported, "there is no such operation.");
     result = run(*op, given);
-  } catch (const Error& error) {
-    failure = error;
-  } catch (const std::bad_alloc&) {
-    failure = Error(Fault::memory, "ran out of memory.");
-  } catch (const std::length_error&) {
-    failure = Error(Fault::memory, "the result is too large for any memory.");
   } catch (...) {
-    take_warnings();
-    throw;
+    failure = caught_error();
+    if (!failure) {
+      take_warnings();
+      throw;
+    }
   }
   const std::vector<Warning> warnings = take_warnings();
   for (const Warning& waiting : outer) warn(waiting.kind, waiting.message);
@@ -118,6 +115,20 @@ SEXP run_and_signal(std::string_view name, SEXP given) {
 }
 
 }  // namespace
+
+std::optional<Error> caught_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return Error(Fault::memory, "ran out of memory.");
+  } catch (const std::length_error&) {
+    return Error(Fault::memory, "the result is too large for any memory.");
+  } catch (...) {
+    return std::nullopt;
+  }
+}
 
 SEXP call_op(SEXP call) {
   BEGIN_RCPP

@@ -1,6 +1,7 @@
 // The flags of in_quad(), and the table of routines.
 #include <optional>
 
+#include "bridge/entry.h"
 #include "bridge/quadruple/routines.h"
 #include "bridge/quadruple/watch.h"
 #include "runtime/error.h"
@@ -15,12 +16,9 @@ SEXP guarded(Objects... objects) {
   std::optional<Error> failure;
   try {
     return Routine(objects...);
-  } catch (const Error& error) {
-    failure = error;
-  } catch (const std::bad_alloc&) {
-    failure = Error(Fault::memory, "ran out of memory.");
-  } catch (const std::length_error&) {
-    failure = Error(Fault::memory, "the result is too large for any memory.");
+  } catch (...) {
+    failure = caught_error();
+    if (!failure) throw;
   }
   return call_r("abort",
                 {Protected(utf8_string(fault_name(failure->fault()))), Protected(utf8_string(failure->what()))});
