@@ -10,14 +10,14 @@ checked_path <- function(path) {
 # The bytes of the path, as the system wants them.
 system_path <- function(path) `Encoding<-`(enc2native(path), "bytes")
 
-error_kind <- function(condition) sub("quadtorch_error_", "", class(condition)[1])
+error_kind <- function(condition, otherwise) {
+  if (inherits(condition, "quadtorch_error")) sub("quadtorch_error_", "", class(condition)[1]) else otherwise
+}
 
 # Runs code that reads or writes, so that any failure is classed and names the file.
 naming_file <- function(action, path, kind, code) {
   fail <- function(condition) {
-    known <- inherits(condition, "quadtorch_error")
-    cause <- sub("^\\w+\\(\\): ", "", conditionMessage(condition))
-    list(kind = if (known) error_kind(condition) else kind, cause = cause)
+    list(kind = error_kind(condition, kind), cause = sub("^\\w+\\(\\): ", "", conditionMessage(condition)))
   }
   # R reports a full disk, or a file that cannot be opened, with a warning.
   outcome <- tryCatch(list(value = code), error = fail, simpleWarning = fail)
@@ -67,6 +67,17 @@ tensor_to_store <- function(x) {
 tensors_to_store <- function(tensors, name = "tensors") {
   if (missing(tensors) || !is.list(tensors) || !(rlang::is_dictionaryish(tensors) || length(tensors) == 0)) {
     abort("argument", "`", name, "` must be a list in which each item has a name of its own.")
+  }
+  is_nested <- vapply(tensors, function(x) !is.object(x) && is.list(x) && !is.null(names(x)), NA)
+  if (any(is_nested)) {
+    abort(
+      "argument",
+      "`",
+      name,
+      "` must hold tensors, but its item \"",
+      names(which(is_nested))[1],
+      "\" is a named list. If the tensors are in there, as in a checkpoint, give that item alone."
+    )
   }
   lapply(tensors, tensor_to_store)
 }

@@ -59,10 +59,10 @@ file_format <- function(file) {
 # As reading(), but a failure on a file of none of these `formats` says what it is instead.
 reading_as <- function(formats, path, read) {
   reading(path, function(file) {
-    withCallingHandlers(read(file), quadtorch_error = function(condition) {
+    withCallingHandlers(read(file), error = function(condition) {
       format <- setdiff(file_format(file), formats)
       if (any(format %in% names(format_causes))) {
-        abort(error_kind(condition), format_causes[[format]])
+        abort(error_kind(condition, "format"), format_causes[[format]])
       }
     })
   })

@@ -40,7 +40,7 @@
 #' @export
 read_npy <- function(path, dtype = NULL, float128 = NULL) {
   check_npy_options(dtype, float128)
-  reading(path, function(file) {
+  reading_as("npy", path, function(file) {
     x <- read_npy_file(file, dtype, float128)
     if (is.character(x) && !is.null(dtype)) torch$tensor(x, dtype)$reshape(read_npy_header(file)$shape) else x
   })

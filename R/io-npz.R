@@ -5,7 +5,7 @@
 read_npz <- function(path, dtype = NULL, float128 = NULL, members = NULL) {
   check_npy_options(dtype, float128)
   check_members(members)
-  reading(path, function(file) {
+  reading_as(c("npz", "zip"), path, function(file) {
     entries <- zip_entries(file)
     read_member <- function(i) {
       name <- names(entries)[i]

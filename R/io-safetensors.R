@@ -24,7 +24,7 @@
 #' @export
 read_safetensors <- function(path, members = NULL) {
   check_members(members)
-  reading(path, function(file) {
+  reading_as("safetensors", path, function(file) {
     header <- read_safetensors_header(file)
     metadata <- unlist(header$entries[["__metadata__"]])
     entries <- header$entries[names(header$entries) != "__metadata__"]

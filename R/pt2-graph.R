@@ -133,7 +133,7 @@ node_scopes <- function(node) {
     list(
       call = entry[1],
       path = entry[2],
-      class = sub(".*[.]", "", entry[3]),
+      class = last_part(entry[3]),
       is_torch = startsWith(entry[3], "torch.nn.")
     )
   })

@@ -217,7 +217,7 @@ py_plain_call <- function(out, op, arguments, result = NULL) {
   codes <- codes[order(!is_positional)]
   name <- sub("^Tensor[.]", "", op$name)
   if (is_ours_alone(op)) {
-    helper <- sub(".*[.]", "", name)
+    helper <- last_part(name)
     if (is.null(py_helpers()[[helper]])) {
       cannot_write(if (!"internal" %in% op$traits) "torch$", r_name(name), "()")
     }

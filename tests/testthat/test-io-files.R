@@ -156,6 +156,7 @@ test_that("bad files are refused by name and cause", {
   expect_refused(read_npy(npy_file("'<f8'", "(-1,)", 1:8)), "format", "no valid `shape`")
   expect_refused(read_npy(npy_file("'<u8'", "()", rep(255, 8))), "value", "int64 cannot")
   expect_refused(read_npz(path), "format", basename(path))
+  writeBin(as.raw(rep(1, 16)), path)
   expect_refused(read_safetensors(path), "format", "header claims")
   expect_refused(torch$load(test_path("fixtures", "numpy-edges.npz")), "format", "read_npz")
   expect_refused(write_npy(1), "argument", "path must be")
