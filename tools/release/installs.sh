@@ -17,7 +17,7 @@ make -C clone demo
 make -C clone test
 
 R CMD build --no-build-vignettes clone
-(cd clone && R_LIBS="$HOME/from-tarball" Rscript tools/install-missing.R Rcpp RcppEigen BH generics jsonlite rlang zip)
+(cd clone && R_LIBS="$HOME/from-tarball" Rscript tools/install-missing.R Rcpp RcppEigen BH data.table generics jsonlite rlang zip)
 R_LIBS="$HOME/from-tarball" R CMD INSTALL -l from-tarball quadtorch_*.tar.gz > install.log 2>&1 || { cat install.log; exit 1; }
 demo from-tarball
 
