@@ -6,7 +6,7 @@
 #' [data.table::fread()] finds the separator, the header and any title lines above it. A message names the titles.
 #'
 #' - Text stays text, and so do dates, and codes with leading zeros such as `007`. A column of `TRUE` and `FALSE` is
-#'   logical.
+#'   logical, and one that has numbers such as `1+2i` is a complex `quadruple`.
 #' - Blank cells are `NA`. Empty lines are left out, unless the table has one column.
 #' - Row names, as [write.csv()] and [write.table()] write them, become row names.
 #' - A column of numbers with a bad cell stays text, and a warning names the cell. Thousands marks make a cell bad, as
@@ -24,7 +24,8 @@
 #'     Where commas also divide the cells, pass `sep = ","` too.
 #'   - `encoding` is `"UTF-8"` unless given, and may be any that [file()] knows, such as `"UTF-16"`.
 #'   - `keepLeadingZeros` is `TRUE` unless given.
-#'   - In `colClasses` and `select`, `"numeric"`, `"double"` and `"quadruple"` all mean `quadruple`.
+#'   - In `colClasses` and `select`, `"numeric"`, `"double"` and `"quadruple"` all mean `quadruple`, and
+#'     `"complex"` means a complex one.
 #'   - `input`, `key`, `index`, `yaml`, `logical01`, `logicalYN` and `data.table = TRUE` are refused.
 #' @return A data frame.
 #' @examples
@@ -151,8 +152,9 @@ table_column <- function(table, j, class, options) {
     factor = factor(cells),
     numeric = ,
     double = ,
+    complex = ,
     quadruple = {
-      numbers <- cell_numbers(cells, table$dec)
+      numbers <- cell_numbers(cells, table$dec, class == "complex" || (class == "quadruple" && has_complex_cell(cells)))
       warn_bad_cells(cells, numbers$bad, names(table$cells)[j], table$dec, "Such cells are NA.")
       leave_quad(numbers$values)
     },
@@ -164,7 +166,7 @@ guessed_column <- function(cells, name, table, keep_zeros) {
   if (keep_zeros && any(grepl("^0[0-9]+$", cells, perl = TRUE)) && !any(grepl("[^0-9]", cells, perl = TRUE))) {
     return(cells)
   }
-  numbers <- cell_numbers(cells, table$dec)
+  numbers <- cell_numbers(cells, table$dec, has_complex_cell(cells))
   if (!any(numbers$bad)) {
     return(leave_quad(numbers$values))
   }
@@ -196,10 +198,20 @@ dressed_number <- paste0(
   "[)%\\p{Sc}\\p{Zs}]*$"
 )
 
+# A cell needs both parts, since one such as 3i may be a code.
+has_complex_cell <- function(cells) {
+  any(grepl("[0-9] *[-+\u2212].*[0-9]i$", cells[which(endsWith(cells, "i"))], perl = TRUE))
+}
+
 # The cells as bare quads, and which of them hold something that is no number.
-cell_numbers <- function(cells, dec) {
+cell_numbers <- function(cells, dec, is_complex = FALSE) {
   # Pasted numbers bring typeset minus signs and no-break spaces.
   text <- gsub("\u2212", "-", gsub("[\u00a0\u202f]", " ", cells, perl = TRUE), fixed = TRUE)
+  if (is_complex) {
+    parts <- lapply(split_complex_text(iconv(text, "UTF-8", "ASCII", "?")), cell_numbers, dec)
+    values <- make_complex(parts$real$values, parts$imaginary$values)
+    return(list(values = values, bad = parts$real$bad | parts$imaginary$bad))
+  }
   if (dec == ",") {
     text <- chartr(",.", ".,", text)
   }
@@ -218,7 +230,10 @@ warn_bad_cells <- function(cells, bad, name, dec, outcome) {
   }
   row <- which(bad)[1]
   other_mark <- setdiff(c(".", ","), dec)
-  cause <- if (!cell_numbers(cells[row], other_mark)$bad) {
+  is_complex <- has_complex_cell(cells[row])
+  cause <- if (is_complex && !cell_numbers(cells[row], dec, is_complex)$bad) {
+    "is complex, and the column was asked to be real"
+  } else if (!cell_numbers(cells[row], other_mark, is_complex)$bad) {
     paste0("has a \"", other_mark, "\". If that is its decimal mark, pass `dec = \"", other_mark, "\"`")
   } else if (grepl("[0-9][.,'\\p{Zs}][0-9]{3}[.,'\\p{Zs}]|[0-9]['\\p{Zs}][0-9]{3}", cells[row], perl = TRUE)) {
     "sets off its thousands. Save the file without such marks"

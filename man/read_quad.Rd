@@ -17,7 +17,8 @@ command.}
 Where commas also divide the cells, pass \code{sep = ","} too.
 \item \code{encoding} is \code{"UTF-8"} unless given, and may be any that \code{\link[=file]{file()}} knows, such as \code{"UTF-16"}.
 \item \code{keepLeadingZeros} is \code{TRUE} unless given.
-\item In \code{colClasses} and \code{select}, \code{"numeric"}, \code{"double"} and \code{"quadruple"} all mean \code{quadruple}.
+\item In \code{colClasses} and \code{select}, \code{"numeric"}, \code{"double"} and \code{"quadruple"} all mean \code{quadruple}, and
+\code{"complex"} means a complex one.
 \item \code{input}, \code{key}, \code{index}, \code{yaml}, \code{logical01}, \code{logicalYN} and \code{data.table = TRUE} are refused.
 }}
 }
@@ -32,7 +33,7 @@ vectors. Each number goes from its text to the nearest quad, and never through a
 \code{\link[data.table:fread]{data.table::fread()}} finds the separator, the header and any title lines above it. A message names the titles.
 \itemize{
 \item Text stays text, and so do dates, and codes with leading zeros such as \code{007}. A column of \code{TRUE} and \code{FALSE} is
-logical.
+logical, and one that has numbers such as \code{1+2i} is a complex \code{quadruple}.
 \item Blank cells are \code{NA}. Empty lines are left out, unless the table has one column.
 \item Row names, as \code{\link[=write.csv]{write.csv()}} and \code{\link[=write.table]{write.table()}} write them, become row names.
 \item A column of numbers with a bad cell stays text, and a warning names the cell. Thousands marks make a cell bad, as

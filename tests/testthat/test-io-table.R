@@ -174,3 +174,23 @@ test_that("a doubt is raised only where the lines give cause for it", {
   expect_warning(read_quad(text = c("\"1,234.5\",2", "3,4")), "taken as the header", class = "quadtorch_warning_header")
   expect_false(any(grepl("commas", capture_warnings(read_quad(text = c("2 2", "1", "2", "3", "5"), header = FALSE)))))
 })
+
+test_that("complex columns keep every digit", {
+  real <- c("0.1000000000000000000000000000000001", "1e-4000", "7")
+  imaginary <- c("-2.000000000000000000000000000000001", "+3e+400", "+0")
+  cells <- c(paste0(real[1:2], imaginary[1:2], "i"), "7", "NA")
+  expect_parts <- function(column) {
+    expect_identical(as.character(Re(column)), c(real, NA))
+    expect_identical(as.character(Im(column)), c(sub("^[+]", "", imaginary), NA))
+  }
+  expect_parts(read_quad(text = c("z", cells))$z)
+  expect_parts(read_quad(text = c("z", cells), colClasses = "complex")$z)
+  expect_parts(read_quad(text = c("z;n", paste0(chartr(".-", ",\u2212", cells), ";1")), dec = ",")$z)
+  expect_warning(read_quad(text = c("z", cells, "\u00e9+1i")), "row 5", class = "quadtorch_warning_cell")
+  expect_warning(
+    read_quad(text = c("z", cells), colClasses = "numeric"),
+    "is complex",
+    class = "quadtorch_warning_cell"
+  )
+  expect_identical(read_quad(text = c("code", "3i", "4i"))$code, c("3i", "4i"))
+})
