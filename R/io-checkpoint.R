@@ -181,9 +181,7 @@ unpickle_tensors <- function(bytes, start, with_storage, big_endian, device) {
 }
 
 read_zip_checkpoint <- function(file, device = new_device("cpu")) {
-  entries <- tryCatch(zip_entries(file), error = function(condition) {
-    abort("format", "it is cut short or damaged: it begins as a zip file, and has no valid directory at its end.")
-  })
+  entries <- zip_entries(file)
   check_zip_sizes(entries, file)
   members <- checkpoint_members(entries)
   with_member <- function(name, read) {

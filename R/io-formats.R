@@ -40,7 +40,7 @@ file_format <- function(file) {
     length(start) >= at + length(bytes) && identical(start[at + seq_along(bytes)], bytes)
   }
   if (begins("PK\3\4")) {
-    return(tryCatch(zip_format(as.character(names(zip_entries(file)))), error = function(condition) "zip"))
+    return(tryCatch(zip_format(as.character(names(zip_entries(file)))), quadtorch_error = function(condition) "zip"))
   }
   signs <- c(
     empty = length(start) == 0,

@@ -66,9 +66,7 @@ check_item_count <- function(count, what, most = pt2_limits$items) {
 }
 
 open_pt2 <- function(file) {
-  entries <- tryCatch(zip_entries(file), error = function(condition) {
-    abort("format", "it is cut short, or is no zip file, as torch.export.save() writes.")
-  })
+  entries <- zip_entries(file)
   check_zip_sizes(entries, file)
   # All members lie in one folder, which is named after the file.
   names(entries) <- sub("^[^/]*/", "", names(entries))
