@@ -37,7 +37,9 @@ draw_values <- function(generic, x, ...) {
   code <- c(list(substitute(x, parent.frame())), as.list(substitute(list(...)))[-1])
   typed <- make.unique(sub("^[.][.]", "", vapply(code, deparse, "", nlines = 1)))
   call <- rlang::call2(generic, !!!stats::setNames(lapply(typed, as.name), names(values)), .ns = "graphics")
-  eval(call, stats::setNames(values, typed), baseenv())
+  withCallingHandlers(eval(call, stats::setNames(values, typed), baseenv()), simpleError = function(condition) {
+    abort("value", generic, "() cannot draw this: ", conditionMessage(condition))
+  })
 }
 
 #' @importFrom graphics barplot contour hist image lines persp points text

@@ -383,4 +383,5 @@ test_that("graphics draw a tensor as they draw its values", {
       expect_equal(expect_silent(drawing(code, quad(case[[1]]))), drawing(code, case[[1]]), label = deparse1(code))
     }
   }
+  expect_refused(drawing(quote(hist(x)), torch$tensor(1i)), "value", "cannot draw this")
 })
