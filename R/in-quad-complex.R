@@ -33,7 +33,7 @@ complex_math <- function(name, values, call) {
     abs = .Call(C_complex_part, "Mod", z),
     round = rounded_parts(z, real_part(other %||% 0)),
     signif = rounded_parts(z, significant_places(z, real_part(other %||% 6))),
-    cumsum = by_parts(z, function(part) .Call(C_accumulate, name, part)),
+    cumsum = shaped_as(template, quad_tensor(by_parts(z, function(part) .Call(C_accumulate, name, part)))),
     cumprod = shaped_as(template, quad_tensor(`attributes<-`(z, NULL))$cumprod(0)),
     log = ,
     log2 = ,

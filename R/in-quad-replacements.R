@@ -72,13 +72,14 @@ helper_scope <- function() {
 
 install_replacements <- function() {
   engine$helpers <- NULL
+  install <- function(original, copy) remember_copy(original, utils::sethash(engine$replaced, original, copy))
   for (entry in as.list(replacements)) {
     original <- get0(entry$name, asNamespace(entry$package), inherits = FALSE)
     # Some names are only in newer versions of R.
-    if (!is.null(original)) remember_copy(original, entry$make(original))
+    if (!is.null(original)) install(original, entry$make(original))
   }
   for (name in intersect(getNamespaceExports(topenv()), names(baseenv()))) {
-    remember_copy(get(name, topenv()), followed_mask(name))
+    install(get(name, topenv()), followed_mask(name))
   }
 }
 

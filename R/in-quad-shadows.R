@@ -31,6 +31,7 @@ start_engine <- function() {
   engine$namespaces <- new.env()
   engine$known <- utils::hashtab("address")
   engine$originals <- utils::hashtab("address")
+  engine$replaced <- utils::hashtab("identical")
   engine$machine <- quad_machine()
   engine$global <- new_shadow(globalenv(), engine$attached)
   # An interrupt must not leave it half made.
@@ -219,6 +220,11 @@ followed_function <- function(f) {
   env <- environment(f)
   if (is_shadowed(env)) {
     return(if (identical(body(f), quote(call_quad_function()))) env$.quad else f)
+  }
+  # A function that was saved, or sent to a worker, comes back at another address.
+  replacement <- if (isNamespace(env)) utils::gethash(engine$replaced, f)
+  if (!is.null(replacement)) {
+    return(replacement)
   }
   copy <- copy_to_follow(f, env)
   if (isNamespace(env)) {

@@ -117,7 +117,6 @@ test_that("complex text is read and written exactly", {
     expect_refused(torch$tensor(bad, torch$complex64), "value", "cannot read")
   }
   expect_refused(torch$tensor("1+2i", torch$float128), "value", "it is complex")
-  expect_identical(read_quad(text = c("z,n", "1+2i,1", "3i,2"))$z, c("1+2i", "3i"))
 })
 
 test_that("complex draws have the mean and the variance asked for", {

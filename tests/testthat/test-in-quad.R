@@ -345,3 +345,9 @@ test_that("it survives a collection at every allocation", {
   })
   expect_same(quad(found), quad(expected))
 })
+
+test_that("a function that was saved means what its original does", {
+  restored <- unserialize(serialize(list(transform = stats::fft, probability = stats::pnorm), NULL))
+  expect_identical(in_quad(restored$transform(1:3 / 3), strict = TRUE), in_quad(fft(1:3 / 3)))
+  expect_identical(as.character(in_quad(restored$probability(1), strict = TRUE)), as.character(in_quad(pnorm(1))))
+})
