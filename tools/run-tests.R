@@ -1,5 +1,5 @@
 # Runs the tests against the installed package. In CI, a skipped test fails the run.
-# Unless told, callr hides from the parallel package that its forks have ended, and R then complains as it quits.
+# See tests/testthat.R for the second variable.
 Sys.setenv(NOT_CRAN = "true", PROCESSX_NOTIFY_OLD_SIGCHLD = "true")
 filter <- commandArgs(trailingOnly = TRUE)
 results <- as.data.frame(testthat::test_dir(

@@ -16,8 +16,12 @@ expect_like_base <- function(inputs, ..., tolerance = NULL) {
 
 # Compares with MPFR numbers, relative to the largest of them.
 expect_quad_digits <- function(actual, exact, digits = 33) {
+  testthat::skip_if_not_installed("Rmpfr")
   error <- max(abs(as_mpfr(matrix_tensor(enter_quad(actual), length(actual))$flatten()) - c(exact))) / max(abs(exact))
   testthat::expect_lt(as.numeric(error), 10^-digits, label = deparse1(substitute(actual)))
 }
 
-exactly <- function(x) Rmpfr::mpfr(x, 400)
+exactly <- function(x) {
+  testthat::skip_if_not_installed("Rmpfr")
+  Rmpfr::mpfr(x, 400)
+}

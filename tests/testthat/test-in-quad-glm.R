@@ -76,6 +76,7 @@ test_that("steps that creep up to the boundary of the valid means end with R's w
 })
 
 test_that("each family and link gives 30 digits of the coefficients and their variances", {
+  skip_if_not_installed("Rmpfr")
   pi <- Rmpfr::Const("pi", 400)
   means <- list(
     identity = identity,
