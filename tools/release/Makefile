@@ -86,8 +86,13 @@ library-asan:
 library-tsan:
 	$(call build_package,tsan,g++ -fsanitize=thread,-O1 -g1,$(QUICK))
 
-asan tsan: %: library-%
-	$(call sanitized,$*) Rscript tools/run-tests.R
+asan: library-asan
+	$(call sanitized,asan) Rscript tools/run-tests.R
+
+# TSan's own memory keeps growing, past 20 GB in one process, so each file gets a new one. test-ops.R takes 8 GB.
+tsan: library-tsan
+	for name in $(patsubst tests/testthat/test-%.R,%,$(wildcard tests/testthat/test-*.R)); do \
+	  $(call sanitized,tsan) Rscript tools/run-tests.R "^$$name\$$" || exit 1; done
 
 torture sweep:
 	Rscript tools/release/$@.R
