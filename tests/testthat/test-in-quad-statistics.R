@@ -4,14 +4,16 @@ test_that("var(), cov() and cor() follow base R for every `use` and `method`", {
   gaps <- replace(x, c(2, 11, 12), c(NA, NaN, NA))
   for (use in c("all.obs", "complete", "pairwise", "everything", "na.or.complete")) {
     for (method in c("pearson", "kendall", "spearman")) {
+      # Here base R warns at random of a deviation of zero, in a column that has an NA.
+      steady <- if (use == "everything" && method == "kendall") suppressWarnings else identity
       expect_like_base(
-        list(x = x, gaps = gaps, use = use, method = method),
+        list(x = x, gaps = gaps, use = use, method = method, steady = steady),
         cov(x / 2, use = use, method = method),
         cor(x / 2, use = use, method = method),
         cov(gaps, x[, 1:2], use, method),
-        cor(gaps / 2, use = use, method = method),
-        cor(x[, 3], gaps, use, method),
-        cor(gaps[, 1], gaps[, 2], use, method),
+        steady(cor(gaps / 2, use = use, method = method)),
+        steady(cor(x[, 3], gaps, use, method)),
+        steady(cor(gaps[, 1], gaps[, 2], use, method)),
         cor(cbind(x, 0.5), use = use, method = method),
         cor(c(NA, 1), c(1, NA), use, method),
         tolerance = 1e-14
