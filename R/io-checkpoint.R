@@ -206,9 +206,8 @@ read_zip_checkpoint <- function(file, device = new_device("cpu")) {
 
 # A table of the members, by their names inside the archive's one folder.
 checkpoint_members <- function(entries) {
-  names <- as.character(names(entries))
-  inner <- sub("^[^/]*/", "", names, useBytes = TRUE)
-  format <- zip_format(names)
+  inner <- inner_names(entries)
+  format <- zip_format(entries)
   if (format %in% c("pt2", "torchscript")) {
     abort("unsupported", format_causes[[format]])
   }

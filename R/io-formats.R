@@ -19,14 +19,13 @@ format_causes <- c(
   )
 )
 
-# From the names of the members. PyTorch's lie in one folder.
-zip_format <- function(names) {
-  inner <- sub("^[^/]*/", "", names, useBytes = TRUE)
+zip_format <- function(entries) {
+  inner <- inner_names(entries)
   signs <- c(
     pt2 = any(inner %in% c("archive_format", "serialized_exported_program.json")),
     torchscript = "constants.pkl" %in% inner,
     checkpoint = "data.pkl" %in% inner,
-    npz = any(endsWith(names, ".npy")),
+    npz = any(endsWith(inner, ".npy")),
     zip = TRUE
   )
   names(which.max(signs))
@@ -40,7 +39,7 @@ file_format <- function(file) {
     length(start) >= at + length(bytes) && identical(start[at + seq_along(bytes)], bytes)
   }
   if (begins("PK\3\4")) {
-    return(tryCatch(zip_format(as.character(names(zip_entries(file)))), quadtorch_error = function(condition) "zip"))
+    return(tryCatch(zip_format(zip_entries(file)), quadtorch_error = function(condition) "zip"))
   }
   signs <- c(
     empty = length(start) == 0,

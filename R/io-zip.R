@@ -89,6 +89,9 @@ zip_entries <- function(file) {
   stats::setNames(entries, names)[!endsWith(names, "/") & !duplicated(names, fromLast = TRUE)]
 }
 
+# PyTorch puts all members in one folder, which is named after the file.
+inner_names <- function(entries) sub("^[^/]*/", "", names(entries))
+
 # Members that share their bytes, or inflate without bound, would let a small file fill the memory or the disk.
 check_zip_sizes <- function(entries, file) {
   total <- function(field) sum(vapply(entries, `[[`, 1, field))

@@ -68,8 +68,7 @@ check_item_count <- function(count, what, most = pt2_limits$items) {
 open_pt2 <- function(file) {
   entries <- zip_entries(file)
   check_zip_sizes(entries, file)
-  # All members lie in one folder, which is named after the file.
-  names(entries) <- sub("^[^/]*/", "", names(entries))
+  names(entries) <- inner_names(entries)
   archive <- as_table(list(file = file, entries = as_table(entries), storages = as_table(), views = as_table()))
   archive$bytes_left <- pt2_limits$spare_bytes + pt2_limits$growth * file.size(file)
   if (!identical(pt2_text(archive, "archive_format"), "pt2")) {

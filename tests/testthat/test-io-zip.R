@@ -9,6 +9,30 @@ test_that("a zip file's directory is read as R's own unzip() reads it", {
   }
 })
 
+test_that("PyTorch's archives open whatever bytes name their folder", {
+  renamed <- function(archive, name) {
+    bytes <- readBin(archive, "raw", file.size(archive))
+    folder <- sub("/.*", "/", utils::unzip(archive, list = TRUE)$Name[1])
+    for (start in grepRaw(folder, bytes, fixed = TRUE, all = TRUE)) {
+      bytes[start - 1 + seq_along(name)] <- as.raw(name)
+    }
+    path <- withr::local_tempfile(.local_envir = parent.frame())
+    writeBin(bytes, path)
+    path
+  }
+  checkpoint <- utils::unzip(test_path("fixtures", "pytorch-checkpoints.zip"), exdir = withr::local_tempdir())
+  checkpoint <- checkpoint[basename(checkpoint) == "deflated.pt"]
+  numbers <- function(state) lapply(state, as.array)
+  # An e with an acute accent, in UTF-8 and in Latin-1.
+  for (name in list(c(0xc3, 0xa9), 0xe9)) {
+    expect_identical(numbers(torch$load(renamed(checkpoint, name))), numbers(torch$load(checkpoint)))
+    expect_identical(
+      numbers(torch$export$load(renamed(pt2_path("mlp"), name))$state_dict),
+      numbers(torch$export$load(pt2_path("mlp"))$state_dict)
+    )
+  }
+})
+
 test_that("sizes and offsets past 4 GB come from the zip64 field", {
   bytes <- function(x, count) as.raw(x %/% 256^(seq_len(count) - 1) %% 256)
   extra <- c(bytes(0x5455, 2), bytes(1, 2), raw(1), bytes(1, 2), bytes(16, 2), bytes(5e9, 8), bytes(2^40 + 1, 8))
