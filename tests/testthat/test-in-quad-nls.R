@@ -47,6 +47,8 @@ test_that("nls() fits data with no residuals, and from starts where R's steps fa
 })
 
 test_that("the methods of a fit agree with R's, also outside in_quad()", {
+  # Before R 4.4, confint() hands such a fit to MASS.
+  skip_if_not_installed("MASS")
   code <- quote({
     fit <- nls(rate ~ SSmicmen(conc, top, half), Puromycin)
     wider <- nls(rate ~ top[state] * conc / (half + conc), Puromycin, list(top = c(200, 160), half = 0.05))
