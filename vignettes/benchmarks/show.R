@@ -114,7 +114,7 @@ draw_chart <- function() {
   segments(means, seq_along(strips) - 0.35, y1 = seq_along(strips) + 0.35, lwd = 2)
   axis(1, ticks, sprintf("%g", ticks), lwd = 0)
   axis(2, seq_along(strips), names(strips), lwd = 0)
-  title(xlab = "speed-up: the peer's time divided by quadtorch's")
+  title(xlab = "speed-up: the peer's time divided by quadtorch's", adj = 1)
   legend(
     grconvertX(0.98, "ndc"),
     grconvertY(1, "ndc"),
